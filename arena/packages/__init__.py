@@ -1,0 +1,1 @@
+"""A bot as files: its manifest, its version, and the archive that carries it."""

@@ -1,0 +1,49 @@
+"""The file bot.toml, which says what a bot plays and how to build and run it."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from arena.tomlfile import Table
+from arena.units import Size
+
+FILE_NAME = "bot.toml"
+LONGEST_NAME = 64
+
+
+def check_name(name: str) -> str:
+    if not 0 < len(name) <= LONGEST_NAME or name != name.strip() or not name.isprintable():
+        raise ValueError(
+            f"The name {name[:80]!r} must be 1 to {LONGEST_NAME} printable characters, "
+            "with no space at either end"
+        )
+    return name
+
+
+def _argument_list(value: object) -> object:
+    if isinstance(value, str):
+        raise ValueError('No shell is used, so write a list of arguments: ["python", "bot.py"]')
+    if isinstance(value, list) and any("\0" in str(argument) for argument in value):
+        raise ValueError("An argument can't hold a NUL character")
+    return value
+
+
+Name = Annotated[str, AfterValidator(check_name)]
+Command = Annotated[tuple[str, ...], BeforeValidator(_argument_list)]
+
+
+class Manifest(Table):
+    name: Name
+    games: tuple[str, ...] = ()
+    """The ids of the games that it plays. Empty means all."""
+    run: Annotated[Command, Field(min_length=1)]
+    fetch: Command = ()
+    """Gets dependencies. It is the only step that may have a network."""
+    build: Command = ()
+    requirements: tuple[str, ...] = ()
+    """What pip installs for a Python bot."""
+    ignore: tuple[str, ...] = ()
+    """Patterns of files that are no part of the bot."""
+    memory: Size | None = None
+    max_matches: Annotated[int, Field(ge=1)] | None = None
+    """The most matches that one process holds at once."""

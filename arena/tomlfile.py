@@ -1,0 +1,101 @@
+"""Reads a TOML file that a person wrote into a pydantic model, with errors they can act on."""
+
+import codecs
+import tomllib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from engine.errors import BadInput, unknown
+
+MOST_BYTES = 1 << 20
+
+
+class Table(BaseModel):
+    """A table of a TOML file. A key that it doesn't know is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+T = TypeVar("T", bound=Table)
+
+
+def read_toml(path: Path, model: type[T]) -> T:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f'Cannot read "{path}": {error.strerror}.') from None
+    return parse_toml(data, model, str(path))
+
+
+def parse_toml(data: bytes, model: type[T], source: str) -> T:
+    if len(data) > MOST_BYTES:
+        raise BadInput(f"{source} is over the limit of 1 MiB for a TOML file.")
+    try:
+        return validate(tomllib.loads(text := _decode(data, source)), model, source)
+    except tomllib.TOMLDecodeError as error:
+        last_line = f"line {len(text.splitlines())}, the last"
+        problem = str(error).replace("end of document", last_line)
+        cure = " Write a path with / or in 'single quotes'." * ("\\" in text and "\\" in problem)
+        raise BadInput(f"{source} is not valid TOML: {problem}.{cure}") from None
+    except RecursionError:
+        raise BadInput(f"{source} is nested too deeply to be read.") from None
+
+
+def validate(values: dict[str, Any], model: type[T], source: str) -> T:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        # A misspelt key is also a missing one, and the spelling is the more useful news.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        raise BadInput(f"{source}: {_explain(first, model)}") from None
+
+
+def _decode(data: bytes, source: str) -> str:
+    """The text, in whichever encoding an editor on Windows may have chosen."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["utf-16"] if wide else ["utf-8-sig", "cp1252"]:
+        try:
+            return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+        except UnicodeDecodeError:
+            continue
+    raise BadInput(f"{source} is not text. Save it as UTF-8.")
+
+
+def _explain(error: ErrorDetails, model: type[Table]) -> str:
+    *path, key = error["loc"] or [""]
+    if error["type"] == "extra_forbidden":
+        return _place(path) + str(unknown("key", str(key), _keys_at(path, model)))
+    if error["type"] == "missing":
+        return f'{_place(path)}The key "{key}" is missing.'
+    problem = error["msg"].removeprefix("Value error, ").replace("Input should", "It should")
+    problem = problem.replace("valid tuple", "list in [brackets]")
+    return f"{_place(error['loc'])}{problem.rstrip('.')}."
+
+
+def _place(path: Sequence[int | str]) -> str:
+    parts: list[str] = []
+    for step in path:
+        if isinstance(step, int):
+            parts[-1] = f"[[{parts[-1]}]] {step + 1}"
+        else:
+            parts.append(step)
+    return "".join(f"{part}: " for part in parts)
+
+
+def _keys_at(path: Sequence[int | str], model: type[Table]) -> list[str]:
+    for step in path:
+        if step in model.model_fields:
+            model = next(_tables_in(model.model_fields[str(step)].annotation))
+    return list(model.model_fields)
+
+
+def _tables_in(annotation: Any) -> Iterator[type[Table]]:
+    if isinstance(annotation, type) and issubclass(annotation, Table):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _tables_in(argument)

@@ -1,0 +1,1 @@
+"""Hand-written bots: a module for each game, named by its id."""

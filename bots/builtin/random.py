@@ -1,0 +1,11 @@
+"""The bottom of every ladder."""
+
+from bots import Bot, Turn
+
+
+class Random(Bot):
+    """Takes each option with equal chance."""
+
+    def decide(self, turn: Turn) -> list[int]:
+        # The same choice as turn.random_answer(), without decoding it.
+        return turn._random_choices()

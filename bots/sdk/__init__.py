@@ -1,0 +1,1 @@
+"""The Python SDK. It imports only the wire contract, so that a bot starts fast."""

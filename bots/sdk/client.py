@@ -1,0 +1,74 @@
+"""Holds a bot's stream to the referee, and hands each message to the right match."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from queue import SimpleQueue
+from typing import Any
+
+import grpc
+
+from bots.sdk.bot import Bot
+from bots.sdk.turn import Result, Seat, Turn
+from copsarena.v1.referee_pb2 import BotMessage, Hello, RefereeMessage
+from copsarena.v1.referee_pb2_grpc import RefereeStub
+
+MakeBot = Callable[[Seat], Bot]
+DecideMany = Callable[[Sequence[tuple[Any, Turn]]], Sequence[Any]]
+
+
+class Matches:
+    """The bots of the matches that are going on in this process."""
+
+    def __init__(self, make: MakeBot, decide_many: DecideMany) -> None:
+        self._make = make
+        self._decide_many = decide_many
+        self._bots: dict[int, tuple[Bot, Seat]] = {}
+
+    def reply(self, message: RefereeMessage) -> BotMessage | None:
+        """Acts on a message, and gives the answers to its decisions if it has any."""
+        bots = self._bots
+        for start in message.started:
+            # A part of a message keeps the whole of it in memory, and a seat outlives this one.
+            seat = Seat(start.FromString(start.SerializeToString()))
+            bot = self._make(seat)
+            bot.seat = seat
+            bots[start.match] = bot, seat
+            bot.start()
+        turns = []
+        for decision in message.decisions:
+            bot, seat = bots[decision.match]
+            turns.append((bot, Turn(seat, decision)))
+        reply = None
+        if turns:
+            reply = BotMessage()
+            add = reply.answers.answers.add
+            for (_, turn), answer in zip(turns, self._decide_many(turns), strict=True):
+                add(id=turn._decision.id, choices=turn._choices(answer))
+        for end in message.ended:
+            bot, seat = bots.pop(end.match)
+            bot.end(Result(seat, end))
+        return reply
+
+
+def serve(make: MakeBot, decide_many: DecideMany) -> None:
+    """Plays until the referee ends the stream. An exception in a bot ends the process."""
+    address, token = os.environ.get("ARENA_ADDRESS"), os.environ.get("ARENA_TOKEN")
+    if not address or not token:
+        sys.exit(
+            "This is a bot, and ARENA_ADDRESS or ARENA_TOKEN is not set. "
+            f"Let the arena start it: arena check {sys.argv[0]}"
+        )
+    matches = Matches(make, decide_many)
+    outbox: SimpleQueue[BotMessage | None] = SimpleQueue()
+    outbox.put(BotMessage(hello=Hello()))
+    with grpc.insecure_channel(address, options=[("grpc.enable_http_proxy", 0)]) as channel:
+        metadata = (("authorization", f"Bearer {token}"),)
+        try:
+            for message in RefereeStub(channel).Play(iter(outbox.get, None), metadata=metadata):
+                if reply := matches.reply(message):
+                    outbox.put(reply)
+        except grpc.RpcError as error:
+            sys.exit(f"The stream to the referee ended with {error.code().name}: {error.details()}")
+        finally:
+            outbox.put(None)

@@ -1,0 +1,196 @@
+"""What a bot is given: its seat, each turn, and the result. Messages are decoded on demand."""
+
+from collections.abc import Iterable, Sequence
+from random import Random
+from typing import Any
+
+from google.protobuf.message import Message
+
+from bots.sdk import schema
+from copsarena.v1.referee_pb2 import Decision, MatchEnd, MatchStart
+
+
+class Seat:
+    """A bot's place in one match."""
+
+    __slots__ = ("_history", "_setup", "_start")
+
+    def __init__(self, start: MatchStart) -> None:
+        self._start = start
+        self._setup: Any = None
+        self._history: list[bytes] = []
+        if start.schema:
+            schema.remember(start.types, start.schema)
+
+    @property
+    def game(self) -> str:
+        """The game's id."""
+        return self._start.game
+
+    @property
+    def board(self) -> str:
+        """The game with its seat count and options."""
+        return self._start.board
+
+    @property
+    def number(self) -> int:
+        """Which seat this is, from 0."""
+        return self._start.seat
+
+    @property
+    def seats(self) -> int:
+        """How many seats the match has."""
+        return self._start.seats
+
+    @property
+    def role(self) -> str:
+        """The role that this seat was dealt."""
+        return self._start.role
+
+    @property
+    def setup(self) -> Any:
+        """The game's Setup: what stays the same all match."""
+        if self._setup is None:
+            (self._setup,) = self._decode("Setup", [self._start.setup])
+        return self._setup
+
+    def _decode(self, kind: str, messages: Iterable[bytes]) -> list[Any]:
+        return list(map(schema.message_class(self._start.types, kind).FromString, messages))
+
+
+class Turn:
+    """One decision to make."""
+
+    __slots__ = ("_decision", "_known", "_options", "_random", "_view", "seat")
+
+    def __init__(self, seat: Seat, decision: Decision) -> None:
+        self.seat = seat
+        self._decision = decision
+        self._view: Any = None
+        self._options: list[Any] | None = None
+        self._random: Random | None = None
+        seat._history += decision.events[:]
+        self._known = len(seat._history)
+
+    @property
+    def view(self) -> Any:
+        """The game's View: enough to play well with no memory."""
+        if self._view is None:
+            (self._view,) = self.seat._decode("View", [self._decision.view])
+        return self._view
+
+    @property
+    def events(self) -> list[Any]:
+        """The game's Events that this seat saw since its last turn."""
+        return self.seat._decode("Event", self._decision.events)
+
+    @property
+    def history(self) -> list[Any]:
+        """The game's Events that this seat saw since the match began."""
+        return self.seat._decode("Event", self.seat._history[: self._known])
+
+    @property
+    def options(self) -> list[Any]:
+        """The game's Actions. All are legal."""
+        if self._options is None:
+            self._options = self.seat._decode("Action", self._decision.options)
+        return self._options
+
+    @property
+    def picks(self) -> int:
+        """How many options to choose: 1, except in a plan."""
+        return self._decision.picks
+
+    @property
+    def limits(self) -> list[int]:
+        """How often each option may be chosen."""
+        return list(self._decision.limits) or [1] * len(self._decision.options)
+
+    @property
+    def time_limit(self) -> float:
+        """Seconds for this turn and those sent with it. Infinite if there is no clock."""
+        return self._decision.time_limit_ms / 1000 or float("inf")
+
+    @property
+    def time_bank(self) -> float:
+        """Seconds left in the match's bank, on which a turn that runs over its limit draws."""
+        return self._decision.time_bank_ms / 1000
+
+    @property
+    def seed(self) -> int:
+        """64 bits for the bot's own randomness."""
+        return self._decision.seed
+
+    @property
+    def random(self) -> Random:
+        """A generator started from `seed`. A bot that uses no other is reproducible."""
+        if self._random is None:
+            self._random = Random(self._decision.seed)
+        return self._random
+
+    def random_answer(self) -> Any:
+        """An option with equal chance, or in a plan a list of `picks` of them."""
+        options = self._decision.options
+        chosen = self.seat._decode("Action", [options[i] for i in self._random_choices()])
+        return chosen[0] if len(chosen) == 1 else chosen
+
+    def _random_choices(self) -> list[int]:
+        decision = self._decision
+        if decision.picks == 1:
+            return [decision.seed % len(decision.options)]
+        pool = [index for index, limit in enumerate(self.limits) for _ in range(limit)]
+        return Random(decision.seed).sample(pool, decision.picks)
+
+    def _choices(self, answer: object) -> list[int]:
+        """An answer as indexes. Whether they are legal is for the referee to say."""
+        if isinstance(answer, list | tuple):
+            return [each if type(each) is int else self._index(each) for each in answer]
+        return [self._index(answer)]
+
+    def _index(self, option: object) -> int:
+        if isinstance(option, Message):
+            try:
+                return self._decision.options[:].index(option.SerializeToString())
+            except ValueError:
+                problem = f"{{{' '.join(str(option).split())}}} is none of this turn's options"
+                raise ValueError(problem) from None
+        if hasattr(option, "__index__"):  # An int, or numpy's.
+            return int(option.__index__())
+        raise TypeError(
+            f"An answer is one of turn.options, its index, or a list of those, not {option!r}"
+        )
+
+
+class Result:
+    """How a match ended for one seat."""
+
+    __slots__ = ("_end", "seat")
+
+    def __init__(self, seat: Seat, end: MatchEnd) -> None:
+        self.seat = seat
+        self._end = end
+
+    @property
+    def rank(self) -> int:
+        """1 is best. In a draw every side ranks 1."""
+        return self._end.rank
+
+    @property
+    def ranks(self) -> Sequence[int]:
+        """The rank of each seat."""
+        return list(self._end.ranks)
+
+    @property
+    def side(self) -> str:
+        """The side that this seat ended on."""
+        return self._end.side
+
+    @property
+    def fault(self) -> str:
+        """Why this seat forfeited, or the empty string."""
+        return self._end.fault
+
+    @property
+    def events(self) -> list[Any]:
+        """The game's Events that this seat saw since its last turn."""
+        return self.seat._decode("Event", self._end.events)

@@ -1,0 +1,11 @@
+"""The rules of the games, and the referee that plays them.
+
+The public interface, for those who add a game, is the names below and `engine.conformance.check`.
+Every other module of this package is private, and may change in any release.
+"""
+
+from engine.chance import Chance
+from engine.game import Board, Game, Narrator, Option
+from engine.state import Outcome, Question, Seen, State
+
+__all__ = ["Board", "Chance", "Game", "Narrator", "Option", "Outcome", "Question", "Seen", "State"]

@@ -1,0 +1,97 @@
+"""The one door by which a match reaches a seat: the messages that a bot is sent."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+from copsarena.v1.referee_pb2 import RefereeMessage
+from engine.game import Game
+from engine.match import Match
+from engine.state import Outcome
+
+
+class Feed:
+    """What one seat of a match has been sent so far. It adds what comes next to a message."""
+
+    __slots__ = ("_seed", "_told", "answered", "match", "seat")
+
+    def __init__(self, match: Match, seat: int) -> None:
+        self.match = match
+        self.seat = seat
+        self.answered = 0
+        """How many decisions the seat has made."""
+        self._told = 0
+        self._seed: int | None = None
+
+    def add_start(self, message: RefereeMessage, number: int, *, with_schema: bool) -> None:
+        """Introduces the match as `number`. What follows tells its events from the beginning."""
+        board, state = self.match.board, self.match.state
+        self._told = 0
+        message.started.add(
+            match=number,
+            game=board.game.id,
+            board=board.name,
+            seat=self.seat,
+            seats=board.seats,
+            role=state.role(self.seat),
+            setup=state.setup(self.seat).SerializeToString(),
+            types=board.game.types.DESCRIPTOR.full_name,
+            schema=_schema(board.game) if with_schema else b"",
+        )
+
+    def add_decision(
+        self, message: RefereeMessage, number: int, id: int, limit_ms: int = 0, bank_ms: int = 0
+    ) -> None:
+        """Asks the question that the seat is waiting on. Asked again, it has the same seed."""
+        match, seat = self.match, self.seat
+        question = match.waiting[seat]
+        if self._seed is None:
+            self._seed = match.next_seed(seat)
+        decision = message.decisions.add(
+            id=id,
+            match=number,
+            view=match.view(seat),
+            events=match.events(seat, self._told),
+            options=match.options(seat),
+            picks=question.picks,
+            time_limit_ms=limit_ms,
+            time_bank_ms=bank_ms,
+            seed=self._seed,
+        )
+        if question.limits:
+            decision.limits.extend(question.limits)
+        self._told = len(match.state.log)
+
+    def answer(self, choices: list[int]) -> None:
+        """Plays the seat's answer, or raises IllegalAnswer and changes nothing."""
+        self.match.answer(self.seat, choices)
+        self._seed = None
+        self.answered += 1
+
+    def add_end(
+        self, message: RefereeMessage, number: int, outcome: Outcome, fault: str = ""
+    ) -> None:
+        message.ended.add(
+            match=number,
+            events=self.match.events(self.seat, self._told),
+            rank=outcome.ranks[self.seat],
+            ranks=outcome.ranks,
+            side=outcome.sides[self.seat],
+            fault=fault,
+        )
+
+
+@cache
+def _schema(game: Game) -> bytes:
+    files = FileDescriptorSet()
+    for file in dict.fromkeys(_with_imports(game.types.DESCRIPTOR.file)):
+        files.file.add().ParseFromString(file.serialized_pb)
+    return files.SerializeToString()
+
+
+def _with_imports(file: Any) -> Iterator[Any]:
+    for dependency in file.dependencies:
+        yield from _with_imports(dependency)
+    yield file

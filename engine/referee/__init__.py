@@ -1,0 +1,1 @@
+"""The gRPC referee: it plays matches among bot processes, and keeps their clocks."""

@@ -1,0 +1,50 @@
+"""What the referee needs of a bot's process. Whoever hosts bots provides it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+
+class HostError(RuntimeError):
+    """A failure on our side, such as a full disk. It is never charged to a bot."""
+
+
+@dataclass(frozen=True)
+class Exit:
+    """Why a process ended."""
+
+    reason: str
+    """Words that follow a bot's name: "exited with status 3", "went over 512 MiB of memory"."""
+    over_limit: bool = False
+    """Whether it was stopped for using too much memory, disk or too many processes."""
+
+
+class Process(Protocol):
+    """A running bot, with all that it has started."""
+
+    async def wait(self) -> Exit:
+        """Returns as soon as the bot has ended and its log is complete."""
+
+    async def kill(self) -> None:
+        """Ends the bot and all that it started, paused or not. It may be called again."""
+
+    def cpu_time(self, *, thorough: bool = False) -> float:
+        """Seconds of CPU used so far. It is read before decisions, so it must take microseconds.
+
+        With `thorough` it may take milliseconds, to find children that are new.
+        """
+
+    def is_runnable(self) -> bool:
+        """Whether any of its threads is running, or waiting for a CPU or a disk."""
+
+    def pause(self) -> None:
+        """Keeps it off the CPU until `resume`."""
+
+    def resume(self) -> None: ...
+
+    def log_tail(self) -> str:
+        """The end of what it wrote to standard output and error."""
+
+
+Launch = Callable[[str, str], Awaitable[Process]]
+"""Starts a bot, given the referee's address and a token. It may raise HostError."""

@@ -1,0 +1,117 @@
+"""The shape that the rules of every game have."""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+
+from google.protobuf.message import Message
+
+from engine.chance import Chance
+
+if TYPE_CHECKING:
+    from engine.game import Board
+
+Move = TypeVar("Move", bound=Hashable)
+
+
+@dataclass(slots=True)
+class Question(Generic[Move]):
+    """What one seat must decide: `picks` of the `options`, each at most as often as its limit."""
+
+    seat: int
+    options: Sequence[Move]
+    picks: int = 1
+    limits: Sequence[int] = ()
+    """Empty means once each."""
+
+
+@dataclass(slots=True)
+class Outcome:
+    """How a match ended. Each sequence has an entry for each seat."""
+
+    sides: Sequence[str]
+    ranks: Sequence[int]
+    """1 is best, and the seats of one side share a rank."""
+    turns: int
+    scores: Sequence[int] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    """All that one seat has been sent, up to a decision that it has yet to answer."""
+
+    board: Board
+    seat: int
+    setup: Any
+    events: Sequence[Any]
+    view: Any
+
+
+class State(ABC, Generic[Move]):
+    """One match of a game, between two steps. It does no I/O and reads no clock.
+
+    A step is `ask`, then `play`. A move is any hashable value that suits the rules, and moves that
+    compare equal must mean the same. All that a seat learns leaves by `setup`, `view`, `tell`,
+    `role` and the options of its questions.
+    """
+
+    def __init__(self, board: Board, chance: Chance) -> None:
+        self.board = board
+        self.chance = chance
+        self.outcome: Outcome | None = None
+        """Set by the step that ends the match."""
+        self.log: list[tuple[bytes, Collection[int] | None]] = []
+        """Each event so far, with the seats that saw it, or None if all did."""
+
+    def tell(self, event: Message, to: Collection[int] | None = None) -> None:
+        """Records one of the game's Events, seen by the seats `to`, or else by all."""
+        self.log.append((event.SerializeToString(), to))
+
+    @abstractmethod
+    def role(self, seat: int) -> str:
+        """The role that the seat was dealt. Nothing that happens in play changes it."""
+
+    @abstractmethod
+    def setup(self, seat: int) -> Message:
+        """The game's Setup, as the seat may know it. It is the same all match."""
+
+    @abstractmethod
+    def view(self, seat: int | None) -> Message:
+        """The game's View, built from what the seat may know. For None, with everything open."""
+
+    @abstractmethod
+    def ask(self) -> Sequence[Question[Move]]:
+        """The questions of the next step, at most one a seat, without changing the state.
+
+        Several seats decide at once and in secret. With no question, the step just happens.
+        """
+
+    @abstractmethod
+    def play(self, answers: Sequence[Sequence[Move]]) -> None:
+        """Takes the step, given the moves picked for each question. They are known to be legal."""
+
+    @staticmethod
+    @abstractmethod
+    def action(move: Move) -> Message:
+        """The move as one of the game's Actions."""
+
+    @classmethod
+    @abstractmethod
+    def imagine(cls, seen: Seen, chance: Chance) -> Self:
+        """A state that agrees with all that was `seen`, its hidden parts drawn from `chance`."""
+
+    def disguise(self, seat: int, chance: Chance) -> Self:
+        """A clone in which all that the seat may not know is drawn afresh from `chance`.
+
+        The conformance kit compares the two to find leaks, so write it from the rule book and not
+        from `view`. The clone keeps its own `chance`. A game with no secrets leaves this as it is.
+        """
+        return self.clone()
+
+    def clone(self) -> Self:
+        """A copy that shares nothing that can change."""
+        return copy.deepcopy(self, {id(self.board): self.board, id(self.log): self.log.copy()})

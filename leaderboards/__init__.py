@@ -1,0 +1,1 @@
+"""Leaderboards: ratings and reports, from plain tables of results."""

@@ -1,0 +1,1 @@
+"""The wire contract of cops-arena, as generated Python."""
