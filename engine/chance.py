@@ -11,6 +11,11 @@ _WORDS_IN_A_BLOCK = 8
 _words = Struct(f"<{_WORDS_IN_A_BLOCK}Q").unpack
 
 
+def deal_from_seed(seed: str | int) -> bytes:
+    """The deal of a single match with this seed. The number 7 and the text "7" are one seed."""
+    return blake2b(str(seed).encode("utf-8", "surrogatepass"), digest_size=16).digest()
+
+
 class Chance:
     """Named streams of random numbers, each a keyed hash of the deal.
 
