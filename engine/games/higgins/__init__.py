@@ -1,0 +1,23 @@
+"""Inspector Higgins: the facts of the game."""
+
+from copsarena.v1.higgins_pb2 import Higgins
+from engine.game import Game, Option
+from engine.games.higgins.narrator import HigginsNarrator
+from engine.games.higgins.rules import INSPECTOR, INSPECTOR_SEAT, ROBBERS, HigginsState
+
+GAME = Game(
+    id="higgins",
+    title="Inspector Higgins",
+    summary="Five robbers search a town for a treasure while the inspector hunts them.",
+    rules_version=1,
+    seats=range(2, 7),
+    default_seats=2,
+    roles=(INSPECTOR, ROBBERS),
+    sides=(INSPECTOR, ROBBERS),
+    state=HigginsState,
+    types=Higgins,
+    options=(Option("max_rounds", 100, "Rounds until the match is a draw.", range(1, 1001)),),
+    slots=lambda seats: [[INSPECTOR_SEAT], range(1, seats)],
+    narrator=HigginsNarrator(),
+    showcase={"higgins": 1200},
+)
