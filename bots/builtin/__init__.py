@@ -7,10 +7,11 @@ its name, and in `BOTS` the bots written for that game, weakest first.
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 
 from bots.sdk.bot import Bot
 
-_FOR_EVERY_GAME = {"random": "Random", "search": "Search"}
+FOR_EVERY_GAME = {"random": "Random", "search": "Search"}
 SLOW = frozenset({"search"})
 """Built-ins that play only when they are asked for by name."""
 
@@ -28,7 +29,13 @@ def names(game: str) -> list[str]:
 
 @cache
 def find(name: str, game: str) -> type[Bot]:
-    if name in _FOR_EVERY_GAME:
-        bot: type[Bot] = getattr(import_module(f"bots.builtin.{name}"), _FOR_EVERY_GAME[name])
+    if name in FOR_EVERY_GAME:
+        bot: type[Bot] = getattr(import_module(f"bots.builtin.{name}"), FOR_EVERY_GAME[name])
         return bot
     return _written_for(game)[name]
+
+
+def source_files(name: str) -> list[Path]:
+    """The code of a built-in, from which its version follows."""
+    pattern = f"{name}.py" if name in FOR_EVERY_GAME else "games/**/*.py"
+    return sorted(Path(__file__).parent.glob(pattern))

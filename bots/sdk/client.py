@@ -52,14 +52,18 @@ class Matches:
 
 
 def serve(make: MakeBot, decide_many: DecideMany) -> None:
-    """Plays until the referee ends the stream. An exception in a bot ends the process."""
+    """Plays for the referee that the environment names. An exception in a bot ends the process."""
     address, token = os.environ.get("ARENA_ADDRESS"), os.environ.get("ARENA_TOKEN")
     if not address or not token:
         sys.exit(
             "This is a bot, and ARENA_ADDRESS or ARENA_TOKEN is not set. "
             f"Let the arena start it: arena check {sys.argv[0]}"
         )
-    matches = Matches(make, decide_many)
+    play(Matches(make, decide_many), address, token)
+
+
+def play(matches: Matches, address: str, token: str) -> None:
+    """Answers the referee until it ends the stream."""
     outbox: SimpleQueue[BotMessage | None] = SimpleQueue()
     outbox.put(BotMessage(hello=Hello()))
     with grpc.insecure_channel(address, options=[("grpc.enable_http_proxy", 0)]) as channel:

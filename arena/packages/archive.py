@@ -1,0 +1,135 @@
+"""Keeps the files of bots as tar archives, each named by the hash of what it holds."""
+
+import io
+import os
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from hashlib import blake2b
+from pathlib import Path
+from typing import IO
+
+from arena.packages.files import bot_files
+from arena.packages.manifest import FILE_NAME, Manifest
+from arena.packages.package import Package
+from arena.tomlfile import parse_toml, read_toml
+from arena.units import show_size
+from engine.errors import BadInput
+
+MOST_FILES = 100_000
+MOST_BYTES = 2 << 30
+
+
+class Shelf:
+    """A folder of archives. An archive appears whole or not at all, and never changes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def path(self, package: Package) -> Path:
+        return self.folder / f"{package.files}.tar"
+
+    def add_folder(self, folder: Path) -> Package:
+        """Packs the bot that the folder's bot.toml describes."""
+        manifest = read_toml(folder / FILE_NAME, Manifest)
+        try:
+            files = _within_limits(bot_files(folder, manifest), folder)
+        except OSError as error:
+            raise BadInput(f'Cannot read "{error.filename}": {error.strerror}.') from None
+        return self._add(manifest, files)
+
+    def add_files(self, files: dict[str, bytes]) -> Package:
+        """Packs a bot that has no folder of its own."""
+        return self._add(parse_toml(files[FILE_NAME], Manifest, FILE_NAME), sorted(files.items()))
+
+    def copy_from(self, other: "Shelf", package: Package) -> None:
+        if not self.path(package).exists():
+            with other.path(package).open("rb") as source, self._draft() as draft:
+                shutil.copyfileobj(source, draft)
+                self._keep(draft, package)
+
+    def _add(self, manifest: Manifest, files: Iterable[tuple[str, Path | bytes]]) -> Package:
+        digest = blake2b(digest_size=16)
+        with self._draft() as draft:
+            with tarfile.open(fileobj=draft, mode="w") as tar:
+                for name, content in files:
+                    with _opened(content) as file:
+                        entry = tarfile.TarInfo(name)
+                        entry.size = file.seek(0, os.SEEK_END)
+                        entry.mode = 0o755 if _is_executable(content) else 0o644
+                        digest.update(os.fsencode(f"{name}\0{entry.mode}\0{entry.size}\0"))
+                        file.seek(0)
+                        tar.addfile(entry, _Hashing(file, digest))
+            package = Package(manifest.name, manifest, digest.hexdigest())
+            self._keep(draft, package)
+        return package
+
+    @contextmanager
+    def _draft(self) -> Iterator[IO[bytes]]:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with (
+            tempfile.TemporaryDirectory(dir=self.folder, prefix=".draft-") as scratch,
+            Path(scratch, "archive").open("wb") as draft,
+        ):
+            yield draft
+
+    def _keep(self, draft: IO[bytes], package: Package) -> None:
+        draft.flush()
+        os.fsync(draft.fileno())
+        draft.close()
+        os.replace(draft.name, self.path(package))
+
+
+class _Hashing:
+    """Hashes the very bytes that are packed, even if the author saves the file meanwhile."""
+
+    def __init__(self, file: IO[bytes], digest: blake2b) -> None:
+        self._file = file
+        self._digest = digest
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._file.read(size)
+        self._digest.update(data)
+        return data
+
+
+def _opened(content: Path | bytes) -> IO[bytes]:
+    if isinstance(content, bytes):
+        return io.BytesIO(content)
+    try:
+        return content.open("rb")
+    except OSError as error:
+        raise BadInput(f'Cannot read "{content}": {error.strerror}.') from None
+
+
+def _is_executable(content: Path | bytes) -> bool:
+    return isinstance(content, Path) and bool(content.stat().st_mode & 0o100)
+
+
+def _within_limits(files: Iterable[tuple[str, Path]], folder: Path) -> list[tuple[str, Path]]:
+    listed, size = [], 0
+    for name, path in files:
+        listed.append((name, path))
+        size += path.stat().st_size
+        if len(listed) > MOST_FILES or size > MOST_BYTES:
+            raise BadInput(
+                f'The bot in "{folder}" is over the limit of {MOST_FILES:,} files or '
+                f"{show_size(MOST_BYTES)}. Add what it doesn't need to `ignore` in {FILE_NAME}."
+            )
+    return listed
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    """Writes the files of an archive from a Shelf into the folder."""
+    with tarfile.open(archive) as tar:
+        for entry in tar:
+            target = folder / entry.name
+            source = tar.extractfile(entry) if entry.isfile() else None
+            if source is None or not target.resolve().is_relative_to(folder.resolve()):
+                raise BadInput(f'"{archive}" is no archive of a bot: it holds {entry.name!r}.')
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with target.open("wb") as file:
+                shutil.copyfileobj(source, file)
+            target.chmod(0o755 if entry.mode & 0o100 else 0o644)

@@ -1,0 +1,156 @@
+"""Turns a bot as the user names it into a package: a built-in, a file, a folder or a kept version."""
+
+import json
+import re
+import shlex
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from hashlib import blake2b
+from pathlib import Path
+
+from arena.packages.archive import MOST_BYTES, Shelf
+from arena.packages.manifest import FILE_NAME, check_name
+from arena.packages.package import Package
+from arena.units import show_size
+from bots import builtin
+from engine.catalog import game_ids
+from engine.errors import BadInput, unknown
+
+FindKept = Callable[[str, str], tuple[Package, Shelf]]
+"""Given a name and "previous" or a hash, finds a version that has played."""
+
+
+class Sources:
+    """Packs the bots of one command onto a shelf of its own, so that bad input stores nothing."""
+
+    def __init__(self, shelf: Shelf, find_kept: FindKept) -> None:
+        self.shelf = shelf
+        self._find_kept = find_kept
+
+    def pack(self, bot: str, *, name: str | None = None, base: Path = Path()) -> Package:
+        """The package for `BOT` or `NAME=BOT`. A path is relative to `base`."""
+        if name is None and "=" in bot[1:] and not _exists(base / bot):
+            split = bot.index("=", 1)
+            name, bot = bot[:split], bot[split + 1 :]
+        package = self._pack(bot, base)
+        return package if name is None else replace(package, name=_checked(name))
+
+    def _pack(self, bot: str, base: Path) -> Package:
+        if not bot:
+            raise BadInput("A bot is a built-in's name, a .py file or a folder. This one is empty.")
+        path = base / (Path(bot).expanduser() if bot.startswith("~/") else bot)
+        if bot in _built_in_games():
+            return self._built_in(bot)
+        if _exists(path):
+            return self._folder(path) if path.is_dir() else self._file(path)
+        name, _, version = bot.rpartition("@")
+        if name and re.fullmatch("previous|v?[0-9a-f]{4,}", version):
+            package, shelf = self._find_kept(name, version)
+            self.shelf.copy_from(shelf, package)
+            return package
+        raise _not_found(bot, path)
+
+    def _built_in(self, name: str) -> Package:
+        code = b"".join(path.read_bytes() for path in builtin.source_files(name))
+        manifest = _manifest(name, ["-m", "bots.builtin", name], _built_in_games()[name])
+        stamp = f"# {blake2b(code, digest_size=16).hexdigest()}\n".encode()
+        return self.shelf.add_files({FILE_NAME: manifest + stamp})
+
+    def _folder(self, folder: Path) -> Package:
+        if not (folder / FILE_NAME).is_file():
+            make = f"arena new {shlex.quote(str(folder))} --language python"
+            raise BadInput(f'There is no {FILE_NAME} in "{folder}". Make a bot with: {make}')
+        return self.shelf.add_folder(folder)
+
+    def _file(self, path: Path) -> Package:
+        if path.name == FILE_NAME:
+            return self._folder(path.parent)
+        if path.suffix != ".py" or not path.is_file():
+            raise BadInput(f'"{path}" is no bot. Give a .py file, or a folder with a {FILE_NAME}.')
+        if path.stat().st_size > MOST_BYTES:
+            raise BadInput(f'"{path}" is over the limit of {show_size(MOST_BYTES)} for a bot.')
+        try:
+            code = path.read_bytes()
+        except OSError as error:
+            raise BadInput(f'Cannot read "{path}": {error.strerror}.') from None
+        manifest = _manifest(_checked(path.stem), [f"./{path.name}"], ())
+        return self.shelf.add_files({FILE_NAME: manifest, path.name: code})
+
+
+@contextmanager
+def open_sources(find_kept: FindKept) -> Iterator[Sources]:
+    with tempfile.TemporaryDirectory(prefix="arena-bots-") as folder:
+        yield Sources(Shelf(Path(folder)), find_kept)
+
+
+def with_params(packages: Sequence[Package], settings: Sequence[str]) -> list[Package]:
+    """The packages, with each `NAME.KEY=VALUE` given to the bots of that name."""
+    params: dict[str, dict[str, str]] = {package.name: {} for package in packages}
+    for setting in settings:
+        found = re.fullmatch(r"(.+?)\.(\w+)=(.*)", setting, re.DOTALL)
+        if not found:
+            raise BadInput(f'Write --param as NAME.KEY=VALUE, not "{setting}".')
+        if found[1] not in params:
+            raise unknown("bot", found[1], params)
+        params[found[1]][found[2]] = found[3]
+    return [set_params(package, params[package.name]) for package in packages]
+
+
+def set_params(package: Package, params: Mapping[str, str]) -> Package:
+    for key, value in params.items():
+        if not re.fullmatch(r"\w{1,64}", key, re.ASCII) or "\0" in value or len(value) > 4096:
+            raise BadInput(
+                f'The parameter "{key}" needs a name of letters, digits and _, '
+                "and a value of at most 4,096 characters."
+            )
+    # A bot reads them from its environment in upper case, so case can't tell two apart.
+    given = {key.lower(): value for key, value in params.items()}
+    return replace(package, params={**package.params, **given})
+
+
+def _built_in_games() -> dict[str, list[str]]:
+    """Each built-in, with the games that it plays. An empty list means all."""
+    games: dict[str, list[str]] = {name: [] for name in builtin.FOR_EVERY_GAME}
+    for game in game_ids(outside=False):
+        for name in builtin.names(game):
+            if name not in builtin.FOR_EVERY_GAME:
+                games.setdefault(name, []).append(game)
+    return games
+
+
+def _manifest(name: str, arguments: list[str], games: Sequence[str]) -> bytes:
+    # -P keeps the folder off sys.path, where a bot called random.py would hide the real module.
+    keys = {"name": name, "games": games, "run": ["python", "-P", *arguments]}
+    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items())
+    return "".join(lines).encode()
+
+
+def _checked(name: str) -> str:
+    try:
+        return check_name(name)
+    except ValueError as error:
+        raise BadInput(f"{error}. Rename the bot with NAME=BOT.") from None
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:
+        return False
+
+
+def _not_found(bot: str, path: Path) -> BadInput:
+    nearby = []
+    if _exists(path.parent) and path.parent.is_dir():
+        nearby = [
+            str(Path(bot).parent / each.name)
+            for each in path.parent.iterdir()
+            if each.suffix == ".py" or _exists(each / FILE_NAME)
+        ]
+    if "/" in bot or bot.endswith(".py"):
+        if not nearby:
+            return BadInput(f'There is no file or folder "{path}". Check the path of the bot.')
+        return unknown("bot", bot, nearby)
+    return unknown("bot", bot, [*_built_in_games(), *nearby])
