@@ -1,1 +1,1 @@
-"""Leaderboards: ratings and reports, from plain tables of results."""
+"""Ratings and reports from plain tables of results. Private: its interface is `arena rate`."""

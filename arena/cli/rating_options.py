@@ -1,0 +1,62 @@
+"""The options shared by the commands that print leaderboards."""
+
+import math
+from collections.abc import Collection
+from typing import Annotated
+
+import typer
+
+from engine.errors import BadInput, unknown
+from leaderboards.formats import Form
+
+_PRIOR_SD_RANGE = (1, 1_000_000)
+_ANCHOR_LIMIT = 1_000_000
+
+
+def _check_prior_sd(value: float) -> float:
+    low, high = _PRIOR_SD_RANGE
+    if not low <= value <= high:
+        raise BadInput(f"--prior-sd must be from {low} to {high} Elo, not {value:g}.")
+    return value
+
+
+Format = Annotated[
+    Form, typer.Option("--format", case_sensitive=False, help="How to write the leaderboards.")
+]
+PriorSd = Annotated[
+    float,
+    typer.Option(
+        "--prior-sd",
+        metavar="ELO",
+        callback=_check_prior_sd,
+        help="How far ratings are expected to spread. It keeps a perfect score finite.",
+    ),
+]
+Anchor = Annotated[
+    str | None,
+    typer.Option(
+        "--anchor", metavar="BOT=ELO", help="Fix this bot's rating, in place of a mean of 1500."
+    ),
+]
+HeadToHead = Annotated[
+    bool, typer.Option("--head-to-head", help="Add each bot's results against each other bot.")
+]
+
+
+def parse_anchor(text: str | None, bots: Collection[str] | None = None) -> tuple[str, float] | None:
+    """The bot and rating of --anchor. Given `bots`, the bot must be one of them."""
+    if text is None:
+        return None
+    bot, _, number = (part.strip() for part in text.rpartition("="))
+    try:
+        elo = float(number)
+    except ValueError:
+        elo = math.nan
+    if not (bot and abs(elo) <= _ANCHOR_LIMIT):
+        raise BadInput(
+            f"--anchor takes a bot and a rating within ±{_ANCHOR_LIMIT}, "
+            f'as in --anchor random=1000, not "{text}".'
+        )
+    if bots is not None and bot not in bots:
+        raise unknown("bot to anchor called", bot, bots)
+    return bot, elo

@@ -1,0 +1,143 @@
+"""Fit the model by Newton's method, and say how uncertain the fit is."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from leaderboards.model import Model, Point, cross, incidence, sparse
+from leaderboards.results import Flags, Floats, Ints
+
+ELO = 400 / math.log(10)
+"""Elo points in one unit of log-odds."""
+
+_MODEL_WEIGHT = 5
+"""The model's own variance counts as much as this many groups of evidence."""
+_MAX_STEPS = 200
+_TOLERANCE = 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The parameters in Elo, with a mean of 0 in each pool."""
+
+    elo: Floats
+    pool: Ints
+    """Players that met, directly or by way of others, share a label. So do terms."""
+    groups: Floats
+    """How many groups each parameter had a part in."""
+    confounded: Flags
+    """Parameters that no results of these same line-ups could pin down."""
+    sandwich: Floats
+    """The covariance that the groups' own scatter implies."""
+    model: Floats
+    """The covariance that the model implies."""
+
+    def covariance(self) -> Floats:
+        """The blend of the two. The sandwich alone is too narrow when there are few groups."""
+        trust = _trust(self.groups)
+        own, rest = np.sqrt(trust), np.sqrt(1 - trust)
+        return np.outer(own, own) * self.sandwich + np.outer(rest, rest) * self.model
+
+    def gap_sd(self) -> Floats:
+        """The standard deviation of the difference between any two parameters of a pool."""
+        trust = _trust(np.minimum.outer(self.groups, self.groups))
+        variance = trust * _gaps(self.sandwich) + (1 - trust) * _gaps(self.model)
+        return np.sqrt(np.maximum(variance, 0))
+
+
+def fit(model: Model, prior_sd: float) -> Fit:
+    outcomes = model.outcomes
+    present = incidence(
+        np.tile(outcomes.seat_outcome, 2),
+        np.concatenate((outcomes.seat_player, model.players + model.seat_term)),
+        model.size,
+    )
+    contested = np.bincount(outcomes.side_outcome) > 1
+    is_player = np.arange(model.size) < model.players
+    met = cross(present, contested.astype(np.float64), present) > 0
+    pool = _components(met & np.equal.outer(is_player, is_player))
+
+    # The likelihood ignores a pool's mean, and the prior puts it at 0. Holding it there outright
+    # gives the same fit, and keeps the equations well conditioned however weak the prior is.
+    same_pool = np.equal.outer(pool, pool)
+    pool_mean = same_pool / same_pool.sum(axis=1)
+    precision = (ELO / prior_sd) ** 2
+    penalty = precision * np.eye(model.size) + pool_mean
+
+    origin = model.at(np.zeros(model.size))
+    information = model.information(origin)
+    values, vectors = np.linalg.eigh(information + pool_mean)
+    confounded = np.sum(vectors[:, values < 1e-12 * values[-1]] ** 2, axis=1) > 1e-6
+    parameters, point, information = _newton(model, penalty, origin, information)
+
+    played = sparse(
+        np.ones(len(outcomes.match_group)),
+        outcomes.match_group,
+        outcomes.match_outcome,
+        len(outcomes.count),
+    )
+    scores = played @ model.outcome_gradients(point)
+    scatter = (scores.T @ scores).toarray()
+    centre = np.eye(model.size) - pool_mean
+    inverse = centre @ np.linalg.inv(information + penalty) @ centre
+    sandwich = inverse @ (scatter + precision * np.eye(model.size)) @ inverse
+    return Fit(
+        elo=ELO * (centre @ parameters),
+        pool=pool,
+        groups=np.bincount((played @ present).indices, minlength=model.size).astype(np.float64),
+        confounded=confounded,
+        sandwich=ELO**2 * sandwich,
+        model=ELO**2 * inverse,
+    )
+
+
+def reachable(links: Flags, start: int) -> Flags:
+    """Which nodes of a directed graph a path from `start` leads to, itself included."""
+    seen = np.zeros(len(links), dtype=np.bool_)
+    frontier = np.arange(len(links)) == start
+    while frontier.any():
+        seen |= frontier
+        frontier = links[frontier].any(axis=0) & ~seen
+    return seen
+
+
+def _components(links: Flags) -> Ints:
+    label = np.full(len(links), -1)
+    for node in range(len(links)):
+        if label[node] < 0:
+            label[reachable(links, node)] = node
+    return label
+
+
+def _newton(
+    model: Model, penalty: Floats, point: Point, information: Floats
+) -> tuple[Floats, Point, Floats]:
+    """Climb from the origin. A full step can overshoot and diverge, so halve it until it gains."""
+    parameters = np.zeros(model.size)
+    height = point.log_likelihood
+    for _ in range(_MAX_STEPS):
+        gradient = model.gradient(point) - penalty @ parameters
+        step = np.linalg.solve(information + penalty, gradient)
+        # Near the top, rounding hides the gain of a step that is still worth taking.
+        rounding = 1e-12 * (abs(height) + model.choice_count.sum())
+        if np.abs(step).max() < _TOLERANCE or gradient @ step < _TOLERANCE * rounding:
+            break
+        while True:
+            trial = parameters + step
+            point = model.at(trial)
+            reached = point.log_likelihood - float(trial @ penalty @ trial) / 2
+            if reached >= height - rounding:
+                break
+            step /= 2
+        parameters, height, information = trial, reached, model.information(point)
+    return parameters, point, information
+
+
+def _trust(groups: Floats) -> Floats:
+    return groups / (groups + _MODEL_WEIGHT)
+
+
+def _gaps(covariance: Floats) -> Floats:
+    variance = np.diag(covariance)
+    return np.add.outer(variance, variance) - 2 * covariance

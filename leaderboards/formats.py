@@ -1,0 +1,10 @@
+"""The forms in which leaderboards are written. Light enough for a command's --help."""
+
+from enum import StrEnum
+
+
+class Form(StrEnum):
+    TABLE = "table"
+    MARKDOWN = "markdown"
+    CSV = "csv"
+    JSON = "json"

@@ -1,0 +1,137 @@
+"""The Plackett-Luce likelihood of a board's outcomes, and its derivatives."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from leaderboards.outcomes import Outcomes, combine, number, ranges, run_starts
+from leaderboards.results import Floats, Ints
+
+Sparse: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
+
+
+class Term(NamedTuple):
+    """What has an advantage: a role, with how many seats of the match were dealt it."""
+
+    role: int
+    seats: int
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """The likelihood at one value of the parameters."""
+
+    log_likelihood: float
+    chances: Sparse
+    """Choices by sides: the chance that the choice falls on the side."""
+    surprise: Floats
+    """For each side, its share of the choices less its expected share."""
+    expected: Floats
+
+
+class Model:
+    """The parameters are the players' ratings and then the terms' advantages, in log-odds.
+
+    Each rank of a match is one choice among the sides of that rank or worse, and the sides tied
+    there share it equally. The last rank is no choice, unless it is the only one.
+    """
+
+    def __init__(self, outcomes: Outcomes, players: int) -> None:
+        self.outcomes = outcomes
+        self.players = players
+        self.terms, self.seat_term = _terms(outcomes)
+        self.size = players + len(self.terms)
+
+        side = outcomes.seat_side
+        share = 1 / np.bincount(side)[side]
+        self._design = sparse(
+            np.tile(share, 2),
+            np.tile(side, 2),
+            np.concatenate((outcomes.seat_player, players + self.seat_term)),
+            self.size,
+        )
+        """Sides by parameters: a side's strength is the mean over its seats."""
+
+        self._side_outcome = outcomes.side_outcome
+        first_side = np.flatnonzero(run_starts(outcomes.side_level))
+        tied = np.bincount(outcomes.side_level)
+        end = np.cumsum(np.bincount(self._side_outcome))[outcomes.level_outcome]
+        is_choice = (first_side + tied < end) | run_starts(outcomes.level_outcome)
+        self.choice_level = np.flatnonzero(is_choice)
+        self.choice_count = outcomes.count[outcomes.level_outcome[is_choice]].astype(np.float64)
+        self._side_count = outcomes.count[self._side_outcome]
+        self._won = (is_choice / tied)[outcomes.side_level]
+        self._widths = (end - first_side)[is_choice]
+        self._offsets = np.concatenate(([0], np.cumsum(self._widths))).astype(np.int32)
+        self._candidates = ranges(first_side[is_choice], self._widths).astype(np.int32)
+
+    def at(self, parameters: Floats) -> Point:
+        strength = self._design @ parameters
+        starts = self._offsets[:-1]
+        weights = strength[self._candidates]
+        peak = np.maximum.reduceat(weights, starts)
+        weights -= np.repeat(peak, self._widths)
+        np.exp(weights, out=weights)
+        total = np.add.reduceat(weights, starts)
+        weights /= np.repeat(total, self._widths)
+        chances = self._over_candidates(weights)
+        expected = chances.sum(axis=0)
+        log_likelihood = np.sum(self._side_count * self._won * strength) - np.sum(
+            self.choice_count * (peak + np.log(total))
+        )
+        return Point(float(log_likelihood), chances, self._won - expected, expected)
+
+    def gradient(self, point: Point) -> Floats:
+        return self._design.T @ (self._side_count * point.surprise)
+
+    def information(self, point: Point) -> Floats:
+        """The negative of the log-likelihood's Hessian."""
+        mean = point.chances @ self._design
+        return cross(self._design, self._side_count * point.expected, self._design) - cross(
+            mean, self.choice_count, mean
+        )
+
+    def outcome_gradients(self, point: Point) -> Sparse:
+        """Outcomes by parameters: the gradient for one match with that outcome."""
+        sides = len(self._side_outcome)
+        return sparse(point.surprise, self._side_outcome, np.arange(sides), sides) @ self._design
+
+    def candidates(self) -> Sparse:
+        """Choices by sides: 1 where the side is among those chosen from."""
+        return self._over_candidates(np.ones(len(self._candidates)))
+
+    def _over_candidates(self, values: Floats) -> Sparse:
+        shape = len(self._widths), len(self._side_outcome)
+        return csr_array((values, self._candidates, self._offsets), shape=shape)
+
+
+def sparse(values: Floats, rows: Ints, columns: Ints, width: int) -> Sparse:
+    """A matrix from its entries. Those at one position add up."""
+    position = rows.astype(np.int32), columns.astype(np.int32)
+    return csr_array((values, position), shape=(int(rows.max()) + 1, width))
+
+
+def incidence(rows: Ints, columns: Ints, width: int) -> Sparse:
+    """A matrix with 1 at these positions, however often each is given."""
+    matrix = sparse(np.ones(len(rows)), rows, columns, width)
+    matrix.data[:] = 1
+    return matrix
+
+
+def cross(left: Sparse, weights: Floats | Ints, right: Sparse) -> Floats:
+    """The weighted sum of the outer products of two matrices' rows."""
+    scaled = right.data * np.repeat(weights, np.diff(right.indptr))
+    return (left.T @ csr_array((scaled, right.indices, right.indptr), shape=right.shape)).toarray()
+
+
+def _terms(outcomes: Outcomes) -> tuple[list[Term], Ints]:
+    # Only the deal picks a term. If the final side did, a bot could gain by crashing.
+    role = outcomes.seat_role
+    dealt = number(combine((outcomes.seat_outcome, role)))
+    seats = np.bincount(dealt)[dealt]
+    seat_term = number(combine((role, seats)))
+    example = np.empty(int(seat_term.max()) + 1, dtype=np.int64)
+    example[seat_term] = np.arange(len(seat_term))
+    return [Term(int(role[seat]), int(seats[seat])) for seat in example], seat_term

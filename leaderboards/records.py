@@ -1,0 +1,69 @@
+"""Count wins, draws and losses: for each player, by role, and against each other player."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from leaderboards.model import Model, cross, incidence, sparse
+from leaderboards.outcomes import Outcomes, combine, number, run_starts
+from leaderboards.results import Ints, Results
+
+
+class Record(NamedTuple):
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+
+    @property
+    def matches(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    @property
+    def score(self) -> float | None:
+        """The share of the points, with half a point for a draw."""
+        return (self.wins + self.draws / 2) / self.matches if self.matches else None
+
+
+def tally(outcomes: Outcomes, seat_owner: Ints, owners: int) -> Ints:
+    """Wins, draws and losses for each owner of seats, such as a player or a player in a role.
+
+    A side wins by coming first alone, and draws by sharing first place. An owner of several seats
+    in a match counts the match once, by the best of them.
+    """
+    shared = np.bincount(outcomes.side_level) > 1
+    level_result = np.where(run_starts(outcomes.level_outcome), shared, 2)
+    outcome = outcomes.seat_outcome
+    # Seats are in order of rank, so an owner's first is its best.
+    best = np.unique(combine((outcome, seat_owner)), return_index=True)[1]
+    result = level_result[outcomes.side_level[outcomes.seat_side[best]]]
+    counts = np.bincount(3 * seat_owner[best] + result, outcomes.count[outcome[best]], 3 * owners)
+    return counts.astype(np.int64).reshape(owners, 3)
+
+
+def faults(results: Results) -> Ints:
+    """In how many matches each player faulted."""
+    rows = np.flatnonzero(results.fault)
+    player = results.player[rows].astype(np.int64)
+    if len(rows):
+        key = combine((number(results.match[rows]), player))
+        player = player[np.unique(key, return_index=True)[1]]
+    return np.bincount(player, minlength=len(results.players))
+
+
+def meetings(model: Model) -> Ints:
+    """Players by players by 3: how often a side of one was ahead of, level with or behind another.
+
+    As in the model, sides that tie for last place behind a winner are not level with each other.
+    """
+    outcomes = model.outcomes
+    members = incidence(outcomes.seat_side, outcomes.seat_player, model.players)
+    sides = len(outcomes.side_level)
+    levels = sparse(np.ones(sides), outcomes.side_level, np.arange(sides), sides)
+    chosen_sides = levels[model.choice_level]
+    chosen = chosen_sides @ members
+    together = cross(chosen, model.choice_count, chosen)
+    ahead = cross(chosen, model.choice_count, model.candidates() @ members) - together
+    level = together - cross(members, chosen_sides.T @ model.choice_count, members)
+    counts = np.stack((ahead, level, ahead.T), axis=-1).astype(np.int64)
+    counts[np.diag_indices(model.players)] = 0
+    return counts

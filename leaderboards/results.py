@@ -1,0 +1,51 @@
+"""What is rated: one board's results, as a table with a row for each seat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Player:
+    """One version of a bot."""
+
+    name: str
+    version: str = ""
+    shown: bool = True
+    """False for a superseded version, which is fitted and counts in the mean but gets no row."""
+    remote: bool = False
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.name}@{self.version}" if self.version else self.name
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """Columns of equal length. Rows may come in any order; sorted by match is the fastest."""
+
+    board: str
+    players: Sequence[Player]
+    roles: Sequence[str]
+    match: Ints
+    """Any ids."""
+    group: Ints
+    """Any ids. The matches of a group share their luck."""
+    player: Ints
+    """Indexes into `players`."""
+    role: Ints
+    """Indexes into `roles`: the role as dealt, whatever became of the seat in play."""
+    team: Ints
+    """The seat's side, by any ids that are distinct within the match."""
+    rank: Ints
+    """The side's rank. Lower is better, and equal is a tie."""
+    fault: Flags
+    decisions: int | None = None
+    """How many decisions were made on the board, or None if that is unknown."""
