@@ -1,7 +1,7 @@
 """Inspector Higgins: the facts of the game."""
 
 from copsarena.v1.higgins_pb2 import Higgins
-from engine.game import Game, Option
+from engine import Game, Option
 from engine.games.higgins.narrator import HigginsNarrator
 from engine.games.higgins.rules import INSPECTOR, INSPECTOR_SEAT, ROBBERS, HigginsState
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from string import ascii_lowercase
 
 from copsarena.v1.higgins_pb2 import Higgins
-from engine.game import Narrator
+from engine import Narrator
 from engine.games.higgins.rules import GANG, INSPECTOR_SEAT
 
 _ENDINGS = {

@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import Self
+from typing import Self, TypeAlias
 
 from copsarena.v1.higgins_pb2 import Higgins
-from engine.chance import Chance
-from engine.game import Board
+from engine import Board, Chance, Outcome, Question, Seen, State
 from engine.games.higgins.dice import INSPECTOR_DICE, ROBBER_DIE
 from engine.games.higgins.town import HIDEOUT, HOUSES, JAIL, NEIGHBOURS, PLACES, Move, ways
-from engine.state import Outcome, Question, Seen, State
 
 INSPECTOR, ROBBERS = "inspector", "robbers"
 INSPECTOR_SEAT = 0
 GANG = 5
 
-Result = Higgins.Result.ValueType
+Result: TypeAlias = Higgins.Result.ValueType
 
 # Looking a name up on a message class takes as long as a rule does.
 _View = Higgins.View
