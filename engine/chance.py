@@ -1,9 +1,10 @@
 """All the luck of a match, drawn from its deal."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy, deepcopy
 from hashlib import blake2b
 from struct import Struct
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
 
@@ -28,6 +29,14 @@ class Chance:
         self._deal = deal
         self._drawn: dict[str, int] = {}
         self._blocks: dict[str, tuple[int, ...]] = {}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # Left to itself, deepcopy visits every number, which is most of the cost of a clone.
+        for table in (self._drawn, self._blocks):
+            memo[id(table)] = table.copy()
+        twin = copy(self)
+        twin.__dict__ = deepcopy(self.__dict__, memo)
+        return twin
 
     def below(self, stream: str, bound: int) -> int:
         """The stream's next number, from 0 to `bound` - 1."""

@@ -98,27 +98,29 @@ class Match:
         while state.outcome is None:
             self._questions = questions = state.ask()
             for question in questions:
-                if len(question.options) > 1 and (question.picks == 1 or _has_choice(question)):
+                if len(question.options) > 1 and (question.picks == 1 or has_choice(question)):
                     waiting[question.seat] = question
             if waiting:
                 return
             self._step([_only_answer(question) for question in questions])
 
 
-def _pool(question: Question[Any]) -> list[int]:
+def pool(question: Question[Any]) -> list[int]:
     """Each option's index, as often as it may be picked."""
     limits = question.limits or [1] * len(question.options)
     return [index for index, limit in enumerate(limits) for _ in range(limit)]
 
 
-def _has_choice(question: Question[Any]) -> bool:
-    return 0 < question.picks < (sum(question.limits) or len(question.options))
+def has_choice(question: Question[Any]) -> bool:
+    """Whether the question has more than one answer, and so is put to its seat."""
+    count = len(question.options)
+    return count > 1 and 0 < question.picks < (sum(question.limits) or count)
 
 
 def _only_answer(question: Question[Any]) -> list[Any]:
     if question.picks == 1:
         return [question.options[0]]
-    return [question.options[index] for index in _pool(question)[: question.picks]]
+    return [question.options[index] for index in pool(question)[: question.picks]]
 
 
 def check(question: Question[Any], choices: Sequence[int]) -> None:
@@ -138,8 +140,8 @@ def random_choices(question: Question[Any], chance: Chance, stream: str) -> list
     """Random play: each option with equal chance, and several picks without replacement."""
     if question.picks == 1:
         return [chance.below(stream, len(question.options))]
-    pool = _pool(question)
-    return [pool.pop(chance.below(stream, len(pool))) for _ in range(question.picks)]
+    left = pool(question)
+    return [left.pop(chance.below(stream, len(left))) for _ in range(question.picks)]
 
 
 def play_randomly(match: Match, chance: Chance) -> Match:

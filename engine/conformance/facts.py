@@ -1,0 +1,61 @@
+"""Checks what a game declares, and chooses the boards on which to try it."""
+
+import re
+
+from engine.conformance.violation import Rule, blame, require
+from engine.game import Board, Game, Option, Value
+
+_WORD = re.compile(r"[a-z][a-z0-9_-]*")
+_KINDS = ("Setup", "View", "Event", "Action")
+
+
+def boards(game: Game) -> list[Board]:
+    """Each seat count as printed, each option alone at its extremes, and all options together."""
+    changes = {option.name: _other_values(option) for option in game.options}
+    alone = [{name: value} for name, values in changes.items() for value in values]
+    together = {name: values[-1] for name, values in changes.items() if values}
+    found = [Board(game, seats) for seats in game.seats]
+    found += [Board(game, game.default_seats, options) for options in alone]
+    found += [Board(game, seats, together) for seats in game.seats]
+    return list(dict.fromkeys(found))
+
+
+def _other_values(option: Option) -> list[Value]:
+    if isinstance(option.default, bool):
+        return [not option.default]
+    allowed = option.allowed
+    values = [allowed[0], allowed[-1]] if isinstance(allowed, range) else allowed
+    return [value for value in values if value != option.default]
+
+
+def check_facts(game: Game) -> None:
+    def fact(holds: object, detail: str) -> None:
+        require(holds, Rule.FACTS, detail)
+
+    fact(_WORD.fullmatch(game.id), f'The id "{game.id}" must match {_WORD.pattern}.')
+    fact(game.title and game.summary, "A game needs a title and a summary.")
+    fact(game.rules_version >= 1, "rules_version starts at 1.")
+    fact(game.default_seats in game.seats, "default_seats is not among the seat counts.")
+    fact(game.picture is None or game.picture.is_file(), f"{game.picture} is not a file.")
+    names = ["seats", *(option.name for option in game.options)]
+    fact(len(set(names)) == len(names), 'Options need distinct names, other than "seats".')
+    for option in game.options:
+        fact(_WORD.fullmatch(option.name), f'The option "{option.name}" must be a plain word.')
+        fact(
+            isinstance(option.default, bool) or option.default in option.allowed,
+            f'The default of the option "{option.name}" is not among its allowed values.',
+        )
+    for seats in game.seats:
+        with blame(Rule.FACTS, f"slots({seats})"):
+            slots = [list(slot) for slot in game.slots(seats)]
+        fact(
+            all(slots) and sorted(seat for slot in slots for seat in slot) == list(range(seats)),
+            f"The slots {slots} must hold each of the {seats} seats once.",
+        )
+        fact(len(slots) >= 2, f"With {seats} seats there is one slot, so no bot has an opponent.")
+    for kind in _KINDS:
+        require(
+            kind in game.types.DESCRIPTOR.nested_types_by_name,
+            Rule.MESSAGES,
+            f"The message {game.types.DESCRIPTOR.name} has no nested message {kind}.",
+        )

@@ -1,0 +1,138 @@
+"""Looks for leaks, by comparing states that differ only in what a seat may not know.
+
+Two such states must show the seat the same bytes. A step may then reveal the difference, but only
+openly: if the seat's views still agree while the open views differ, the difference is still a
+secret, and the seat's events must agree too.
+"""
+
+import copy
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from engine.chance import Chance
+from engine.conformance.record import Answers, Step, Told, ask, deal, play, seen_by, told
+from engine.conformance.sight import contrast, difference, sight, view
+from engine.conformance.violation import Rule, Violation, blame, require
+from engine.game import Board
+from engine.state import Question, State
+
+Branch = tuple[State[Any], list[Told]]
+"""A state, with the events of the step that led to it."""
+
+
+class _Luck(Chance):
+    """Notes the streams that are drawn from, and takes one of them from another deal."""
+
+    def __init__(self, chance: Chance, swapped: str | None = None, deal: bytes = b"") -> None:
+        super().__init__(deal)
+        self._original = copy.deepcopy(chance)
+        self._swapped = swapped
+        self.streams: dict[str, None] = {}
+
+    def below(self, stream: str, bound: int) -> int:
+        self.streams[stream] = None
+        if stream == self._swapped:
+            return super().below(stream, bound)
+        return self._original.below(stream, bound)
+
+
+def disguised(state: State[Any], seat: int, chance: Chance) -> State[Any]:
+    with blame(Rule.DISGUISES, f"disguise({seat})"):
+        twin = state.disguise(seat, chance)
+    require(twin is not state, Rule.DISGUISES, "disguise() must give a clone, not the state.")
+    return twin
+
+
+def check_twin(
+    state: State[Any], twin: State[Any], seat: int, step: Step, after: State[Any]
+) -> None:
+    """The disguised twin looks the same to the seat, now and in the events of the step."""
+    _require_alike(state, twin, seat, "A state and its disguise")
+    questions = ask(twin) if twin.outcome is None else None
+    if questions is not None and _fit(step.answers, questions):
+        branch = twin, play(twin, step.answers)
+        _compare((after, step.told), branch, seat, "After one step, a state and its disguise")
+
+
+def check_future(state: State[Any], seat: int, other_deal: bytes) -> None:
+    """Luck that is yet to be drawn does not show."""
+    twin = state.clone()
+    twin.chance = Chance(other_deal)
+    _require_alike(state, twin, seat, "Two states that differ only in their future luck")
+
+
+def check_deal(board: Board, chance: Chance, other_deal: bytes) -> None:
+    """The opening events don't give away what was dealt."""
+
+    def start(luck: Chance) -> Branch:
+        state = deal(board, luck)
+        return state, told(state)
+
+    _vary_luck(start, chance, other_deal)
+
+
+def check_draws(state: State[Any], answers: Answers, other_deal: bytes) -> None:
+    """A step's events don't give away what it drew in secret."""
+
+    def take(luck: Chance) -> Branch:
+        twin = state.clone()
+        twin.chance = luck
+        return twin, play(twin, answers)
+
+    _vary_luck(take, state.chance, other_deal)
+
+
+def check_choice(one: Branch, other: Branch, chooser: int) -> None:
+    """Two answers that no other seat's view tells apart are not told apart by its events."""
+    others = [seat for seat in range(one[0].board.seats) if seat != chooser]
+    if all(view(one[0], seat) == view(other[0], seat) for seat in others):
+        for seat in others:
+            _compare(one, other, seat, f"Two secret answers by seat {chooser}")
+
+
+def _vary_luck(branch: Callable[[Chance], Branch], chance: Chance, other_deal: bytes) -> None:
+    # One stream at a time, so that an open throw is not mistaken for the secret drawn beside it.
+    luck = partial(_Luck, chance)
+    usual = luck()
+    one = branch(usual)
+    for stream in list(usual.streams):
+        other = branch(luck(stream, other_deal))
+        for seat in range(one[0].board.seats):
+            _compare(one, other, seat, f'Two secret draws from the stream "{stream}"')
+
+
+def _fit(answers: Answers, questions: list[Question[Any]]) -> bool:
+    """Whether the same moves answer these questions. Who is asked may itself be a secret."""
+    return len(answers) == len(questions) and all(
+        len(answer) == question.picks and Counter(answer) <= _allowed(question)
+        for answer, question in zip(answers, questions, strict=True)
+    )
+
+
+def _allowed(question: Question[Any]) -> Counter[Any]:
+    limits = question.limits or [1] * len(question.options)
+    return Counter(dict(zip(question.options, limits, strict=True)))
+
+
+def _require_alike(state: State[Any], twin: State[Any], seat: int, what: str) -> None:
+    differs = difference(state.board.game, sight(state, seat), sight(twin, seat))
+    require(not differs, Rule.SECRETS, f"{what} differ for seat {seat} in its {differs}.")
+
+
+def _compare(one: Branch, other: Branch, seat: int, what: str) -> None:
+    (state, events), (twin, twin_events) = one, other
+    heard, twin_heard = seen_by(seat, events), seen_by(seat, twin_events)
+    if heard == twin_heard or state.outcome or twin.outcome:
+        return
+    if view(state, None) == view(twin, None):
+        return
+    mine, twins = sight(state, seat), sight(twin, seat)
+    if (mine.role, mine.setup, mine.view) == (twins.role, twins.setup, twins.view):
+        raise Violation(
+            Rule.SECRETS,
+            f"{what} give seat {seat} the same view, but differ in its events: "
+            f"{contrast(state.board.game, 'Event', heard, twin_heard)}. "
+            "Tell the event to fewer seats or, if this seat may know it, add it to the view.",
+        )

@@ -1,0 +1,63 @@
+"""The rules that every game keeps, and the error that names a broken one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum
+
+
+class Rule(Enum):
+    FACTS = "What a game declares is true"
+    MESSAGES = "A game speaks in its own Setup, View, Event and Action"
+    QUESTIONS = "A question can be answered, and lists each option once"
+    ACCEPTS = "Every listed option is accepted"
+    REFUSES = "Nothing but a listed option is accepted"
+    ENDS = "Every match ends"
+    OUTCOME = "An outcome ranks every seat, and a side wins or loses together"
+    REPLAYS = "The same deal and answers give the same match"
+    LOOKING = "Looking at a state does not change it"
+    CLONES = "A clone plays on like its original, and shares nothing with it"
+    NARRATES = "The narrator has words for every message"
+    REMEMBERS = "A seat's own moves are among its events"
+    IMAGINES = "An imagined state agrees with all that the seat was sent"
+    DISGUISES = "A game with secrets can disguise them"
+    SECRETS = "A seat learns only what it may know"
+
+
+class Violation(AssertionError):
+    """A game broke a rule of the conformance kit. The message says which, how and where."""
+
+    def __init__(self, rule: Rule, detail: str) -> None:
+        super().__init__(rule, detail)
+        self._rule = rule
+        self._detail = detail
+        self._places: list[str] = []
+
+    def __str__(self) -> str:
+        where = f"\nWhere: {', '.join(self._places)}." if self._places else ""
+        return f"Broken rule: {self._rule.value}.\n{self._detail}{where}"
+
+
+def require(holds: object, rule: Rule, detail: str) -> None:
+    if not holds:
+        raise Violation(rule, detail)
+
+
+@contextmanager
+def blame(rule: Rule, doing: str) -> Iterator[None]:
+    """Makes an exception in the game's code a violation of the rule."""
+    try:
+        yield
+    except Violation:
+        raise
+    except Exception as error:
+        raise Violation(rule, f"{doing} raised {error!r}.") from error
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Adds to a violation where it happened."""
+    try:
+        yield
+    except Violation as violation:
+        violation._places.insert(0, place)
+        raise
