@@ -1,0 +1,121 @@
+"""One bot for every game: Monte Carlo search over the worlds that it can imagine.
+
+It knows no game's ideas. It tries each answer in the same imagined worlds, with the same dice and
+the same random play to follow, so that luck cancels out of the comparison. After each round it
+drops the worse half of the answers, which spends the playouts where the choice is close.
+"""
+
+from dataclasses import dataclass, field
+from math import ceil, log2
+from random import Random
+from statistics import fmean, pstdev
+from typing import Any
+
+from bots import Bot, Turn, param
+from bots.simulate.worlds import Worlds
+from engine import Outcome, Question
+from engine.match import pool
+
+BUDGET = 4000
+"""The steps of the rules that one decision may take, give or take a playout."""
+STEPS_TO_IMAGINE = 8
+PLANS = 16
+"""How many plans are drawn and compared, since there are too many to list."""
+PATIENCE = 0.995
+"""What a result is worth for each step that it is away: a far one owes more to random play."""
+
+
+@dataclass
+class Candidate:
+    choices: list[int]
+    results: list[float] = field(default_factory=list)
+    margins: list[float] = field(default_factory=list)
+
+
+class Search(Bot):
+    """Its work is counted in steps and not in time, so it plays alike on every machine."""
+
+    def __init__(self) -> None:
+        self.budget = param("budget", BUDGET)
+
+    def decide(self, turn: Turn) -> list[int]:
+        worlds, left = Worlds(turn), self.budget
+        running = _candidates(turn)
+        while len(running) > 1 and left > 0:
+            goal = left - left / ceil(log2(len(running)))
+            while left > goal:
+                world = turn.random.randbytes(16)
+                for tried, candidate in enumerate(running):
+                    if left <= 0 and (tried > 1 or candidate.results):
+                        break
+                    left -= _play_out(worlds, world, turn.seat.number, candidate)
+            running = _best_first(running)[: ceil(len(running) / 2)]
+        return running[0].choices
+
+
+def _candidates(turn: Turn) -> list[Candidate]:
+    """The answers to compare, in a random order, which settles ties."""
+    random, limits = turn.random, turn.limits
+    if turn.picks == 1:
+        return [Candidate([index]) for index in random.sample(range(len(limits)), len(limits))]
+    plans = (random.sample(range(len(limits)), turn.picks, counts=limits) for _ in range(PLANS))
+    return [Candidate(list(plan)) for plan in dict.fromkeys(tuple(sorted(p)) for p in plans)]
+
+
+def _play_out(worlds: Worlds, world: bytes, seat: int, candidate: Candidate) -> int:
+    """Notes how the world ends after the candidate and random play. Gives the steps taken."""
+    state, random = worlds.draw(world), Random(world)
+    state.play(
+        [
+            [question.options[index] for index in candidate.choices]
+            if question.seat == seat
+            else _random_moves(question, random)
+            for question in state.ask()
+        ]
+    )
+    steps = 1
+    while state.outcome is None:
+        state.play([_random_moves(question, random) for question in state.ask()])
+        steps += 1
+    candidate.results.append(_result(state.outcome, seat) * PATIENCE**steps)
+    candidate.margins.append(_margin(state.outcome, seat))
+    return steps + STEPS_TO_IMAGINE
+
+
+def _random_moves(question: Question[Any], random: Random) -> list[Any]:
+    options = question.options
+    if question.picks == 1:
+        return [options[int(random.random() * len(options))]]
+    return [options[index] for index in sorted(random.sample(pool(question), question.picks))]
+
+
+def _rivals(outcome: Outcome, seat: int) -> list[int]:
+    return [other for other, side in enumerate(outcome.sides) if side != outcome.sides[seat]]
+
+
+def _result(outcome: Outcome, seat: int) -> float:
+    """From 1 for beating every rival to -1 for losing to them all."""
+    mine, ranks = outcome.ranks[seat], [outcome.ranks[rival] for rival in _rivals(outcome, seat)]
+    return fmean([(mine < rank) - (mine > rank) for rank in ranks] or [0])
+
+
+def _margin(outcome: Outcome, seat: int) -> float:
+    """The lead in score, which tells more than who won when playouts are few."""
+    if (scores := outcome.scores) is None:
+        return 0
+    return scores[seat] - fmean([scores[rival] for rival in _rivals(outcome, seat)] or [0])
+
+
+def _best_first(candidates: list[Candidate]) -> list[Candidate]:
+    """Ranks those that were tried, on the worlds that all of them met."""
+    tried = [candidate for candidate in candidates if candidate.results]
+    worlds = min(len(candidate.results) for candidate in tried)
+    # Each measure counts in units of its own spread, since a score may have any scale.
+    result_unit = pstdev(x for candidate in tried for x in candidate.results) or 1
+    margin_unit = pstdev(x for candidate in tried for x in candidate.margins) or 1
+
+    def worth(candidate: Candidate) -> float:
+        results, margins = candidate.results[:worlds], candidate.margins[:worlds]
+        return sum(results) / result_unit + sum(margins) / margin_unit
+
+    return sorted(tried, key=worth, reverse=True)
