@@ -1,0 +1,253 @@
+"""The sixteen equipment cards: when each can be used, on what, and to what effect."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import combinations, product
+from typing import ClassVar
+
+from engine.games.departed import events
+from engine.games.departed.pieces import (
+    MOST_SEATS,
+    Duty,
+    Ending,
+    Equipment,
+    Move,
+    Phase,
+    Side,
+    Spot,
+    Verb,
+)
+from engine.games.departed.table import Table
+
+
+class Rule(ABC):
+    """The text of one card. As it stands, the card can be used at any time and has no target."""
+
+    card: ClassVar[Equipment]
+    when: ClassVar[tuple[Phase, ...]] = (Phase.ACT, Phase.SHOT_WINDOW, Phase.END_WINDOW)
+
+    def __init__(self) -> None:
+        self.plain = (Move(Verb.USE, self.card),)
+        self._on_seat = [Move(Verb.USE, self.card, seat) for seat in range(MOST_SEATS)]
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        """A move for each choice of targets."""
+        return self.plain
+
+    @abstractmethod
+    def apply(self, table: Table, user: int, move: Move) -> None: ...
+
+    def on_seats(self, seats: Iterable[int]) -> list[Move]:
+        return [self._on_seat[seat] for seat in seats]
+
+
+@lru_cache(maxsize=1024)
+def _on_pairs(card: Equipment, *hands: tuple[Spot, ...]) -> tuple[Move, ...]:
+    pairs = (pair for one, other in combinations(hands, 2) for pair in product(one, other))
+    return tuple(Move(Verb.USE, card, None, pair) for pair in pairs)
+
+
+def _armed_others(table: Table, user: int) -> list[int]:
+    return [seat for seat in table.others(user) if table.players[seat].armed]
+
+
+class Blackmail(Rule):
+    card = Equipment.BLACKMAIL
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        return _on_pairs(self.card, *[table.hands.spots[seat] for seat in table.others(user)])
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        hands = table.hands
+        wounded = [table.players[spot.seat].wounded for spot in move.spots]
+        hands.swap(*move.spots)
+        for spot in move.spots:
+            if not hands[spot].face_up:
+                table.look(spot.seat, spot)
+        for seat, _ in move.spots:
+            leader = next((card for card in hands.identities(seat) if card in wounded), None)
+            table.players[seat].wounded = leader
+            if leader:
+                table.tell(events.holds_wounded(seat, leader))
+        for seat, _ in move.spots:
+            if table.side(seat) is Side.SOLO:
+                table.end(Ending(Side.SOLO, seat))
+
+
+class Coffee(Rule):
+    card = Equipment.COFFEE
+    when = (Phase.END_WINDOW,)
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        return self.plain if user != table.active else ()
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        table.next = user
+
+
+class Defibrillator(Rule):
+    card = Equipment.DEFIBRILLATOR
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        dead = [table.hands.spots[seat] for seat in table.seats if table.players[seat].dead]
+        return [Move(Verb.USE, self.card, None, (spot,)) for spots in dead for spot in spots]
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        (spot,) = move.spots
+        table.players[spot.seat].dead = False
+        table.hands.keep_only(spot)
+
+
+class EvidenceBag(Rule):
+    card = Equipment.EVIDENCE_BAG
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        return self.on_seats(seat for seat in table.others(user) if table.players[seat].equipment)
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        seen_by = table.players[move.target].equipment_seen_by
+        table.give(user, table.take_equipment(move.target), seen_by)
+
+
+class Flashbang(Rule):
+    card = Equipment.FLASHBANG
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        order = table.chance.shuffled(f"flashbang {user}", table.hands.identities(user))
+        table.hands.rearrange(user, order)
+        table.look(user, *table.hands.spots[user])
+
+
+class K9Unit(Rule):
+    card = Equipment.K9_UNIT
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        return self.on_seats(_armed_others(table, user))
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        table.disarm(move.target)
+
+
+class MetalDetector(Rule):
+    card = Equipment.METAL_DETECTOR
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        hidden = any(table.hands.face_down[seat] for seat in _armed_others(table, user))
+        return self.plain if hidden else ()
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        for seat in _armed_others(table, user):
+            if face_down := table.hands.face_down[seat]:
+                spot = table.chance.choice(f"metal detector {seat}", face_down)
+                table.tell(events.detected(user, spot))
+                table.look(user, spot)
+
+
+class PlantedEvidence(Rule):
+    card = Equipment.PLANTED_EVIDENCE
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        return self.on_seats(seat for seat in table.seats if not table.players[seat].dead)
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        table.players[move.target].planted = True
+
+
+class Polygraph(Rule):
+    card = Equipment.POLYGRAPH
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        return self.on_seats(table.others(user))
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        table.look(user, *table.hands.face_down[move.target])
+        table.look(move.target, *table.hands.face_down[user])
+
+
+class ReportAudit(Rule):
+    card = Equipment.REPORT_AUDIT
+    when = (Phase.ACT,)
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        for seat in (user, *table.round_from(user)[:-1]):
+            if table.hands.face_down[seat] == table.hands.spots[seat]:
+                table.must_reveal(seat)
+
+
+class RestrainingOrder(Rule):
+    card = Equipment.RESTRAINING_ORDER
+    when = (Phase.SHOT_WINDOW,)
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        return self.plain if len(table.others(table.active)) >= 2 else ()
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        table.duties.append(Duty(table.active, Verb.AIM))
+
+
+class SmokeGrenade(Rule):
+    card = Equipment.SMOKE_GRENADE
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        table.reversing = True
+
+
+class SurveillanceCamera(Rule):
+    card = Equipment.SURVEILLANCE_CAMERA
+    when = (Phase.LOOK_WINDOW,)
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        assert table.investigated
+        table.turn_up(table.investigated)
+
+
+class Taser(Rule):
+    card = Equipment.TASER
+    when = (Phase.ACT,)
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        return () if table.players[user].armed else self.on_seats(_armed_others(table, user))
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        table.disarm(move.target)
+        table.arm(user)
+        table.phase = Phase.AIM  # It was the turn's action.
+
+
+class TruthSerum(Rule):
+    card = Equipment.TRUTH_SERUM
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        return self.on_seats(seat for seat in table.others(user) if table.hands.face_down[seat])
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        table.must_reveal(move.target)
+
+
+class Wiretap(Rule):
+    card = Equipment.WIRETAP
+
+    def uses(self, table: Table, user: int) -> Sequence[Move]:
+        return _on_pairs(self.card, *[table.hands.face_down[seat] for seat in table.others(user)])
+
+    def apply(self, table: Table, user: int, move: Move) -> None:
+        table.look(user, *move.spots)
+
+
+RULES = {rule.card: rule() for rule in Rule.__subclasses__()}  # type: ignore[type-abstract]
+
+
+def uses(table: Table, seat: int) -> Sequence[Move]:
+    """Each way in which the seat can use its equipment now."""
+    card = table.players[seat].equipment
+    if card is None or table.phase not in RULES[card].when:
+        return ()
+    return RULES[card].uses(table, seat)
+
+
+def use(table: Table, seat: int, move: Move) -> None:
+    card = table.take_equipment(seat)
+    if card is not Equipment.PLANTED_EVIDENCE:
+        table.deck.append(card)
+    RULES[card].apply(table, seat, move)

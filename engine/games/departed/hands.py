@@ -1,0 +1,110 @@
+"""The identity cards on the table, and what each seat has learnt of them."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from engine.games.departed.pieces import HAND_SIZE, MOST_SEATS, Identity, Spot
+
+EVERYONE = (1 << MOST_SEATS) - 1
+_SPOTS = [
+    tuple(Spot(seat, position) for position in range(HAND_SIZE)) for seat in range(MOST_SEATS)
+]
+
+
+class Card(NamedTuple):
+    identity: Identity
+    seen_by: int
+    """A bit for each seat that knows which card this is."""
+    face_up: bool = False
+
+
+class Hands:
+    """Each list has an entry for each seat. Entries are replaced and never changed, so views can
+    be cached by them and clones can share them."""
+
+    __slots__ = ("cards", "face_down", "shuffled", "spots")
+
+    def __init__(self, dealt: Sequence[Sequence[Identity]]) -> None:
+        self.spots = _SPOTS[: len(dealt)]
+        """Where the seat has cards."""
+        self.face_down = self.spots.copy()
+        self.cards = [
+            tuple([Card(identity, 1 << seat) for identity in hand])
+            for seat, hand in enumerate(dealt)
+        ]
+        """In the order of `spots`."""
+        self.shuffled: list[Mapping[int, tuple[Identity, ...]]] = [{}] * len(dealt)
+        """For each onlooker, the cards that it knows the seat to hold, but no longer where."""
+
+    def __getitem__(self, spot: Spot) -> Card:
+        return self.cards[spot.seat][self.spots[spot.seat].index(spot)]
+
+    def identities(self, seat: int) -> list[Identity]:
+        return [card.identity for card in self.cards[seat]]
+
+    def show(self, spot: Spot, onlooker: int) -> None:
+        card = self[spot]
+        if not card.seen_by >> onlooker & 1:
+            self._place(spot, Card(card.identity, card.seen_by | 1 << onlooker))
+            if onlooker in self.shuffled[spot.seat]:
+                self._cross_off(spot.seat, onlooker, card.identity)
+
+    def turn_up(self, spot: Spot) -> None:
+        seat = spot.seat
+        for onlooker in self.shuffled[seat]:
+            self.show(spot, onlooker)
+        self._place(spot, Card(self[spot].identity, EVERYONE, face_up=True))
+        self.face_down[seat] = tuple([other for other in self.face_down[seat] if other != spot])
+
+    def swap(self, one: Spot, other: Spot) -> None:
+        """The cards keep their facing, and each new owner sees its card."""
+        self.show(one, other.seat)
+        self.show(other, one.seat)
+        for spot, leaving, arriving in (
+            (one, self[one], self[other]),
+            (other, self[other], self[one]),
+        ):
+            seat = spot.seat
+            for onlooker in self.shuffled[seat]:
+                if not leaving.seen_by >> onlooker & 1:
+                    self._cross_off(seat, onlooker, *Identity)  # It may have been any of them.
+            self._place(spot, arriving)
+            self.face_down[seat] = tuple([at for at in self.spots[seat] if not self[at].face_up])
+
+    def rearrange(self, seat: int, order: Sequence[Identity]) -> None:
+        """Lays the seat's cards face down in an order that only it knows."""
+        remembered = {}
+        for onlooker in range(len(self.cards)):
+            seen = [card.identity for card in self.cards[seat] if card.seen_by >> onlooker & 1]
+            seen += self.shuffled[seat].get(onlooker, ())
+            if seen and onlooker != seat:
+                remembered[onlooker] = tuple(sorted(seen))
+        self.shuffled[seat] = remembered
+        self.cards[seat] = tuple([Card(identity, 1 << seat) for identity in order])
+        self.face_down[seat] = self.spots[seat]
+
+    def keep_only(self, spot: Spot) -> None:
+        """The other cards of a seat whose cards are all face up leave the game."""
+        self.cards[spot.seat] = (self[spot],)
+        self.spots[spot.seat] = (spot,)
+
+    def clone(self) -> Hands:
+        twin = copy.copy(self)
+        for name in self.__slots__:
+            setattr(twin, name, getattr(self, name).copy())
+        return twin
+
+    def _place(self, spot: Spot, card: Card) -> None:
+        cards = list(self.cards[spot.seat])
+        cards[self.spots[spot.seat].index(spot)] = card
+        self.cards[spot.seat] = tuple(cards)
+
+    def _cross_off(self, seat: int, onlooker: int, *identities: Identity) -> None:
+        left = list(self.shuffled[seat][onlooker])
+        for identity in identities:
+            if identity in left:
+                left.remove(identity)
+        self.shuffled[seat] = {**self.shuffled[seat], onlooker: tuple(left)}

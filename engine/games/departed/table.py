@@ -1,0 +1,182 @@
+"""All that lies on the table, and the things that both actions and equipment do to it."""
+
+import copy
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+from engine.chance import Chance
+from engine.game import Board
+from engine.games.departed import events
+from engine.games.departed.hands import Hands
+from engine.games.departed.pieces import (
+    GUNS,
+    LEADERS,
+    Duty,
+    Ending,
+    Equipment,
+    Identity,
+    Injury,
+    Move,
+    Phase,
+    Side,
+    Spot,
+    Verb,
+    equipment_for,
+    followers,
+    side_of,
+)
+from engine.state import Outcome, State
+
+
+@dataclass(slots=True)
+class Player:
+    """What a seat has besides its identity cards."""
+
+    dead: bool = False
+    wounded: Identity | None = None
+    """The wounded leader that it holds."""
+    armed: bool = False
+    aim: int | None = None
+    planted: bool = False
+    equipment: Equipment | None = None
+    equipment_seen_by: int = 0
+    """A bit for each seat that knows which equipment it is."""
+
+
+@cache
+def round_the_table(seats: int, start: int, anticlockwise: bool) -> tuple[int, ...]:
+    """Every seat in the direction of play, from the one after `start` to `start` itself."""
+    step = -1 if anticlockwise else 1
+    return tuple((start + step * distance) % seats for distance in range(1, seats + 1))
+
+
+class Table(State[Move]):
+    """A match, less the order of play, which `turn.Departed` adds."""
+
+    def __init__(self, board: Board, chance: Chance) -> None:
+        super().__init__(board, chance)
+        self.seats = range(board.seats)
+        self.players = [Player() for _ in self.seats]
+        self.hands = Hands(self._deal_identities())
+        self.roles = tuple(map(self.side, self.seats))
+        self.deck = chance.shuffled("equipment", equipment_for(board.seats))
+        """Top first."""
+        self.drawn: Equipment | None = None
+        """The active seat's second card, until it has chosen which to keep."""
+        self.guns = GUNS[board.seats]
+        """How many lie in the middle."""
+
+        self.turn = 0
+        self.active = chance.below("first turn", board.seats)
+        self.phase = Phase.ACT
+        self.duties: list[Duty] = []
+        self.window: tuple[int, ...] = ()
+        """The seats that the open window has yet to pass."""
+        self.investigated: Spot | None = None
+        self.anticlockwise = False
+        self.reversing = False
+        self.next: int | None = None
+        """The seat that has claimed the next turn."""
+        self.ending: Ending | None = None
+
+        for seat in self.seats:
+            self.look(seat, *self.hands.spots[seat])
+            self.give(seat, self.deck.pop(0))
+
+    def _deal_identities(self) -> list[list[Identity]]:
+        shuffled = self.chance.shuffled
+        pile = shuffled("identities", followers(len(self.seats)))
+        firsts = shuffled("identities", [*LEADERS, *(pile.pop() for _ in self.seats[2:])])
+        return [shuffled("identities", [first, pile.pop(), pile.pop()]) for first in firsts]
+
+    def role(self, seat: int) -> str:
+        return self.roles[seat].word
+
+    def side(self, seat: int) -> Side:
+        return side_of(self.hands.identities(seat), self.players[seat].planted)
+
+    def others(self, seat: int) -> list[int]:
+        """The other living seats."""
+        players = self.players
+        return [other for other in self.seats if other != seat and not players[other].dead]
+
+    def round_from(self, seat: int) -> tuple[int, ...]:
+        return round_the_table(len(self.seats), seat, self.anticlockwise)
+
+    def whole_window(self) -> tuple[int, ...]:
+        """The seats that this phase's window passes, in order. It leaves out a shooter."""
+        seats = self.round_from(self.active)
+        return seats[:-1] if self.phase is Phase.SHOT_WINDOW else seats
+
+    def look(self, seat: int, *spots: Spot) -> None:
+        for spot in spots:
+            self.hands.show(spot, seat)
+            self.tell(events.saw(seat, spot, self.hands[spot].identity), (seat,))
+
+    def turn_up(self, spot: Spot) -> None:
+        self.hands.turn_up(spot)
+        self.tell(events.revealed(spot, self.hands[spot].identity))
+
+    def must_reveal(self, seat: int) -> None:
+        if self.hands.face_down[seat]:
+            self.duties.append(Duty(seat, Verb.REVEAL))
+
+    def give(self, seat: int, card: Equipment, seen_by: int = 0) -> None:
+        player = self.players[seat]
+        if player.equipment:
+            self.drawn = card
+            self.duties.append(Duty(seat, Verb.KEEP))
+        else:
+            player.equipment, player.equipment_seen_by = card, seen_by | 1 << seat
+        self.tell(events.received(seat, card), (seat,))
+
+    def take_equipment(self, seat: int) -> Equipment:
+        player = self.players[seat]
+        card, player.equipment, player.equipment_seen_by = player.equipment, None, 0
+        assert card
+        return card
+
+    def arm(self, seat: int) -> None:
+        self.guns -= 1
+        self.players[seat].armed = True
+
+    def disarm(self, seat: int) -> None:
+        player = self.players[seat]
+        self.guns += player.armed
+        player.armed, player.aim = False, None
+
+    def hit(self, seat: int) -> None:
+        player = self.players[seat]
+        leader = next((card for card in self.hands.identities(seat) if card in LEADERS), None)
+        injury = Injury.WOUND if leader and not player.wounded else Injury.DEATH
+        self.tell(events.hit(seat, injury))
+        for spot in self.hands.face_down[seat]:
+            self.turn_up(spot)
+        if injury is Injury.WOUND:
+            player.wounded = leader
+            return
+        player.dead = True
+        self.disarm(seat)
+        if player.equipment:
+            self.deck.append(self.take_equipment(seat))
+        if leader:
+            self.end(Ending(Side.GANG if leader is Identity.DETECTIVE else Side.POLICE))
+
+    def end(self, ending: Ending) -> None:
+        sides = [self.side(seat) for seat in self.seats]
+        ranks = [1 if ending.winner in (side, None) else 2 for side in sides]
+        self.ending = ending
+        self.outcome = Outcome([side.word for side in sides], ranks, self.turn)
+        self.tell(events.ended(self.active, ending))
+
+    def clone(self) -> Self:
+        twin = copy.copy(self)
+        twin.chance = copy.deepcopy(self.chance)
+        twin.outcome = copy.deepcopy(self.outcome)
+        twin.log = self.log.copy()
+        twin.players = [copy.copy(player) for player in self.players]
+        twin.hands = self.hands.clone()
+        twin.deck = self.deck.copy()
+        twin.duties = self.duties.copy()
+        return twin
