@@ -1,0 +1,259 @@
+"""Builds each version of a bot once on a node."""
+
+import asyncio
+import errno
+import importlib.metadata
+import shlex
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from arena.hosting import folders, python
+from arena.hosting.cache import Cache
+from arena.hosting.job import FILES, PACKAGES, Job, Limits
+from arena.hosting.log import Log
+from arena.hosting.process import SUCCESS
+from arena.hosting.runner import Runner, check_room
+from arena.hosting.settings import Hosting
+from arena.hosting.toolchains import Toolchains
+from arena.hosting.workshop import Workshop
+from arena.packages.archive import unpack
+from arena.packages.manifest import Manifest
+from arena.packages.package import Package
+from arena.units import show_duration, show_size
+
+T = TypeVar("T")
+_LOG = "log"
+_TREE = "tree"
+_BUILD_PROCESSES = 4096
+_NO_LIMIT = 1 << 40
+_NO_FETCH = "Fetching is off here (the organiser allows it with fetch = true under [hosting])"
+
+
+class BuildFailed(Exception):
+    """The bot can't be built, and that is not our failure."""
+
+    def __init__(self, reason: str, log: str) -> None:
+        super().__init__(reason, log)
+        self.reason = reason
+        """Words that follow the bot's name."""
+        self.log = log
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+@dataclass(frozen=True)
+class Built:
+    entry: Path
+    log: str
+    archive: Callable[[], Path] = field(repr=False, compare=False)
+    """To build it again, should the cache drop it."""
+
+    @property
+    def tree(self) -> Path:
+        return self.entry / _TREE
+
+    @property
+    def folder(self) -> Path:
+        """Where the bot runs."""
+        return self.tree / FILES
+
+
+@dataclass(frozen=True)
+class Builder:
+    settings: Hosting
+    toolchains: Toolchains
+    runner: Runner
+    cache: Cache
+    share_cache: bool
+
+    async def build(self, package: Package, archive: Callable[[], Path]) -> Built:
+        entry = self._entry("build", package.files)
+        self.cache.touch(entry)
+        if not entry.exists():
+            async with self.cache.locked(entry):
+                if not entry.exists():
+                    await self._make(package, archive, entry)
+                    await _in_thread(self.cache.trim)
+        return Built(entry, (entry / _LOG).read_text("utf-8"), archive)
+
+    def _entry(self, *identity: object) -> Path:
+        """What was built under one set of rules is never used under another."""
+        rules = self.settings.sandbox, self.settings.may_fetch, self.share_cache
+        interpreter = self.toolchains.python
+        return self.cache.entry(*identity, rules, interpreter, interpreter.resolve())
+
+    async def _make(self, package: Package, archive: Callable[[], Path], entry: Path) -> None:
+        draft = entry.with_suffix(".draft")
+        sources, log, manifest = draft / "sources", Log(), package.manifest
+        try:
+            await _in_thread(folders.remove, draft)
+            sources.mkdir(parents=True)
+            await _in_thread(lambda: unpack(archive(), sources))
+            if not (manifest.fetch or manifest.build or manifest.requirements):
+                (draft / _TREE / PACKAGES).mkdir(parents=True)
+                sources.rename(draft / _TREE / FILES)
+                await _Steps(self, draft / _TREE, draft / "home", log).compile_python(manifest)
+            elif self.share_cache:
+                place = self._entry("workshop", package.name, manifest.name)
+                async with self.cache.locked(place):
+                    await self._work(Workshop(place), manifest, draft, entry, log)
+            else:
+                await self._work(Workshop(draft / "workshop"), manifest, draft, entry, log)
+            for leftover in (sources, draft / "workshop", draft / "home"):
+                await _in_thread(folders.remove, leftover)
+            (draft / _LOG).write_text(log.text(), "utf-8")
+            await _in_thread(self.cache.weigh, draft)
+            draft.rename(entry)
+        except BuildFailed:
+            check_room(draft)
+            self.runner.check_health()
+            raise
+        finally:
+            await _in_thread(folders.remove, draft)
+
+    async def _work(
+        self, workshop: Workshop, manifest: Manifest, draft: Path, entry: Path, log: Log
+    ) -> None:
+        settings_files = self.toolchains.registry_files() if self.settings.may_fetch else {}
+        steps = _Steps(self, workshop.tree, workshop.home, log)
+        try:
+            await _in_thread(workshop.open, draft / "sources", settings_files)
+            try:
+                if list(manifest.requirements) != workshop.installed:
+                    workshop.installed = [""]  # Neither the old ones nor the new, if pip fails.
+                    await steps.install(manifest.requirements)
+                    workshop.installed = list(manifest.requirements)
+                await steps.fetch_and_build(manifest)
+                await _in_thread(workshop.publish, draft / _TREE, entry / _TREE)
+            finally:
+                if steps.ended_in_order:
+                    workshop.close()
+                    await _in_thread(self.cache.weigh, workshop.folder)
+        except OSError as error:
+            await _in_thread(folders.remove, workshop.folder)
+            if error.errno not in (errno.EACCES, errno.ENAMETOOLONG) or not steps.have_run:
+                raise
+            reason = f"could not be built: it left files that can't be read ({error.strerror})"
+            raise BuildFailed(reason, log.text()) from None
+        finally:
+            if steps.went_over_disk:
+                await _in_thread(folders.remove, workshop.folder)
+
+
+class _Steps:
+    """The commands of one build, which share a log and a deadline."""
+
+    def __init__(self, builder: Builder, tree: Path, home: Path, log: Log) -> None:
+        self._builder, self._settings = builder, builder.settings
+        self._tree, self._home, self._log = tree, home, log
+        self._deadline = time.monotonic() + self._settings.build_time
+        self.have_run = self.went_over_disk = False
+        self.ended_in_order = True
+
+    async def install(self, requirements: Sequence[str]) -> None:
+        await _in_thread(folders.remove, self._tree / PACKAGES)
+        (self._tree / PACKAGES).mkdir()
+        if not requirements:
+            return
+        pip = ["python", "-P", "-c", python.RUN_PIP, "install", "--no-input", "--progress-bar=off"]
+        pip += ["--disable-pip-version-check", "--no-warn-conflicts"]
+        quiet = {"PIP_ROOT_USER_ACTION": "ignore", "PIP_BREAK_SYSTEM_PACKAGES": "1"}
+        if self._settings.may_fetch:
+            constraints = folders.clear_way(self._home, "sdk-constraints.txt")
+            folders.remove(constraints)
+            constraints.write_text("\n".join(_needs_of_the_sdk()))
+            pip += ["--target", f"../{PACKAGES}", "--constraint", f"../../home/{constraints.name}"]
+            await self._run("pip", [*pip, "--", *requirements], network=True, variables=quiet)
+        else:
+            pip += ["--dry-run", "--no-index", "--", *requirements]
+            advice = f"{_NO_FETCH}, so the requirements must be installed already"
+            await self._run("pip", pip, variables=quiet, advice=advice)
+
+    async def fetch_and_build(self, manifest: Manifest) -> None:
+        advice = ""
+        if manifest.fetch and self._settings.may_fetch:
+            await self._run(shlex.join(manifest.fetch), manifest.fetch, network=True)
+        elif manifest.fetch:
+            advice = f"{_NO_FETCH}, so the bot's folder must hold its dependencies"
+            self._log.write(f"{advice}.\n".encode())
+        if manifest.build:
+            await self._run(shlex.join(manifest.build), manifest.build, advice=advice)
+        await self.compile_python(manifest)
+
+    async def compile_python(self, manifest: Manifest) -> None:
+        """In the sandbox a bot can't write its bytecode, and would compile at every start."""
+        if self._settings.sandbox and manifest.run[0] in python.NAMES:
+            names = await _in_thread(lambda: [name for name, _ in folders.walk(self._tree / FILES)])
+            if any(name.endswith(".py") and name not in manifest.run for name in names):
+                self._home.mkdir(exist_ok=True)
+                # A file that doesn't compile matters only if the bot imports it.
+                script = "import compileall; compileall.compile_dir('.', quiet=2)"
+                await self._run("compileall", ["python", "-P", "-c", script])
+
+    async def _run(
+        self,
+        title: str,
+        arguments: Sequence[str],
+        *,
+        network: bool = False,
+        variables: Mapping[str, str] = {},
+        advice: str = "",
+    ) -> None:
+        settings = self._settings
+        if settings.may_fetch:
+            # Cargo and Maven file what they fetch by mirror, so the build must name the same one.
+            variables = {**self._builder.toolchains.registry_variables(), **variables}
+        memory = settings.build_memory if settings.sandbox else _NO_LIMIT
+        limits = Limits(memory, max(settings.processes, _BUILD_PROCESSES), settings.build_disk)
+        self._log.write(f"$ {title}\n".encode())
+        self.have_run, self.ended_in_order = True, False
+        job = Job(arguments, self._tree, limits, variables, self._home, network)
+        process = await self._builder.runner.start(job, self._log)
+        try:
+            problem = await self._oversee(process.ended)
+        finally:
+            await process.kill()
+        if not problem:
+            outcome = await process.wait()
+            self.ended_in_order = not outcome.over_limit
+            if outcome == SUCCESS:
+                return
+            problem = outcome.reason + (f". {advice}" if advice else "")
+        subject = "it" if problem.startswith("could not start") else f"`{title}`"
+        raise BuildFailed(f"could not be built: {subject} {problem}", self._log.text())
+
+    async def _oversee(self, ended: asyncio.Future[T]) -> str | None:
+        """Waits for a step, and gives the reason if it must be stopped."""
+        while not ended.done():
+            if (left := self._deadline - time.monotonic()) <= 0:
+                return f"went over the {show_duration(self._settings.build_time)} for a build"
+            await asyncio.wait([ended], timeout=min(left, 0.5))
+            if self._settings.sandbox and await _in_thread(self._is_too_large):
+                self.went_over_disk = True
+                return f"went over {show_size(self._settings.build_disk)} of disk"
+        return None
+
+    def _is_too_large(self) -> bool:
+        return sum(map(folders.size_of, (self._tree, self._home))) > self._settings.build_disk
+
+
+def _needs_of_the_sdk() -> list[str]:
+    """A bot's packages come before ours, so they must not hold an older gRPC than the SDK's."""
+    with suppress(importlib.metadata.PackageNotFoundError):
+        needs = importlib.metadata.requires("cops-arena") or []
+        return [need for need in needs if need.startswith(("grpcio>", "protobuf>"))]
+    return []
+
+
+async def _in_thread(function: Callable[..., T], *arguments: object) -> T:
+    """Unlike `to_thread` it finishes when cancelled, so that no lock is freed too soon."""
+    work = asyncio.ensure_future(asyncio.to_thread(function, *arguments))
+    try:
+        return await asyncio.shield(work)
+    finally:
+        await asyncio.wait([work])

@@ -1,0 +1,110 @@
+"""A node's folder of builds, which its workers share."""
+
+import asyncio
+import json
+import os
+import sys
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from hashlib import blake2b
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from arena.hosting import folders
+
+GRACE = 3600.0
+"""Seconds after its last use in which an entry is never dropped."""
+_FORMAT = 1
+_SIZE = "size"
+
+
+def cache_folder(environment: Mapping[str, str], home: Path) -> Path:
+    if chosen := environment.get("ARENA_CACHE"):
+        return Path(chosen).absolute()
+    usual = {"darwin": "Library/Caches", "win32": "AppData/Local"}.get(sys.platform, ".cache")
+    return Path(environment.get("XDG_CACHE_HOME") or home / usual, "cops-arena").absolute()
+
+
+class Cache:
+    """Entries are folders. Only whoever holds an entry's lock may change it."""
+
+    def __init__(self, folder: Path, capacity: int) -> None:
+        self.folder = folder
+        self._entries, self._locks = folder / "builds", folder / "locks"
+        self._capacity = capacity
+
+    def entry(self, *identity: object) -> Path:
+        key = json.dumps([_FORMAT, *identity], default=str).encode()
+        return self._entries / blake2b(key, digest_size=12).hexdigest()
+
+    @asynccontextmanager
+    async def locked(self, entry: Path) -> AsyncIterator[None]:
+        """The system frees the lock of a worker that dies."""
+        for folder in (self._entries, self._locks):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+        lock = self._lock(entry)
+        while not _try(lock):
+            await asyncio.sleep(0.05)
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def touch(self, entry: Path) -> None:
+        with suppress(OSError):
+            os.utime(entry)
+
+    def weigh(self, entry: Path) -> None:
+        """Notes an entry's size, so that trimming needn't walk them all."""
+        (entry / _SIZE).write_text(str(folders.size_of(entry)))
+
+    def trim(self) -> None:
+        """Drops the entries that were used longest ago, until the rest fit."""
+        entries = []
+        for entry in self._entries.iterdir():
+            with suppress(OSError):
+                entries.append((entry.stat().st_mtime, _size(entry), entry))
+        excess = sum(size or 0 for _, size, _ in entries) - self._capacity
+        for used, size, entry in sorted(entries, key=lambda each: each[0]):
+            if time.time() - used < GRACE:
+                break
+            if (excess > 0 or size is None) and self._drop(entry, used):
+                excess -= size or 0
+
+    def _drop(self, entry: Path, used: float) -> bool:
+        if not _try(lock := self._lock(entry)):
+            return False
+        try:
+            if entry.stat().st_mtime != used:
+                return False
+            # Renamed first, so that a crash leaves no half of an entry under its name.
+            doomed = entry.with_suffix(".dropped")
+            if doomed != entry:
+                folders.remove(doomed)
+            folders.remove(entry.rename(doomed))
+        except OSError:
+            return False
+        finally:
+            lock.release()
+        return True
+
+    def _lock(self, entry: Path) -> FileLock:
+        return FileLock(self._locks / entry.stem)
+
+
+def _try(lock: FileLock) -> bool:
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return False
+    return True
+
+
+def _size(entry: Path) -> int | None:
+    """None for an entry that was never finished."""
+    try:
+        return int((entry / _SIZE).read_text())
+    except (OSError, ValueError):
+        return None

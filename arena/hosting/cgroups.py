@@ -1,0 +1,203 @@
+"""Limits, measures and pauses a bot through Linux's control groups, of either version."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+_V1_CONTROLLERS = ("memory", "pids", "cpu", "cpuacct", "freezer")
+_V2_CONTROLLERS = "+memory +pids +cpu"
+_LEAF = "arena-main"
+
+
+class Cgroup(ABC):
+    """One control group, which in version 1 is a folder for each controller."""
+
+    _ENTRANCE: str
+    _FREEZER: tuple[str, bytes, bytes]
+    _CLOCK: str
+
+    def __init__(self, folders: Mapping[str, Path]) -> None:
+        self._folders = folders
+        self._open: dict[str, int] = {}
+
+    @property
+    def folders(self) -> list[Path]:
+        return sorted(set(self._folders.values()))
+
+    @property
+    def entrances(self) -> list[Path]:
+        """The files to which a process with one thread writes 0, to join."""
+        return [folder / self._ENTRANCE for folder in self.folders]
+
+    def child(self, name: str) -> "Cgroup":
+        """A group within this one, yet to be made."""
+        return type(self)({key: folder / name for key, folder in self._folders.items()})
+
+    def make(self) -> None:
+        for folder in self.folders:
+            folder.mkdir()
+
+    def remove(self) -> None:
+        while self._open:
+            os.close(self._open.popitem()[1])
+        remove_all(self.folders)
+
+    def freeze(self, frozen: bool) -> None:
+        name, thaw, freeze = self._FREEZER
+        os.pwrite(self._descriptor(name, os.O_WRONLY), freeze if frozen else thaw, 0)
+
+    def was_refused_a_process(self) -> bool:
+        return self._counters("pids.events")["max"] > 0
+
+    @abstractmethod
+    def allow_children(self) -> None: ...
+
+    @abstractmethod
+    def limit(self, memory: int, processes: int) -> None: ...
+
+    @abstractmethod
+    def cpu_time(self) -> float: ...
+
+    @abstractmethod
+    def ran_out_of_memory(self) -> bool: ...
+
+    def _path(self, name: str) -> Path:
+        return self._folders.get(name.partition(".")[0], self._folders["memory"]) / name
+
+    def _descriptor(self, name: str, mode: int) -> int:
+        """Kept open, for the files that are used around every decision."""
+        if name not in self._open:
+            self._open[name] = os.open(self._path(name), mode)
+        return self._open[name]
+
+    def _clock(self) -> bytes:
+        return os.pread(self._descriptor(self._CLOCK, os.O_RDONLY), 64, 0)
+
+    def _set(self, name: str, value: object, *, optional: bool = False) -> None:
+        if not optional or self._path(name).exists():
+            self._path(name).write_text(str(value))
+
+    def _counters(self, name: str) -> dict[str, int]:
+        words = self._path(name).read_text().split()
+        return dict(zip(words[::2], map(int, words[1::2]), strict=True))
+
+
+class Version1(Cgroup):
+    # Moving one thread spares the machine-wide lock that cgroup.procs takes.
+    _ENTRANCE = "tasks"
+    _FREEZER = "freezer.state", b"THAWED", b"FROZEN"
+    _CLOCK = "cpuacct.usage"
+
+    def allow_children(self) -> None:
+        """Every group of this version may have them."""
+
+    def limit(self, memory: int, processes: int) -> None:
+        self._set("memory.limit_in_bytes", memory)
+        self._set("memory.memsw.limit_in_bytes", memory, optional=True)
+        self._set("memory.swappiness", 0)
+        self._set("pids.max", processes)
+
+    def cpu_time(self) -> float:
+        return int(self._clock()) / 1e9
+
+    def ran_out_of_memory(self) -> bool:
+        return self._counters("memory.oom_control").get("oom_kill", 0) > 0
+
+
+class Version2(Cgroup):
+    _ENTRANCE = "cgroup.procs"
+    _FREEZER = "cgroup.freeze", b"0", b"1"
+    _CLOCK = "cpu.stat"
+
+    def allow_children(self) -> None:
+        self._set("cgroup.subtree_control", _V2_CONTROLLERS)
+
+    def limit(self, memory: int, processes: int) -> None:
+        self._set("memory.max", memory)
+        self._set("memory.swap.max", 0, optional=True)
+        self._set("memory.oom.group", 1)
+        self._set("pids.max", processes)
+
+    def cpu_time(self) -> float:
+        return int(self._clock().split()[1]) / 1e6
+
+    def ran_out_of_memory(self) -> bool:
+        return self._counters("memory.events")["oom_kill"] > 0
+
+
+def own_cgroup() -> Cgroup | None:
+    """The group that this process is in, where bots' groups go so that its limits still hold."""
+    try:
+        folders = _own_folders()
+        if all(name in folders for name in _V1_CONTROLLERS):
+            return Version1({name: folders[name] for name in _V1_CONTROLLERS})
+        if "" in folders:
+            group = Version2({"memory": _vacate(folders[""])})
+            group.allow_children()
+            return group
+    except OSError:
+        pass
+    return None
+
+
+def thaw_all(folders: Iterable[Path]) -> None:
+    """In version 1 a frozen process doesn't die, even of SIGKILL, until it is thawed."""
+    name, thaw, _ = Version1._FREEZER
+    for folder in folders:
+        for group in _with_inner(folder):
+            with suppress(OSError), open(os.path.join(group, name), "r+b", 0) as state:
+                state.write(thaw)
+
+
+def remove_all(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        for group in _with_inner(folder):
+            with suppress(OSError):
+                os.rmdir(group)
+
+
+def _with_inner(folder: Path) -> list[str]:
+    return [group for group, _, _ in os.walk(folder, topdown=False)]
+
+
+def _own_folders() -> dict[str, Path]:
+    """By the name of each controller of version 1, and by "" for version 2."""
+    places = {}
+    for line in Path("/proc/self/cgroup").read_text().splitlines():
+        _, controllers, place = line.split(":", 2)
+        places |= dict.fromkeys(controllers.split(","), Path(place))
+    folders = {}
+    for line in Path("/proc/self/mountinfo").read_text(errors="replace").splitlines():
+        _, _, _, root, point, *_, kind, _, options = map(_unescape, line.split(" "))
+        for name in {"cgroup": options.split(","), "cgroup2": [""]}.get(kind, []):
+            if name in places and places[name].is_relative_to(root):
+                folders[name] = point / places[name].relative_to(root)
+    return folders
+
+
+def _unescape(field: str) -> str:
+    return re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), field)
+
+
+def _vacate(folder: Path) -> Path:
+    """Moves a delegated group's processes to a leaf, since only an empty group can share out.
+
+    A group that nobody gave us is left as it is.
+    """
+    if folder.name == _LEAF:
+        return folder.parent
+    if _is_delegated(folder):
+        (folder / _LEAF).mkdir(exist_ok=True)
+        for _ in range(10):  # They may be forking.
+            for pid in (folder / "cgroup.procs").read_text().split():
+                with suppress(ProcessLookupError):
+                    (folder / _LEAF / "cgroup.procs").write_text(pid)
+    return folder
+
+
+def _is_delegated(folder: Path) -> bool:
+    """Whether it has the mark that systemd gives a unit with Delegate=yes."""
+    return not {"user.delegate", "trusted.delegate"}.isdisjoint(os.listxattr(folder))

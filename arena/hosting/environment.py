@@ -1,0 +1,48 @@
+"""The environment variables of a bot, of which none is the organiser's own."""
+
+import os
+import sys
+from pathlib import Path
+
+from arena.hosting.job import PACKAGES, Job, Places
+from arena.hosting.toolchains import Toolchains
+
+_THREAD_COUNTS = (
+    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"),
+    *("VECLIB_MAXIMUM_THREADS", "NUMEXPR_NUM_THREADS", "NUMBA_NUM_THREADS", "RAYON_NUM_THREADS"),
+    *("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "POLARS_MAX_THREADS"),
+)
+
+
+def variables_for(job: Job, places: Places, toolchains: Toolchains) -> dict[str, str]:
+    # These runtimes size their heaps by the machine's memory, and would sooner grow than collect.
+    heap = max(job.limits.memory * 7 // 10 >> 20, 16)
+    java = f"-Xmx{heap}m {_property('user.home', places.home)}"
+    variables = {
+        **toolchains.locations(),
+        "PATH": os.pathsep.join(places.path),
+        "HOME": str(places.home),
+        "TMPDIR": str(places.temporary),
+        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+        "PYTHONHASHSEED": "0",
+        "PYTHONUNBUFFERED": "1",
+        "PYTHONUTF8": "1",
+        "PYTHONFAULTHANDLER": "1",
+        "PYTHONPATH": os.pathsep.join(map(str, [places.startup, places.tree / PACKAGES])),
+        "ARENA_SDK": os.pathsep.join(map(str, places.sdk)),
+        "JAVA_TOOL_OPTIONS": f"{java} {_property('java.io.tmpdir', places.temporary)}",
+        "NODE_OPTIONS": f"--max-old-space-size={heap}",
+        "GOMEMLIMIT": f"{heap}MiB",
+    }
+    if sys.platform == "win32":
+        variables |= dict.fromkeys(("USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(places.home))
+        variables |= dict.fromkeys(("TEMP", "TMP"), str(places.temporary))
+    if places.address:
+        variables |= {"ARENA_ADDRESS": places.address, **dict.fromkeys(_THREAD_COUNTS, "1")}
+    return variables | dict(job.variables)
+
+
+def _property(name: str, path: Path) -> str:
+    """The JVM takes neither folder from the environment. It knows quotes, but no escapes."""
+    quoted = str(path).replace('"', '"\'"\'"')
+    return f'-D{name}="{quoted}"'

@@ -1,0 +1,117 @@
+"""Builds and runs bots on this machine, for one worker or one command."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Self
+
+from arena.hosting.build import Builder, Built
+from arena.hosting.cache import GRACE, Cache, cache_folder
+from arena.hosting.job import Job, Limits
+from arena.hosting.log import Log
+from arena.hosting.process import HostedProcess
+from arena.hosting.runner import Runner
+from arena.hosting.settings import Hosting
+from arena.hosting.toolchains import Toolchains
+from arena.packages.package import Package
+from engine.errors import Failure
+from engine.referee.process import HostError
+
+
+class Host:
+    """An async context manager, on one loop. Nothing that it started outlives it."""
+
+    def __init__(
+        self,
+        settings: Hosting,
+        *,
+        environment: Mapping[str, str] | None = None,
+        echo: bool = False,
+        share_cache: bool = True,
+    ) -> None:
+        """
+        `environment` is the user's real one, in which toolchains and the cache are found.
+        `echo` copies the bots' output to our standard error. Without `share_cache` every build
+        starts from nothing, as those of strangers must.
+        """
+        environment = dict(os.environ if environment is None else environment)
+        toolchains = Toolchains(settings, environment)
+        self._settings, self._echo = settings, echo
+        self._cache = Cache(cache_folder(environment, toolchains.home), settings.cache)
+        self._runner = Runner(settings, toolchains)
+        self._builder = Builder(settings, toolchains, self._runner, self._cache, share_cache)
+        self._in_use: dict[HostedProcess, Built] = {}
+        self._stack = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        check_sandbox(self._settings)
+        async with AsyncExitStack() as stack:
+            try:
+                await self._runner.open(stack)
+            except OSError as error:
+                raise Failure(f"This machine can't host bots: {error}.") from error
+            stack.callback(asyncio.create_task(self._keep_builds()).cancel)
+            self._stack = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    @property
+    def address(self) -> str:
+        """The gRPC target on which the referee should listen."""
+        if sys.platform == "win32":
+            return "127.0.0.1:0"
+        return f"unix:{self._runner.scratch}/referee.sock"
+
+    @property
+    def enforcement(self) -> str:
+        """How limits are kept: "cgroups" or "watch"."""
+        return "cgroups" if self._runner.cgroup else "watch"
+
+    async def build(self, package: Package, archive: Callable[[], Path]) -> Built:
+        """Raises BuildFailed or HostError. `archive` is called, in a thread, only if needed."""
+        try:
+            return await self._builder.build(package, archive)
+        except OSError as error:
+            raise HostError(
+                f'Cannot build in "{self._cache.folder}": {error}. '
+                "Make room there, or name another folder in ARENA_CACHE."
+            ) from error
+
+    async def launch(
+        self, built: Built, package: Package, address: str, token: str
+    ) -> HostedProcess:
+        """Raises HostError for a failure of ours. For the bot's own, see the process's `wait`."""
+        self._cache.touch(built.entry)
+        if not built.entry.exists():
+            built = await self.build(package, built.archive)
+        settings = self._settings
+        limits = Limits(settings.memory_for(package.manifest), settings.processes, settings.disk)
+        variables = {f"ARENA_PARAM_{key.upper()}": value for key, value in package.params.items()}
+        variables["ARENA_TOKEN"] = token
+        job = Job(package.manifest.run, built.tree, limits, variables, address=address)
+        process = await self._runner.start(job, Log(package.name if self._echo else None))
+        self._in_use[process] = built
+        process.ended.add_done_callback(lambda _: self._in_use.pop(process))
+        return process
+
+    def check_health(self) -> None:
+        """Raises HostError if this node is in no state to blame a bot."""
+        self._runner.check_health()
+
+    async def _keep_builds(self) -> None:
+        """Stops the node's other hosts from dropping a build that is running."""
+        while True:
+            await asyncio.sleep(GRACE / 4)
+            for built in self._in_use.values():
+                self._cache.touch(built.entry)
+
+
+def check_sandbox(settings: Hosting) -> None:
+    """Raises Failure, saying how to get it, if the sandbox is asked for and can't be given."""
+    if settings.sandbox:
+        raise Failure("This version has no sandbox. Run without it.")

@@ -1,0 +1,51 @@
+"""Keeps the end of what a process writes."""
+
+import codecs
+import re
+import sys
+from contextlib import suppress
+
+KEPT_BYTES = 32 << 10
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Log:
+    def __init__(self, echo_as: str | None = None) -> None:
+        """With `echo_as`, each line is also copied to our standard error after that name."""
+        self._end = bytearray()
+        self._written = 0
+        self._echo_as = echo_as
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._unfinished = ""
+
+    def write(self, data: bytes) -> None:
+        self._written += len(data)
+        self._end += data
+        del self._end[:-KEPT_BYTES]
+        if self._echo_as is not None:
+            *lines, self._unfinished = (self._unfinished + self._decoder.decode(data)).split("\n")
+            self._echo(lines)
+            if len(self._unfinished) > KEPT_BYTES:
+                self.flush()
+
+    def flush(self) -> None:
+        """Echoes a last line that has no end."""
+        if self._unfinished:
+            self._echo([self._unfinished])
+            self._unfinished = ""
+
+    def text(self) -> str:
+        dropped = self._written - len(self._end)
+        notice = f"[{dropped:,} earlier bytes are left out]\n" if dropped else ""
+        return notice + _harmless(self._end.decode(errors="replace"))
+
+    def _echo(self, lines: list[str]) -> None:
+        with suppress(OSError, ValueError):  # Our own closed stream is no reason to stop a bot.
+            sys.stderr.write("".join(f"[{self._echo_as}] {_harmless(line)}\n" for line in lines))
+            sys.stderr.flush()
+
+
+def _harmless(text: str) -> str:
+    """A stranger's text must not command the organiser's terminal."""
+    return _CONTROLS.sub("\ufffd", _COLOURS.sub("", text).replace("\r", ""))

@@ -1,0 +1,213 @@
+"""A running bot: its end, its clock, and the limits that it must keep."""
+
+import asyncio
+import os
+import signal
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from arena.hosting.cgroups import Cgroup
+from arena.hosting.family import Family
+from arena.hosting.job import Limits
+from arena.hosting.log import Log
+from arena.hosting.spawning import KILLED, Child
+from arena.units import show_size
+from engine.referee.process import Exit
+
+_IDLE_CHECK = 5.0
+_BYTES_FOR_A_FILE = 1024
+
+
+class HostedProcess:
+    """The referee's `Process`, with its memory. As it stands, one that could not be started."""
+
+    def __init__(self, log: Log, outcome: Awaitable[Exit]) -> None:
+        self._log = log
+        self.ended = asyncio.ensure_future(outcome)
+
+    async def wait(self) -> Exit:
+        return await asyncio.shield(self.ended)
+
+    async def kill(self) -> None:
+        await self.wait()
+
+    def cpu_time(self, *, thorough: bool = False) -> float:
+        return 0.0
+
+    def is_runnable(self) -> bool:
+        return False
+
+    def pause(self) -> None:
+        """Keeps it off the CPU until `resume`."""
+
+    def resume(self) -> None:
+        """Lets it go on."""
+
+    def memory(self) -> int:
+        """The resident bytes of it and all that it has started."""
+        return 0
+
+    def peak_memory(self) -> int:
+        return 0
+
+    def log_tail(self) -> str:
+        return self._log.text()
+
+
+class LiveProcess(HostedProcess):
+    def __init__(
+        self,
+        child: Child,
+        log: Log,
+        limits: Limits,
+        cgroup: Cgroup | None,
+        clear_up: Callable[[], Awaitable[object]],
+    ) -> None:
+        self._child, self._limits, self._cgroup = child, limits, cgroup
+        self.family = Family(child)
+        self.disks: list[int] = []
+        """Descriptors of its temporary file systems, which only one in the sandbox has."""
+        self._verdict: Exit | None = None
+        self._over = False
+        self._paused = False
+        self._next_check = 0.0
+        self._cpu = 0.0
+        self._peak = 0
+        super().__init__(log, self._attend(clear_up))
+
+    async def kill(self) -> None:
+        self.stop(Exit("was stopped"))
+        await self.wait()
+
+    def stop(self, verdict: Exit) -> None:
+        """Starts to end it. `wait` gives this verdict, unless it had ended by itself."""
+        if self._is_live:
+            self.peak_memory()
+            self.cpu_time()
+            self._verdict = verdict
+            self._child.stop()
+
+    def cpu_time(self, *, thorough: bool = False) -> float:
+        if self._is_live:
+            if thorough and not self._cgroup:
+                self.family.refresh()
+                self.family.count_the_dead()
+            self._cpu = (self._cgroup or self.family).cpu_time()
+        return self._cpu
+
+    def is_runnable(self) -> bool:
+        if self._paused or not self._is_live:
+            return False
+        self.family.refresh()
+        return self.family.is_runnable()
+
+    def pause(self) -> None:
+        self._freeze(True)
+
+    def resume(self) -> None:
+        self._freeze(False)
+
+    def memory(self) -> int:
+        if not self._is_live:
+            return 0
+        self.family.refresh()
+        now = self.family.memory()
+        self._peak = max(self._peak, now)
+        return now
+
+    def peak_memory(self) -> int:
+        if self.memory():
+            self._peak = max(self._peak, self.family.peak_of_largest())
+        return self._peak
+
+    def check(self) -> None:
+        """Stops it if it is over a limit. One that has stayed paused is seldom looked at."""
+        if not self._is_live or time.monotonic() < self._next_check:
+            return
+        known = self.family.pids
+        memory = self.memory()
+        if self._paused and not self._cgroup:
+            self.family.freeze(True)  # A child may have been in a group that we didn't know.
+        if self._paused and known == self.family.pids:
+            self._next_check = time.monotonic() + _IDLE_CHECK
+        if breach := self._recorded_breach() or self._present_breach(memory):
+            self.stop(breach)
+
+    @property
+    def _is_live(self) -> bool:
+        return not (self._over or self._verdict)
+
+    def _freeze(self, frozen: bool) -> None:
+        if self._is_live and frozen != self._paused:
+            self._paused, self._next_check = frozen, 0.0
+            (self._cgroup or self.family).freeze(frozen)
+
+    async def _attend(self, clear_up: Callable[[], Awaitable[object]]) -> Exit:
+        try:
+            status = await self._child.ended()
+            self._freeze(False)
+            self.cpu_time()
+            self._over = True
+            if self._verdict and self._verdict.over_limit:
+                return self._verdict
+            if breach := self._recorded_breach():
+                return breach
+            if self._verdict and status in (KILLED, None):
+                return self._verdict
+            return Exit(_describe(status, through_bubblewrap=bool(self.disks)))
+        finally:
+            self._over = True
+            self._log.flush()
+            await clear_up()
+
+    def _recorded_breach(self) -> Exit | None:
+        """One whose traces outlast the process, which may have died of it."""
+        if self._disk_used() > self._limits.disk:
+            return _over(f"{show_size(self._limits.disk)} of temporary files")
+        if self._cgroup and self._cgroup.ran_out_of_memory():
+            return self._over_memory()
+        if self._cgroup and self._cgroup.was_refused_a_process():
+            return self._over_processes()
+        return None
+
+    def _present_breach(self, memory: int) -> Exit | None:
+        if self._cgroup:
+            return None
+        if self.family.threads() > self._limits.processes:
+            return self._over_processes()
+        room = self._limits.memory - self._disk_used()  # Its temporary files are in memory.
+        if memory > room and self.family.unshared_memory() > room:
+            return self._over_memory()
+        return None
+
+    def _over_memory(self) -> Exit:
+        self._peak = max(self._peak, self._limits.memory)
+        return _over(f"{show_size(self._limits.memory)} of memory")
+
+    def _over_processes(self) -> Exit:
+        return _over(f"{self._limits.processes} processes and threads")
+
+    def _disk_used(self) -> int:
+        return sum(
+            (disk.f_blocks - disk.f_bfree) * disk.f_frsize
+            + (disk.f_files - disk.f_ffree) * _BYTES_FOR_A_FILE
+            for disk in (os.fstatvfs(descriptor) for descriptor in self.disks)
+        )
+
+
+SUCCESS = Exit("exited with status 0")
+
+
+def _over(limit: str) -> Exit:
+    return Exit(f"went over {limit}", over_limit=True)
+
+
+def _describe(status: int | None, *, through_bubblewrap: bool) -> str:
+    if status is None:
+        return "was stopped, because the process that kept it was killed"
+    # Bubblewrap reports a signal as a shell does.
+    number = status - 128 if through_bubblewrap and status > 128 else -status
+    with suppress(ValueError):
+        return f"was killed by {signal.Signals(number).name} ({signal.strsignal(number)})"
+    return f"exited with status {status}"

@@ -1,0 +1,205 @@
+"""The process that starts a host's bots, and ends them all when the host is gone.
+
+It forks a keeper for each bot. The keeper is the bot's parent, and on Linux adopts every orphan
+below it, so no child can slip away. A keeper ends its bot when its line to the host closes, and
+the supervisor clears up when its own does. The kernel closes both however the host dies.
+
+It has one thread and few imports, so that forking is safe and cheap.
+"""
+
+import ctypes
+import errno
+import json
+import os
+import resource
+import select
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+from arena.hosting import cgroups, folders, tree
+
+_PR_SET_CHILD_SUBREAPER = 36
+_MARK = "ARENA_KEEPER"
+_BAD_PROGRAM = {
+    *(errno.ENOENT, errno.EACCES, errno.EPERM, errno.ENOEXEC, errno.ENOTDIR),
+    *(errno.EISDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.E2BIG),
+}
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None:
+    """Each request is one byte with three descriptors: the keeper's line, output and input."""
+    wakeup = _become_guardian()
+    keepers: set[int] = set()
+    try:
+        while True:
+            if _wait(control, wakeup):
+                request, descriptors, _, _ = socket.recv_fds(control, 1, 3)
+                if not request:
+                    return
+                with suppress(OSError):  # The host sees the line close.
+                    if (keeper := os.fork()) == 0:
+                        control.close()
+                        _run_keeper(descriptors)
+                    keepers.add(keeper)
+                for descriptor in descriptors:
+                    os.close(descriptor)
+            ended, _ = _reap()
+            keepers -= ended.keys()
+            if any(ended.values()):  # A keeper was killed, and its bot has fallen to us.
+                for orphan in set(tree.children(os.getpid())) - keepers:
+                    _kill([orphan, *tree.descendants(orphan)])
+    finally:
+        # Keepers go first, since where nobody adopts orphans only they can find them.
+        deadline = time.monotonic() + 2
+        while _reap()[1] and time.monotonic() < deadline:
+            time.sleep(0.002)
+        _end_descendants(groups)
+        cgroups.remove_all(groups)
+        folders.remove(scratch)
+
+
+def _run_keeper(descriptors: list[int]) -> NoReturn:
+    status = 1
+    try:
+        line, output, source = descriptors
+        _keep(socket.socket(fileno=line), output, source)
+        status = 0
+    finally:
+        os._exit(status)
+
+
+def _keep(line: socket.socket, output: int, source: int) -> None:
+    """Reads a command, starts it, reports that, and reports its status once nothing is left."""
+    wakeup = _become_guardian()
+    command = json.loads(line.makefile("rb").readline())
+
+    def report(**facts: object) -> None:
+        with suppress(OSError):
+            line.sendall(json.dumps(facts).encode() + b"\n")
+
+    try:
+        bot = _start(command, output, source)
+    except (OSError, subprocess.SubprocessError) as error:
+        program = command["arguments"][0]
+        if isinstance(error, OSError) and error.errno in _BAD_PROGRAM and error.filename == program:
+            return report(bad_program=error.errno)
+        return report(failure=str(error))
+    os.close(output)
+    os.close(source)
+    report(pid=bot.pid, keeper=os.getpid())
+    ended: dict[int, int] = {}
+    while bot.pid not in ended and not _wait(line, wakeup):
+        ended, _ = _reap()
+    with suppress(OSError):
+        os.killpg(bot.pid, signal.SIGKILL)
+    if sys.platform != "linux":
+        _kill([*tree.descendants(os.getpid()), *_marked()])
+    ended = _end_descendants([Path(file).parent for file in command["entrances"]]) | ended
+    return report(status=ended[bot.pid])
+
+
+def _start(command: dict[str, Any], output: int, source: int) -> subprocess.Popen[bytes]:
+    def prepare() -> None:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        for entrance in command["entrances"]:
+            with open(entrance, "wb", 0) as file:
+                file.write(b"0")
+
+    return subprocess.Popen(
+        command["arguments"],
+        cwd=command["folder"],
+        env=command["environment"] | ({} if sys.platform == "linux" else _mark()),
+        stdin=source,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+        preexec_fn=prepare,
+    )
+
+
+def _become_guardian() -> int:
+    """Adopts orphans and outlives polite signals. Gives a descriptor that each signal wakes."""
+    os.setsid()
+    if sys.platform == "linux":
+        _libc.prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+    wakeup, waker = os.pipe()
+    os.set_blocking(waker, False)
+    signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
+    # A bot would inherit a signal that is ignored or blocked, but not a handler.
+    do_nothing: Callable[..., None] = lambda *_: None  # noqa: E731
+    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, do_nothing)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    return wakeup
+
+
+def _wait(line: socket.socket, wakeup: int) -> bool:
+    """Sleeps until a signal comes or the host speaks, and says whether it spoke."""
+    ready, _, _ = select.select([line.fileno(), wakeup], [], [])
+    if wakeup in ready:
+        os.read(wakeup, 4096)
+    return line.fileno() in ready
+
+
+def _reap() -> tuple[dict[int, int], bool]:
+    """The status of each child that has ended, and whether any child is left."""
+    ended: dict[int, int] = {}
+    while True:
+        try:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:
+            return ended, False
+        if not pid:
+            return ended, True
+        ended[pid] = os.waitstatus_to_exitcode(status)
+
+
+def _end_descendants(groups: list[Path]) -> dict[int, int]:
+    ended, any_left = _reap()
+    nap = 0.001
+    while any_left:
+        _kill(tree.descendants(os.getpid()))
+        cgroups.thaw_all(groups)
+        time.sleep(nap := min(nap * 1.3, 0.1))
+        more, any_left = _reap()
+        ended = more | ended
+    return ended
+
+
+def _kill(pids: Iterable[int]) -> None:
+    for pid in pids:
+        with suppress(OSError):
+            # A signal to the whole group also catches the children that are being born.
+            if (group := os.getpgid(pid)) != os.getpgrp():
+                os.killpg(group, signal.SIGKILL)
+        with suppress(OSError):
+            os.kill(pid, signal.SIGKILL)
+
+
+def _mark() -> dict[str, str]:
+    return {_MARK: str(os.getpid())}
+
+
+def _marked() -> list[int]:
+    """Where orphans can't be adopted, they are known by a variable that they inherit."""
+    import psutil
+
+    everyone = psutil.process_iter(["environ"])
+    return [
+        each.pid for each in everyone if _mark().items() <= (each.info["environ"] or {}).items()
+    ]
+
+
+if __name__ == "__main__":
+    # Ray kills a dead worker's children and process group, so be neither.
+    if os.fork() == 0:
+        supervise(socket.socket(fileno=0), Path(sys.argv[1]), [*map(Path, sys.argv[2:])])
+    os._exit(0)
