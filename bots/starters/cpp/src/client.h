@@ -1,0 +1,46 @@
+// Holds the stream to the referee, and hands each decision to the bot of its match.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "copsarena/v1/referee.pb.h"
+
+namespace client {
+
+using copsarena::v1::Decision;
+using copsarena::v1::MatchStart;
+using Choices = std::vector<std::uint32_t>;
+
+// Plays one seat of one match.
+class Player {
+ public:
+  virtual ~Player() = default;
+
+  // Returns decision.picks() indexes into decision.options().
+  virtual Choices Decide(const Decision& decision) = 0;
+};
+
+// Decodes one of a game's messages.
+template <typename Message>
+Message Decode(const std::string& bytes) {
+  Message message;
+  if (!message.ParseFromString(bytes)) throw std::runtime_error("not a message of this type");
+  return message;
+}
+
+// The legal answer with the highest scores, one for each option. The seed breaks ties.
+Choices Best(const Decision& decision, const std::vector<double>& scores);
+
+// A legal answer, drawn by the seed.
+Choices RandomAnswer(const Decision& decision);
+
+// Plays until the referee ends the stream, with a new player for each match.
+// Returns the exit status.
+int Play(const std::function<std::unique_ptr<Player>(const MatchStart&)>& new_player);
+
+}  // namespace client

@@ -1,0 +1,98 @@
+// Holds the stream to the referee, and hands each decision to the bot of its match.
+
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import * as grpc from "@grpc/grpc-js";
+import { loadSync, type MessageTypeDefinition } from "@grpc/proto-loader";
+import type { Decision__Output as Decision } from "./generated/copsarena/v1/Decision";
+import type { MatchStart__Output as MatchStart } from "./generated/copsarena/v1/MatchStart";
+import type { RefereeClient } from "./generated/copsarena/v1/Referee";
+import type { RefereeMessage__Output as RefereeMessage } from "./generated/copsarena/v1/RefereeMessage";
+
+export type { Decision, MatchStart };
+
+/** Plays one seat of one match. */
+export interface Player {
+  /** Returns `decision.picks` indexes into `decision.options`. */
+  decide(decision: Decision): number[];
+}
+
+const folder = join(__dirname, "..", "proto");
+const files = readdirSync(folder, { recursive: true, encoding: "utf8" });
+// These options must agree with those of the generate script in package.json.
+const definitions = loadSync(
+  files.filter((file) => file.endsWith(".proto")),
+  { includeDirs: [folder], longs: String, enums: String, defaults: true, oneofs: true },
+);
+
+/** Decodes one of the messages of the game that `seat` plays. */
+export function decode<T>(
+  seat: MatchStart,
+  kind: "Setup" | "View" | "Event" | "Action",
+  bytes: Buffer,
+): T {
+  const type = definitions[`${seat.types}.${kind}`] as MessageTypeDefinition<object, object>;
+  return type.deserialize(bytes) as T;
+}
+
+/** Numbers from 0 up to 1, the same for the same seed (SplitMix64). */
+export function seeded(seed: string): () => number {
+  let state = BigInt(seed);
+  return () => {
+    let bits = (state = BigInt.asUintN(64, state + 0x9e3779b97f4a7c15n));
+    bits = BigInt.asUintN(64, (bits ^ (bits >> 30n)) * 0xbf58476d1ce4e5b9n);
+    bits = BigInt.asUintN(64, (bits ^ (bits >> 27n)) * 0x94d049bb133111ebn);
+    return Number((bits ^ (bits >> 31n)) >> 11n) / 2 ** 53;
+  };
+}
+
+/** The legal answer with the highest scores, one for each option. The seed breaks ties. */
+export function best(decision: Decision, scores: number[]): number[] {
+  const random = seeded(decision.seed);
+  // A plan takes several options, each as often as its limit allows.
+  const pool = scores.flatMap((score, index) =>
+    Array.from({ length: decision.limits[index] ?? 1 }, () => ({ index, score, lot: random() })),
+  );
+  pool.sort((a, b) => b.score - a.score || a.lot - b.lot);
+  return pool.slice(0, decision.picks).map(({ index }) => index);
+}
+
+/** A legal answer, drawn by the seed. */
+export function randomAnswer(decision: Decision): number[] {
+  return best(decision, new Array(decision.options.length).fill(0));
+}
+
+/** Plays until the referee ends the stream, with a new player for each match. */
+export function play(newPlayer: (seat: MatchStart) => Player): void {
+  const { ARENA_ADDRESS: address, ARENA_TOKEN: token } = process.env;
+  if (!address || !token) {
+    fail("ARENA_ADDRESS or ARENA_TOKEN is not set. Let the arena start this bot: arena check .");
+  }
+  const service = definitions["copsarena.v1.Referee"] as grpc.ServiceDefinition;
+  const Referee = grpc.makeClientConstructor(service, "Referee");
+  const referee = new Referee(address, grpc.credentials.createInsecure(), {
+    "grpc.enable_http_proxy": 0,
+  }) as unknown as RefereeClient;
+  const metadata = new grpc.Metadata();
+  metadata.set("authorization", `Bearer ${token}`);
+
+  const players = new Map<string, Player>();
+  const stream = referee.play(metadata);
+  stream.on("data", (message: RefereeMessage) => {
+    for (const seat of message.started) players.set(seat.match, newPlayer(seat));
+    const answers = message.decisions.map((decision) => ({
+      id: decision.id,
+      choices: players.get(decision.match)!.decide(decision),
+    }));
+    if (answers.length > 0) stream.write({ answers: { answers } });
+    for (const end of message.ended) players.delete(end.match);
+  });
+  stream.on("error", (error) => fail(`The stream to the referee ended with ${error.message}`));
+  stream.on("end", () => referee.close());
+  stream.write({ hello: {} });
+}
+
+function fail(problem: string): never {
+  console.error(problem);
+  process.exit(1);
+}
