@@ -1,18 +1,19 @@
 """Fit the model by Newton's method, and say how uncertain the fit is."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from leaderboards.model import Model, Point, cross, incidence, sparse
 from leaderboards.results import Flags, Floats, Ints
+from leaderboards.scale import ELO
 
-ELO = 400 / math.log(10)
-"""Elo points in one unit of log-odds."""
-
-_MODEL_WEIGHT = 5
+_MODEL_WEIGHT = 10
 """The model's own variance counts as much as this many groups of evidence."""
+_UNIT_DISPERSION_WEIGHT = 5
+"""Before any evidence the dispersion is 1, with the weight of this many groups."""
+_LEAST_DISPERSION = 0.5
+"""Groups that all split evenly show no scatter, but the next one may not."""
 _MAX_STEPS = 200
 _TOLERANCE = 1e-8
 
@@ -31,19 +32,19 @@ class Fit:
     sandwich: Floats
     """The covariance that the groups' own scatter implies."""
     model: Floats
-    """The covariance that the model implies."""
+    """The covariance that the model implies, scaled by the dispersion of the whole board."""
 
     def covariance(self) -> Floats:
         """The blend of the two. The sandwich alone is too narrow when there are few groups."""
         trust = _trust(self.groups)
         own, rest = np.sqrt(trust), np.sqrt(1 - trust)
-        return np.outer(own, own) * self.sandwich + np.outer(rest, rest) * self.model
+        return own[:, None] * self.sandwich * own + rest[:, None] * self.model * rest
 
     def gap_sd(self) -> Floats:
         """The standard deviation of the difference between any two parameters of a pool."""
         trust = _trust(np.minimum.outer(self.groups, self.groups))
-        variance = trust * _gaps(self.sandwich) + (1 - trust) * _gaps(self.model)
-        return np.sqrt(np.maximum(variance, 0))
+        variance = trust * gap_variances(self.sandwich) + (1 - trust) * gap_variances(self.model)
+        return np.sqrt(variance)
 
 
 def fit(model: Model, prior_sd: float) -> Fit:
@@ -62,8 +63,8 @@ def fit(model: Model, prior_sd: float) -> Fit:
     # gives the same fit, and keeps the equations well conditioned however weak the prior is.
     same_pool = np.equal.outer(pool, pool)
     pool_mean = same_pool / same_pool.sum(axis=1)
-    precision = (ELO / prior_sd) ** 2
-    penalty = precision * np.eye(model.size) + pool_mean
+    prior = (ELO / prior_sd) ** 2 * np.eye(model.size)
+    penalty = prior + pool_mean
 
     origin = model.at(np.zeros(model.size))
     information = model.information(origin)
@@ -81,18 +82,18 @@ def fit(model: Model, prior_sd: float) -> Fit:
     scatter = (scores.T @ scores).toarray()
     centre = np.eye(model.size) - pool_mean
     inverse = centre @ np.linalg.inv(information + penalty) @ centre
-    sandwich = inverse @ (scatter + precision * np.eye(model.size)) @ inverse
+    dispersion = _dispersion(inverse, scatter, information, groups=played.shape[0])
     return Fit(
         elo=ELO * (centre @ parameters),
         pool=pool,
         groups=np.bincount((played @ present).indices, minlength=model.size).astype(np.float64),
         confounded=confounded,
-        sandwich=ELO**2 * sandwich,
-        model=ELO**2 * inverse,
+        sandwich=ELO**2 * inverse @ (scatter + prior) @ inverse,
+        model=ELO**2 * inverse @ (dispersion * information + prior) @ inverse,
     )
 
 
-def reachable(links: Flags, start: int) -> Flags:
+def _reachable(links: Flags, start: int) -> Flags:
     """Which nodes of a directed graph a path from `start` leads to, itself included."""
     seen = np.zeros(len(links), dtype=np.bool_)
     frontier = np.arange(len(links)) == start
@@ -106,7 +107,7 @@ def _components(links: Flags) -> Ints:
     label = np.full(len(links), -1)
     for node in range(len(links)):
         if label[node] < 0:
-            label[reachable(links, node)] = node
+            label[_reachable(links, node)] = node
     return label
 
 
@@ -134,10 +135,27 @@ def _newton(
     return parameters, point, information
 
 
+def _dispersion(inverse: Floats, scatter: Floats, information: Floats, groups: int) -> float:
+    """How much more the groups scatter than independent matches would.
+
+    Repeats raise it, and draws and luck that cancels lower it. One bot's few groups can't show
+    this, but all of a board's can.
+    """
+    fitted = float(np.sum(inverse * information))
+    if fitted <= 0:
+        return 1.0
+    # The fit uses up some of the scatter: one group's worth for each parameter that it pins down.
+    spare = max(groups - fitted, groups / 4)
+    seen = groups * float(np.sum(inverse * scatter)) / fitted
+    weight = _UNIT_DISPERSION_WEIGHT
+    return max((seen + weight) / (spare + weight), _LEAST_DISPERSION)
+
+
 def _trust(groups: Floats) -> Floats:
     return groups / (groups + _MODEL_WEIGHT)
 
 
-def _gaps(covariance: Floats) -> Floats:
+def gap_variances(covariance: Floats) -> Floats:
+    """The variance of the difference between each two variables."""
     variance = np.diag(covariance)
-    return np.add.outer(variance, variance) - 2 * covariance
+    return np.maximum(np.add.outer(variance, variance) - 2 * covariance, 0)

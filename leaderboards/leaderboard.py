@@ -14,12 +14,10 @@ from leaderboards.model import Model
 from leaderboards.outcomes import Outcomes, merge
 from leaderboards.records import Record
 from leaderboards.results import Floats, Ints, Player, Results
-from leaderboards.standings import Advantage, Bound, Leaderboard, Row
+from leaderboards.scale import MEAN, Z95, Bound
+from leaderboards.standings import Advantage, Leaderboard, Row
 
-__all__ = ["Advantage", "Bound", "Leaderboard", "Record", "Row", "rate"]
-
-MEAN = 1500.0
-Z95 = NormalDist().inv_cdf(0.975)
+__all__ = ["Advantage", "Bound", "Leaderboard", "Record", "Row", "anchor_names", "rate"]
 
 
 def rate(
@@ -42,7 +40,7 @@ def rate(
     covariance, gap_sd = fitted.covariance(), fitted.gap_sd()
     pools = _pools(results, fitted)
     rated = [player for pool in pools for player in pool]
-    fixed = _find(results.players, anchor[0]) if anchor else None
+    fixed = anchor_names(results.players).get(anchor[0]) if anchor else None
     if fixed is not None and not _is_rated(fitted, fixed):
         fixed = None
 
@@ -88,7 +86,7 @@ def rate(
     )
 
 
-def labels(players: Sequence[Player]) -> list[str]:
+def _labels(players: Sequence[Player]) -> list[str]:
     """What each player is called: its name, with its version where the name would not do."""
     shown = Counter(player.name for player in players if player.shown)
     return [
@@ -97,11 +95,10 @@ def labels(players: Sequence[Player]) -> list[str]:
     ]
 
 
-def _find(players: Sequence[Player], name: str) -> int | None:
-    for names in (labels(players), [player.full_name for player in players]):
-        if name in names:
-            return names.index(name)
-    return None
+def anchor_names(players: Sequence[Player]) -> dict[str, int]:
+    """The names by which an anchor may be given, and the player that each means."""
+    full_names = {player.full_name: index for index, player in enumerate(players)}
+    return full_names | {label: index for index, label in enumerate(_labels(players))}
 
 
 def _counted(results: Results, outcomes: Outcomes | None) -> list[Row]:
@@ -115,7 +112,7 @@ def _counted(results: Results, outcomes: Outcomes | None) -> list[Row]:
         by_role = records.tally(outcomes, owner, players * roles).reshape(by_role.shape)
     faults = records.faults(results)
     rows = []
-    for index, label in enumerate(labels(results.players)):
+    for index, label in enumerate(_labels(results.players)):
         record = Record(*totals[index].tolist())
         in_roles = sorted(zip(results.roles, by_role[index].tolist(), strict=True))
         rows.append(
@@ -168,7 +165,7 @@ def _pools(results: Results, fitted: Fit) -> list[list[int]]:
             pools.setdefault(int(fitted.pool[player]), []).append(player)
     for pool in pools.values():
         # Equal ratings go by name, and not by the rounding errors of one order of the rows.
-        pool.sort(key=lambda player: -round(fitted.elo[player], 4))
+        pool.sort(key=lambda player: -round(float(fitted.elo[player]), 4))
     return sorted(pools.values(), key=len, reverse=True)
 
 
@@ -194,7 +191,7 @@ def _bound(meetings: Ints) -> Bound | None:
 def _unbeaten(pool: Sequence[int], meetings: Ints) -> Sequence[int]:
     """The leaders who together have a perfect score against the rest, if no bound shows that."""
     among = meetings[pool][:, pool]
-    conceded = among[:, :, 1:].any(axis=2)
+    conceded = among[:, :, 1] + among[:, :, 2]
     for cut in range(2, len(pool) - 1):
         if not conceded[:cut, cut:].any() and among[:cut, cut:].any():
             above, below = pool[cut - 1], pool[cut]
@@ -214,7 +211,7 @@ def _advantages(results: Results, model: Model, fitted: Fit, gap_sd: Floats) -> 
     for term in sorted(names, key=names.__getitem__):
         pools.setdefault(int(fitted.pool[term]), []).append(term)
     for pool in pools.values():
-        base = min(pool, key=lambda term: (-fitted.groups[term], round(fitted.elo[term], 4)))
+        base = min(pool, key=lambda term: (-fitted.groups[term], round(float(fitted.elo[term]), 4)))
         for term in pool:
             if term != base:
                 elo = float(fitted.elo[term] - fitted.elo[base])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from leaderboards.outcomes import Outcomes, combine, number, ranges, run_starts
 from leaderboards.results import Floats, Ints
@@ -68,7 +68,7 @@ class Model:
         self._candidates = ranges(first_side[is_choice], self._widths).astype(np.int32)
 
     def at(self, parameters: Floats) -> Point:
-        strength = self._design @ parameters
+        strength = times(self._design, parameters)
         starts = self._offsets[:-1]
         weights = strength[self._candidates]
         peak = np.maximum.reduceat(weights, starts)
@@ -77,14 +77,14 @@ class Model:
         total = np.add.reduceat(weights, starts)
         weights /= np.repeat(total, self._widths)
         chances = self._over_candidates(weights)
-        expected = chances.sum(axis=0)
+        expected = times(chances.T, np.ones(len(starts)))
         log_likelihood = np.sum(self._side_count * self._won * strength) - np.sum(
             self.choice_count * (peak + np.log(total))
         )
         return Point(float(log_likelihood), chances, self._won - expected, expected)
 
     def gradient(self, point: Point) -> Floats:
-        return self._design.T @ (self._side_count * point.surprise)
+        return times(self._design.T, self._side_count * point.surprise)
 
     def information(self, point: Point) -> Floats:
         """The negative of the log-likelihood's Hessian."""
@@ -120,10 +120,15 @@ def incidence(rows: Ints, columns: Ints, width: int) -> Sparse:
     return matrix
 
 
+def times(matrix: "Sparse | csc_array[np.float64]", vector: Floats) -> Floats:
+    return np.asarray(matrix @ vector, dtype=np.float64)
+
+
 def cross(left: Sparse, weights: Floats | Ints, right: Sparse) -> Floats:
     """The weighted sum of the outer products of two matrices' rows."""
     scaled = right.data * np.repeat(weights, np.diff(right.indptr))
-    return (left.T @ csr_array((scaled, right.indices, right.indptr), shape=right.shape)).toarray()
+    product: Sparse = left.T @ csr_array((scaled, right.indices, right.indptr), shape=right.shape)
+    return product.toarray()
 
 
 def _terms(outcomes: Outcomes) -> tuple[list[Term], Ints]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from leaderboards.standings import Bound, Row
+from leaderboards.scale import Bound
+from leaderboards.standings import Row
 
 NO_MATCHES = "No matches have been played, so no bot is rated."
 NO_DECISIONS = (
@@ -21,9 +22,15 @@ def on_rows(rows: Sequence[Row]) -> Iterator[str]:
             f"The bots fall into {pools} pools that never met. "
             "Ranks and ratings compare only within a pool."
         )
-    for bound, score, end in ((Bound.LOWER, "perfect", "lower"), (Bound.UPPER, "zero", "upper")):
+    for bound, score, end in (
+        (Bound.LOWER, "perfect", "a lower"),
+        (Bound.UPPER, "zero", "an upper"),
+    ):
         if bots := [row.bot for row in rows if row.bound is bound]:
-            yield f"A {score} score gives only the {end} bound of a rating: {_listed(bots)}."
+            yield (
+                f"{_listed(bots)}: a {score} score gives only {end} bound. "
+                "The prior sets the rating, which widens the other intervals too."
+            )
     if remote := [row.bot for row in rows if row.remote]:
         yield f"Played remotely, on hardware of their own: {_listed(remote)}."
 

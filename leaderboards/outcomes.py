@@ -53,6 +53,7 @@ def merge(results: Results) -> Outcomes:
 
     match_outcome = np.empty(len(first_row), dtype=np.int64)
     outcomes = 0
+    rows: Ints
     for size in np.flatnonzero(np.bincount(seats)):
         matches = np.flatnonzero(seats == size)
         rows = first_row[matches]
@@ -90,7 +91,8 @@ def run_starts(values: Ints) -> Flags:
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """The ranges with these starts and lengths, end to end."""
     offsets = np.cumsum(lengths) - lengths
-    return np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
+    values: Ints = np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
+    return values
 
 
 def number(values: Ints) -> Ints:

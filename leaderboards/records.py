@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leaderboards.model import Model, cross, incidence, sparse
+from leaderboards.model import Model, cross, incidence, sparse, times
 from leaderboards.outcomes import Outcomes, combine, number, run_starts
 from leaderboards.results import Ints, Results
 
@@ -31,7 +31,8 @@ def tally(outcomes: Outcomes, seat_owner: Ints, owners: int) -> Ints:
     in a match counts the match once, by the best of them.
     """
     shared = np.bincount(outcomes.side_level) > 1
-    level_result = np.where(run_starts(outcomes.level_outcome), shared, 2)
+    all_level = (np.bincount(outcomes.level_outcome) == 1)[outcomes.level_outcome]
+    level_result = np.where(run_starts(outcomes.level_outcome), shared | all_level, 2)
     outcome = outcomes.seat_outcome
     # Seats are in order of rank, so an owner's first is its best.
     best = np.unique(combine((outcome, seat_owner)), return_index=True)[1]
@@ -63,7 +64,7 @@ def meetings(model: Model) -> Ints:
     chosen = chosen_sides @ members
     together = cross(chosen, model.choice_count, chosen)
     ahead = cross(chosen, model.choice_count, model.candidates() @ members) - together
-    level = together - cross(members, chosen_sides.T @ model.choice_count, members)
+    level = together - cross(members, times(chosen_sides.T, model.choice_count), members)
     counts = np.stack((ahead, level, ahead.T), axis=-1).astype(np.int64)
     counts[np.diag_indices(model.players)] = 0
     return counts

@@ -2,19 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
 from leaderboards.records import Record
 from leaderboards.results import Floats, Ints
-
-
-class Bound(StrEnum):
-    """The results limit the rating on one side only, and the prior sets the rest."""
-
-    LOWER = "lower"
-    """A perfect score: only `low` comes from the results."""
-    UPPER = "upper"
-    """A zero score: only `high` does."""
+from leaderboards.scale import Bound
 
 
 @dataclass(frozen=True, kw_only=True)

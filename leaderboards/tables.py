@@ -13,7 +13,8 @@ from tabulate import tabulate
 from leaderboards import notes
 from leaderboards.formats import Form
 from leaderboards.records import Record
-from leaderboards.standings import Bound, Leaderboard, Row
+from leaderboards.scale import Bound
+from leaderboards.standings import Leaderboard, Row
 from leaderboards.text import csv_cell, markdown, plain
 
 WIDTH = 100

@@ -1,0 +1,210 @@
+"""Read results from a CSV file with a row for each seat, refusing whatever is ambiguous."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from leaderboards.outcomes import combine, number
+from leaderboards.results import Flags, Ints, Player, Results
+from leaderboards.sheet import BadTable, Column, Sheet, quoted, read_sheet
+
+__all__ = ["BadTable", "read"]
+
+REQUIRED = ("match", "bot", "rank")
+OPTIONAL = ("board", "group", "seat", "version", "role", "team", "fault")
+DEFAULT_BOARD = "results"
+
+MAX_NAME = 200
+MAX_BOARDS = 1000
+MAX_PLAYERS = 2000
+MAX_ROLES = 500
+MAX_SEATS = 1000
+MAX_SEAT_PAIRS = 200_000_000
+
+_WHOLE = re.compile(r"(\d+)[.,]0+")
+_RANK = re.compile(r"(\d{1,9}(?:[.,]\d+)?)(?:\.|st|nd|rd|th)?", re.ASCII | re.IGNORECASE)
+_MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
+_NO_FAULT = _MISSING | {"0", "f", "false", "n", "no"}
+
+
+def read(path: Path) -> list[Results]:
+    """The results of each board in the file, in order of name."""
+    try:
+        return _Table(read_sheet(path, REQUIRED, OPTIONAL)).boards()
+    except BadTable as error:
+        raise BadTable(f"{path}: {error}") from error
+
+
+class _Table:
+    """A sheet's columns as numbers, checked."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.lines = sheet.lines
+        self.cells = dict(sheet.columns)
+        for name in ("match", "group", "seat", "team", "fault"):
+            self.cells[name] = self.cells[name].map(_without_decimals)
+        self.cells["team"] = self.cells["team"].map(str.casefold)
+
+    def boards(self) -> list[Results]:
+        if not len(self.lines):
+            none = np.zeros(0, dtype=np.int64)
+            return [Results(DEFAULT_BOARD, [], [], none, none, none, none, none, none, none > 0)]
+        self._check_cells()
+        cells, rows = self.cells, np.arange(len(self.lines))
+        match = number(combine((cells["board"].codes, cells["match"].codes)))
+        rank = self._ranks()
+        # A seat with no team is a side of its own, and a match with no group a group of its own.
+        team = np.where(cells["team"].where(bool), cells["team"].codes, -1 - rows)
+        ungrouped = cells["group"].where(lambda value: value.casefold() in _MISSING)
+        group = np.where(ungrouped, -1 - match, cells["group"].codes)
+        fault = cells["fault"].where(lambda value: value.casefold() not in _NO_FAULT)
+        self._check_matches(match, group, team, rank)
+
+        codes = np.unique(cells["board"].codes)
+        _limit(len(codes), MAX_BOARDS, "boards in the file")
+        boards = []
+        for code in codes:
+            on = np.flatnonzero(cells["board"].codes == code)
+            players, player = self._players(on)
+            roles, role = _distinct(cells["role"], on)
+            _check_work(number(match[on]), role)
+            name = cells["board"].values[code] or DEFAULT_BOARD
+            columns = match[on], group[on], player, role, team[on], rank[on]
+            boards.append(Results(name, players, roles, *columns, fault[on]))
+        return sorted(boards, key=lambda results: results.board)
+
+    def _refuse(self, wrong: Flags, why: Callable[[int], str]) -> None:
+        if wrong.any():
+            row = int(wrong.argmax())
+            raise BadTable(f"line {self.lines[row]}: {why(row)}")
+
+    def _check_cells(self) -> None:
+        names = [*REQUIRED, "board"] if self.cells["board"].where(bool).any() else REQUIRED
+        for name in names:
+            self._check_filled(name)
+        for name in ("board", "bot", "version", "role"):
+            self._check_names(name)
+
+    def _check_filled(self, name: str) -> None:
+        self._refuse(
+            ~self.cells[name].where(bool),
+            lambda _: f"the {name} is missing. Fill it in, or remove the row.",
+        )
+
+    def _check_names(self, name: str) -> None:
+        column = self.cells[name]
+        self._refuse(
+            column.where(lambda value: len(value) > MAX_NAME),
+            lambda _: f"the {name} is over the limit of {MAX_NAME} characters. Shorten it.",
+        )
+        first = _first_like(column.map(lambda value: " ".join(value.casefold().split())).codes)
+        self._refuse(
+            column.codes != column.codes[first],
+            lambda row: (
+                f"the {name} {quoted(column[row])} differs only in case or spacing from "
+                f"{quoted(column[first[row]])} on line {self.lines[first[row]]}. "
+                "Spell them alike if they are the same, or else rename one."
+            ),
+        )
+
+    def _ranks(self) -> Ints:
+        column = self.cells["rank"]
+        self._refuse(
+            ~column.where(_RANK.fullmatch),
+            lambda row: (
+                f"the rank {quoted(column[row])} is not a place. Write 1 for first, 2 for second "
+                "and so on, with equal numbers for a tie."
+            ),
+        )
+        found = map(_RANK.fullmatch, column.values)
+        places = [float(each[1].replace(",", ".")) if each else 0 for each in found]
+        return np.unique(places, return_inverse=True)[1][column.codes]
+
+    def _check_matches(self, match: Ints, group: Ints, team: Ints, rank: Ints) -> None:
+        cells, lines = self.cells, self.lines
+
+        def named(name: str, row: int) -> str:
+            return f"{name} {quoted(cells[name][row])}"
+
+        seats = np.bincount(match)[match]
+        self._refuse(
+            seats == 1,
+            lambda row: f"{named('match', row)} has only this row. Give it a row for each seat.",
+        )
+        self._refuse(
+            seats > MAX_SEATS,
+            lambda row: (
+                f"{named('match', row)} has {seats[row]:,} rows, over the limit of "
+                f"{MAX_SEATS:,}. Give each match an id of its own."
+            ),
+        )
+        same_seat = _first_like(combine((match, cells["seat"].codes)))
+        self._refuse(
+            cells["seat"].where(bool) & (same_seat != np.arange(len(match))),
+            lambda row: (
+                f"{named('seat', row)} of {named('match', row)} is also on line "
+                f"{lines[same_seat[row]]}. Remove the repeat, or give each match an id of its own."
+            ),
+        )
+        same_match = _first_like(match)
+        self._refuse(
+            group != group[same_match],
+            lambda row: (
+                f"{named('match', row)} is in {named('group', row)} here but in "
+                f"{named('group', same_match[row])} on line {lines[same_match[row]]}. "
+                "Give each match one group, and an id of its own."
+            ),
+        )
+        same_team = _first_like(combine((match, team)))
+        self._refuse(
+            rank != rank[same_team],
+            lambda row: (
+                f"{named('team', row)} of {named('match', row)} has {named('rank', row)} here but "
+                f"{named('rank', same_team[row])} on line {lines[same_team[row]]}. "
+                "A team wins or loses together: give it one rank, or leave the team blank."
+            ),
+        )
+
+    def _players(self, rows: Ints) -> tuple[list[Player], Ints]:
+        names, name = _distinct(self.cells["bot"], rows)
+        versions, version = _distinct(self.cells["version"], rows)
+        _, first, player = np.unique(
+            combine((name, version)), return_index=True, return_inverse=True
+        )
+        _limit(len(first), MAX_PLAYERS, "bots on one board")
+        return [Player(names[name[row]], versions[version[row]]) for row in first], player
+
+
+def _without_decimals(value: str) -> str:
+    return whole[1] if (whole := _WHOLE.fullmatch(value)) else value
+
+
+def _first_like(keys: Ints) -> Ints:
+    """For each row, the first row with the same key."""
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return first[inverse]
+
+
+def _distinct(column: Column, rows: Ints) -> tuple[list[str], Ints]:
+    """The values in these rows, sorted, and each row's index among them."""
+    codes = column.codes[rows]
+    used = sorted(np.unique(codes).tolist(), key=column.values.__getitem__)
+    index = np.zeros(len(column.values), dtype=np.int64)
+    index[used] = np.arange(len(used))
+    return [column.values[code] for code in used], index[codes]
+
+
+def _check_work(match: Ints, role: Ints) -> None:
+    """Refuse a board that would take the fit more memory or time than anyone has."""
+    seats = np.bincount(match)
+    _limit(int(np.sum(seats * (seats - 1) // 2)), MAX_SEAT_PAIRS, "pairs of seats on one board")
+    dealt = number(combine((match, role)))
+    terms = number(combine((role, np.bincount(dealt)[dealt])))
+    _limit(int(terms.max()) + 1, MAX_ROLES, "roles on one board")
+
+
+def _limit(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise BadTable(f"there are {count:,} {what}, over the limit of {limit:,}. Split the file.")
