@@ -5,11 +5,12 @@ card, so cards change lanes only in a *mix*: a shuffle or a discard that was mad
 *epoch* is the time between two mixes.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from engine.chance import Chance
 
@@ -17,14 +18,28 @@ Kind = TypeVar("Kind", bound=int)
 
 _OPEN = 0
 """In a guess, a lane whose card nothing has settled yet. Any other holds the bit of a kind."""
+_DeadEnds = dict[int, list[dict[int, int]]]
+"""For each epoch, cards by lane that can't all be there."""
 
 
-class _Guess(NamedTuple):
-    epoch: int
-    cards: tuple[int, ...]
-    before: "_Guess | None" = None
-    sources: tuple[int, ...] = ()
-    """For each lane of the mix that began this epoch, the lane that its card came from."""
+@dataclass(slots=True)
+class _Guess:
+    """The cards of one epoch."""
+
+    cards: list[int]
+    sources: dict[int, int]
+    """For each lane of the mix that began the epoch, the lane that its card came from."""
+    untried: list[tuple[int, ...]] = field(default_factory=list)
+    """Ways in which the next mix may go."""
+    culprits: set[int] = field(default_factory=set)
+    """The lanes whose cards have made the ways tried so far fail."""
+
+    def blame(self, after: "_Guess") -> None:
+        """Learns from the failure of a guess that followed this one."""
+        if after.culprits.isdisjoint(after.sources):  # No other way of mixing would help.
+            self.culprits, self.untried = after.culprits, []
+        else:
+            self.culprits |= {after.sources.get(lane, lane) for lane in after.culprits}
 
 
 class Lanes(Generic[Kind]):
@@ -62,16 +77,15 @@ class Lanes(Generic[Kind]):
 
     def draw(self, chance: Chance) -> list[list[Kind]]:
         """For each epoch, the card in each lane."""
-        guess = self._search(chance)
-        unplaced = self._pool - Counter(guess.cards)
+        path = self._search(chance)
+        unplaced = self._pool - Counter(path[-1].cards)
         spare = chance.shuffled(self._stream, unplaced.elements())
-        epochs = [[self._kinds[card or spare.pop()] for card in guess.cards]]
-        while guess.before:
+        epochs = [[self._kinds[card or spare.pop()] for card in path[-1].cards]]
+        for guess in path[:0:-1]:
             cards = epochs[-1].copy()
-            for lane, source in zip(self._mixes[guess.epoch - 1], guess.sources, strict=True):
+            for lane, source in guess.sources.items():
                 cards[source] = epochs[-1][lane]
             epochs.append(cards)
-            guess = guess.before
         return epochs[::-1]
 
     @cached_property
@@ -92,20 +106,67 @@ class Lanes(Generic[Kind]):
                 later[lane] = mixed
         return epochs[::-1]
 
-    def _search(self, chance: Chance) -> _Guess:
-        """Depth first and in random order. What really happened fits, so something is found."""
-        tried = set()
-        for opening in self._openings(chance):
-            stack = [opening]
-            while stack:
-                guess = stack.pop()
-                if guess[:2] in tried or not self._keeps_rivals_apart(guess):
-                    continue
-                if guess.epoch == len(self._mixes):
-                    return guess
-                tried.add(guess[:2])
-                stack += chance.shuffled(self._stream, self._after_mix(guess))
+    def _search(self, chance: Chance) -> list[_Guess]:
+        """Depth first and in random order. What really happened fits, so something is found.
+
+        A dead end notes the few cards that caused it. The search then backs up to the last mix
+        that moved one of them, and never again goes on from those cards in those lanes.
+        """
+        dead_ends: _DeadEnds = defaultdict(list)
+        for guess in self._openings(chance):
+            path: list[_Guess] = []
+            while True:
+                epoch = len(path)
+                if culprits := self._objection(guess, epoch, dead_ends):
+                    guess.culprits = culprits
+                    self._back_up(path, guess, dead_ends)
+                    if not path:
+                        break
+                else:
+                    path.append(guess)
+                    if epoch == len(self._mixes):
+                        return path
+                    guess.untried = chance.shuffled(self._stream, permutations(self._mixes[epoch]))
+                guess = self._next_guess(path)
         raise ValueError("These events can't all have happened in one match.")
+
+    def _next_guess(self, path: list[_Guess]) -> _Guess:
+        last = path[-1]
+        sources = dict(zip(self._mixes[len(path) - 1], last.untried.pop(), strict=True))
+        cards = last.cards.copy()
+        for lane, source in sources.items():
+            cards[lane] = last.cards[source]
+        return _Guess(cards, sources)
+
+    def _back_up(self, path: list[_Guess], failed: _Guess, dead_ends: _DeadEnds) -> None:
+        while path:
+            path[-1].blame(failed)
+            if path[-1].untried:
+                return
+            failed = path.pop()
+            allowed = self._allowed[len(path)]
+            # A lane with only one kind allowed is the same in every guess.
+            failed.culprits = {lane for lane in failed.culprits if allowed[lane] not in self._kinds}
+            dead_ends[len(path)].append({lane: failed.cards[lane] for lane in failed.culprits})
+
+    def _objection(self, guess: _Guess, epoch: int, dead_ends: _DeadEnds) -> set[int] | None:
+        """The lanes that rule the guess out, if any. It settles cards that can be only one kind."""
+        cards, allowed = guess.cards, self._allowed[epoch]
+        for lane in guess.sources:
+            kinds = allowed[lane]
+            if not (cards[lane] or ~(sum(set(cards)) & self._unique)) & kinds:
+                return {lane}
+            if cards[lane] == _OPEN and kinds in self._kinds:
+                if cards.count(kinds) == self._pool[kinds]:
+                    return set(range(len(cards)))
+                cards[lane] = kinds
+        rivals = tuple(map(cards.index, self._rivals))
+        if rivals in self._together[epoch]:
+            return set(rivals)
+        for dead_end in dead_ends.get(epoch, ()):
+            if all(cards[lane] == card for lane, card in dead_end.items()):
+                return set(dead_end)
+        return None
 
     def _openings(self, chance: Chance) -> Iterator[_Guess]:
         """The rivals are placed at once, since every epoch has something to say about them."""
@@ -117,7 +178,7 @@ class Lanes(Generic[Kind]):
             lanes = places.pop(chance.below(self._stream, len(places)))
             for lane, rival in zip(lanes, self._rivals, strict=True):
                 cards[lane] = rival
-            yield _Guess(0, tuple(cards))
+            yield _Guess(cards, {})
 
     @cached_property
     def _rival_places(self) -> list[tuple[int, ...]]:
@@ -126,24 +187,3 @@ class Lanes(Generic[Kind]):
             lanes = [lane for lane, kinds in enumerate(self._allowed[0]) if kinds & rival]
             places = [(*taken, lane) for taken in places for lane in lanes if lane not in taken]
         return places
-
-    def _keeps_rivals_apart(self, guess: _Guess) -> bool:
-        return tuple(map(guess.cards.index, self._rivals)) not in self._together[guess.epoch]
-
-    def _after_mix(self, guess: _Guess) -> Iterator[_Guess]:
-        mix, allowed = self._mixes[guess.epoch], self._allowed[guess.epoch + 1]
-        for sources in permutations(mix):
-            cards = list(guess.cards)
-            for lane, source in zip(mix, sources, strict=True):
-                cards[lane] = guess.cards[source]
-            if all(self._settle(cards, lane, allowed[lane]) for lane in mix):
-                yield _Guess(guess.epoch + 1, tuple(cards), guess, sources)
-
-    def _settle(self, cards: list[int], lane: int, allowed: int) -> bool:
-        """Whether the lane's card can be an allowed one. If only one kind is, it becomes that."""
-        if cards[lane] != _OPEN:
-            return bool(cards[lane] & allowed)
-        if allowed in self._kinds:
-            cards[lane] = allowed
-            return cards.count(allowed) <= self._pool[allowed]
-        return bool(allowed & ~(sum(set(cards)) & self._unique))

@@ -26,6 +26,8 @@ from engine.games.departed.pieces import (
 from engine.games.departed.table import Table
 
 _CACHED = 1 << 14
+_PLAYER_OF_LENGTH = [bytes([Departed.View.PLAYERS_FIELD_NUMBER << 3 | 2, n]) for n in range(128)]
+"""What comes before an encoded Player in a View: its tag and its length."""
 
 
 def setup(board: Board) -> Departed.Setup:
@@ -42,24 +44,19 @@ def setup(board: Board) -> Departed.Setup:
 def view(table: Table, seat: int | None) -> Departed.View:
     eyes = EVERYONE if seat is None else 1 << seat
     hands = table.hands
-    parts = [
-        _player(
-            eyes,
-            spots,
-            cards,
+    parts: list[bytes] = []
+    for owner, player in enumerate(table.players):
+        shuffled = hands.shuffled[owner]
+        encoded = _hand(eyes, hands.spots[owner], hands.cards[owner], player.planted) + _status(
             shuffled.get(seat, ()) if shuffled and seat is not None else (),
             player.wounded,
             player.dead,
             player.armed,
             player.aim,
-            player.planted,
             player.equipment is not None,
             player.equipment if player.equipment_seen_by & eyes else None,
         )
-        for player, spots, cards, shuffled in zip(
-            table.players, hands.spots, hands.cards, hands.shuffled, strict=True
-        )
-    ]
+        parts += _PLAYER_OF_LENGTH[len(encoded)], encoded
     parts.append(_turn(seat, table.active, table.phase, table.guns, table.anticlockwise))
     drawn = table.drawn if eyes >> table.active & 1 else None
     parts.append(
@@ -107,17 +104,22 @@ def _pending(
 
 
 @lru_cache(maxsize=_CACHED)
-def _player(eyes: int, spots: tuple[Spot, ...], cards: tuple[Card, ...], *status: Any) -> bytes:
-    """A View that holds one Player, of whose cards only those that `eyes` have seen show."""
-    known = [card.identity for card in cards if card.seen_by & eyes]
-    parts = [
-        _card(spot.position, card.identity if card.seen_by & eyes else None, *card[1:])
-        for spot, card in zip(spots, cards, strict=True)
-    ]
-    parts.append(_status(tuple(known) if len(known) == len(cards) else (), *status))
-    message = Departed.View()
-    message.players.add().MergeFromString(b"".join(parts))
-    return message.SerializeToString()
+def _hand(eyes: int, spots: tuple[Spot, ...], cards: tuple[Card, ...], planted: bool) -> bytes:
+    """Of a Player's cards, only those that `eyes` have seen show."""
+    encoded = b""
+    known = []
+    for place, (identity, seen_by, face_up) in enumerate(cards):
+        shown = identity if seen_by & eyes else None
+        known.append(shown)
+        encoded += _card(spots[place].position, shown, seen_by, face_up)
+    return encoded + _side(planted, *known)
+
+
+@cache
+def _side(planted: bool, *identities: Identity | None) -> bytes:
+    known = [identity for identity in identities if identity]
+    side = side_of(known, planted) if len(known) == len(identities) else None
+    return _encode(Departed.Player, side=side, planted=planted)
 
 
 @cache
@@ -129,25 +131,21 @@ def _card(position: int, identity: Identity | None, seen_by: int, face_up: bool)
 
 @lru_cache(maxsize=_CACHED)
 def _status(
-    whole_hand: tuple[Identity, ...],
     shuffled: tuple[Identity, ...],
     wounded: Identity | None,
     dead: bool,
     armed: bool,
     aim: int | None,
-    planted: bool,
     equipped: bool,
     equipment: Equipment | None,
 ) -> bytes:
     return _encode(
         Departed.Player,
-        side=side_of(list(whole_hand), planted) if whole_hand else None,
         shuffled=shuffled,
         wounded=wounded,
         dead=dead,
         armed=armed,
         aim=aim,
-        planted=planted,
         equipped=equipped,
         equipment=equipment,
     )
