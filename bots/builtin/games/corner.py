@@ -1,0 +1,146 @@
+"""Bots for `corner`. Both reckon in coins: a rank is worth the coins that it costs."""
+
+from functools import cache
+from itertools import product
+
+from bots import Bot, Turn
+from copsarena.v1.corner_pb2 import Corner
+
+Space = Corner.Space.ValueType
+
+DUTIES = frozenset(
+    {Corner.SPACE_TRAINING, Corner.SPACE_CRIME_SCENE, Corner.SPACE_JAIL, Corner.SPACE_COURT}
+)
+RANK = 5
+PAYS = {
+    Corner.SPACE_SPECIAL_ASSIGNMENT: 1,
+    Corner.SPACE_VEHICLE_PURSUIT: 1,
+    Corner.SPACE_DISPATCH: RANK / 5,
+    Corner.SPACE_GOLD_BADGE: RANK / 5 + 0.4,
+    Corner.SPACE_CAR_STOP: 2 / 3,
+    Corner.SPACE_SWAT: RANK / 6,
+    Corner.SPACE_INTERNAL_AFFAIRS: -RANK,
+    **dict.fromkeys(DUTIES, 1),
+}
+"""What a space pays at once, on average, with a duty counted as a coin."""
+
+# Expert's judgement, tuned by play.
+THROW = 2.2
+"""The worth of one more throw."""
+DUTY_CARD = (1.2, 1.4, 1.8, 2.6)
+"""The worth of a new duty card, by how many are held."""
+SAFE_LEAD = 3
+"""The Top Cop points by which to lead before paying to stop the match."""
+
+
+class Greedy(Bot):
+    """Buys every promotion, and moves to the space that pays most at once."""
+
+    def decide(self, turn: Turn) -> Corner.Action:
+        if turn.view.phase == Corner.PHASE_OFFER:
+            return Corner.Action(promote=True)
+        track, here = self.seat.setup.track, turn.view.officers[self.seat.number].position
+        options: list[Corner.Action] = turn.options
+        return max(options, key=lambda o: PAYS.get(track[(here + o.distance) % len(track)], 0))
+
+
+class Expert(Bot):
+    """Collects duty cards, chases the leaders, and minds where its next throw can take it."""
+
+    def start(self) -> None:
+        self.track: tuple[Space, ...] = tuple(self.seat.setup.track)
+
+    def decide(self, turn: Turn) -> Corner.Action:
+        self.view: Corner.View = turn.view
+        self.rivals = self.view.officers[:]
+        self.me = self.rivals.pop(self.seat.number)
+        self.held = frozenset(self.me.duties)
+        if self.view.phase == Corner.PHASE_OFFER:
+            return Corner.Action(promote=self.wants_promotion())
+        value = self.top_cop_value if self.seat.setup.top_cop else self.race_value
+        options: list[Corner.Action] = turn.options
+        return max(options, key=lambda option: value(option.distance))
+
+    def wants_promotion(self) -> bool:
+        if not self.seat.setup.top_cop:
+            return True
+        # Coins score and ranks don't, so a promotion is good only for stopping the match.
+        lead = self.me.points - max(rival.points for rival in self.rivals)
+        return self.me.rank + 2 == len(self.seat.setup.rank_names) and lead >= SAFE_LEAD
+
+    def race_value(self, distance: int) -> float:
+        """What a move is worth in the race to be Chief."""
+        position = (self.me.position + distance) % len(self.track)
+        space = self.track[position]
+        value = pays(space, self.held)
+        if self.view.pursuit:
+            value += self.harm(self.me.position, distance)
+        if space == Corner.SPACE_INTERNAL_AFFAIRS and not self.me.rank:
+            value += RANK - min(2, self.me.coins)
+        if space == Corner.SPACE_VEHICLE_PURSUIT:
+            value += self.harm(position, 7)
+        if self.view.doubles and space in (
+            Corner.SPACE_VEHICLE_PURSUIT,  # Its throw is the one that the double has earned.
+            Corner.SPACE_SWAT,
+            Corner.SPACE_OFFICER_INJURY,
+        ):
+            value -= THROW
+        if space in (Corner.SPACE_OFFICER_INJURY, Corner.SPACE_BOMB_SQUAD):
+            position = 0
+        return value + outlook(self.track, position, (self.held | {space}) & DUTIES)
+
+    def harm(self, origin: int, distance: int) -> float:
+        """The worth of the ranks that a pursuit takes. Each rank makes a rival twice the threat."""
+        threat = sum(1 << rival.rank for rival in self.rivals)
+        return sum(
+            RANK * (1 << rival.rank) / threat
+            for rival in self.rivals
+            if rival.rank and 0 < (rival.position - origin) % len(self.track) < distance
+        )
+
+    def top_cop_value(self, distance: int) -> float:
+        """What a move is worth under Top Cop: most in a category where the contest is close."""
+        space, me = self.track[(self.me.position + distance) % len(self.track)], self.me
+        if space == Corner.SPACE_DISPATCH:
+            return contest(me.dispatch_cards, [rival.dispatch_cards for rival in self.rivals])
+        if space == Corner.SPACE_CAR_STOP:
+            return contest(me.car_stop_cards, [rival.car_stop_cards for rival in self.rivals])
+        if space in DUTIES - self.held:
+            return -1 if len(self.held) == len(DUTIES) - 1 else 1  # The fourth takes all four away.
+        coin = contest(me.coins, [rival.coins for rival in self.rivals])
+        if space in (Corner.SPACE_SPECIAL_ASSIGNMENT, *self.held):
+            return coin
+        return coin + 1 if space == Corner.SPACE_VEHICLE_PURSUIT else 0
+
+
+def contest(mine: int, theirs: list[int]) -> float:
+    """How likely one more is to win or keep a place, roughly."""
+    return sum(3 / (3 + abs(mine - amount)) for amount in theirs) / len(theirs)
+
+
+@cache
+def pays(space: Space, held: frozenset[Space]) -> float:
+    """What a space is worth to a seat that holds these duty cards."""
+    if space in DUTIES - held:
+        return DUTY_CARD[len(held)]
+    if space == Corner.SPACE_GOLD_BADGE:
+        return RANK / 5 + sum(pays(duty, held) for duty in DUTIES) / 10
+    if space == Corner.SPACE_CAR_STOP:
+        return (1 + pays(Corner.SPACE_JAIL, held)) / 3
+    if space == Corner.SPACE_VEHICLE_PURSUIT:
+        return 1 + THROW
+    if space == Corner.SPACE_BOMB_SQUAD:
+        return 1  # Whoever lands there throws first.
+    return PAYS.get(space, 0)
+
+
+@cache
+def outlook(track: tuple[Space, ...], position: int, held: frozenset[Space]) -> float:
+    """What the next throw from a position is worth, on average, if it is used well."""
+    held = frozenset() if held == DUTIES else held
+    ahead = [pays(track[(position + distance) % len(track)], held) for distance in range(13)]
+    throws = list(product(range(1, 7), repeat=2))
+    return sum(max(ahead[a], ahead[b], ahead[a + b]) for a, b in throws) / len(throws)
+
+
+BOTS = {"greedy": Greedy, "expert": Expert}
