@@ -53,7 +53,8 @@ class Cgroup(ABC):
         return self._counters("pids.events")["max"] > 0
 
     @abstractmethod
-    def allow_children(self) -> None: ...
+    def allow_children(self) -> None:
+        """Readies it to hold a group for each bot."""
 
     @abstractmethod
     def limit(self, memory: int, processes: int) -> None: ...
@@ -92,7 +93,11 @@ class Version1(Cgroup):
     _CLOCK = "cpuacct.usage"
 
     def allow_children(self) -> None:
-        """Every group of this version may have them."""
+        # The kernel patches its own code when the machine's first group freezes and when its last
+        # thaws, which takes a millisecond. An empty group that stays frozen spares every turn that.
+        anchor = self._folders["freezer"] / "anchor"
+        anchor.mkdir()
+        (anchor / "freezer.state").write_text("FROZEN")
 
     def limit(self, memory: int, processes: int) -> None:
         self._set("memory.limit_in_bytes", memory)

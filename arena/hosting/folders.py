@@ -58,7 +58,7 @@ def remove(path: Path) -> None:
 
 
 def clear_way(folder: Path, name: str) -> Path:
-    """The path of `name`, with each step to it made a real folder, so that it leads nowhere else."""
+    """The path of `name`, each step to it made a real folder, so that it leads nowhere else."""
     *steps, last = Path(name).parts
     for step in steps:
         folder /= step

@@ -13,7 +13,7 @@ from arena.hosting.cache import GRACE, Cache, cache_folder
 from arena.hosting.job import Job, Limits
 from arena.hosting.log import Log
 from arena.hosting.process import HostedProcess
-from arena.hosting.runner import Runner
+from arena.hosting.runner import Runner, make_sandbox
 from arena.hosting.settings import Hosting
 from arena.hosting.toolchains import Toolchains
 from arena.packages.package import Package
@@ -41,13 +41,12 @@ class Host:
         toolchains = Toolchains(settings, environment)
         self._settings, self._echo = settings, echo
         self._cache = Cache(cache_folder(environment, toolchains.home), settings.cache)
-        self._runner = Runner(settings, toolchains)
+        self._runner = Runner(settings, toolchains, self._cache.folder)
         self._builder = Builder(settings, toolchains, self._runner, self._cache, share_cache)
         self._in_use: dict[HostedProcess, Built] = {}
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        check_sandbox(self._settings)
         async with AsyncExitStack() as stack:
             try:
                 await self._runner.open(stack)
@@ -113,5 +112,4 @@ class Host:
 
 def check_sandbox(settings: Hosting) -> None:
     """Raises Failure, saying how to get it, if the sandbox is asked for and can't be given."""
-    if settings.sandbox:
-        raise Failure("This version has no sandbox. Run without it.")
+    make_sandbox(settings, Toolchains(settings, os.environ))

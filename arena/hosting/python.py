@@ -1,11 +1,15 @@
 """The interpreter that runs Python bots, and the SDK that they get."""
 
+import json
 import os
+import shutil
+import subprocess
 import sys
+from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
-from engine.errors import BadInput
+from engine.errors import BadInput, Failure
 
 NAMES = ("python", "python3")
 STARTUP = Path(__file__).parent / "startup"
@@ -21,6 +25,21 @@ if not importlib.util.find_spec("pip"):
     sys.path.insert(0, str(wheels[0]))
 runpy.run_module("pip", run_name="__main__", alter_sys=True)
 """
+# Importing leaves bytecode for the libraries, which an installer may not have written.
+_SURVEY = """
+import compileall, json, os, site, sys
+import bots.sdk.client
+for part in sys.argv[1:]:
+    (compileall.compile_dir if os.path.isdir(part) else compileall.compile_file)(part, quiet=2)
+found = [*site.getsitepackages(), sys.executable, os.path.realpath(sys.executable)]
+found += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
+for prefix in (sys.prefix, sys.base_prefix):
+    for part in ("bin", "lib", "lib64", "include", "pyvenv.cfg"):
+        found.append(os.path.join(prefix, part))
+print(json.dumps(found))
+"""
+# An organiser who works in a clone of the project may keep bots beside these.
+_PARTS_OF_BOTS = ("__init__", "sdk", "builtin", "simulate")
 
 
 def interpreter(supplied: Path | None) -> Path:
@@ -40,3 +59,50 @@ def interpreter(supplied: Path | None) -> Path:
 def sdk_folders() -> list[Path]:
     specs = filter(None, map(find_spec, SDK_PACKAGES))
     return [Path(spec.origin).parent for spec in specs if spec.origin]
+
+
+def sdk_roots() -> list[Path]:
+    return list(dict.fromkeys(folder.parent for folder in sdk_folders()))
+
+
+def survey(python: Path, variables: Mapping[str, str]) -> list[Path]:
+    """Checks that an interpreter can run the SDK, compiles that, and gives the paths it needs."""
+    ours = {"PYTHONPATH": str(STARTUP), "ARENA_SDK": os.pathsep.join(map(str, sdk_roots()))}
+    done = subprocess.run(
+        [python, "-c", _SURVEY, STARTUP, *_sdk_parts().values()],
+        env={**variables, **ours},
+        cwd=STARTUP,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
+    if done.returncode:
+        *_, problem = ["it failed", *done.stderr.decode(errors="replace").splitlines()]
+        raise Failure(
+            f'"{python}" can\'t run Python bots ({problem}). '
+            "It must be Python 3.11 or later, with grpcio and protobuf installed."
+        )
+    return [Path(path) for path in json.loads(done.stdout.splitlines()[-1])]
+
+
+def copy_sdk(folder: Path) -> None:
+    """Copies our sitecustomize.py there, and the SDK to sdk/ in it. Bytecode stays valid."""
+    shutil.copytree(STARTUP, folder)
+    for name, part in _sdk_parts().items():
+        target = folder / "sdk" / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if part.is_dir():
+            # Another host may be writing bytecode, under a name that is about to vanish.
+            shutil.copytree(part, target, ignore=shutil.ignore_patterns("*.pyc.*"))
+        else:
+            shutil.copy2(part, target)
+
+
+def _sdk_parts() -> dict[Path, Path]:
+    """Files and folders, by their place on the import path."""
+    bots, *others = sdk_folders()
+    listed = [*bots.iterdir(), *bots.glob("__pycache__/*.pyc")]
+    parts = [part for part in listed if part.name.partition(".")[0] in _PARTS_OF_BOTS]
+    return {
+        **{part.relative_to(bots.parent): part for part in parts},
+        **{Path(folder.name): folder for folder in others},
+    }

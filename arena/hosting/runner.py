@@ -6,11 +6,16 @@ import secrets
 import shutil
 import sys
 import tempfile
-from contextlib import AsyncExitStack
+import time
+from collections.abc import Iterable
+from contextlib import AsyncExitStack, suppress
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from arena.hosting import folders, python
+from filelock import FileLock
+
+from arena.hosting import cgroups, folders, python
 from arena.hosting.cgroups import Cgroup, own_cgroup
 from arena.hosting.environment import variables_for
 from arena.hosting.job import FILES, Job, Places
@@ -19,38 +24,53 @@ from arena.hosting.process import HostedProcess, LiveProcess
 from arena.hosting.settings import Hosting
 from arena.hosting.spawning import BadProgram, Command, Spawner
 from arena.hosting.toolchains import Toolchains
+from engine.errors import Failure
 from engine.referee.process import Exit, HostError
+
+if TYPE_CHECKING:
+    from arena.hosting.sandbox import Sandbox
 
 _WATCH_INTERVAL = 0.1
 _LEAST_FREE = 16 << 20
+_PREFIX = "arena-host-"
+_LOCK = "lock"
+_SETTLING_TIME = 60.0
 
 
 class Runner:
-    def __init__(self, settings: Hosting, toolchains: Toolchains) -> None:
-        self._settings, self._toolchains = settings, toolchains
-        self.scratch = _temporary_folder() / f"arena-host-{secrets.token_hex(6)}"
+    def __init__(self, settings: Hosting, toolchains: Toolchains, cache: Path) -> None:
+        self._settings, self._toolchains, self._cache = settings, toolchains, cache
+        self.scratch = _temporary_folder() / f"{_PREFIX}{secrets.token_hex(6)}"
         self.cgroup: Cgroup | None = None
-        self._sdk = list(dict.fromkeys(folder.parent for folder in python.sdk_folders()))
+        self._sandbox: Sandbox | None = None
+        self._sdk = python.sdk_roots()
         self._numbers = count()
         self._live: set[LiveProcess] = set()
 
     async def open(self, stack: AsyncExitStack) -> None:
         """Gets ready, and puts on the stack what undoes that."""
+        self._sandbox = make_sandbox(self._settings, self._toolchains, [self._cache, self.scratch])
         own = own_cgroup() if self._settings.cgroups else None
         cgroup = own.child(self.scratch.name) if own else None
         # The supervisor comes first, so that at no moment is there litter that nobody would clear.
-        self.spawner = _spawner(self.scratch, cgroup)
-        stack.push_async_callback(self.spawner.close)
+        self._spawner = _spawner(self.scratch, cgroup)
+        stack.push_async_callback(self._spawner.close)
         self.scratch.mkdir(0o700)
         stack.callback(folders.remove, self.scratch)
+        stack.enter_context(FileLock(self.scratch / _LOCK))
+        _sweep(self.scratch.parent, own)
         if cgroup:
             stack.callback(cgroup.remove)
             self.cgroup = cgroup if _is_usable(cgroup) else None
         stack.push_async_callback(self._kill_all)
         stack.callback(asyncio.create_task(self._watch()).cancel)
+        if self._sandbox:
+            self._sandbox.furnish(self.scratch / "sandbox")
+        elif self._settings.python:
+            python.survey(self._toolchains.python, self._toolchains.locations())
 
     def check_health(self) -> None:
-        if not self.spawner.is_alive():
+        if not self._spawner.is_alive():
             raise HostError("The process that supervises this machine's bots was killed.")
         check_room(self.scratch)
 
@@ -64,38 +84,54 @@ class Runner:
             raise HostError(f"This machine could not start a process: {error}.") from error
 
     async def _start(self, job: Job, log: Log) -> LiveProcess:
-        name = str(next(self._numbers))
+        name, gate = str(next(self._numbers)), None
         async with AsyncExitStack() as litter:
+            places = self._sandbox.places(job) if self._sandbox else self._places(job, name, litter)
+            arguments = [self._locate(job, places), *job.arguments[1:]]
             cgroup = self.cgroup.child(name) if self.cgroup else None
             if cgroup:
                 litter.callback(cgroup.remove)
                 cgroup.make()
                 cgroup.limit(job.limits.memory, job.limits.processes)
-            private = self.scratch / name
-            private.mkdir()
-            litter.push_async_callback(_remove_soon, private)
-            home, path = job.home or private, self._toolchains.path
-            places = Places(job.tree, home, private, python.STARTUP, self._sdk, path, job.address)
-            command = Command(
-                [self._locate(job, places), *job.arguments[1:]],
-                job.tree / FILES,
-                variables_for(job, places, self._toolchains),
-                cgroup.entrances if cgroup else (),
-            )
-            child = await self.spawner.spawn(command, log.write)
+            variables = variables_for(job, places, self._toolchains)
+            entrances = cgroup.entrances if cgroup else ()
+            command = Command(arguments, job.tree / FILES, variables, entrances)
+            if self._sandbox:
+                command, gate = self._sandbox.wrap(job, command, litter)
+            child = await self._spawner.spawn(command, log.write)
             process = LiveProcess(child, log, job.limits, cgroup, litter.pop_all().aclose)
         self._live.add(process)
         process.ended.add_done_callback(lambda _: self._live.discard(process))
+        if gate:
+            try:
+                await gate.admit(process, job.limits)
+            except BaseException:
+                await process.kill()
+                raise
         return process
 
+    def _places(self, job: Job, name: str, litter: AsyncExitStack) -> Places:
+        private = self.scratch / name
+        private.mkdir()
+        litter.push_async_callback(_remove_soon, private)
+        home, path = job.home or private, self._toolchains.path
+        return Places(job.tree, home, private, python.STARTUP, self._sdk, path, job.address)
+
     def _locate(self, job: Job, places: Places) -> str:
-        program = job.arguments[0]
+        """The program's path as the job sees it."""
+        program, folder = job.arguments[0], job.tree / FILES
         if os.path.dirname(program):
-            own = str(job.tree / FILES / program)
-            return shutil.which(own) or own
-        if found := self._toolchains.which(program):
+            if self._sandbox:
+                return program  # We follow no link of a stranger's. The shell inside reports on it.
+            return shutil.which(folder / program) or str(folder / program)
+        if found := self._toolchains.which(program, places.path):
             return found
-        if os.path.isfile(job.tree / FILES / program):
+        if found := self._toolchains.which(program):
+            raise BadProgram(
+                f'the sandbox doesn\'t show "{found}". The organiser can add its toolchain to '
+                "read_only under [hosting]"
+            )
+        if os.path.lexists(folder / program):
             raise BadProgram(f'it is not on the PATH. For the bot\'s own, write "./{program}"')
         raise BadProgram("it is not installed, or not on the PATH")
 
@@ -107,6 +143,21 @@ class Runner:
 
     async def _kill_all(self) -> None:
         await asyncio.gather(*(process.kill() for process in self._live))
+
+
+def make_sandbox(
+    settings: Hosting, toolchains: Toolchains, private: Iterable[Path] = ()
+) -> "Sandbox | None":
+    """Raises Failure, saying how to get it, if the sandbox is asked for and can't be given."""
+    if not settings.sandbox:
+        return None
+    if sys.platform != "linux":
+        raise Failure(
+            "The sandbox needs Linux. Run arena in a Linux virtual machine, or without it."
+        )
+    from arena.hosting.sandbox import Sandbox
+
+    return Sandbox(settings, toolchains, private)
 
 
 def check_room(folder: Path) -> None:
@@ -121,9 +172,27 @@ def check_room(folder: Path) -> None:
 
 
 def _spawner(scratch: Path, cgroup: Cgroup | None) -> Spawner:
+    if sys.platform == "win32":
+        from arena.hosting.windows import Jobs
+
+        return Jobs()
     from arena.hosting.posix import Supervised
 
     return Supervised(scratch, cgroup.folders if cgroup else [])
+
+
+def _sweep(folder: Path, own: Cgroup | None) -> None:
+    """Clears up after hosts that died with their supervisor, as in a power cut, or had none."""
+    for lock in folder.glob(f"{_PREFIX}*/{_LOCK}"):
+        with suppress(OSError):  # Which includes that its host lives, and holds the lock.
+            status = lock.parent.lstat()
+            is_ours = status.st_uid == (0 if sys.platform == "win32" else os.geteuid())
+            if is_ours and time.time() - status.st_mtime > _SETTLING_TIME:
+                with FileLock(lock, blocking=False):
+                    groups = own.child(lock.parent.name).folders if own else []
+                cgroups.thaw_all(groups)
+                cgroups.remove_all(groups)
+                folders.remove(lock.parent)
 
 
 def _temporary_folder() -> Path:
@@ -141,7 +210,10 @@ def _is_usable(cgroup: Cgroup) -> bool:
         trial.make()
         trial.limit(1 << 30, 8)
         trial.freeze(False)
-    except OSError:
+        trial.cpu_time()
+        trial.ran_out_of_memory()
+        trial.was_refused_a_process()
+    except (OSError, LookupError, ValueError):
         return False
     finally:
         trial.remove()

@@ -23,6 +23,10 @@ class Command:
     """Of the cgroup that it joins before it runs."""
     source: int | None = None
     """A descriptor for its standard input, which is otherwise empty."""
+    third_file: Path | None = None
+    """A file that it finds open as descriptor 3."""
+    guard_devices: bool = False
+    """Makes /dev read-only for it: root's bot owns /dev/null, and could change its mode."""
 
 
 class Child(Protocol):

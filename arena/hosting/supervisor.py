@@ -18,7 +18,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -26,6 +26,9 @@ from typing import Any, NoReturn
 from arena.hosting import cgroups, folders, tree
 
 _PR_SET_CHILD_SUBREAPER = 36
+_CLONE_NEWNS = 0x20000
+_MS_RDONLY, _MS_NOSUID, _MS_REMOUNT, _MS_BIND, _MS_REC, _MS_SLAVE = 1, 2, 32, 4096, 1 << 14, 1 << 19
+_THIRD = 3
 _MARK = "ARENA_KEEPER"
 _BAD_PROGRAM = {
     *(errno.ENOENT, errno.EACCES, errno.EPERM, errno.ENOEXEC, errno.ENOTDIR),
@@ -36,6 +39,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None:
     """Each request is one byte with three descriptors: the keeper's line, output and input."""
+    os.dup2(os.open(os.devnull, os.O_RDONLY), _THIRD)  # So that keepers need it for nothing else.
     wakeup = _become_guardian()
     keepers: set[int] = set()
     try:
@@ -112,7 +116,11 @@ def _start(command: dict[str, Any], output: int, source: int) -> subprocess.Pope
         for entrance in command["entrances"]:
             with open(entrance, "wb", 0) as file:
                 file.write(b"0")
+        if command["guard_devices"]:
+            _guard_devices()
 
+    if command["third_file"]:
+        os.dup2(os.open(command["third_file"], os.O_RDONLY), _THIRD)
     return subprocess.Popen(
         command["arguments"],
         cwd=command["folder"],
@@ -120,9 +128,20 @@ def _start(command: dict[str, Any], output: int, source: int) -> subprocess.Pope
         stdin=source,
         stdout=output,
         stderr=output,
+        pass_fds=[_THIRD] if command["third_file"] else [],
         start_new_session=True,
         preexec_fn=prepare,
     )
+
+
+def _guard_devices() -> None:
+    """Devices on a read-only mount can still be written. It needs a power that root may lack."""
+
+    def mount(target: bytes, flags: int) -> bool:
+        return not _libc.mount(None, target, None, ctypes.c_ulong(flags), None)
+
+    if not _libc.unshare(_CLONE_NEWNS) and mount(b"/", _MS_REC | _MS_SLAVE):
+        mount(b"/dev", _MS_REMOUNT | _MS_BIND | _MS_RDONLY | _MS_NOSUID)
 
 
 def _become_guardian() -> int:
@@ -134,9 +153,8 @@ def _become_guardian() -> int:
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     # A bot would inherit a signal that is ignored or blocked, but not a handler.
-    do_nothing: Callable[..., None] = lambda *_: None  # noqa: E731
     for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, do_nothing)
+        signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     return wakeup
 

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import site
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from arena.hosting import python
@@ -48,10 +48,10 @@ class Toolchains:
         listed = environment.get("PATH", os.defpath).split(os.pathsep)
         self.path = list(dict.fromkeys([str(self.python.parent), *filter(os.path.isabs, listed)]))
 
-    def which(self, program: str) -> str | None:
+    def which(self, program: str, path: Sequence[str] = ()) -> str | None:
         if program in python.NAMES:
             return str(self.python)
-        return shutil.which(program, path=os.pathsep.join(self.path))
+        return shutil.which(program, path=os.pathsep.join(path or self.path))
 
     def locations(self) -> dict[str, str]:
         """The variables by which toolchains find their own parts."""

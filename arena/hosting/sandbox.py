@@ -1,0 +1,237 @@
+"""Runs a job under bubblewrap, where it sees its own files and the toolchains, and nothing else."""
+
+import asyncio
+import os
+import platform
+import re
+import resource
+import shutil
+import socket
+import subprocess
+from collections.abc import Iterable, Sequence
+from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
+from glob import glob
+from pathlib import Path
+
+from arena.hosting import python, seccomp
+from arena.hosting.job import FILES, PACKAGES, Job, Limits, Places
+from arena.hosting.process import LiveProcess
+from arena.hosting.settings import Hosting
+from arena.hosting.spawning import Command
+from arena.hosting.toolchains import Toolchains
+from engine.errors import BadInput, Failure
+
+_OLDEST_BUBBLEWRAP = (0, 8)
+_ROOT = Path("/arena")
+_SOCKET = "/run/referee.sock"
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+_SETTINGS = (
+    *("/etc/alternatives", "/etc/ld.so.cache", "/etc/java*", "/etc/crypto-policies"),
+    "/etc/ssl/openssl.cnf",
+)
+_BUILD_SETTINGS = (
+    *("/etc/maven/m2.conf", "/etc/maven/logging", "/etc/ld.so.conf*"),
+    *("/etc/ssl/certs", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/pki/java"),
+    "/etc/ca-certificates/extracted",
+)
+_REGISTRY_SETTINGS = ("/etc/pip.conf", "/etc/npmrc", "/etc/maven/*.xml")
+_NETWORK_SETTINGS = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf")
+_ISOLATION = (
+    *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
+    *("--uid", "1000", "--gid", "1000", "--hostname", "arena"),
+    # It follows the thread that spawned it. That is the keeper, which has no other.
+    "--die-with-parent",
+)
+# Says that the sandbox stands, and holds the bot back until `Gate.admit` is ready for it.
+_GATE = 'echo >&0 && read -r _ && exec "$@" </dev/null'
+_TEMPORARY = ("/tmp", "/dev/shm")
+
+
+class Sandbox:
+    def __init__(self, settings: Hosting, toolchains: Toolchains, private: Iterable[Path]) -> None:
+        """`private` folders stay hidden, even if they lie within one that is shown."""
+        self._settings, self._toolchains = settings, toolchains
+        self._bubblewrap = find_bubblewrap(toolchains)
+        self._private = [Path("/usr/src"), toolchains.home, *private, *settings.hidden]
+        with suppress(OSError):
+            self._private.append(Path.cwd())
+
+    def furnish(self, folder: Path) -> None:
+        """Works out what to show, and copies to `folder` what can't be shown where it lies."""
+        toolchains = self._toolchains
+        interpreter = python.survey(toolchains.python, toolchains.locations())
+        self._furniture = folder
+        python.copy_sdk(folder / "python")
+        (folder / "etc").mkdir()
+        (folder / "etc/passwd").write_text("bot:x:1000:1000::/tmp:/bin/sh\n")
+        (folder / "etc/group").write_text("bot:x:1000:\n")
+        (folder / "seccomp").write_bytes(seccomp.program(platform.machine()))
+        extra = [path.expanduser().absolute() for path in self._settings.read_only]
+        if missing := [path for path in extra if not path.exists()]:
+            raise BadInput(f'[hosting] read_only: there is no "{missing[0]}" on this machine.')
+        self._shown = _outermost([*_found(_SYSTEM), *interpreter, *toolchains.folders(), *extra])
+        hidden = {path.expanduser().resolve() for path in self._private if os.path.isdir(path)}
+        self._hidden = _outermost(path for path in hidden - {*self._shown} if self._shows(path))
+        # A toolchain may lie in a hidden folder that lies in a shown one.
+        again = [*interpreter, *toolchains.folders(), *extra]
+        self._again = _outermost(path for path in again if _within(path, self._hidden))
+        self._runtime = [
+            *(word for path in [*self._shown, *_found(_SETTINGS)] for word in self._show(path)),
+            *(word for path in self._hidden for word in ("--tmpfs", str(path))),
+            *(word for path in self._again for word in self._show(path)),
+            *(word for path in self._hidden for word in ("--remount-ro", str(path))),
+        ]
+        lone = {str(path.parent) for path in self._shown if path.is_file()}
+        self._path = [each for each in toolchains.path if each in lone or self.can_see(Path(each))]
+
+    def can_see(self, path: Path) -> bool:
+        return self._shows(path) and (_within(path, self._again) or not _within(path, self._hidden))
+
+    def places(self, job: Job) -> Places:
+        home = _ROOT / "home" if job.home else Path("/tmp")
+        address = job.address and f"unix:{_SOCKET}"
+        ours = _ROOT / "python"
+        return Places(_ROOT / "work", home, Path("/tmp"), ours, [ours / "sdk"], self._path, address)
+
+    def wrap(self, job: Job, command: Command, litter: AsyncExitStack) -> tuple[Command, "Gate"]:
+        places, gate = self.places(job), Gate(litter)
+        words = [self._bubblewrap, *_ISOLATION, "--proc", "/proc", "--dev", "/dev"]
+        for folder in _TEMPORARY:
+            # With a little to spare, so that going over the limit leaves proof.
+            words += ["--size", str(job.limits.disk + (64 << 10)), "--tmpfs", folder]
+        words += [*self._runtime, "--ro-bind", str(self._furniture / "python"), str(places.startup)]
+        for name in ("etc/passwd", "etc/group"):
+            words += ["--ro-bind", str(self._furniture / name), f"/{name}"]
+        if job.home:
+            # Each by itself, so that the build can't swap one for a link.
+            for name in (FILES, PACKAGES):
+                words += ["--bind", str(job.tree / name), str(places.tree / name)]
+            words += ["--bind", str(job.home), str(places.home), *self._for_building(job)]
+        else:
+            words += ["--ro-bind", str(job.tree), str(places.tree)]
+        if job.address:
+            words += ["--ro-bind-try", job.address.removeprefix("unix:"), _SOCKET]
+        words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(places.tree / FILES)]
+        words += ["--seccomp", "3", "--", "/bin/sh", "-c", _GATE, "arena", *command.arguments]
+        wrapped = replace(
+            command,
+            arguments=words,
+            folder=Path("/"),
+            source=gate.inside.fileno(),
+            third_file=self._furniture / "seccomp",
+            guard_devices=os.geteuid() == 0,
+        )
+        return wrapped, gate
+
+    def _for_building(self, job: Job) -> list[str]:
+        paths = _found(_BUILD_SETTINGS)
+        if self._settings.may_fetch:
+            paths += _found(_REGISTRY_SETTINGS)
+        if job.network:
+            paths += _found(_NETWORK_SETTINGS)
+            named = self._toolchains.registry_variables().values()
+            paths += [Path(v) for v in named if os.path.isabs(v) and os.path.exists(v)]
+        binds = [["--ro-bind", str(path), str(path)] for path in _outermost(paths)]
+        return ["--share-net"] * job.network + [
+            word for bind in binds if not self._shows(Path(bind[1])) for word in bind
+        ]
+
+    def _shows(self, path: Path) -> bool:
+        return _within(path, self._shown)
+
+    def _show(self, path: Path) -> list[str]:
+        if path.is_symlink() and self._shows(path.resolve()):
+            return ["--symlink", str(path.resolve()), str(path)]
+        return ["--ro-bind", str(path), str(path)]
+
+
+class Gate:
+    """Tells a sandbox that failed, which is our failure, from a bot that did."""
+
+    def __init__(self, litter: AsyncExitStack) -> None:
+        self._outside, self.inside = map(litter.enter_context, socket.socketpair())
+        self._outside.setblocking(False)
+        self._disks: list[int] = []
+        litter.push_async_callback(asyncio.to_thread, self._free_disks)
+
+    async def admit(self, process: LiveProcess, limits: Limits) -> None:
+        """Raises OSError if the sandbox could not be set up."""
+        self.inside.close()
+        if not await asyncio.get_running_loop().sock_recv(self._outside, 1):
+            ending = await process.wait()
+            raise OSError(process.log_tail().strip() or f"bubblewrap {ending.reason}")
+        process.family.refresh()
+        if not process.family.pids:
+            raise OSError("bubblewrap was killed")
+        shell = process.family.pids[-1]
+        # Held open, they show how full they were even after the bot has died of it.
+        for folder in _TEMPORARY:
+            self._disks.append(os.open(f"/proc/{shell}/root{folder}", os.O_PATH))
+        process.disks = self._disks
+        _lower(shell, resource.RLIMIT_FSIZE, max(limits.disk, limits.memory) * 2)
+        if _version(platform.release()) >= (5, 14):
+            # It stops a fork bomb between two looks. Older kernels count all the user's processes.
+            _lower(shell, resource.RLIMIT_NPROC, limits.processes * 2)
+        self._outside.send(b"\n")
+        self._outside.close()
+
+    def _free_disks(self) -> None:
+        while self._disks:
+            os.close(self._disks.pop())
+
+
+def find_bubblewrap(toolchains: Toolchains) -> str:
+    """Its path, once it has been seen to work. Else raises Failure, with how to get it."""
+    install = (
+        "Install it with `apt install bubblewrap`, `dnf install bubblewrap` or from conda-forge."
+    )
+    program = shutil.which("bwrap", path=os.pathsep.join(toolchains.path))
+    if program is None:
+        raise Failure(f"The sandbox needs bubblewrap, and there is no bwrap on the PATH. {install}")
+    trial = ["--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":"]
+    if not (problem := _complaint([program, *_ISOLATION, *trial])):
+        return program
+    version = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
+    if (0,) < _version(version) < _OLDEST_BUBBLEWRAP:
+        raise Failure(
+            f"The sandbox needs bubblewrap 0.8 or later, not {version.strip()}. {install}"
+        )
+    raise Failure(
+        f"The sandbox can't be set up here ({problem}). It needs user namespaces: check that the "
+        "sysctl user.max_user_namespaces is above 0, on Ubuntu allow them to bwrap in AppArmor, "
+        "and start a container with --security-opt seccomp=unconfined, apparmor=unconfined and "
+        "systempaths=unconfined. See docs/sandbox.md."
+    )
+
+
+def _complaint(arguments: Sequence[str]) -> str:
+    done = subprocess.run(arguments, stdin=subprocess.DEVNULL, capture_output=True, env={})
+    said = done.stderr.decode(errors="replace").strip()
+    return (said or f"bwrap exited with status {done.returncode}") if done.returncode else ""
+
+
+def _lower(pid: int, kind: int, limit: int) -> None:
+    _, hard = resource.prlimit(pid, kind)
+    limit = limit if hard == resource.RLIM_INFINITY else min(limit, hard)
+    resource.prlimit(pid, kind, (limit, limit))
+
+
+def _version(text: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", text)[:2]))
+
+
+def _found(patterns: Iterable[str]) -> list[Path]:
+    return [Path(path) for pattern in patterns for path in glob(pattern) if os.path.exists(path)]
+
+
+def _within(path: Path, folders: Iterable[Path]) -> bool:
+    return any(map(path.is_relative_to, folders))
+
+
+def _outermost(paths: Iterable[Path]) -> list[Path]:
+    kept: list[Path] = []
+    for path in sorted({Path(os.path.normpath(path)) for path in paths}):
+        if os.path.exists(path) and not _within(path, kept):
+            kept.append(path)
+    return kept
