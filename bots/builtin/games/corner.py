@@ -2,11 +2,12 @@
 
 from functools import cache
 from itertools import product
+from typing import TypeAlias
 
 from bots import Bot, Turn
 from copsarena.v1.corner_pb2 import Corner
 
-Space = Corner.Space.ValueType
+Space: TypeAlias = Corner.Space.ValueType
 
 DUTIES = frozenset(
     {Corner.SPACE_TRAINING, Corner.SPACE_CRIME_SCENE, Corner.SPACE_JAIL, Corner.SPACE_COURT}
@@ -52,8 +53,8 @@ class Expert(Bot):
 
     def decide(self, turn: Turn) -> Corner.Action:
         self.view: Corner.View = turn.view
-        self.rivals = self.view.officers[:]
-        self.me = self.rivals.pop(self.seat.number)
+        self.rivals: list[Corner.Officer] = list(self.view.officers)
+        self.me: Corner.Officer = self.rivals.pop(self.seat.number)
         self.held = frozenset(self.me.duties)
         if self.view.phase == Corner.PHASE_OFFER:
             return Corner.Action(promote=self.wants_promotion())
@@ -64,9 +65,14 @@ class Expert(Bot):
     def wants_promotion(self) -> bool:
         if not self.seat.setup.top_cop:
             return True
-        # Coins score and ranks don't, so a promotion is good only for stopping the match.
-        lead = self.me.points - max(rival.points for rival in self.rivals)
-        return self.me.rank + 2 == len(self.seat.setup.rank_names) and lead >= SAFE_LEAD
+        # Coins score and ranks don't, so only the leader pays, to stop the match sooner.
+        setup, me = self.seat.setup, self.me
+        keeps_place = all(not 0 <= me.coins - o.coins <= setup.promotion_price for o in self.rivals)
+        stops_match = me.rank + 2 == len(setup.rank_names)
+        return self.lead() > 0 and (keeps_place or (stops_match and self.lead() >= SAFE_LEAD))
+
+    def lead(self) -> int:
+        return self.me.points - max(rival.points for rival in self.rivals)
 
     def race_value(self, distance: int) -> float:
         """What a move is worth in the race to be Chief."""
@@ -99,8 +105,13 @@ class Expert(Bot):
         )
 
     def top_cop_value(self, distance: int) -> float:
-        """What a move is worth under Top Cop: most in a category where the contest is close."""
-        space, me = self.track[(self.me.position + distance) % len(self.track)], self.me
+        """What a move is worth under Top Cop, where the leader also wants to be Chief soon."""
+        space = self.track[(self.me.position + distance) % len(self.track)]
+        return self.scores(space) + (PAYS.get(space, 0) / RANK if self.lead() > 0 else 0)
+
+    def scores(self, space: Space) -> float:
+        """What a space does for Top Cop points: most in a category where the contest is close."""
+        me = self.me
         if space == Corner.SPACE_DISPATCH:
             return contest(me.dispatch_cards, [rival.dispatch_cards for rival in self.rivals])
         if space == Corner.SPACE_CAR_STOP:

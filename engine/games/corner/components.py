@@ -1,8 +1,10 @@
 """What is in the box of Cop's Corner: the track, the spinner, the cards and the ranks."""
 
+from typing import TypeAlias
+
 from copsarena.v1.corner_pb2 import Corner
 
-Space = Corner.Space.ValueType
+Space: TypeAlias = Corner.Space.ValueType
 
 _POSITIONS = {
     Corner.SPACE_START: (0,),

@@ -1,0 +1,31 @@
+"""The built-in bots of `dice` make a ladder."""
+
+import pytest
+
+from bots.builtin import find
+from bots.simulate import play
+
+
+def share(board, bot, rival, deals):
+    """The bot's share of the wins, with each deal played from both sides."""
+    pair = [find(bot, "dice"), find(rival, "dice")]
+    wins = sum(play(board, pair, deal).ranks[0] == 1 for deal in range(deals))
+    wins += sum(play(board, pair[::-1], deal).ranks[1] == 1 for deal in range(deals))
+    return wins / (2 * deals)
+
+
+@pytest.mark.parametrize(
+    ("bot", "rival", "deals", "least"),
+    [
+        ("greedy", "random", 400, 0.56),
+        ("expert", "greedy", 150, 0.65),
+        ("expert", "random", 150, 0.75),
+    ],
+)
+def test_each_bot_beats_those_below_it(bot, rival, deals, least):
+    assert share("dice:rerolls=5", bot, rival, deals) > least
+
+
+@pytest.mark.parametrize("board", ["dice:rerolls=100", "dice:rerolls=5,catch=any"])
+def test_expert_beats_random_under_other_options(board):
+    assert share(board, "expert", "random", 60) > 0.6
