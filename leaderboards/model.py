@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from leaderboards.outcomes import Outcomes, combine, number, ranges, run_starts
+from leaderboards.outcomes import Outcomes, combine, examples, number, ranges, run_starts
 from leaderboards.results import Floats, Ints
 
 Sparse: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
@@ -137,6 +137,4 @@ def _terms(outcomes: Outcomes) -> tuple[list[Term], Ints]:
     dealt = number(combine((outcomes.seat_outcome, role)))
     seats = np.bincount(dealt)[dealt]
     seat_term = number(combine((role, seats)))
-    example = np.empty(int(seat_term.max()) + 1, dtype=np.int64)
-    example[seat_term] = np.arange(len(seat_term))
-    return [Term(int(role[seat]), int(seats[seat])) for seat in example], seat_term
+    return [Term(int(role[seat]), int(seats[seat])) for seat in examples(seat_term)], seat_term

@@ -38,47 +38,67 @@ class Outcomes:
 
 
 def merge(results: Results) -> Outcomes:
-    """The outcomes of a table that has at least one row."""
-    match = results.match
-    in_order = bool(np.all(match[1:] >= match[:-1]))
-    order = slice(None) if in_order else np.argsort(match, kind="stable")
-    player, role, team, rank = (
-        column[order] for column in (results.player, results.role, results.team, results.rank)
-    )
-    first_row = np.flatnonzero(run_starts(match[order]))
-    seats = np.diff(first_row, append=len(match))
-    # Sides may be numbered across the whole table, which would make every match unique.
-    team = team - np.repeat(team[first_row], seats)
-    seat_key = combine((player, role, team, rank))
+    """The outcomes of a table that has at least one row.
 
-    match_outcome = np.empty(len(first_row), dtype=np.int64)
-    outcomes = 0
-    rows: Ints
-    for size in np.flatnonzero(np.bincount(seats)):
-        matches = np.flatnonzero(seats == size)
-        rows = first_row[matches]
-        numbers = number(combine(seat_key[rows + seat] for seat in range(size)))
-        match_outcome[matches] = outcomes + numbers
-        outcomes += int(numbers.max()) + 1
+    A side is known by its seats' players and roles, and an outcome by its sides and their ranks.
+    The order of the rows and the ids in them play no part.
+    """
+    side_key = combine((results.match, results.team, results.rank))
+    in_order = bool(np.all(side_key[1:] >= side_key[:-1]))
+    order = slice(None) if in_order else np.argsort(side_key, kind="stable")
+    first_seat = np.flatnonzero(run_starts(side_key[order]))
+    first_row = first_seat if isinstance(order, slice) else order[first_seat]
+    del side_key
+    seats = np.diff(first_seat, append=len(results.match))
+    kind = _number_bags(combine((results.player, results.role))[order], first_seat, seats)
+    rank = results.rank[first_row]
 
-    example = np.empty(outcomes, dtype=np.int64)
-    example[match_outcome] = np.arange(len(first_row))
-    rows = ranges(first_row[example], seats[example])
-    outcome = np.repeat(np.arange(outcomes), seats[example])
-    rows = rows[np.argsort(combine((outcome, rank[rows], team[rows])), kind="stable")]
-    new_outcome = run_starts(outcome)
-    new_level = new_outcome | run_starts(rank[rows])
-    new_side = new_level | run_starts(team[rows])
+    first_side = np.flatnonzero(run_starts(results.match[first_row]))
+    sides = np.diff(first_side, append=len(first_seat))
+    match_outcome = _number_bags(combine((rank, kind)), first_side, sides)
+
+    # From here on, one match stands for all that had its outcome.
+    example = examples(match_outcome)
+    side = ranges(first_side[example], sides[example])
+    outcome = np.repeat(np.arange(len(example)), sides[example])
+    side = side[np.argsort(combine((outcome, rank[side], kind[side])), kind="stable")]
+    new_level = run_starts(outcome) | run_starts(rank[side])
+    rows = ranges(first_seat[side], seats[side])
+    if not isinstance(order, slice):
+        rows = order[rows]
     return Outcomes(
         count=np.bincount(match_outcome),
         match_outcome=match_outcome,
-        match_group=number(results.group[order][first_row]),
-        seat_player=player[rows].astype(np.int64),
-        seat_role=role[rows].astype(np.int64),
-        seat_side=np.cumsum(new_side) - 1,
-        side_level=np.cumsum(new_level[new_side]) - 1,
+        match_group=number(results.group[first_row[first_side]]),
+        seat_player=results.player[rows].astype(np.int64),
+        seat_role=results.role[rows].astype(np.int64),
+        seat_side=np.repeat(np.arange(len(side)), seats[side]),
+        side_level=np.cumsum(new_level) - 1,
         level_outcome=outcome[new_level],
     )
+
+
+def _number_bags(values: Ints, starts: Ints, sizes: Ints) -> Ints:
+    """Number runs of values. Runs that hold the same values, in any order, get the same number."""
+    if len(starts) == len(values):
+        return number(values)
+    numbers = np.empty(len(starts), dtype=np.int64)
+    used = 0
+    for size in np.flatnonzero(np.bincount(sizes)):
+        runs = np.flatnonzero(sizes == size)
+        bags = values[starts[runs, None] + np.arange(size)]
+        bags.sort(axis=1)
+        found = number(combine(bags.T))
+        numbers[runs] = used + found
+        used += int(found.max()) + 1
+    return numbers
+
+
+def examples(numbers: Ints) -> Ints:
+    """For each number from 0 up, a position that holds it."""
+    positions = np.empty(int(numbers.max()) + 1, dtype=np.int64)
+    positions[numbers] = np.arange(len(numbers))
+    return positions
 
 
 def run_starts(values: Ints) -> Flags:
@@ -117,6 +137,7 @@ def combine(columns: Iterable[Ints]) -> Ints:
         if key_span * span > _KEY_LIMIT:
             key, column, low = number(key), number(column), 0
             key_span, span = int(key.max()) + 1, int(column.max()) + 1
-        key = key * span + (column.astype(np.int64, copy=False) - low)
+        offsets = np.subtract(column, low, dtype=np.int64)
+        key = offsets if key_span == 1 else np.add(offsets, key * span, out=offsets)
         key_span *= span
     return key
