@@ -3,7 +3,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as grpc from "@grpc/grpc-js";
-import { loadSync, type MessageTypeDefinition } from "@grpc/proto-loader";
+import { fromJSON } from "@grpc/proto-loader";
+import { Root } from "protobufjs";
 import type { Decision__Output as Decision } from "./generated/copsarena/v1/Decision";
 import type { MatchStart__Output as MatchStart } from "./generated/copsarena/v1/MatchStart";
 import type { RefereeClient } from "./generated/copsarena/v1/Referee";
@@ -19,11 +20,11 @@ export interface Player {
 
 const folder = join(__dirname, "..", "proto");
 const files = readdirSync(folder, { recursive: true, encoding: "utf8" });
-// These options must agree with those of the generate script in package.json.
-const definitions = loadSync(
-  files.filter((file) => file.endsWith(".proto")),
-  { includeDirs: [folder], longs: String, enums: String, defaults: true, oneofs: true },
-);
+const schema = new Root();
+schema.resolvePath = (_, file) => join(folder, file);
+schema.loadSync(files.filter((file) => file.endsWith(".proto")));
+// These must agree with the flags of the generate script in package.json.
+const conversion = { longs: String, enums: String, defaults: true, oneofs: true };
 
 /** Decodes one of the messages of the game that `seat` plays. */
 export function decode<T>(
@@ -31,8 +32,8 @@ export function decode<T>(
   kind: "Setup" | "View" | "Event" | "Action",
   bytes: Buffer,
 ): T {
-  const type = definitions[`${seat.types}.${kind}`] as MessageTypeDefinition<object, object>;
-  return type.deserialize(bytes) as T;
+  const type = schema.lookupType(`${seat.types}.${kind}`);
+  return type.toObject(type.decode(bytes), conversion) as T;
 }
 
 /** Numbers from 0 up to 1, the same for the same seed (SplitMix64). */
@@ -68,6 +69,7 @@ export function play(newPlayer: (seat: MatchStart) => Player): void {
   if (!address || !token) {
     fail("ARENA_ADDRESS or ARENA_TOKEN is not set. Let the arena start this bot: arena check .");
   }
+  const definitions = fromJSON(schema.toJSON(), conversion);
   const service = definitions["copsarena.v1.Referee"] as grpc.ServiceDefinition;
   const Referee = grpc.makeClientConstructor(service, "Referee");
   const referee = new Referee(address, grpc.credentials.createInsecure(), {

@@ -1,0 +1,64 @@
+"""The protocol page is enough for a client that shares no code with ours."""
+
+import json
+import subprocess
+import threading
+
+import pytest
+
+from engine.catalog import game_ids
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
+
+
+def messages(lines):
+    """grpcurl prints each message as indented JSON."""
+    text = ""
+    for line in lines:
+        text += line
+        if line.rstrip() in ("}", "{}"):
+            yield json.loads(text)
+            text = ""
+
+
+def first_options(decision):
+    limits = decision.get("limits") or [1] * len(decision["options"])
+    pool = [index for index, limit in enumerate(limits) for _ in range(limit)]
+    return {"id": decision["id"], "choices": pool[: decision["picks"]]}
+
+
+@pytest.mark.parametrize("game", game_ids(outside=False))
+def test_grpcurl_completes_a_match_by_reflection_alone(arena, require, game):
+    require("grpcurl")
+    with arena.start("match", game, "external", "random", stderr=subprocess.STDOUT) as match:
+        try:
+            found = {}
+            for line in match.stdout:
+                name, _, value = line.strip().partition("=")
+                found[name] = value
+                if {"ARENA_ADDRESS", "ARENA_TOKEN"} <= found.keys():
+                    break
+            command = ["grpcurl", "-plaintext", "-d", "@"]
+            command += ["-H", f"authorization: Bearer {found['ARENA_TOKEN']}"]
+            command += [found["ARENA_ADDRESS"], "copsarena.v1.Referee/Play"]
+            threading.Thread(target=match.stdout.read).start()  # Lest its story fill the pipe.
+            ended = play(command)
+            assert match.wait() == 0
+        finally:
+            match.kill()
+    assert len(ended) == 1
+    assert ended[0]["rank"] >= 1
+    assert "fault" not in ended[0]
+
+
+def play(command):
+    ended = []
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as bot:
+        print('{"hello": {}}', file=bot.stdin, flush=True)
+        for message in messages(bot.stdout):
+            if answers := list(map(first_options, message.get("decisions", []))):
+                print(json.dumps({"answers": {"answers": answers}}), file=bot.stdin, flush=True)
+            if ended := message.get("ended", []):
+                break
+    assert bot.returncode == 0
+    return ended

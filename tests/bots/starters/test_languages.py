@@ -1,0 +1,109 @@
+"""Builds the six starters with their real toolchains, as an author and an organiser would."""
+
+import asyncio
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from arena import starters
+from arena.hosting.host import Host
+from arena.hosting.settings import Hosting
+from arena.packages.archive import Shelf
+from engine.catalog import game_ids
+
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
+
+PROGRAMS = {
+    "python": [],
+    "typescript": ["node", "npm"],
+    "go": ["go"],
+    "rust": ["cargo"],
+    "java": ["javac", "mvn"],
+    "cpp": ["g++", "make", "pkg-config", "protoc", "grpc_cpp_plugin"],
+}
+# What each README says to do for a competition that doesn't fetch: a command, and what to delete
+# from bot.toml.
+VENDORING = {
+    "typescript": ("npm install", r'^fetch = .*\n|"/node_modules", '),
+    "go": ("go mod vendor", None),
+    "rust": ("mkdir -p .cargo && cargo vendor > .cargo/config.toml", None),
+    "java": ("mvn package", r"^(fetch|build|ignore) = .*\n"),
+}
+GAMES = game_ids(outside=False)
+
+
+@pytest.fixture
+def starter(lasting_arena, require):
+    def folder(language):
+        require(*PROGRAMS[language])
+        if not (lasting_arena.folder / language).exists():
+            lasting_arena("new", language, "--language", language)
+        return lasting_arena.folder / language
+
+    return folder
+
+
+def play(arena, name, bots, *flags, fetch):
+    """Plays every game, and checks that each bot got to play each, with no fault."""
+    file = arena.folder / f"{name}.toml"
+    file.write_text(f"[hosting]\nfetch = {json.dumps(fetch)}\n")
+    flags += (*(f"--game={game}" for game in GAMES), *(f"--bot={bot}" for bot in bots))
+    arena("run", file, *flags, "--matches=60", "--seed=1", f"--out={name}")
+    rows = list(map(json.loads, arena("export", name, "--format=jsonl").splitlines()))
+    assert [row for row in rows if row["fault"]] == []
+    played = {(row["board"], row["bot"]) for row in rows}
+    assert played >= {(game, bot.name) for game in GAMES for bot in bots}
+
+
+@pytest.mark.parametrize("language", starters.FILE_TO_EDIT)
+def test_a_starter_passes_the_check_and_its_folder_stays_clean(lasting_arena, starter, language):
+    folder = starter(language)
+    before = sorted(folder.rglob("*"))
+    report = lasting_arena("check", folder)
+    assert all(game in report for game in GAMES)
+    assert sorted(folder.rglob("*")) == before
+
+
+def test_all_six_play_a_tournament_with_no_faults(lasting_arena, starter):
+    play(lasting_arena, "open", list(map(starter, PROGRAMS)), fetch=True)
+
+
+def test_all_six_play_in_the_sandbox_with_no_faults(lasting_arena, starter, require):
+    require("bwrap")
+    play(lasting_arena, "sandboxed", list(map(starter, PROGRAMS)), "--sandbox", fetch=True)
+
+
+def test_a_line_edited_in_rust_compiles_the_bot_alone(lasting_arena, starter, tmp_path):
+    folder = shutil.copytree(starter("rust"), tmp_path / "rust")
+    shelf = Shelf(tmp_path / "shelf")
+
+    async def compiled():
+        package = shelf.add_folder(folder)
+        async with Host(Hosting(), environment=lasting_arena.environment) as host:
+            built = await host.build(package, lambda: shelf.path(package))
+        return re.findall(r"Compiling (\S+)", built.log)
+
+    assert "tonic" in asyncio.run(compiled())
+    with (folder / starters.FILE_TO_EDIT["rust"]).open("a") as source:
+        source.write("// An edit.\n")
+    assert asyncio.run(compiled()) == ["bot"]
+
+
+def test_vendored_as_their_readmes_say_all_six_play_with_fetching_off(lasting_arena, require):
+    """With a game that has no worked example, so that this form of each starter is built too."""
+    require("bwrap", *(program for each in PROGRAMS.values() for program in each))
+    game = next(each for each in GAMES if each != starters.default_game().id)
+    bots = [lasting_arena.folder / f"vendored {language}" for language in PROGRAMS]
+    for language, folder in zip(PROGRAMS, bots, strict=True):
+        lasting_arena("new", folder, "--language", language, "--game", game)
+        if language in VENDORING:
+            command, unwanted = VENDORING[language]
+            assert command in (folder / "README.md").read_text()
+            subprocess.run(command, shell=True, cwd=folder, check=True)
+            if unwanted:
+                manifest = folder / "bot.toml"
+                manifest.write_text(re.sub(unwanted, "", manifest.read_text(), flags=re.MULTILINE))
+    play(lasting_arena, "vendored", bots, "--sandbox", fetch=False)
