@@ -29,6 +29,8 @@ _TIMES_EACH_KIND = 2
 _OTHERS_IN_A_MATCH = 3
 """About how many more are chosen by lot, to try every option and play on to the end."""
 _STEPS_AHEAD = 8
+_DISGUISES = 4
+"""For each seat that is asked. Just one might happen to draw the true secret again."""
 
 
 class Examiner:
@@ -66,7 +68,7 @@ class Examiner:
             for move in self._reader.options(state, question):
                 _try(state, step, place, _answer_with(move, question, step.answers[place]))
         shape = self._reader.events(state, step.told)
-        kinds = [shape, *((match.board.seats, field) for field in shape)]
+        kinds: list[Hashable] = [shape, *((match.board.seats, field) for field in shape)]
         self._kinds.update(kinds)
         by_lot = self._chance.below("positions", len(match.steps)) < _OTHERS_IN_A_MATCH
         if by_lot or min(self._kinds[kind] for kind in kinds) <= _TIMES_EACH_KIND:
@@ -83,9 +85,8 @@ class Examiner:
         for seat in dict.fromkeys([*asked, bystander]):
             self._reader.view(state, seat)
             leaks.check_future(state, seat, self._new_deal())
-            twin = leaks.disguised(state, seat, Chance(self._new_deal()))
-            self.disguises |= view(twin, None) != view(state, None)
-            leaks.check_twin(state, twin, seat, step, after[0])
+            for _ in range(_DISGUISES if seat in asked else 1):
+                self._disguise(state, seat, step, after)
         require(snapshot(state) == before, Rule.DISGUISES, "disguise() changed the original.")
         leaks.check_draws(state, step.answers, self._new_deal())
 
@@ -96,6 +97,12 @@ class Examiner:
             if has_choice(question):
                 self._other_answer(state, step, place, after)
                 self._imagine(state, question.seat, None if in_full else _STEPS_AHEAD)
+
+    def _disguise(self, state: State[Any], seat: int, step: Step, after: leaks.Branch) -> None:
+        if type(state).disguise is not State.disguise:
+            twin = leaks.disguised(state, seat, Chance(self._new_deal()))
+            self.disguises |= view(twin, None) != view(state, None)
+            leaks.check_twin(state, twin, seat, step, after[0])
 
     def _other_answer(self, state: State[Any], step: Step, place: int, after: leaks.Branch) -> None:
         question = step.questions[place]

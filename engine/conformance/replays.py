@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 from engine.catalog import find_game, game_ids
 from engine.conformance.record import Record, fingerprint, record, told
@@ -45,7 +46,8 @@ def check_replay(match: Record) -> None:
     with blame(Rule.REPLAYS, "Playing the stored replay"):
         refereed = Match(match.board, match.deal)
         for seat in replay.decisions(refereed):
-            _check_refusals(refereed, seat)
+            with blame(Rule.REFUSES, "An illegal answer"):
+                _check_refusals(refereed, seat)
     require(
         (told(refereed.state), refereed.state.outcome) == (told(state), match.outcome),
         Rule.REPLAYS,
@@ -60,11 +62,9 @@ def _check_refusals(match: Match, seat: int) -> None:
     if picks > (question.limits[last] if question.limits else 1):
         wrong.append([last] * picks)
     for choices in wrong:
-        try:
+        with suppress(IllegalAnswer):
             match.answer(seat, choices)
-        except IllegalAnswer:
-            continue
-        raise Violation(Rule.REFUSES, f"Seat {seat} chose {choices} of the options 0 to {last}.")
+            raise Violation(Rule.REFUSES, f"Seat {seat} chose {choices} from 0 to {last}.")
 
 
 def check_in_another_process(boards: list[Board]) -> None:

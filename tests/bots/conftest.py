@@ -1,0 +1,1 @@
+from tests.support.installing import boxes, install  # noqa: F401
