@@ -1,13 +1,15 @@
 """Plays Bot classes against each other in this process."""
 
 from collections.abc import Sequence
-from functools import cache
+from weakref import WeakSet
 
 from bots.sdk.bot import Bot
 from bots.simulate.simulation import Simulation
 from engine import Board, Outcome
 from engine.catalog import parse_board
 from engine.errors import BadInput
+
+_loaded: WeakSet[type[Bot]] = WeakSet()
 
 
 def play(board: str, bots: Sequence[type[Bot]], seed: str | int | None = None) -> Outcome:
@@ -41,7 +43,8 @@ def _by_seat(board: Board, bots: Sequence[type[Bot]]) -> Sequence[type[Bot]]:
     raise BadInput(f"{board} needs {board.seats} bots for its seats{or_sides}, not {len(bots)}.")
 
 
-@cache
 def _load(bot: type[Bot]) -> type[Bot]:
-    bot.load()
+    if bot not in _loaded:
+        bot.load()
+        _loaded.add(bot)
     return bot

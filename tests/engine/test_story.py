@@ -1,0 +1,44 @@
+import pytest
+
+from engine import Board, Narrator, Outcome
+from engine.replay import Replay
+from engine.story import describe_outcome, tell
+from tests.support.boxes import variant
+
+
+class Words(Narrator):
+    def event(self, setup, event):
+        return "opens" if event.opened else "hides" if event.coin else "draws"
+
+
+REPLAY = Replay(Board(variant(narrator=Words()), 2, {"turns": 1}), b"deal", [0, 1, 2])
+
+
+def test_the_whole_story_marks_who_saw_each_secret():
+    assert list(tell(REPLAY)) == [
+        "[seen by seat 0] draws",
+        "[seen by seat 1] draws",
+        "[seen by seat 0] hides",
+        "[seen by seat 0] draws",
+        "opens",
+    ]
+
+
+def test_a_seats_story_has_only_what_it_saw():
+    assert list(tell(REPLAY, 1)) == ["[seen by seat 1] draws", "opens"]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "words"),
+    [
+        (Outcome("ab", [1, 1], 1), "A draw after 1 turn."),
+        (Outcome("abab", [2, 1, 2, 1], 9), "Won by b (seats 1 and 3) after 9 turns."),
+        (Outcome("abc", [2, 1, 1], 9), "Won by b (seat 1) and c (seat 2) after 9 turns."),
+        (
+            Outcome("abc", [3, 1, 2], 9, [0, 7, 5]),
+            "Won by b (seat 1) after 9 turns. Ranks by seat: 3, 1, 2. Scores by seat: 0, 7, 5.",
+        ),
+    ],
+)
+def test_an_outcome_reads_as_a_sentence(outcome, words):
+    assert describe_outcome(outcome) == words
