@@ -13,12 +13,12 @@ from typing import Any
 
 from bots import Bot, Turn, param
 from bots.simulate.worlds import Worlds
-from engine import Outcome, Question
+from engine import Outcome, Question, State
 from engine.match import pool
 
-BUDGET = 4000
-"""The steps of the rules that one decision may take, give or take a playout."""
-STEPS_TO_IMAGINE = 8
+BUDGET = 10_000
+"""The work for one decision, give or take a playout: one for each step, and one for each move."""
+WORK_TO_BEGIN = 20
 PLANS = 16
 """How many plans are drawn and compared, since there are too many to list."""
 PATIENCE = 0.995
@@ -30,6 +30,8 @@ class Candidate:
     choices: list[int]
     results: list[float] = field(default_factory=list)
     margins: list[float] = field(default_factory=list)
+    refutation: list[Any] | None = None
+    """The reply that won at once the last time, which is tried again until it fails."""
 
 
 class Search(Bot):
@@ -63,7 +65,7 @@ def _candidates(turn: Turn) -> list[Candidate]:
 
 
 def _play_out(worlds: Worlds, world: bytes, seat: int, candidate: Candidate) -> int:
-    """Notes how the world ends after the candidate and random play. Gives the steps taken."""
+    """Notes how the world ends after the candidate and random play. Gives the work done."""
     state, random = worlds.draw(world), Random(world)
     state.play(
         [
@@ -73,13 +75,32 @@ def _play_out(worlds: Worlds, world: bytes, seat: int, candidate: Candidate) -> 
             for question in state.ask()
         ]
     )
-    steps = 1
+    _reply(state, random, seat, candidate)
+    steps = moves = 0
     while state.outcome is None:
-        state.play([_random_moves(question, random) for question in state.ask()])
+        answers = []
+        for question in state.ask():
+            answers.append(_random_moves(question, random))
+            moves += question.picks
+        state.play(answers)
         steps += 1
     candidate.results.append(_result(state.outcome, seat) * PATIENCE**steps)
     candidate.margins.append(_margin(state.outcome, seat))
-    return steps + STEPS_TO_IMAGINE
+    return WORK_TO_BEGIN + steps + moves
+
+
+def _reply(state: State[Any], random: Random, seat: int, candidate: Candidate) -> None:
+    """Plays the next move. Random play would mostly overlook one that wins on the spot."""
+    questions = state.ask() if state.outcome is None else ()
+    if len(questions) != 1 or questions[0].picks != 1 or questions[0].seat == seat:
+        return
+    (question,) = questions
+    answer = _random_moves(question, random)
+    if candidate.refutation and candidate.refutation[0] in question.options:
+        answer = candidate.refutation
+    state.play([answer])
+    won = state.outcome is not None and _result(state.outcome, question.seat) > 0
+    candidate.refutation = answer if won else None
 
 
 def _random_moves(question: Question[Any], random: Random) -> list[Any]:
