@@ -17,5 +17,5 @@ GAME = Game(
     state=AbcsState,
     types=Abcs,
     narrator=AbcsNarrator(),
-    showcase={"abcs": 6000},
+    showcase={"abcs": 5400},
 )

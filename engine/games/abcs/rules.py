@@ -42,6 +42,11 @@ Move: TypeAlias = Target | Row | Sting | None
 
 
 class AbcsState(State[Move]):
+    turn: int
+    phase: Phase
+    target: int
+    """The seat of the gang whose Den the cops may attack, or 0 before they choose."""
+
     def __init__(self, board: Board, chance: Chance) -> None:
         super().__init__(board, chance)
         self.cops = Cops()
@@ -121,10 +126,10 @@ class AbcsState(State[Move]):
                 self._move_on()
 
     def _begin_turn(self, turn: int) -> None:
-        self.turn: int = turn
+        self.turn = turn
         self.cops.report_for(turn)
-        self.target: int = 1 if len(self.gangs) == 1 else 0
-        self.phase: Phase = Abcs.PHASE_PLAN if self.target else Abcs.PHASE_TARGET
+        self.target = 1 if len(self.gangs) == 1 else 0
+        self.phase = Abcs.PHASE_PLAN if self.target else Abcs.PHASE_TARGET
 
     def _choose_target(self, target: Target) -> None:
         self.target = target.gang

@@ -19,5 +19,5 @@ GAME = Game(
     options=(Option("max_rounds", 100, "Rounds until the match is a draw.", range(1, 1001)),),
     slots=lambda seats: [[INSPECTOR_SEAT], range(1, seats)],
     narrator=HigginsNarrator(),
-    showcase={"higgins": 1200},
+    showcase={"higgins": 2400},
 )
