@@ -15,10 +15,6 @@ GANG = 5
 
 Result: TypeAlias = Higgins.Result.ValueType
 
-# Looking a name up on a message class takes as long as a rule does.
-_View = Higgins.View
-_MOVED = Higgins.RESULT_MOVED
-
 
 class HigginsState(State[Move]):
     def __init__(self, board: Board, chance: Chance) -> None:
@@ -41,7 +37,7 @@ class HigginsState(State[Move]):
         return _setup(self.board)
 
     def view(self, seat: int | None) -> Higgins.View:
-        view = _View(
+        view = Higgins.View(
             round=self.round,
             seat=self.seat,
             dice=self.dice,
@@ -114,7 +110,7 @@ class HigginsState(State[Move]):
             return Higgins.RESULT_ESCAPED
         if end in HOUSES and HIDEOUT not in self.robbers and not self._treasure_found():
             return self._look_under(end)
-        return _MOVED
+        return Higgins.RESULT_MOVED
 
     def _look_under(self, house: int) -> Result:
         if house in self.unsearched:
@@ -130,7 +126,7 @@ class HigginsState(State[Move]):
     def _move_inspector(self, end: int) -> Result:
         self.inspector = end
         if end not in self.robbers:
-            return _MOVED
+            return Higgins.RESULT_MOVED
         self.robbers.remove(end)
         if end == self.finder:
             self.finder = None
