@@ -1,12 +1,14 @@
 """Fit the model by Newton's method, and say how uncertain the fit is."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from leaderboards.model import Model, Point, cross, incidence, sparse
 from leaderboards.results import Flags, Floats, Ints
-from leaderboards.scale import ELO
+from leaderboards.scale import ELO, Z95, Bound
 
 _MODEL_WEIGHT = 10
 """The model's own variance counts as much as this many groups of evidence."""
@@ -14,6 +16,7 @@ _UNIT_DISPERSION_WEIGHT = 5
 """Before any evidence the dispersion is 1, with the weight of this many groups."""
 _LEAST_DISPERSION = 0.5
 """Groups that all split evenly show no scatter, but the next one may not."""
+_MAX_REACH = 256
 _MAX_STEPS = 200
 _TOLERANCE = 1e-8
 
@@ -47,7 +50,8 @@ class Fit:
         return np.sqrt(variance)
 
 
-def fit(model: Model, prior_sd: float) -> Fit:
+def fit(model: Model, prior_sd: float, bounds: Mapping[int, Bound]) -> Fit:
+    """`bounds` holds the players that have a perfect or a zero score."""
     outcomes = model.outcomes
     present = incidence(
         np.tile(outcomes.seat_outcome, 2),
@@ -83,7 +87,7 @@ def fit(model: Model, prior_sd: float) -> Fit:
     centre = np.eye(model.size) - pool_mean
     inverse = centre @ np.linalg.inv(information + penalty) @ centre
     dispersion = _dispersion(inverse, scatter, information, groups=played.shape[0])
-    return Fit(
+    fitted = Fit(
         elo=ELO * (centre @ parameters),
         pool=pool,
         groups=np.bincount((played @ present).indices, minlength=model.size).astype(np.float64),
@@ -91,6 +95,42 @@ def fit(model: Model, prior_sd: float) -> Fit:
         sandwich=ELO**2 * inverse @ (scatter + prior) @ inverse,
         model=ELO**2 * inverse @ (dispersion * information + prior) @ inverse,
     )
+    # Such a score shows no scatter, so its variance is far too small: 1000-0 would claim odds of
+    # 1500 to 1. Ask instead how far the rating can move before the score has a chance of 2.5%.
+    limit = math.log(40) * max(dispersion, 1)
+    reach = {
+        player: min(_reach(model.loss_if_moved(point, player), bound, limit), Z95 * prior_sd)
+        for player, bound in bounds.items()
+    }
+    return _widened(fitted, reach, centre)
+
+
+def _reach(loss: Callable[[float], float], bound: Bound, limit: float) -> float:
+    """How far a rating can move towards its bound before the loss passes the limit, in Elo."""
+    sign = -1 if bound is Bound.LOWER else 1
+    near, far = 0.0, 4.0
+    while far < _MAX_REACH and loss(sign * far) < limit:
+        near, far = far, 2 * far
+    while far - near > 1e-3:
+        middle = (near + far) / 2
+        near, far = (middle, far) if loss(sign * middle) < limit else (near, middle)
+    return ELO * far
+
+
+def _widened(fitted: Fit, reach: Mapping[int, float], centre: Floats) -> Fit:
+    """The fit with enough variance added that each player's every gap has at least its reach."""
+    if not reach:
+        return fitted
+    gaps = fitted.gap_sd() ** 2
+    np.fill_diagonal(gaps, np.inf)
+    extra = np.zeros(len(gaps))
+    for player in sorted(
+        reach, key=lambda player: (-reach[player], round(float(fitted.elo[player])))
+    ):
+        narrowest = np.min((gaps[player] + extra)[fitted.pool == fitted.pool[player]])
+        extra[player] = max((reach[player] / Z95) ** 2 - narrowest, 0)
+    added = centre * extra @ centre
+    return replace(fitted, sandwich=fitted.sandwich + added, model=fitted.model + added)
 
 
 def _reachable(links: Flags, start: int) -> Flags:

@@ -36,7 +36,8 @@ def rate(
     if results.decisions == 0:
         return _unrated(results, rows, meetings, matches, notes.NO_DECISIONS)
 
-    fitted = fit(model, prior_sd)
+    bounds = {player: bound for player in range(players) if (bound := _bound(meetings[player]))}
+    fitted = fit(model, prior_sd, bounds)
     covariance, gap_sd = fitted.covariance(), fitted.gap_sd()
     pools = _pools(results, fitted)
     rated = [player for pool in pools for player in pool]
@@ -56,7 +57,7 @@ def rate(
                 elo=elo,
                 low=elo - margin,
                 high=elo + margin,
-                bound=_bound(meetings[player]),
+                bound=bounds.get(player),
                 stronger_than_next=chance,
                 tier=tier,
                 pool=pool_number,

@@ -1,5 +1,6 @@
 """The Plackett-Luce likelihood of a board's outcomes, and its derivatives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -97,6 +98,21 @@ class Model:
         """Outcomes by parameters: the gradient for one match with that outcome."""
         sides = len(self._side_outcome)
         return sparse(point.surprise, self._side_outcome, np.arange(sides), sides) @ self._design
+
+    def loss_if_moved(self, point: Point, player: int) -> Callable[[float], float]:
+        """How far the log-likelihood falls when one rating alone changes by a given amount."""
+        shares = times(self._design, np.eye(1, self.size, player)[0])
+        sides = np.flatnonzero(shares)
+        chances = point.chances[:, sides]
+        choices = np.flatnonzero(np.diff(chances.indptr))
+        chances, counts, shares = chances[choices], self.choice_count[choices], shares[sides]
+        won = float(np.sum(self._side_count[sides] * self._won[sides] * shares))
+
+        def loss(change: float) -> float:
+            growth = 1 + times(chances, np.expm1(change * shares))
+            return float(counts @ np.log(np.maximum(growth, 1e-300))) - change * won
+
+        return loss
 
     def candidates(self) -> Sparse:
         """Choices by sides: 1 where the side is among those chosen from."""

@@ -1,0 +1,82 @@
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from arena.cli.rate import rate
+from engine.errors import BadInput
+
+DATA = Path(__file__).parents[4] / "shared" / "data"
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="other people's results are not here")
+
+
+def run(*arguments):
+    app = typer.Typer()
+    app.command()(rate)
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0
+    return result.stdout
+
+
+@pytest.fixture
+def file(tmp_path):
+    path = tmp_path / "cup.csv"
+    path.write_text("match,bot,rank\n1,ann,1\n1,bob,2\n2,ann,1\n2,bob,1\n")
+    return path
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("name", "prior_sd", "tolerance", "advantages"),
+    [
+        ("baseball1987_home", 1e6, 0.01, [52.5]),
+        ("nascar2002_83", 1e6, 0.01, []),
+        ("nascar2002_87", 1000, 0.01, []),
+        ("chess_orion", 1e6, 0.1, []),
+        ("avalon_llm", 1e6, 0.01, [135.1]),
+    ],
+)
+def test_real_results_get_the_ratings_that_others_computed(name, prior_sd, tolerance, advantages):
+    (board,) = json.loads(run(DATA / f"{name}.csv", "--prior-sd", prior_sd, "--format", "json"))
+    lines = (DATA / f"{name}.expected.csv").read_text(encoding="utf-8").splitlines()
+    expected = {row["bot"]: 1500 + float(row["elo"]) for row in csv.DictReader(lines)}
+    found = {row["bot"]: row["elo"] for row in board["rows"]}
+    assert found == pytest.approx(expected, abs=tolerance)
+    assert [each["elo"] for each in board["advantages"]] == pytest.approx(advantages, abs=0.05)
+
+
+def test_an_anchor_and_head_to_head_results_reach_the_table(file):
+    words = " ".join(run(file, "--anchor", "bob=-100", "--head-to-head").split())
+    assert "bob -100 anchor" in words
+    assert "Bot ann bob" in words
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--anchor", "bob"], "--anchor takes a bot and a rating"),
+        (["--anchor", "bob=nan"], "--anchor takes a bot and a rating"),
+        (["--anchor", "bobb=0"], 'Did you mean "bob"'),
+        (["--prior-sd", "0"], "--prior-sd must be from 1"),
+        (["--prior-sd", "nan"], "--prior-sd must be from 1"),
+    ],
+)
+def test_a_bad_flag_is_bad_input(file, flags, message):
+    with pytest.raises(BadInput, match=message):
+        run(file, *flags)
+
+
+@pytest.mark.parametrize("name", ["missing.csv", "."])
+def test_a_path_that_is_no_file_is_bad_input(tmp_path, name):
+    with pytest.raises(BadInput, match="Give the path of a CSV file"):
+        run(tmp_path / name)
+
+
+def test_loading_the_command_does_not_load_numpy():
+    code = "import sys, arena.cli.rate, leaderboards.text; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,94 @@
+import math
+from collections import Counter, defaultdict
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+
+from benchmarks.ratings_coverage import coverage
+from benchmarks.ratings_simulation import DUEL, RACE, REPEATS, SHAPES, TEAMS, ratings
+from leaderboards.leaderboard import rate
+
+ELO = 400 / math.log(10)
+
+
+def by_the_book(results, prior_sd):
+    """The model spelled out match by match, and maximised by a general optimiser."""
+    matches = defaultdict(list)
+    for match, *seat in zip(
+        results.match, results.player, results.role, results.team, results.rank, strict=True
+    ):
+        matches[match].append(seat)
+    bots = len(results.players)
+    terms, sides_of = {}, []
+    for seats in matches.values():
+        dealt = Counter(role for _, role, _, _ in seats)
+        sides = defaultdict(list)
+        for bot, role, team, rank in seats:
+            sides[rank, team].append(
+                (bot, terms.setdefault((role, dealt[role]), bots + len(terms)))
+            )
+        sides_of.append(sides)
+
+    def cost(x):
+        total = sum(x**2) * (ELO / prior_sd) ** 2 / 2
+        for sides in sides_of:
+            strength = {key: sum(x[b] + x[t] for b, t in s) / len(s) for key, s in sides.items()}
+            ranks = sorted({rank for rank, _ in sides})
+            for rank in ranks[:-1] or ranks:
+                tied = [value for (r, _), value in strength.items() if r == rank]
+                rest = sum(math.exp(value) for (r, _), value in strength.items() if r >= rank)
+                total += math.log(rest) - sum(tied) / len(tied)
+        return total
+
+    elo = ELO * minimize(cost, np.zeros(bots + len(terms))).x[:bots]
+    return 1500 + elo - elo.mean()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_fit_is_the_maximum_of_the_model_with_ties_teams_roles_and_copies(results, seed):
+    rng = np.random.default_rng(seed)
+
+    def match():
+        seats = [f"{rng.integers(5)}:{rng.choice(['x', 'y'])}" for _ in range(rng.integers(2, 6))]
+        return seats[0] + "".join(rng.choice(list(">=+")) + seat for seat in seats[1:])
+
+    table = results(*(match() for _ in range(30)))
+    found = ratings(rate(table, prior_sd=300))[:, 0]
+    assert found == pytest.approx(by_the_book(table, 300), abs=0.01)
+
+
+def test_odds_of_ten_to_one_are_400_elo(results):
+    first, second = rate(results(*["a > b"] * 10, "b > a"), prior_sd=1e6).rows
+    assert (first.elo, second.elo) == pytest.approx((1700, 1300), abs=0.001)
+
+
+def test_independent_matches_get_the_textbook_interval(results):
+    first, _ = rate(results(*["a > b"] * 600, *["b > a"] * 400)).rows
+    gap_sd = ELO / math.sqrt(1000 * 0.6 * 0.4)
+    assert first.high - first.elo == pytest.approx(1.96 * gap_sd / 2, rel=0.005)
+
+
+def test_repeating_each_match_within_its_group_adds_no_certainty(results):
+    matches = ["a > b"] * 60 + ["b > a"] * 40
+    once = rate(results(*matches)).rows[0]
+    again = rate(results(*np.repeat(matches, 5), group_size=5)).rows[0]
+    assert again.high - again.low == pytest.approx(once.high - once.low, rel=0.02)
+
+
+def test_an_interval_has_a_width_when_every_group_splits_evenly(results):
+    row = rate(results(*["a > b", "b > a"] * 20, group_size=2)).rows[0]
+    assert row.high - row.low > 30
+
+
+def test_the_weakest_prior_still_converges_on_a_chain_of_perfect_scores(results):
+    rows = rate(results(*["a > b", "b > c", "c > d"] * 500), prior_sd=1e6).rows
+    assert [row.bot for row in rows] == list("abcd")
+    assert all(row.low < row.elo < row.high < math.inf for row in rows)
+
+
+@pytest.mark.parametrize(
+    "shape", [DUEL, SHAPES[1], RACE, TEAMS, REPEATS], ids=lambda shape: shape.name
+)
+def test_intervals_hold_the_true_strength_about_95_times_in_100(shape):
+    assert 0.93 <= coverage(shape, groups=60, count=150) <= 0.97
