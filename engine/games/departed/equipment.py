@@ -235,7 +235,7 @@ class Wiretap(Rule):
         table.look(user, *move.spots)
 
 
-RULES = {rule.card: rule() for rule in Rule.__subclasses__()}  # type: ignore[type-abstract]
+RULES = {rule.card: rule() for rule in Rule.__subclasses__()}
 
 
 def uses(table: Table, seat: int) -> Sequence[Move]:

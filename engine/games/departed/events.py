@@ -12,7 +12,7 @@ def _event(seat: int, **what: Any) -> Departed.Event:
 
 
 def action(move: Move) -> Departed.Action:
-    fields = move._asdict() | {"spots": [spot._asdict() for spot in move.spots]}
+    fields: dict[str, Any] = move._asdict() | {"spots": [spot._asdict() for spot in move.spots]}
     return Departed.Action(**fields)
 
 

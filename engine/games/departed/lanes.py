@@ -172,7 +172,7 @@ class Lanes(Generic[Kind]):
         """The rivals are placed at once, since every epoch has something to say about them."""
         allowed = self._allowed[0]
         seen = [kinds if kinds in self._kinds else _OPEN for kinds in allowed]
-        places = self._rival_places.copy()
+        places = self._rival_places.copy() if all(allowed) else []
         while places:
             cards = seen.copy()
             lanes = places.pop(chance.below(self._stream, len(places)))
