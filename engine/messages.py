@@ -67,6 +67,10 @@ class Feed:
     def answer(self, choices: list[int]) -> None:
         """Plays the seat's answer, or raises IllegalAnswer and changes nothing."""
         self.match.answer(self.seat, choices)
+        self.move_past()
+
+    def move_past(self) -> None:
+        """Notes that the seat's decision has been made."""
         self._seed = None
         self.answered += 1
 

@@ -1,5 +1,6 @@
 """The file bot.toml, which says what a bot plays and how to build and run it."""
 
+import json
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -47,3 +48,8 @@ class Manifest(Table):
     memory: Size | None = None
     max_matches: Annotated[int, Field(ge=1)] | None = None
     """The most matches that one process holds at once."""
+
+    def as_json(self) -> str:
+        """Text that `model_validate_json` reads back."""
+        keys = self.model_dump(exclude_defaults=True)
+        return json.dumps(keys | ({"memory": f"{self.memory / 1024:f}K"} if self.memory else {}))

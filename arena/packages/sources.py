@@ -1,4 +1,4 @@
-"""Turns a bot as the user names it into a package: a built-in, a file, a folder or a kept version."""
+"""Packs a bot as the user names it: a built-in, a file, a folder or a kept version."""
 
 import json
 import re
@@ -18,8 +18,8 @@ from bots import builtin
 from engine.catalog import game_ids
 from engine.errors import BadInput, unknown
 
-FindKept = Callable[[str, str], tuple[Package, Shelf]]
-"""Given a name and "previous" or a hash, finds a version that has played."""
+FindKept = Callable[[str, str, Package | None], tuple[Package, Shelf]]
+"""Finds a version that has played, given its name, "previous" or a hash, and the bot as it is."""
 
 
 class Sources:
@@ -27,7 +27,16 @@ class Sources:
 
     def __init__(self, shelf: Shelf, find_kept: FindKept) -> None:
         self.shelf = shelf
+        self.kept: set[str] = set()
+        """The keys of those that were named as NAME@previous or NAME@HASH."""
         self._find_kept = find_kept
+        self._current: dict[str, Package] = {}
+
+    def pack_all(self, bots: Sequence[str]) -> list[Package]:
+        # What is previous depends on the bot as it is now, so that is packed first.
+        order = sorted(range(len(bots)), key=lambda index: bots[index].endswith("@previous"))
+        packed = {index: self.pack(bots[index]) for index in order}
+        return [packed[index] for index in range(len(bots))]
 
     def pack(self, bot: str, *, name: str | None = None, base: Path = Path()) -> Package:
         """The package for `BOT` or `NAME=BOT`. A path is relative to `base`."""
@@ -35,7 +44,19 @@ class Sources:
             split = bot.index("=", 1)
             name, bot = bot[:split], bot[split + 1 :]
         package = self._pack(bot, base)
-        return package if name is None else replace(package, name=_checked(name))
+        if name is not None:
+            package = replace(package, name=_checked(name))
+        if package.key not in self.kept:
+            self._current[package.name] = package
+        return package
+
+    def with_params(self, packages: Sequence[Package], settings: Sequence[str]) -> list[Package]:
+        """The packages, with each `NAME.KEY=VALUE` given to its bot. A kept version has its own."""
+        params = parse_params(settings, [package.name for package in packages])
+        return [
+            package if package.key in self.kept else set_params(package, params[package.name])
+            for package in packages
+        ]
 
     def _pack(self, bot: str, base: Path) -> Package:
         if not bot:
@@ -47,7 +68,8 @@ class Sources:
             return self._folder(path) if path.is_dir() else self._file(path)
         name, _, version = bot.rpartition("@")
         if name and re.fullmatch("previous|v?[0-9a-f]{4,}", version):
-            package, shelf = self._find_kept(name, version)
+            package, shelf = self._find_kept(name, version, self._current.get(name))
+            self.kept.add(package.key)
             self.shelf.copy_from(shelf, package)
             return package
         raise _not_found(bot, path)
@@ -85,9 +107,9 @@ def open_sources(find_kept: FindKept) -> Iterator[Sources]:
         yield Sources(Shelf(Path(folder)), find_kept)
 
 
-def with_params(packages: Sequence[Package], settings: Sequence[str]) -> list[Package]:
-    """The packages, with each `NAME.KEY=VALUE` given to the bots of that name."""
-    params: dict[str, dict[str, str]] = {package.name: {} for package in packages}
+def parse_params(settings: Sequence[str], names: Sequence[str]) -> dict[str, dict[str, str]]:
+    """The parameters for each name, from settings written as `NAME.KEY=VALUE`."""
+    params: dict[str, dict[str, str]] = {name: {} for name in names}
     for setting in settings:
         found = re.fullmatch(r"(.+?)\.(\w+)=(.*)", setting, re.DOTALL)
         if not found:
@@ -95,7 +117,7 @@ def with_params(packages: Sequence[Package], settings: Sequence[str]) -> list[Pa
         if found[1] not in params:
             raise unknown("bot", found[1], params)
         params[found[1]][found[2]] = found[3]
-    return [set_params(package, params[package.name]) for package in packages]
+    return params
 
 
 def set_params(package: Package, params: Mapping[str, str]) -> Package:

@@ -42,6 +42,11 @@ class Process(Protocol):
 
     def resume(self) -> None: ...
 
+    def memory(self) -> int:
+        """Bytes in use now."""
+
+    def peak_memory(self) -> int: ...
+
     def log_tail(self) -> str:
         """The end of what it wrote to standard output and error."""
 

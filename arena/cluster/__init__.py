@@ -1,0 +1,1 @@
+"""Ray: starting or joining it safely, and keeping a worker on each of its CPUs."""

@@ -1,0 +1,1 @@
+"""Playing batches on one machine: what a Ray worker does, with no Ray in it."""

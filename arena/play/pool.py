@@ -1,0 +1,97 @@
+"""Keeps a worker's bot processes between batches, and never gives one the same deal twice."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+
+from arena.lineups import Deals
+from engine.referee.connection import LocalBot
+from engine.referee.player import Player
+
+MOST_PROCESSES = 64
+_MOST_REMEMBERED = 20_000
+"""After so many stretches of deals a process is retired, so that the record of them is bounded."""
+
+
+@dataclass(eq=False)
+class Member:
+    """A player, with the deals that its process has seen."""
+
+    bot: str
+    player: Player
+    connection: LocalBot
+    seen: dict[int, list[range]] = field(default_factory=dict)
+    """Stretches of counters, by line-up."""
+    remembered: int = 0
+
+    def has_seen(self, deals: Iterable[Deals]) -> bool:
+        return any(
+            counters[0] < seen.stop and seen.start <= counters[-1]
+            for lineup, counters in deals
+            for seen in self.seen.get(lineup.id, ())
+        )
+
+    def note(self, deals: Iterable[Deals]) -> None:
+        for lineup, counters in deals:
+            if self.bot in lineup.members:
+                self.seen.setdefault(lineup.id, []).append(range(counters[0], counters[-1] + 1))
+                self.remembered += 1
+
+
+class Pool:
+    def __init__(self, memory: int, measure: Callable[[LocalBot], int]) -> None:
+        self._memory = memory
+        self._measure = measure
+        self._idle: list[Member] = []
+        """Paused, and the least recently used first."""
+        self._busy: list[Member] = []
+
+    def lend(self, bot: str, deals: Collection[Deals], make: Callable[[], Member]) -> Member:
+        """A player of the bot to which all these deals are new."""
+        fit = (each for each in reversed(self._idle) if each.bot == bot)
+        member = next((each for each in fit if not each.has_seen(deals)), None)
+        if member is None:
+            member = make()
+        else:
+            self._idle.remove(member)
+            if member.connection.process:
+                member.connection.process.resume()
+        self._busy.append(member)
+        return member
+
+    async def take_back(self, played: Collection[Deals]) -> None:
+        """Takes back every player that is lent, given the deals that were begun."""
+        busy, self._busy = self._busy, []
+        for member in busy:
+            member.note(played)
+            if member.connection.process and member.remembered < _MOST_REMEMBERED:
+                member.connection.process.pause()
+                self._idle.append(member)
+            else:
+                await member.player.close()
+
+    async def trim(self) -> tuple[int, bool]:
+        """Ends processes that hold no seat until the rest fit.
+
+        Returns the memory that was in use, and whether there is room for more.
+        """
+        members = [each for each in [*self._idle, *self._busy] if each.connection.process]
+        sizes = {member: self._measure(member.connection) for member in members}
+        in_use = sum(sizes.values())
+        for member in members:
+            if sum(sizes.values()) <= self._memory and len(sizes) <= MOST_PROCESSES:
+                break
+            if not member.player.seats_held:
+                del sizes[member]
+                await member.player.restart()
+                if member in self._idle:
+                    self._idle.remove(member)
+        return in_use, sum(sizes.values()) <= self._memory and len(sizes) <= MOST_PROCESSES
+
+    async def discard_lent(self) -> None:
+        """Ends the lent processes at once: after a failure, no one knows what they have seen."""
+        busy, self._busy = self._busy, []
+        for member in busy:
+            await member.connection.reset()
+
+    def players(self) -> list[Player]:
+        return [member.player for member in [*self._idle, *self._busy]]

@@ -1,0 +1,47 @@
+"""Finds the version of a bot that NAME@previous or NAME@HASH means."""
+
+from pathlib import Path
+
+from arena.packages.archive import Shelf
+from arena.packages.package import Package
+from arena.store.layout import DUELS
+from arena.store.reader import read_if_any
+from engine.errors import BadInput, unknown
+
+
+def find_kept(
+    folder: Path, name: str, wanted: str, current: Package | None
+) -> tuple[Package, Shelf]:
+    """`current` is the bot as it is now, if the command names that too."""
+    kept = _kept_in(folder)
+    versions = [(package, shelf) for package, shelf in kept if package.name == name]
+    if not versions:
+        names = {package.name for package, _ in kept}
+        if names:
+            raise unknown(f'bot that has played in "{folder}" called', name, names)
+        raise BadInput(f'No version of {name} has played in "{folder}", so none is kept there.')
+    if wanted == "previous":
+        edited = [each for each in versions if current and each[0].files != current.files]
+        found = (edited or versions[1:])[:1]
+    else:
+        prefix = "v" + wanted.removeprefix("v")
+        found = [each for each in versions if each[0].version.startswith(prefix)]
+    if len(found) != 1:
+        listed = ", ".join(package.key for package, _ in versions[:10])
+        raise BadInput(
+            f'{name}@{wanted} names {len(found) or "none"} of the versions kept in "{folder}". '
+            f"They are, newest first: {listed}."
+        )
+    return found[0]
+
+
+def _kept_in(folder: Path) -> list[tuple[Package, Shelf]]:
+    """Each version that has played in a tournament or a duel, newest first."""
+    found = []
+    for place in (folder, folder / DUELS):
+        with read_if_any(place) as store:
+            if store:
+                found += [(each, store.shelf) for each in store.versions().values()]
+    found.sort(key=lambda each: -each[0].added)
+    newest = {each.package.key: (each.package, shelf) for each, shelf in found if not each.remote}
+    return list(newest.values())

@@ -1,0 +1,188 @@
+"""Reads a results folder. Any number of readers can work while a tournament writes to it."""
+
+import json
+import shlex
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from arena.lineups import Lineup, MatchId
+from arena.packages.archive import Shelf
+from arena.packages.manifest import Manifest
+from arena.packages.package import Package
+from arena.store.database import explained, open_for_reading
+from arena.store.layout import ARCHIVES, DATABASE
+from arena.store.records import BoardFacts, Exclusion, StoredFault, StoredMatch, Version
+from engine.catalog import parse_board
+from engine.errors import BadInput, Failure, unknown
+from engine.faults import Fault, FaultKind
+from engine.replay import Replay
+
+
+class Reader:
+    def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
+        self.folder = folder
+        self.shelf = Shelf(folder / ARCHIVES)
+        self.sql = connection
+
+    def settings(self) -> dict[str, Any]:
+        rows = self.sql.execute("SELECT name, value FROM settings")
+        return {name: json.loads(value) for name, value in rows}
+
+    def secret(self) -> bytes:
+        return bytes.fromhex(self.settings()["secret"])
+
+    def runs(self) -> list[tuple[float, str, str, str]]:
+        """Each run's start, release, schedule and way of enforcing limits."""
+        return self.sql.execute("SELECT * FROM runs ORDER BY rowid").fetchall()
+
+    def versions(self) -> dict[str, Version]:
+        """Every version by its key, oldest first."""
+        rows = self.sql.execute(
+            "SELECT key, name, files, manifest, params, remote, added,"
+            " entered = max(entered) OVER (PARTITION BY name) FROM versions ORDER BY added, key"
+        )
+        return {
+            key: Version(
+                Package(name, Manifest.model_validate_json(manifest), files, json.loads(params)),
+                bool(remote),
+                added,
+                bool(shown),
+            )
+            for key, name, files, manifest, params, remote, added, shown in rows
+        }
+
+    def boards(self) -> dict[str, BoardFacts]:
+        rows = self.sql.execute("SELECT * FROM boards ORDER BY name")
+        return {
+            name: BoardFacts(name, rules, seats, tuple(json.loads(roles)), tuple(json.loads(sides)))
+            for name, rules, seats, roles, sides in rows
+        }
+
+    def board_named(self, text: str) -> str:
+        """The stored board that the user means."""
+        boards = self.boards()
+        name = text if text in boards else parse_board(text).name
+        if name not in boards:
+            raise unknown(f'board in "{self.folder}" called', name, boards)
+        return name
+
+    def lineups(self, board: str | None = None) -> list[Lineup]:
+        rows = self.sql.execute(
+            "SELECT board, members, rotations FROM lineups"
+            " WHERE board = coalesce(?, board) ORDER BY board, members, rotations",
+            [board],
+        )
+        return [_lineup(*row) for row in rows]
+
+    def count(self, lineup: Lineup, groups: int = 1 << 62) -> int:
+        """How many matches of the line-up's first `groups` groups are stored."""
+        query = "SELECT count(*) FROM matches WHERE lineup = ? AND rotation = ? AND counter < ?"
+        return sum(
+            self.sql.execute(query, [lineup.id, rotation, groups]).fetchone()[0]
+            for rotation in range(lineup.rotations)
+        )
+
+    def played(self, lineup: Lineup, rotation: int, counters: range) -> set[int]:
+        """Which of these deals have been played in this rotation."""
+        rows = self.sql.execute(
+            "SELECT counter FROM matches"
+            " WHERE lineup = ? AND rotation = ? AND counter >= ? AND counter < ?",
+            [lineup.id, rotation, counters.start, counters.stop],
+        )
+        return {counter for (counter,) in rows}
+
+    def groups(
+        self, lineup: Lineup, counters: range = range(1 << 62)
+    ) -> Iterator[list[StoredMatch]]:
+        """The stored matches of each deal, in order. A group is whole if it has every rotation."""
+        board = self.boards()[lineup.board]
+        rotations = ", ".join(map(str, range(lineup.rotations)))
+        rows = self.sql.execute(
+            f"SELECT * FROM matches WHERE lineup = ? AND rotation IN ({rotations})"
+            " AND counter >= ? AND counter < ? ORDER BY counter, rotation",
+            [lineup.id, counters.start, counters.stop],
+        )
+        for _, group in groupby(rows, key=lambda row: row[2]):
+            yield [StoredMatch.unpack(row, lineup, board) for row in group]
+
+    def match(self, id: MatchId) -> StoredMatch:
+        row = self.sql.execute(
+            "SELECT board, members, rotations, matches.* FROM matches JOIN lineups ON lineup = id"
+            " WHERE lineup = ? AND counter = ? AND rotation = ?",
+            id,
+        ).fetchone()
+        if row is None:
+            raise BadInput(
+                f'There is no match {id} in "{self.folder}". '
+                f"List them with: arena export {shlex.quote(str(self.folder))}"
+            )
+        return StoredMatch.unpack(row[3:], _lineup(*row[:3]), self.boards()[row[0]])
+
+    def replay(self, match: StoredMatch) -> Replay:
+        return self.replays(match.lineup).of(match)
+
+    def replays(self, lineup: Lineup) -> "Replays":
+        return Replays(self.boards()[lineup.board], self.secret())
+
+    def faults(self, match: MatchId | None = None) -> Iterator[StoredFault]:
+        where = " WHERE lineup = ? AND counter = ? AND rotation = ?" if match else ""
+        query = f"SELECT * FROM faults{where} ORDER BY lineup, counter, rotation, seat"
+        for *id, seat, bot, kind, detail, decision, answer, log in self.sql.execute(
+            query, match or ()
+        ):
+            choices = None if answer == "null" else tuple(json.loads(answer))
+            fault = Fault(seat, FaultKind(kind), detail, decision, choices, log)
+            yield StoredFault(MatchId(*id), bot, fault)
+
+    def exclusions(self) -> list[Exclusion]:
+        rows = self.sql.execute("SELECT * FROM exclusions ORDER BY board, bot")
+        return [Exclusion(board, bot, bool(state), *why) for board, bot, state, *why in rows]
+
+
+class Replays:
+    """Makes replays of one board's matches, if its rules are still those that they had."""
+
+    def __init__(self, facts: BoardFacts, secret: bytes) -> None:
+        self.board = parse_board(facts.name)
+        self._secret = secret
+        if self.board.game.rules_version != facts.rules_version:
+            raise Failure(
+                f"{facts.name} was played under version {facts.rules_version} of its rules, and "
+                f"version {self.board.game.rules_version} is installed. Install that one to replay."
+            )
+
+    def of(self, match: StoredMatch) -> Replay:
+        return Replay(self.board, match.lineup.deal(self._secret, match.id.counter), match.choices)
+
+
+def _lineup(board: str, members: str, rotations: int) -> Lineup:
+    return Lineup(board, tuple(json.loads(members)), rotations)
+
+
+@contextmanager
+def read_if_any(folder: Path) -> Iterator[Reader | None]:
+    """The folder as it is at this moment, or None if it holds no results."""
+    with explained(folder / DATABASE):
+        connection = open_for_reading(folder / DATABASE)
+        if connection is None:
+            yield None
+            return
+        with closing(connection):
+            connection.execute("BEGIN")
+            reader = Reader(folder, connection)
+            yield reader if reader.settings() else None
+
+
+@contextmanager
+def read(folder: Path) -> Iterator[Reader]:
+    with read_if_any(folder) as reader:
+        if reader is None:
+            raise BadInput(
+                f'There are no results in "{folder}". Name the folder that has them, '
+                f"or play some with: arena run --out {shlex.quote(str(folder))}"
+            )
+        yield reader

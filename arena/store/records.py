@@ -1,0 +1,128 @@
+"""What the store holds, and how a finished match is packed for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from struct import Struct
+from typing import NamedTuple
+
+from arena.lineups import Lineup, MatchId
+from arena.packages.package import Package
+from engine import replay
+from engine.faults import Fault, FaultKind, forfeit_side
+from engine.game import Board
+from engine.state import Outcome
+
+SEAT = Struct("<5BiIff")
+SEAT_FIELDS = (
+    ("member", "u1"),
+    ("role", "u1"),
+    ("side", "u1"),
+    ("rank", "u1"),
+    ("fault", "u1"),
+    ("score", "<i4"),
+    ("decisions", "<u4"),
+    ("thinking", "<f4"),
+    ("slowest", "<f4"),
+)
+NO_SCORE = -(1 << 31)
+FAULT_CODES = (
+    None,
+    FaultKind.CRASH,
+    FaultKind.TIMEOUT,
+    FaultKind.ILLEGAL,
+    FaultKind.PROTOCOL,
+    FaultKind.MEMORY,
+)
+
+MatchRow = tuple[int, int, int, int, bytes, bytes]
+"""A row of the table `matches`. Workers make them, so that the one writer has little to do."""
+
+
+@dataclass(frozen=True)
+class BoardFacts:
+    name: str
+    rules_version: int
+    seats: int
+    roles: tuple[str, ...]
+    sides: tuple[str, ...]
+
+    @staticmethod
+    def of(board: Board) -> "BoardFacts":
+        game = board.game
+        sides = (*game.sides, *map(forfeit_side, range(board.seats)))
+        return BoardFacts(board.name, game.rules_version, board.seats, game.roles, sides)
+
+
+@dataclass(frozen=True)
+class Version:
+    package: Package
+    remote: bool
+    added: float
+    shown: bool
+    """Whether it is the bot's newest, or was entered along with that."""
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    board: str
+    bot: str
+    suspended: bool
+    """Otherwise it was left out at the start."""
+    reason: str
+    log: str = ""
+
+    def __str__(self) -> str:
+        name = self.bot.rpartition("@")[0]
+        state = "was suspended from" if self.suspended else "was left out of"
+        return f"{name} {state} {self.board}: it {self.reason.rstrip('.')}."
+
+
+@dataclass(frozen=True)
+class StoredFault:
+    match: MatchId
+    bot: str
+    fault: Fault
+
+
+class StoredSeat(NamedTuple):
+    bot: str
+    version: str
+    role: str
+    side: str
+    rank: int
+    fault: FaultKind | None
+    score: int | None
+    decisions: int
+    thinking: float
+    slowest: float
+
+
+@dataclass(frozen=True)
+class StoredMatch:
+    id: MatchId
+    lineup: Lineup
+    turns: int
+    seats: Sequence[StoredSeat]
+    packed_choices: bytes
+
+    @property
+    def choices(self) -> list[int]:
+        return replay.unpack(self.packed_choices)
+
+    @property
+    def outcome(self) -> Outcome:
+        scores = [seat.score for seat in self.seats if seat.score is not None]
+        sides, ranks = [seat.side for seat in self.seats], [seat.rank for seat in self.seats]
+        return Outcome(sides, ranks, self.turns, scores or None)
+
+    @staticmethod
+    def unpack(row: MatchRow, lineup: Lineup, board: BoardFacts) -> "StoredMatch":
+        _, rotation, counter, turns, packed_seats, choices = row
+        seats = []
+        for member, role, side, rank, fault, score, *effort in SEAT.iter_unpack(packed_seats):
+            name, _, version = lineup.members[member].rpartition("@")
+            result = rank, FAULT_CODES[fault], None if score == NO_SCORE else score
+            seats.append(
+                StoredSeat(name, version, board.roles[role], board.sides[side], *result, *effort)
+            )
+        return StoredMatch(MatchId(lineup.id, counter, rotation), lineup, turns, seats, choices)

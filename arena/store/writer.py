@@ -1,0 +1,146 @@
+"""The one writer of a results folder."""
+
+import json
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import astuple
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from arena.lineups import Lineup
+from arena.packages.archive import Shelf
+from arena.packages.package import Package
+from arena.release import release
+from arena.store import layout
+from arena.store.database import explained, open_for_writing
+from arena.store.reader import Reader
+from arena.store.records import BoardFacts, Exclusion, MatchRow, StoredFault
+from engine.errors import BadInput
+
+
+class Writer(Reader):
+    """Each method is one transaction."""
+
+    def keep_settings(self, settings: Mapping[str, Any]) -> None:
+        """Stores those that the folder doesn't have yet."""
+        rows = [(name, json.dumps(value)) for name, value in settings.items()]
+        with self.sql:
+            self.sql.executemany("INSERT OR IGNORE INTO settings VALUES (?, ?)", rows)
+
+    def note_run(self, schedule: str, enforcement: str) -> None:
+        with self.sql:
+            row = time.time(), release(), schedule, enforcement
+            self.sql.execute("INSERT INTO runs VALUES (?, ?, ?, ?)", row)
+
+    def add_boards(self, boards: Iterable[BoardFacts]) -> None:
+        rows = [
+            (each.name, each.rules_version, each.seats, *map(json.dumps, (each.roles, each.sides)))
+            for each in boards
+        ]
+        with self.sql:
+            self.sql.executemany("INSERT OR IGNORE INTO boards VALUES (?, ?, ?, ?, ?)", rows)
+
+    def enter(
+        self, packages: Sequence[Package], shelf: Shelf | None, kept: Collection[str] = ()
+    ) -> None:
+        """Keeps these versions, and makes them the ones that are shown for their names.
+
+        Remote bots have no `shelf`. The `kept` ones are old versions, and stay old.
+        """
+        for package in packages if shelf else ():
+            assert shelf is not None
+            self.shelf.copy_from(shelf, package)
+        with self.sql:
+            (latest,) = self.sql.execute(
+                "SELECT coalesce(max(entered), 0) FROM versions"
+            ).fetchone()
+            now = max(time.time(), latest + 0.001)  # The clock may have been set back.
+            for package in packages:
+                manifest, params = package.manifest.as_json(), json.dumps(dict(package.params))
+                row = package.key, package.name, package.files, manifest, params, not shelf
+                self.sql.execute(
+                    "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key)"
+                    " DO UPDATE SET entered = excluded.entered, added = CASE WHEN ? OR added ="
+                    " (SELECT max(added) FROM versions AS all_ WHERE all_.name = excluded.name)"
+                    " THEN added ELSE excluded.added END",
+                    [*row, now, now, package.key in kept],
+                )
+
+    def add_matches(
+        self, lineups: Iterable[Lineup], rows: Iterable[MatchRow], faults: Iterable[StoredFault]
+    ) -> None:
+        """Commits matches with their replays and faults. One that is stored already is an error."""
+        with self.sql:
+            self.sql.executemany(
+                "INSERT OR IGNORE INTO lineups VALUES (?, ?, ?, ?)",
+                [
+                    (each.id, each.board, json.dumps(each.members), each.rotations)
+                    for each in lineups
+                ],
+            )
+            self.sql.executemany("INSERT INTO matches VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self.sql.executemany(
+                "INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_fault_row, faults)
+            )
+
+    def exclude(self, exclusion: Exclusion) -> None:
+        with self.sql:
+            self.sql.execute("REPLACE INTO exclusions VALUES (?, ?, ?, ?, ?)", astuple(exclusion))
+
+    def readmit(self, board: str, bot: str) -> None:
+        with self.sql:
+            self.sql.execute("DELETE FROM exclusions WHERE board = ? AND bot = ?", [board, bot])
+
+
+def _fault_row(stored: StoredFault) -> tuple[int | str, ...]:
+    fault = stored.fault
+    what = fault.kind.value, fault.detail, fault.decision, json.dumps(fault.answer), fault.log
+    return (*stored.match, fault.seat, stored.bot, *what)
+
+
+def check_folder(folder: Path) -> None:
+    """Refuses a folder that holds something else, since `--fresh` would move it all aside."""
+    if (folder / layout.DATABASE).exists() or not folder.exists():
+        return
+    if not folder.is_dir() or {path.name for path in folder.iterdir()} - layout.BEFORE_RESULTS:
+        raise BadInput(
+            f'"{folder}" holds other things than results. Name a new or empty folder with --out.'
+        )
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / layout.LOCK, thread_local=False).acquire(blocking=False)
+    except Timeout:
+        raise BadInput(
+            f'Another arena is writing to "{folder}". Wait for it to end, '
+            "or name another folder with --out."
+        ) from None
+    except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
+        raise BadInput(f'Cannot write to "{folder}": {error.strerror}. Try --out.') from None
+    with lock:
+        yield
+
+
+def set_aside(folder: Path) -> Path | None:
+    """Renames a results folder to a name that is free, and returns that."""
+    if not (folder / layout.DATABASE).exists():
+        return None
+    with _locked(folder):
+        folder = folder.resolve()
+        names = (folder.with_name(f"{folder.name}-old-{number}") for number in count(1))
+        return folder.rename(next(name for name in names if not name.exists()))
+
+
+@contextmanager
+def write(folder: Path) -> Iterator[Writer]:
+    check_folder(folder)
+    path = folder / layout.DATABASE
+    with _locked(folder), explained(path), closing(open_for_writing(path)) as connection:
+        yield Writer(folder, connection)
