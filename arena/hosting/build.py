@@ -192,7 +192,7 @@ class _Steps:
             if any(name.endswith(".py") and name not in manifest.run for name in names):
                 self._home.mkdir(exist_ok=True)
                 # A file that doesn't compile matters only if the bot imports it.
-                script = "import compileall; compileall.compile_dir('.', quiet=2)"
+                script = "import compileall; compileall.compile_dir('.', force=True, quiet=2)"
                 await self._run("compileall", ["python", "-P", "-c", script])
 
     async def _run(

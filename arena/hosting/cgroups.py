@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -63,7 +64,11 @@ class Cgroup(ABC):
     def cpu_time(self) -> float: ...
 
     @abstractmethod
-    def ran_out_of_memory(self) -> bool: ...
+    def lost_a_process_for_memory(self) -> bool:
+        """Whether the kernel killed one, for want of the group's memory or of the machine's."""
+
+    @abstractmethod
+    def reached_its_memory(self) -> bool: ...
 
     def _path(self, name: str) -> Path:
         return self._folders.get(name.partition(".")[0], self._folders["memory"]) / name
@@ -108,8 +113,15 @@ class Version1(Cgroup):
     def cpu_time(self) -> float:
         return int(self._clock()) / 1e9
 
-    def ran_out_of_memory(self) -> bool:
+    def lost_a_process_for_memory(self) -> bool:
         return self._counters("memory.oom_control").get("oom_kill", 0) > 0
+
+    def reached_its_memory(self) -> bool:
+        peak, limit = (
+            int(self._path(f"memory.{name}_in_bytes").read_text())
+            for name in ("max_usage", "limit")
+        )
+        return peak >= 0.9 * limit  # It is charged in batches, and the last one is refused whole.
 
 
 class Version2(Cgroup):
@@ -129,8 +141,11 @@ class Version2(Cgroup):
     def cpu_time(self) -> float:
         return int(self._clock().split()[1]) / 1e6
 
-    def ran_out_of_memory(self) -> bool:
+    def lost_a_process_for_memory(self) -> bool:
         return self._counters("memory.events")["oom_kill"] > 0
+
+    def reached_its_memory(self) -> bool:
+        return self._counters("memory.events")["oom"] > 0
 
 
 def own_cgroup() -> Cgroup | None:
@@ -170,7 +185,7 @@ def _with_inner(folder: Path) -> list[str]:
 
 def _own_folders() -> dict[str, Path]:
     """By the name of each controller of version 1, and by "" for version 2."""
-    places = {}
+    places: dict[str, Path] = {}
     for line in Path("/proc/self/cgroup").read_text().splitlines():
         _, controllers, place = line.split(":", 2)
         places |= dict.fromkeys(controllers.split(","), Path(place))
@@ -205,4 +220,5 @@ def _vacate(folder: Path) -> Path:
 
 def _is_delegated(folder: Path) -> bool:
     """Whether it has the mark that systemd gives a unit with Delegate=yes."""
-    return not {"user.delegate", "trusted.delegate"}.isdisjoint(os.listxattr(folder))
+    marks = os.listxattr(folder) if sys.platform == "linux" else []
+    return "user.delegate" in marks or "trusted.delegate" in marks

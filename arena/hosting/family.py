@@ -86,7 +86,7 @@ class Family:
                 with suppress(OSError):
                     os.killpg(group, signal.SIGSTOP if frozen else signal.SIGCONT)
         elif frozen:  # Windows counts suspensions, so each process gets one.
-            self._each(lambda member: member in self._suspended or member.suspend())
+            self._each(lambda member: None if member in self._suspended else member.suspend())
             self._suspended.update(self._members.values())
         else:
             self._each(psutil.Process.resume)

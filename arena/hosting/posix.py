@@ -23,7 +23,7 @@ class Supervised:
     """Our end of a supervisor, which removes `scratch` and `groups` when we close it or die."""
 
     def __init__(self, scratch: Path, groups: Sequence[Path]) -> None:
-        self._arguments = [scratch, *groups]
+        self._arguments = [str(path) for path in (scratch, *groups)]
         self._start()
 
     def _start(self) -> None:
@@ -34,7 +34,7 @@ class Supervised:
                 [sys.executable, "-P", "-m", "arena.hosting.supervisor", *self._arguments],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(roots)},
                 cwd="/",
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,

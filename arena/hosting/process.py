@@ -13,7 +13,7 @@ from arena.hosting.job import Limits
 from arena.hosting.log import Log
 from arena.hosting.spawning import KILLED, Child
 from arena.units import show_size
-from engine.referee.process import Exit
+from engine.referee.process import Exit, HostError
 
 _IDLE_CHECK = 5.0
 _BYTES_FOR_A_FILE = 1024
@@ -68,6 +68,8 @@ class LiveProcess(HostedProcess):
         self.family = Family(child)
         self.disks: list[int] = []
         """Descriptors of its temporary file systems, which only one in the sandbox has."""
+        self.was_starved = False
+        """Whether the kernel killed it for memory although it kept its limit."""
         self._verdict: Exit | None = None
         self._over = False
         self._paused = False
@@ -156,6 +158,8 @@ class LiveProcess(HostedProcess):
             if self._verdict and status in (KILLED, None):
                 return self._verdict
             return Exit(_describe(status, through_bubblewrap=bool(self.disks)))
+        except OSError as error:
+            raise HostError(f"This machine lost track of a bot's process: {error}.") from error
         finally:
             self._over = True
             self._log.flush()
@@ -165,8 +169,11 @@ class LiveProcess(HostedProcess):
         """One whose traces outlast the process, which may have died of it."""
         if self._disk_used() > self._limits.disk:
             return _over(f"{show_size(self._limits.disk)} of temporary files")
-        if self._cgroup and self._cgroup.ran_out_of_memory():
-            return self._over_memory()
+        if self._cgroup and self._cgroup.lost_a_process_for_memory():
+            if self._cgroup.reached_its_memory():
+                return self._over_memory()
+            self.was_starved = True
+            return Exit("was killed, because the machine ran out of memory")
         if self._cgroup and self._cgroup.was_refused_a_process():
             return self._over_processes()
         return None

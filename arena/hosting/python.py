@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -67,10 +68,15 @@ def sdk_roots() -> list[Path]:
 
 def survey(python: Path, variables: Mapping[str, str]) -> list[Path]:
     """Checks that an interpreter can run the SDK, compiles that, and gives the paths it needs."""
+    return _survey(python, tuple(variables.items()))
+
+
+@cache
+def _survey(python: Path, variables: tuple[tuple[str, str], ...]) -> list[Path]:
     ours = {"PYTHONPATH": str(STARTUP), "ARENA_SDK": os.pathsep.join(map(str, sdk_roots()))}
     done = subprocess.run(
         [python, "-c", _SURVEY, STARTUP, *_sdk_parts().values()],
-        env={**variables, **ours},
+        env=dict(variables) | ours,
         cwd=STARTUP,
         stdin=subprocess.DEVNULL,
         capture_output=True,

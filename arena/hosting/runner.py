@@ -35,6 +35,7 @@ _LEAST_FREE = 16 << 20
 _PREFIX = "arena-host-"
 _LOCK = "lock"
 _SETTLING_TIME = 60.0
+_RECOVERY_TIME = 5.0
 
 
 class Runner:
@@ -46,6 +47,9 @@ class Runner:
         self._sdk = python.sdk_roots()
         self._numbers = count()
         self._live: set[LiveProcess] = set()
+        self._starting: set[asyncio.Task[LiveProcess]] = set()
+        self._is_open = False
+        self._starved_until = 0.0
 
     async def open(self, stack: AsyncExitStack) -> None:
         """Gets ready, and puts on the stack what undoes that."""
@@ -58,7 +62,7 @@ class Runner:
         self.scratch.mkdir(0o700)
         stack.callback(folders.remove, self.scratch)
         stack.enter_context(FileLock(self.scratch / _LOCK))
-        _sweep(self.scratch.parent, own)
+        _sweep(self.scratch, own)
         if cgroup:
             stack.callback(cgroup.remove)
             self.cgroup = cgroup if _is_usable(cgroup) else None
@@ -68,15 +72,28 @@ class Runner:
             self._sandbox.furnish(self.scratch / "sandbox")
         elif self._settings.python:
             python.survey(self._toolchains.python, self._toolchains.locations())
+        self._is_open = True
 
     def check_health(self) -> None:
         if not self._spawner.is_alive():
             raise HostError("The process that supervises this machine's bots was killed.")
+        if time.monotonic() < self._starved_until:
+            raise HostError("This machine ran out of memory, and killed a bot within its limit.")
         check_room(self.scratch)
 
     async def start(self, job: Job, log: Log) -> HostedProcess:
+        if not self._is_open:
+            raise HostError("The host is not open.")
+        # A start is never cut short, since only a whole process knows how to clear itself up.
+        starting = asyncio.create_task(self._start(job, log))
+        self._starting.add(starting)
+        starting.add_done_callback(self._starting.discard)
         try:
-            return await self._start(job, log)
+            return await asyncio.shield(starting)
+        except asyncio.CancelledError:
+            with suppress(BadProgram, OSError):
+                await (await starting).kill()
+            raise
         except BadProgram as error:
             reason = f'could not start "{job.arguments[0]}": {error}'
             return HostedProcess(log, asyncio.sleep(0, Exit(reason)))
@@ -101,7 +118,7 @@ class Runner:
             child = await self._spawner.spawn(command, log.write)
             process = LiveProcess(child, log, job.limits, cgroup, litter.pop_all().aclose)
         self._live.add(process)
-        process.ended.add_done_callback(lambda _: self._live.discard(process))
+        process.ended.add_done_callback(lambda _: self._forget(process))
         if gate:
             try:
                 await gate.admit(process, job.limits)
@@ -109,6 +126,11 @@ class Runner:
                 await process.kill()
                 raise
         return process
+
+    def _forget(self, process: LiveProcess) -> None:
+        self._live.discard(process)
+        if process.was_starved:
+            self._starved_until = time.monotonic() + _RECOVERY_TIME
 
     def _places(self, job: Job, name: str, litter: AsyncExitStack) -> Places:
         private = self.scratch / name
@@ -124,7 +146,8 @@ class Runner:
             if self._sandbox:
                 return program  # We follow no link of a stranger's. The shell inside reports on it.
             return shutil.which(folder / program) or str(folder / program)
-        if found := self._toolchains.which(program, places.path):
+        found = self._toolchains.which(program, places.path)
+        if found and (not self._sandbox or self._sandbox.can_see(Path(found))):
             return found
         if found := self._toolchains.which(program):
             raise BadProgram(
@@ -139,10 +162,13 @@ class Runner:
         while True:
             await asyncio.sleep(_WATCH_INTERVAL)
             for process in self._live:
-                process.check()
+                with suppress(OSError):  # Such as no descriptor to spare. The next look may work.
+                    process.check()
 
     async def _kill_all(self) -> None:
-        await asyncio.gather(*(process.kill() for process in self._live))
+        self._is_open = False
+        await asyncio.gather(*self._starting, return_exceptions=True)
+        await asyncio.gather(*(process.kill() for process in self._live), return_exceptions=True)
 
 
 def make_sandbox(
@@ -181,13 +207,15 @@ def _spawner(scratch: Path, cgroup: Cgroup | None) -> Spawner:
     return Supervised(scratch, cgroup.folders if cgroup else [])
 
 
-def _sweep(folder: Path, own: Cgroup | None) -> None:
+def _sweep(scratch: Path, own: Cgroup | None) -> None:
     """Clears up after hosts that died with their supervisor, as in a power cut, or had none."""
-    for lock in folder.glob(f"{_PREFIX}*/{_LOCK}"):
+    for lock in scratch.parent.glob(f"{_PREFIX}*/{_LOCK}"):
         with suppress(OSError):  # Which includes that its host lives, and holds the lock.
             status = lock.parent.lstat()
-            is_ours = status.st_uid == (0 if sys.platform == "win32" else os.geteuid())
-            if is_ours and time.time() - status.st_mtime > _SETTLING_TIME:
+            if (
+                status.st_uid == scratch.stat().st_uid
+                and time.time() - status.st_mtime > _SETTLING_TIME
+            ):
                 with FileLock(lock, blocking=False):
                     groups = own.child(lock.parent.name).folders if own else []
                 cgroups.thaw_all(groups)
@@ -211,7 +239,8 @@ def _is_usable(cgroup: Cgroup) -> bool:
         trial.limit(1 << 30, 8)
         trial.freeze(False)
         trial.cpu_time()
-        trial.ran_out_of_memory()
+        trial.lost_a_process_for_memory()
+        trial.reached_its_memory()
         trial.was_refused_a_process()
     except (OSError, LookupError, ValueError):
         return False
