@@ -35,11 +35,11 @@ SAFE_LEAD = 3
 
 
 class Greedy(Bot):
-    """Buys every promotion, and moves to the space that pays most at once."""
+    """Buys every promotion unless coins score, and moves to the space that pays most at once."""
 
     def decide(self, turn: Turn) -> Corner.Action:
         if turn.view.phase == Corner.PHASE_OFFER:
-            return Corner.Action(promote=True)
+            return Corner.Action(promote=not self.seat.setup.top_cop)
         track, here = self.seat.setup.track, turn.view.officers[self.seat.number].position
         options: list[Corner.Action] = turn.options
         return max(options, key=lambda o: PAYS.get(track[(here + o.distance) % len(track)], 0))

@@ -21,5 +21,5 @@ GAME = Game(
         Option("pick_dice", False, "Move by either die or by their sum.", house=True),
     ),
     narrator=CornerNarrator(),
-    showcase={"corner": 3000, "corner:pick_dice=true": 1000},
+    showcase={"corner": 2400, "corner:pick_dice=true": 780},
 )

@@ -33,5 +33,5 @@ GAME = Game(
         ),
     ),
     narrator=DiceNarrator(),
-    showcase={"dice": 24, "dice:rerolls=5": 1800},
+    showcase={"dice": 24, "dice:rerolls=5": 2400},
 )

@@ -4,6 +4,7 @@ import pytest
 
 from bots.builtin import find
 from bots.simulate import play
+from engine.games.corner.rules import TURN_LIMIT
 
 
 def share(board, bot, rival, deals):
@@ -23,6 +24,7 @@ def share(board, bot, rival, deals):
         ("corner:pick_dice=true", "greedy", "random", 0.75),
         ("corner:pick_dice=true", "expert", "greedy", 0.65),
         ("corner:pick_dice=true", "expert", "random", 0.85),
+        ("corner:pick_dice=true,top_cop=true", "greedy", "random", 0.6),
         ("corner:pick_dice=true,top_cop=true", "expert", "greedy", 0.65),
     ],
 )
@@ -33,7 +35,7 @@ def test_each_bot_beats_those_below_it(board, bot, rival, least):
 @pytest.mark.parametrize("seats", range(2, 7))
 @pytest.mark.parametrize("top_cop", ["false", "true"])
 @pytest.mark.parametrize("pick_dice", ["false", "true"])
-@pytest.mark.parametrize("bot", ["greedy", "expert"])
-def test_a_table_of_one_bot_ends_before_the_turn_limit(bot, seats, top_cop, pick_dice):
+def test_the_bots_play_every_board_through_to_a_chief(seats, top_cop, pick_dice):
     board = f"corner:seats={seats},top_cop={top_cop},pick_dice={pick_dice}"
-    assert play(board, [find(bot, "corner")] * seats, 0).turns < 2000
+    table = [find(bot, "corner") for bot in ("expert", "greedy", "random") * 2]
+    assert play(board, table[:seats], 0).turns < TURN_LIMIT
