@@ -19,5 +19,5 @@ GAME = Game(
     types=departed_pb2.Departed,
     options=(Option("max_turns", 300, "The turns after which it is a draw.", range(1, 1001)),),
     narrator=DepartedNarrator(),
-    showcase={"departed": 1500},
+    showcase={"departed": 2000},
 )

@@ -4,11 +4,18 @@ from functools import cache, lru_cache
 from typing import Any
 
 from copsarena.v1.departed_pb2 import Departed
-from engine.games.departed.pieces import Ending, Equipment, Identity, Injury, Move, Spot
+from engine.games.departed.pieces import Ending, Equipment, Identity, Injury, Move, Spot, Verb
+
+SECRET_VERBS = (Verb.PASS, Verb.KEEP)
 
 
 def _event(seat: int, **what: Any) -> Departed.Event:
     return Departed.Event(seat=seat, **what)
+
+
+def is_secret(event: Departed.Event) -> bool:
+    """Whether the event is for its own seat alone."""
+    return event.WhichOneof("what") in ("saw", "received") or int(event.moved.verb) in SECRET_VERBS
 
 
 def action(move: Move) -> Departed.Action:

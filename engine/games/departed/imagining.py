@@ -1,11 +1,12 @@
 """Draws afresh all that one seat does not know, in agreement with every event that it saw."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple
 
 from copsarena.v1.departed_pb2 import Departed
 from engine.chance import Chance
+from engine.games.departed import events
 from engine.games.departed.hands import Hands
 from engine.games.departed.lanes import Lanes
 from engine.games.departed.pieces import (
@@ -138,12 +139,12 @@ class _EquipmentTrail:
 class Memory:
     """What one seat's events say of the hidden cards."""
 
-    def __init__(self, seats: int, events: Iterable[Departed.Event]) -> None:
+    def __init__(self, seats: int, told: Iterable[Departed.Event]) -> None:
         self._identities = _IdentityTrail(seats)
         self._equipment = _EquipmentTrail(seats)
         self.last_user = 0
         """The seat that was the last to use equipment."""
-        for event in events:
+        for event in told:
             self._note(event)
 
     def deal(self, table: Table, chance: Chance) -> None:
@@ -211,33 +212,56 @@ def disguise(table: Table, seat: int, chance: Chance) -> None:
     Memory(len(table.seats), map(Departed.Event.FromString, told)).deal(table, chance)
 
 
-class _LastMemory:
-    """A search imagines many states from the same events, so they are read only once."""
+class _Past(NamedTuple):
+    seen: Seen
+    memory: Memory
+    log: list[tuple[bytes, Collection[int] | None]]
+
+
+class _LastPast:
+    """A search imagines many states from what it has seen, so that is read only once."""
 
     def __init__(self) -> None:
-        self._last: tuple[Sequence[Departed.Event], int, Memory] | None = None
+        self._last: _Past | None = None
 
-    def __call__(self, seen: Seen) -> Memory:
+    def __call__(self, seen: Seen) -> _Past:
         last = self._last
-        if last is None or last[0] is not seen.events or last[1] != len(seen.events):
-            last = self._last = seen.events, len(seen.events), Memory(seen.board.seats, seen.events)
-        return last[2]
+        if last is None or last.seen is not seen or len(last.log) != len(seen.events):
+            last = self._last = _Past(seen, Memory(seen.board.seats, seen.events), [])
+            for event in seen.events:
+                to = (event.seat,) if events.is_secret(event) else None
+                last.log.append((event.SerializeToString(), to))
+        return last
 
 
-_memory = _LastMemory()
+_past = _LastPast()
 
 
 def imagine(table: Table, seen: Seen) -> None:
     """Turns a table that has just been dealt into one at which the seat is asked what it was."""
-    memory = _memory(seen)
-    table.log.clear()
+    _, memory, log = _past(seen)
     memory.deal(table, table.chance)
+    table.log = log.copy()
+    _remind_others(table, seen.seat)
     _copy_public(table, seen.view)
     if table.phase not in (Phase.ACT, Phase.AIM):
         # A duty in a window comes of the card just used, and the window goes on after its user.
         window = table.whole_window()
         place = window.index(memory.last_user) + 1 if table.duties else window.index(seen.seat)
         table.window = window[place:]
+
+
+def _remind_others(table: Table, dreamer: int) -> None:
+    """Tells the other seats the secrets that they know, so that they can imagine in their turn."""
+    hands = table.hands
+    hidden = [(spot, hands[spot]) for spots in hands.face_down for spot in spots]
+    for seat, player in enumerate(table.players):
+        if seat != dreamer:
+            for spot, card in hidden:
+                if card.seen_by >> seat & 1:
+                    table.tell(events.saw(seat, spot, card.identity), (seat,))
+            if player.equipment:
+                table.tell(events.received(seat, player.equipment), (seat,))
 
 
 def _copy_public(table: Table, view: Departed.View) -> None:

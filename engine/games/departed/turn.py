@@ -50,7 +50,7 @@ class Departed(Table):
                 del self.duties[0]
             else:
                 self.window = self.window[1:]
-            if move.verb not in _SECRET:
+            if move.verb not in events.SECRET_VERBS:
                 self.tell(events.moved(seat, move))
             _RULES[move.verb](self, seat, move)
         else:
@@ -210,7 +210,6 @@ class Departed(Table):
 
 
 _OWN_MOVES = (Phase.ACT, Phase.AIM)
-_SECRET = (Verb.PASS, Verb.KEEP)
 _RULES: dict[Verb, Callable[[Departed, int, Move], None]] = {
     Verb.PASS: Departed._pass,
     Verb.INVESTIGATE: Departed._investigate,

@@ -9,6 +9,7 @@ import pytest
 from engine import Chance, Seen
 from engine.catalog import parse_board
 from engine.games.departed import GAME
+from engine.games.departed.events import is_secret
 from engine.games.departed.lanes import Lanes
 from engine.games.departed.pieces import LEADERS, Equipment, Side, Verb, equipment_for, followers
 from engine.match import Match
@@ -33,8 +34,11 @@ def muddling(options, random):
 
 
 def positions(seats, style, seed):
-    """A match at each of its decisions, with the seat that is asked."""
-    match, random = Match(parse_board(f"departed:seats={seats}"), b"%d" % seed), Random(seed)
+    return played(Match(parse_board(f"departed:seats={seats}"), b"%d" % seed), style, Random(seed))
+
+
+def played(match, style, random):
+    """The match at each of its decisions, with the seat that is asked."""
     while match.waiting:
         ((seat, question),) = match.waiting.items()
         yield match, seat
@@ -103,6 +107,24 @@ def test_other_seats_are_imagined_to_know_the_cards_that_they_looked_at():
     (world,) = worlds(match, seat, 1)
     for real, imagined in zip(match.state.hands.cards, world.hands.cards, strict=True):
         assert [card[1:] for card in imagined] == [card[1:] for card in real]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_seat_of_an_imagined_match_can_imagine_in_its_turn(seed):
+    match, seat = next(islice(positions(6, muddling, seed), 40, None))
+    dream = Match(match.board, b"", *worlds(match, seat, 1))
+    for _, asked in islice(played(dream, at_random, Random(seed)), 15):
+        (world,) = worlds(dream, asked, 1)
+        assert world.ask() == dream.state.ask()
+        shown, imagined = (state.view(asked).players for state in (dream.state, world))
+        assert [player.cards for player in imagined] == [player.cards for player in shown]
+
+
+def test_an_event_is_called_secret_exactly_when_it_goes_to_its_own_seat_alone():
+    *_, (match, _) = positions(8, muddling, 0)
+    for data, to in match.state.log:
+        event = GAME.decode("Event", data)
+        assert to == ((event.seat,) if is_secret(event) else None)
 
 
 def histories(pool, mixes):
