@@ -72,9 +72,12 @@ def _explain(error: ErrorDetails, model: type[Table]) -> str:
         return _place(path) + str(unknown("key", str(key), _keys_at(path, model)))
     if error["type"] == "missing":
         return f'{_place(path)}The key "{key}" is missing.'
+    return _place(error["loc"]) + describe_problem(error)
+
+
+def describe_problem(error: ErrorDetails) -> str:
     problem = error["msg"].removeprefix("Value error, ").replace("Input should", "It should")
-    problem = problem.replace("valid tuple", "list in [brackets]")
-    return f"{_place(error['loc'])}{problem.rstrip('.')}."
+    return problem.replace("valid tuple", "list in [brackets]").rstrip(".") + "."
 
 
 def _place(path: Sequence[int | str]) -> str:

@@ -33,6 +33,11 @@ def forfeiting(board: Board, seats: Collection[int]) -> set[int]:
     return {seat for slot in board.slots if any(each in seats for each in slot) for seat in slot}
 
 
+def stand_in_stream(seat: int) -> str:
+    """The stream of the deal from which random play finishes a forfeiting seat's part."""
+    return f"stand-in for {seat}"
+
+
 def forfeit_side(seat: int) -> str:
     return f"forfeit {seat}"
 

@@ -15,20 +15,20 @@ from engine.state import Outcome
 class Feed:
     """What one seat of a match has been sent so far. It adds what comes next to a message."""
 
-    __slots__ = ("_seed", "_told", "answered", "match", "seat")
+    __slots__ = ("_seed", "answered", "match", "seat", "told")
 
     def __init__(self, match: Match, seat: int) -> None:
         self.match = match
         self.seat = seat
         self.answered = 0
         """How many decisions the seat has made."""
-        self._told = 0
+        self.told = 0
         self._seed: int | None = None
 
     def add_start(self, message: RefereeMessage, number: int, *, with_schema: bool) -> None:
         """Introduces the match as `number`. What follows tells its events from the beginning."""
         board, state = self.match.board, self.match.state
-        self._told = 0
+        self.told = 0
         message.started.add(
             match=number,
             game=board.game.id,
@@ -53,7 +53,7 @@ class Feed:
             id=id,
             match=number,
             view=match.view(seat),
-            events=match.events(seat, self._told),
+            events=match.events(seat, self.told),
             options=match.options(seat),
             picks=question.picks,
             time_limit_ms=limit_ms,
@@ -62,7 +62,7 @@ class Feed:
         )
         if question.limits:
             decision.limits.extend(question.limits)
-        self._told = len(match.state.log)
+        self.told = len(match.state.log)
 
     def answer(self, choices: list[int]) -> None:
         """Plays the seat's answer, or raises IllegalAnswer and changes nothing."""
@@ -79,7 +79,7 @@ class Feed:
     ) -> None:
         message.ended.add(
             match=number,
-            events=self.match.events(self.seat, self._told),
+            events=self.match.events(self.seat, self.told),
             rank=outcome.ranks[self.seat],
             ranks=outcome.ranks,
             side=outcome.sides[self.seat],

@@ -8,6 +8,7 @@ settings when it is imported, so nothing may import it before this module has.
 import contextlib
 import logging
 import os
+import secrets
 import socket
 import sys
 import tempfile
@@ -28,6 +29,10 @@ def private_environment(home: Path) -> dict[str, str]:
     """The environment in which a Ray process stays on loopback, with `home` made ready for it."""
     # Finding this file, Ray takes the cloud from it and asks no metadata address.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
+    token = home / ".ray" / "auth_token"
+    if not token.exists():
+        token.parent.mkdir(mode=0o700)
+        token.write_text(secrets.token_hex(32))
     # The user's own Ray settings are for their own cluster.
     theirs = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
     return {

@@ -61,6 +61,7 @@ class Worker:
         folder = self._downloads.enter_context(tempfile.TemporaryDirectory(prefix="arena-bot-"))
         path = Path(folder, "bot.tar")
         with path.open("wb") as file:
-            for piece in self._files[package.files]:
-                file.write(ray.get(piece))
+            for reference in self._files[package.files]:
+                piece: Any = ray.get(reference)
+                file.write(piece)
         return path

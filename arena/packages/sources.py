@@ -32,12 +32,6 @@ class Sources:
         self._find_kept = find_kept
         self._current: dict[str, Package] = {}
 
-    def pack_all(self, bots: Sequence[str]) -> list[Package]:
-        # What is previous depends on the bot as it is now, so that is packed first.
-        order = sorted(range(len(bots)), key=lambda index: bots[index].endswith("@previous"))
-        packed = {index: self.pack(bots[index]) for index in order}
-        return [packed[index] for index in range(len(bots))]
-
     def pack(self, bot: str, *, name: str | None = None, base: Path = Path()) -> Package:
         """The package for `BOT` or `NAME=BOT`. A path is relative to `base`."""
         if name is None and "=" in bot[1:] and not _exists(base / bot):

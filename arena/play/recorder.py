@@ -37,7 +37,7 @@ class Recorder:
             id = MatchId(lineup.id, counter, self._rotation)
             self.faults.append(StoredFault(id, lineup.members[seating[fault.seat]], fault))
         seats = b""
-        for seat, place in enumerate(table.places):
+        for seat, place in table.places.items():
             self.decisions += place.answered
             seats += SEAT.pack(
                 seating[seat],

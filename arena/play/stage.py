@@ -51,6 +51,9 @@ class Stage:
         built = await self.host.build(package, partial(self._archives, package))
         return partial(self.host.launch, built, package)
 
+    async def build_log(self, package: Package) -> str:
+        return (await self.host.build(package, partial(self._archives, package))).log
+
     def player(self, package: Package, launch: Launch, trace: Trace | None = None) -> Player:
         """A player outside the pool, which the caller closes."""
         connection = LocalBot(self.referee, launch, trace)

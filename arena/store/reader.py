@@ -86,6 +86,10 @@ class Reader:
             for rotation in range(lineup.rotations)
         )
 
+    def count_all(self) -> int:
+        count: int = self.sql.execute("SELECT count(*) FROM matches").fetchone()[0]
+        return count
+
     def played(self, lineup: Lineup, rotation: int, counters: range) -> set[int]:
         """Which of these deals have been played in this rotation."""
         rows = self.sql.execute(
@@ -137,6 +141,14 @@ class Reader:
             choices = None if answer == "null" else tuple(json.loads(answer))
             fault = Fault(seat, FaultKind(kind), detail, decision, choices, log)
             yield StoredFault(MatchId(*id), bot, fault)
+
+    def count_faults(self) -> list[tuple[str, FaultKind, int]]:
+        """For each bot and kind, in how many matches it faulted so."""
+        rows = self.sql.execute(
+            "SELECT bot, kind, count(*) FROM"
+            " (SELECT DISTINCT bot, kind, lineup, counter, rotation FROM faults) GROUP BY bot, kind"
+        )
+        return [(bot, FaultKind(kind), matches) for bot, kind, matches in rows]
 
     def exclusions(self) -> list[Exclusion]:
         rows = self.sql.execute("SELECT * FROM exclusions ORDER BY board, bot")

@@ -17,8 +17,8 @@ class Fixture(NamedTuple, Generic[Key]):
     key: Key
     """The caller's name for it."""
     deal: bytes
-    players: Sequence[Player]
-    """One for each seat. No player may ever be given the same deal twice."""
+    players: Sequence[Player | None]
+    """For each seat a player, to which the deal must be new, or None for random play."""
 
 
 class Batch(Generic[Key]):
@@ -54,13 +54,15 @@ class Batch(Generic[Key]):
         return True
 
     def _has_room(self, fixture: Fixture[Key]) -> bool:
-        return self.live < MOST_DECISIONS and all(map(Player.has_room, fixture.players))
+        return self.live < MOST_DECISIONS and all(
+            each.has_room() for each in fixture.players if each
+        )
 
     def _begin(self, fixture: Fixture[Key]) -> None:
         self.begun += 1
         self.live += 1
         for player in fixture.players:
-            if player not in self._players:
+            if player and player not in self._players:
                 self._players[player] = None
                 player.begin_batch()
         done = partial(self._finish, fixture.key)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from engine.chance import Chance
-from engine.faults import Fault, forfeiting, with_forfeits
+from engine.faults import Fault, forfeiting, stand_in_stream, with_forfeits
 from engine.game import Board
 from engine.match import Match, random_choices
 from engine.messages import Feed
@@ -23,7 +23,6 @@ class Place(Feed):
         "bank",
         "due",
         "excused",
-        "forfeited",
         "number",
         "player",
         "slowest",
@@ -40,7 +39,6 @@ class Place(Feed):
         """What the match is called on the player's stream."""
         self.due = False
         """Whether the player has yet to answer for it."""
-        self.forfeited = False
         self.excused = False
         """Whether a failure that may have been another match's has been let pass."""
         self.bank = player.limits.time_bank
@@ -54,20 +52,26 @@ class Table:
     """With forfeits ranked last. It is set when the match is over."""
 
     def __init__(
-        self, board: Board, deal: bytes, players: Sequence[Player], done: Callable[[Table], None]
+        self,
+        board: Board,
+        deal: bytes,
+        players: Sequence[Player | None],
+        done: Callable[[Table], None],
     ) -> None:
+        """A seat with no player is played at random."""
         self.deal = deal
         self.match = Match(board, deal)
-        self.places = [Place(self, seat, player) for seat, player in enumerate(players)]
+        self.places = {seat: Place(self, seat, each) for seat, each in enumerate(players) if each}
         self.faults: list[Fault] = []
         self._done = done
+        self._absent = set(range(board.seats)) - self.places.keys()
         self._stand_in = Chance(deal)
 
     def move_on(self) -> None:
         """Hands each open question to its player, or ends the match if there is none."""
         waiting = self.match.waiting
-        if self.faults:
-            self._play_for_forfeited()
+        if self._absent:
+            self._play_for_absent()
         for seat in waiting:
             place = self.places[seat]
             if not place.due:
@@ -78,18 +82,22 @@ class Table:
 
     def forfeit(self, fault: Fault) -> None:
         self.faults.append(fault)
-        for seat in forfeiting(self.match.board, [fault.seat]):
-            place = self.places[seat]
-            place.forfeited = True
-            if place in place.player.due:
+        self.hand_over(forfeiting(self.match.board, [fault.seat]))
+
+    def hand_over(self, seats: Iterable[int]) -> None:
+        """Lets random play finish the part of these seats."""
+        for seat in seats:
+            self._absent.add(seat)
+            place = self.places.get(seat)
+            if place and place in place.player.due:
                 place.player.due.remove(place)
         self.move_on()
 
-    def _play_for_forfeited(self) -> None:
+    def _play_for_absent(self) -> None:
         waiting = self.match.waiting
-        while absent := [seat for seat in waiting if self.places[seat].forfeited]:
-            seat = absent[0]
-            choices = random_choices(waiting[seat], self._stand_in, f"stand-in for {seat}")
+        while absent := self._absent & waiting.keys():
+            seat = min(absent)
+            choices = random_choices(waiting[seat], self._stand_in, stand_in_stream(seat))
             self.match.answer(seat, choices)
 
     def _end(self) -> None:
@@ -97,8 +105,7 @@ class Table:
         assert outcome is not None
         faults = {fault.seat: f"{fault.kind}: {fault.detail}" for fault in self.faults}
         self.outcome = with_forfeits(self.match.board, outcome, faults) if faults else outcome
-        for place in self.places:
+        for place in self.places.values():
             place.player.leave(place, faults.get(place.seat, ""))
+            del place.table  # With no cycle left, the match is freed as soon as it is let go.
         self._done(self)
-        for place in self.places:
-            del place.table  # With no cycle left, the match is freed at once.

@@ -1,0 +1,5 @@
+"""Lets `python -m arena` stand for the command."""
+
+from arena.cli import main
+
+main()

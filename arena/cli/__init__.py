@@ -1,0 +1,79 @@
+"""The `arena` command. Each command imports what is heavy only when it runs."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from arena.cli import check, duel, faults, games, match, new, rate, replay, results, run, verify
+from arena.cli.console import fail
+from engine.errors import BadInput, Failure
+from engine.referee.process import HostError
+
+app = typer.Typer(
+    name="arena",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+)
+
+for command in (
+    run.run,
+    results.leaderboard,
+    results.export,
+    replay.replay,
+    faults.faults,
+    verify.verify,
+    games.games,
+    new.new,
+    check.check,
+    match.match,
+    duel.duel,
+    rate.rate,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from arena.release import release
+
+        print(f"cops-arena {release()}")
+        raise typer.Exit
+
+
+@app.callback()
+def _arena(
+    version: bool = typer.Option(
+        False, "--version", is_eager=True, callback=_show_version, help="Show the release."
+    ),
+) -> None:
+    """A tournament arena for game-playing bots.
+
+    Example: arena run --game GAME --bot my_bot.py
+    """
+
+
+def main() -> None:
+    # gRPC would log each bot's end, and stall a fork that is only going to exec.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="arena")
+    except BadInput as error:
+        fail(str(error), 2)
+    except (Failure, HostError) as error:
+        fail(str(error), 1)
+    except OSError as error:
+        where = f' ("{error.filename}")' if error.filename else ""
+        fail(f"{error.strerror or error}{where}. Mend that, and run the same command again.", 1)
+    except Exception as error:
+        if os.environ.get("ARENA_DEBUG"):
+            raise
+        fail(f"A bug in arena or in a game: {error!r}. Set ARENA_DEBUG=1 for its traceback.", 1)

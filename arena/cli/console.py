@@ -1,0 +1,40 @@
+"""Messages on standard error, and commands that work as they are printed."""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from leaderboards.text import plain
+
+
+def harmless(text: str) -> str:
+    """The text with its lines kept, and with nothing that a terminal would act on."""
+    return "\n".join(plain(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n"))
+
+
+def say(message: str = "") -> None:
+    print(harmless(message), file=sys.stderr, flush=True)
+
+
+def fail(message: str, status: int) -> NoReturn:
+    say(f"error: {message}")
+    sys.exit(status)
+
+
+def command(*arguments: object) -> str:
+    """A command line that runs this same `arena`, even if it is not on the user's PATH."""
+    called, on_path = Path(sys.argv[0]), shutil.which("arena")
+    if called.stem != "arena":
+        program = [sys.executable, "-m", "arena"]
+    elif on_path and os.path.samefile(on_path, called):
+        program = ["arena"]
+    else:
+        program = [sys.argv[0]]
+    return shlex.join([*program, *map(str, arguments)])
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,88 @@
+"""The command `arena faults`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from arena.cli import options
+from arena.cli.console import command, harmless
+from engine.errors import unknown
+from engine.faults import FaultKind
+
+if TYPE_CHECKING:
+    from arena.store.reader import Reader
+    from arena.store.records import StoredFault
+
+_VERBS = {
+    FaultKind.CRASH: "crashed",
+    FaultKind.TIMEOUT: "timed out",
+    FaultKind.ILLEGAL: "answered illegally",
+    FaultKind.PROTOCOL: "broke the protocol",
+    FaultKind.MEMORY: "went over a limit",
+}
+
+
+def faults(
+    folder: options.Folder = options.RESULTS,
+    bot: Annotated[
+        str | None, Option(metavar="NAME", help="Only this bot's newest version, or NAME@VERSION.")
+    ] = None,
+    limit: Annotated[int, Option(metavar="N", min=0, help="How many to show in full.")] = 10,
+) -> None:
+    """Show why bots forfeited matches, or were left out.
+
+    Example: arena faults results --bot alice
+    """
+    from arena.inquiry.explain import count_faults, explain_exclusion, explain_fault
+    from arena.store.reader import read
+
+    with read(folder) as store:
+        keys = _keys(store, bot)
+        found = [each for each in store.faults() if each.bot in keys]
+        parts = [explain_exclusion(each) for each in store.exclusions() if each.bot in keys]
+        if found:
+            parts.append(count_faults(found))
+        for each in islice(varied(found), limit):
+            again = command("replay", folder, "--match", each.match, "--ask", each.fault.seat)
+            parts.append(f"{explain_fault(store, each)}\n  Ask it again: {again}")
+    if len(found) > limit:
+        parts.append(f"{len(found) - limit:,} more. Show them with --limit {len(found)}.")
+    print(harmless("\n\n".join(parts) or "No faults."))
+
+
+def varied(found: Iterable["StoredFault"]) -> Iterator["StoredFault"]:
+    """One of each bot and kind before a second of any."""
+    seen: Counter[tuple[str, FaultKind]] = Counter()
+    rounds: defaultdict[int, list[StoredFault]] = defaultdict(list)
+    for each in found:
+        rounds[seen[each.bot, each.fault.kind]].append(each)
+        seen[each.bot, each.fault.kind] += 1
+    return (each for faults in rounds.values() for each in faults)
+
+
+def _keys(store: "Reader", bot: str | None) -> set[str]:
+    versions = store.versions()
+    if bot in versions:
+        return {bot}
+    shown = {key: each.package.name for key, each in versions.items() if each.shown}
+    if bot is not None and bot not in shown.values():
+        raise unknown("bot", bot, set(shown.values()))
+    return {key for key, name in shown.items() if bot in (None, name)}
+
+
+def summarise_faults(store: "Reader") -> Iterator[str]:
+    """A line for each bot that has faulted, with the command that says more."""
+    versions = store.versions()
+    counts: defaultdict[str, dict[FaultKind, int]] = defaultdict(dict)
+    for key, kind, matches in store.count_faults():
+        if versions[key].shown:
+            counts[key][kind] = matches
+    for key, kinds in counts.items():
+        played = sum(store.count(lineup) for lineup in store.lineups() if key in lineup.members)
+        what = " and ".join(f"{_VERBS[kind]} in {matches:,}" for kind, matches in kinds.items())
+        name = versions[key].package.name
+        see = command("faults", store.folder, "--bot", name)
+        yield f"{name} {what} of {played:,} matches. See them with: {see}"

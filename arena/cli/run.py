@@ -1,0 +1,154 @@
+"""The command `arena run`."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from arena.cli import options
+from arena.cli.console import command, counted, say
+
+if TYPE_CHECKING:
+    from arena.packages.sources import Sources
+    from arena.tournament.config import Tournament
+    from arena.tournament.field import Contest
+
+
+def run(
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE.toml]", help="A tournament file. Flags override it.")
+    ] = None,
+    game: Annotated[
+        list[str] | None, Option(metavar="BOARD", help="A board to play. It can be repeated.")
+    ] = None,
+    bot: Annotated[
+        list[str] | None,
+        Option("--bot", metavar="[NAME=]BOT", help="A built-in, a .py file or a folder."),
+    ] = None,
+    param: options.Params = None,
+    matches: Annotated[int | None, Option(metavar="N", help="The total for each board.")] = None,
+    seed: options.Seed = None,
+    out: options.Out = None,
+    fresh: options.Fresh = False,
+    schedule: Annotated[
+        str | None, Option(metavar="NAME", help="round-robin (the default), gauntlet or adaptive.")
+    ] = None,
+    challenger: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A bot that runs the gauntlet.  [default: the first]"),
+    ] = None,
+    precision: Annotated[
+        float | None, Option(metavar="ELO", help="Stop an adaptive run at this 95% margin.")
+    ] = None,
+    move_time: options.MoveTime = None,
+    time_bank: options.TimeBank = None,
+    start_time: options.StartTime = None,
+    sandbox: options.Sandbox = None,
+    workers: options.Workers = None,
+    ray_address: options.RayAddress = None,
+    max_time: Annotated[
+        str | None, Option(metavar="DURATION", help="Stop cleanly within this, such as 90s or 2h.")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Say what would be played, and its worst-case cost.")
+    ] = False,
+) -> None:
+    """Play a tournament on Ray, and print its leaderboards.
+
+    With no bot it plays the built-ins, and a lone bot meets them. With no board it plays every
+    game. Run it again to carry on: only what is missing is played.
+
+    Example: arena run --bot my_bot.py --bot expert --matches 2000
+    """
+    from arena.cli.sitting import offering_a_way_out
+    from arena.packages.sources import open_sources
+    from arena.store.kept import find_kept
+    from arena.tomlfile import read_toml
+    from arena.tournament.config import Tournament
+    from arena.tournament.field import make_contests, pack_entries
+
+    config = read_toml(file, Tournament).relative_to(file.parent) if file else Tournament()
+    config = options.with_flags(
+        config,
+        games=game,
+        bots=bot,
+        matches=matches,
+        seed=seed,
+        out=out,
+        schedule=schedule,
+        challengers=challenger,
+        precision=precision,
+        move_time=move_time,
+        time_bank=time_bank,
+        start_time=start_time,
+        sandbox=sandbox,
+        workers=workers,
+        ray_address=ray_address,
+        max_time=max_time,
+    )
+    config = config.with_sandbox(config.sandbox)
+    with open_sources(partial(find_kept, config.out)) as sources, offering_a_way_out(config.out):
+        given = pack_entries(sources, config.bots, None if bot else file)
+        contests = make_contests(config, given, sources, param or [], say)
+        if dry_run:
+            _forecast(config, contests, fresh)
+        else:
+            play_and_show(config, contests, sources, fresh)
+
+
+def _forecast(config: "Tournament", contests: list["Contest"], fresh: bool) -> None:
+    from arena.store.reader import read_if_any
+    from arena.tournament.forecast import forecast
+    from arena.tournament.terms import check_terms
+
+    with read_if_any(config.out) as store:
+        if store and not fresh:
+            check_terms(store, config, [contest.board for contest in contests])
+        print(*forecast(None if fresh else store, config, contests), sep="\n")
+
+
+def play_and_show(
+    config: "Tournament", contests: list["Contest"], sources: "Sources", fresh: bool
+) -> None:
+    from arena.cli.sitting import describe_rate, sitting
+    from arena.tournament.runner import play_tournament
+    from arena.tournament.session import check_venue
+
+    check_venue(config)
+    boards = [contest.board for contest in contests]
+    entered = {bot.key: bot for contest in contests for bot in contest.bots}
+    opening = sitting(config, boards, config.schedule, fresh=fresh, max_time=config.max_time)
+    with opening as (session, meter):
+        session.store.enter(list(entered.values()), sources.shelf, sources.kept)
+        play_tournament(session, config, contests, meter.warn)
+    _show(config.out, [board.name for board in boards], describe_rate(session))
+    if session.out_of_time:
+        say("The time is up. Run the same command again to carry on.")
+
+
+def _show(folder: Path, boards: list[str], rate: str) -> None:
+    from arena.cli.faults import summarise_faults
+    from arena.store.columns import rate_board, read_columns
+    from arena.store.reader import read
+    from leaderboards.tables import render
+
+    with read(folder) as store:
+        leaderboards, example = [], None
+        for board in boards:
+            columns = read_columns(store, board)
+            leaderboards.append(rate_board(store, columns))
+            if example is None and len(columns.counter):
+                example = columns.match_id(0)
+        print(render(leaderboards, "table"), flush=True)
+        say()
+        for line in summarise_faults(store):
+            say(line)
+    total = counted(sum(each.matches for each in leaderboards), "match", "matches")
+    say(f'{rate} "{folder}" holds {total} of these boards.')
+    if example:
+        say("\nTry next:")
+        say(f"  {command('leaderboard', folder, '--game', boards[0], '--head-to-head')}")
+        say(f"  {command('replay', folder, '--match', example)}")
+        if not Path("my-bot").exists():
+            say(f"  {command('new', 'my-bot', '--language', 'python')}")
