@@ -18,6 +18,7 @@ from leaderboards.standings import Leaderboard, Row
 from leaderboards.text import csv_cell, markdown, plain
 
 WIDTH = 100
+_GUTTER = 2
 _FIELDS = [field.name for field in fields(Row) if field.name != "roles"]
 _TOO_CLOSE = "≈ marks a bot that the results can't tell from the next."
 
@@ -103,26 +104,32 @@ class _Column:
     align: str = "right"
 
 
+def _terminal_table(lines: Sequence[Sequence[str]], align: Sequence[str]) -> str:
+    # Given as headers, the first line would be padded, and fewer columns would fit.
+    text = tabulate(lines, tablefmt="plain", colalign=align, disable_numparse=True)
+    header, *rows = text.split("\n")
+    return "\n".join((header, "─" * max(map(len, (header, *rows))), *rows))
+
+
+def _markdown_table(lines: Sequence[Sequence[str]], align: Sequence[str]) -> str:
+    return tabulate(lines, "firstrow", "pipe", colalign=align, disable_numparse=True)
+
+
 @dataclass(frozen=True)
 class _Style:
     escape: Callable[[str], str]
-    table_format: str
+    lay_out: Callable[[Sequence[Sequence[str]], Sequence[str]], str]
     heading: str
     bullet: str
     wraps: bool
 
     def table(self, columns: Sequence[_Column]) -> str:
-        return tabulate(
-            zip(*(map(self.escape, column.cells) for column in columns), strict=True),
-            headers=[self.escape(column.header) for column in columns],
-            tablefmt=self.table_format,
-            colalign=[column.align for column in columns],
-            disable_numparse=True,
-        )
+        cells = (map(self.escape, (column.header, *column.cells)) for column in columns)
+        return self.lay_out(list(zip(*cells, strict=True)), [column.align for column in columns])
 
     def fits(self, columns: Sequence[_Column]) -> bool:
-        # The second line is the rule under the headers, which spans the table.
-        return not self.wraps or len(self.table(columns).splitlines()[1]) <= WIDTH
+        widths = (max(map(len, map(self.escape, (each.header, *each.cells)))) for each in columns)
+        return not self.wraps or sum(widths) + _GUTTER * (len(columns) - 1) <= WIDTH
 
     def tables(self, keys: Sequence[_Column], columns: Sequence[_Column]) -> Iterator[str]:
         """As many tables as the columns need, each starting with the keys."""
@@ -139,8 +146,8 @@ class _Style:
         return textwrap.fill(text, WIDTH, subsequent_indent="  ") if self.wraps else text
 
 
-_TERMINAL = _Style(plain, "simple", heading="", bullet="", wraps=True)
-_MARKDOWN = _Style(markdown, "pipe", heading="## ", bullet="- ", wraps=False)
+_TERMINAL = _Style(plain, _terminal_table, heading="", bullet="", wraps=True)
+_MARKDOWN = _Style(markdown, _markdown_table, heading="## ", bullet="- ", wraps=False)
 
 
 def _blocks(board: Leaderboard, style: _Style, detail: bool) -> Iterator[str]:

@@ -7,7 +7,7 @@ _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 # An underscore inside a word has no meaning in Markdown, and names are full of them.
-_MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])")
+_MARKUP = re.compile(r"[\\`*\[\]<|~&$]|^>|^#(?=#*\s)|(?<![^\W_])_|_(?![^\W_])")
 # Text that already has apostrophes in front gets one more, so that reading undoes writing.
 _FORMULA = re.compile(r"'*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 

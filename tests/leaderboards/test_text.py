@@ -21,4 +21,4 @@ def test_what_a_terminal_would_act_on_is_spelled_out():
 
 
 def test_markdown_shows_a_name_literally():
-    assert markdown("a|b\n<i> *_x_* my_bot\\") == r"a\|b\\n\<i\> \*\_x\_\* my_bot\\"
+    assert markdown("a|b\n<i> *_x_* my_bot\\") == r"a\|b\\n\<i> \*\_x\_\* my_bot\\"
