@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import importlib.metadata
+import platform
 import shlex
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -13,9 +14,9 @@ from typing import TypeVar
 
 from arena.hosting import folders, python
 from arena.hosting.cache import Cache
-from arena.hosting.job import FILES, PACKAGES, Job, Limits
+from arena.hosting.job import FILES, NO_LIMIT, PACKAGES, Job, Limits
 from arena.hosting.log import Log
-from arena.hosting.process import SUCCESS
+from arena.hosting.process import SUCCESS, LiveProcess
 from arena.hosting.runner import Runner, check_room
 from arena.hosting.settings import Hosting
 from arena.hosting.toolchains import Toolchains
@@ -29,7 +30,6 @@ T = TypeVar("T")
 _LOG = "log"
 _TREE = "tree"
 _BUILD_PROCESSES = 4096
-_NO_LIMIT = 1 << 40
 _NO_FETCH = "Fetching is off here (the organiser allows it with fetch = true under [hosting])"
 
 
@@ -39,7 +39,7 @@ class BuildFailed(Exception):
     def __init__(self, reason: str, log: str) -> None:
         super().__init__(reason, log)
         self.reason = reason
-        """Words that follow the bot's name."""
+        """A clause that follows "did not build: "."""
         self.log = log
 
     def __str__(self) -> str:
@@ -85,7 +85,9 @@ class Builder:
         """What was built under one set of rules is never used under another."""
         rules = self.settings.sandbox, self.settings.may_fetch, self.share_cache
         interpreter = self.toolchains.python
-        return self.cache.entry(*identity, rules, interpreter, interpreter.resolve())
+        return self.cache.entry(
+            *identity, rules, platform.machine(), interpreter, interpreter.resolve()
+        )
 
     async def _make(self, package: Package, archive: Callable[[], Path], entry: Path) -> None:
         draft = entry.with_suffix(".draft")
@@ -138,7 +140,7 @@ class Builder:
             await _in_thread(folders.remove, workshop.folder)
             if error.errno not in (errno.EACCES, errno.ENAMETOOLONG) or not steps.have_run:
                 raise
-            reason = f"could not be built: it left files that can't be read ({error.strerror})"
+            reason = f"it left files that can't be read ({error.strerror})"
             raise BuildFailed(reason, log.text()) from None
         finally:
             if steps.went_over_disk:
@@ -208,10 +210,11 @@ class _Steps:
         if settings.may_fetch:
             # Cargo and Maven file what they fetch by mirror, so the build must name the same one.
             variables = {**self._builder.toolchains.registry_variables(), **variables}
-        memory = settings.build_memory if settings.sandbox else _NO_LIMIT
+        memory = settings.build_memory if settings.sandbox else NO_LIMIT
         limits = Limits(memory, max(settings.processes, _BUILD_PROCESSES), settings.build_disk)
         self._log.write(f"$ {title}\n".encode())
         self.have_run, self.ended_in_order = True, False
+        (self._tree / FILES).chmod(0o755)  # An earlier step may have locked us out.
         job = Job(arguments, self._tree, limits, variables, self._home, network)
         process = await self._builder.runner.start(job, self._log)
         try:
@@ -224,8 +227,8 @@ class _Steps:
             if outcome == SUCCESS:
                 return
             problem = outcome.reason + (f". {advice}" if advice else "")
-        subject = "it" if problem.startswith("could not start") else f"`{title}`"
-        raise BuildFailed(f"could not be built: {subject} {problem}", self._log.text())
+        subject = f"`{title}`" if isinstance(process, LiveProcess) else "arena"
+        raise BuildFailed(f"{subject} {problem}", self._log.text())
 
     async def _oversee(self, ended: asyncio.Future[T]) -> str | None:
         """Waits for a step, and gives the reason if it must be stopped."""

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from arena.hosting.job import PACKAGES, Job, Places
+from arena.hosting.job import NO_LIMIT, PACKAGES, Job, Places
 from arena.hosting.toolchains import Toolchains
 
 _THREAD_COUNTS = (
@@ -15,9 +15,7 @@ _THREAD_COUNTS = (
 
 
 def variables_for(job: Job, places: Places, toolchains: Toolchains) -> dict[str, str]:
-    # These runtimes size their heaps by the machine's memory, and would sooner grow than collect.
-    heap = max(job.limits.memory * 7 // 10 >> 20, 16)
-    java = f"-Xmx{heap}m {_property('user.home', places.home)}"
+    java = [_property("user.home", places.home), _property("java.io.tmpdir", places.temporary)]
     variables = {
         **toolchains.locations(),
         "PATH": os.pathsep.join(places.path),
@@ -30,10 +28,13 @@ def variables_for(job: Job, places: Places, toolchains: Toolchains) -> dict[str,
         "PYTHONFAULTHANDLER": "1",
         "PYTHONPATH": os.pathsep.join(map(str, [places.startup, places.tree / PACKAGES])),
         "ARENA_SDK": os.pathsep.join(map(str, places.sdk)),
-        "JAVA_TOOL_OPTIONS": f"{java} {_property('java.io.tmpdir', places.temporary)}",
-        "NODE_OPTIONS": f"--max-old-space-size={heap}",
-        "GOMEMLIMIT": f"{heap}MiB",
     }
+    if job.limits.memory < NO_LIMIT:
+        # These runtimes size their heaps by the machine, and would sooner grow than collect.
+        heap = max(job.limits.memory * 7 // 10 >> 20, 16)
+        java.append(f"-Xmx{heap}m")
+        variables |= {"NODE_OPTIONS": f"--max-old-space-size={heap}", "GOMEMLIMIT": f"{heap}MiB"}
+    variables["JAVA_TOOL_OPTIONS"] = " ".join(java)
     if sys.platform == "win32":
         variables |= dict.fromkeys(("USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(places.home))
         variables |= dict.fromkeys(("TEMP", "TMP"), str(places.temporary))

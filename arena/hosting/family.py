@@ -60,8 +60,11 @@ class Family:
         return max(self._each(_peak), default=0)
 
     def cpu_time(self) -> float:
-        self._cpu = max(self._cpu, self._cpu_of_the_dead + sum(self._each(_cpu_time)))
+        self._cpu = max(self._cpu, self._cpu_of_the_dead + self.cpu_time_of_the_living())
         return self._cpu
+
+    def cpu_time_of_the_living(self) -> float:
+        return sum(self._each(_cpu_time))
 
     def count_the_dead(self) -> None:
         """Adds the CPU time of children that have come and gone, which their parents record."""

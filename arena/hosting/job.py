@@ -4,6 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+FILES = "bot"
+PACKAGES = "packages"
+NO_LIMIT = 1 << 50
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -25,10 +29,6 @@ class Job:
     network: bool = False
     address: str | None = None
     """The referee's."""
-
-
-FILES = "bot"
-PACKAGES = "packages"
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Supervised:
 
     def __init__(self, scratch: Path, groups: Sequence[Path]) -> None:
         self._arguments = [str(path) for path in (scratch, *groups)]
+        self._turn = asyncio.Lock()
         self._start()
 
     def _start(self) -> None:
@@ -44,14 +45,11 @@ class Supervised:
     def is_alive(self) -> bool:
         self._starter.poll()
         try:
-            return bool(self._control.recv(1))  # It never speaks, so all we can read is the end.
+            return bool(self._control.recv(1, socket.MSG_PEEK))
         except OSError as error:
             return isinstance(error, BlockingIOError)
 
     async def spawn(self, command: Command, output: Output) -> "Kept":
-        if not self.is_alive():
-            self._control.close()
-            self._start()
         with ExitStack() as ours:
             with ExitStack() as theirs:
                 line, far_end = socket.socketpair()
@@ -70,11 +68,14 @@ class Supervised:
         return child
 
     async def _request(self, descriptors: list[int]) -> None:
-        while True:
-            with suppress(BlockingIOError):
-                socket.send_fds(self._control, [b"+"], descriptors)
-                return
-            await asyncio.sleep(0.01)
+        """Waits for a receipt, since macOS may lose a descriptor that is closed on its way."""
+        async with self._turn:
+            if not self.is_alive():
+                self._control.close()
+                self._start()
+            socket.send_fds(self._control, [b"+"], descriptors)
+            if not await asyncio.get_running_loop().sock_recv(self._control, 1):
+                raise OSError("the supervisor has died")
 
     async def close(self) -> None:
         with self._control, suppress(OSError):

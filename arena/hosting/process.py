@@ -3,7 +3,6 @@
 import asyncio
 import os
 import signal
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -15,7 +14,6 @@ from arena.hosting.spawning import KILLED, Child
 from arena.units import show_size
 from engine.referee.process import Exit, HostError
 
-_IDLE_CHECK = 5.0
 _BYTES_FOR_A_FILE = 1024
 
 
@@ -73,7 +71,8 @@ class LiveProcess(HostedProcess):
         self._verdict: Exit | None = None
         self._over = False
         self._paused = False
-        self._next_check = 0.0
+        self._at_rest: float | None = None
+        """Its clock at the last check, if it was paused then."""
         self._cpu = 0.0
         self._peak = 0
         super().__init__(log, self._attend(clear_up))
@@ -123,16 +122,24 @@ class LiveProcess(HostedProcess):
             self._peak = max(self._peak, self.family.peak_of_largest())
         return self._peak
 
+    @property
+    def is_due(self) -> bool:
+        """Whether it needs a `check`, which it doesn't while it truly stays paused."""
+        return self._at_rest is None or self._at_rest != self.family.cpu_time_of_the_living()
+
     def check(self) -> None:
-        """Stops it if it is over a limit. One that has stayed paused is seldom looked at."""
-        if not self._is_live or time.monotonic() < self._next_check:
+        """Stops it if it is over a limit."""
+        if not self._is_live:
             return
-        known = self.family.pids
+        known, clock = self.family.pids, self.family.cpu_time_of_the_living()
         memory = self.memory()
-        if self._paused and not self._cgroup:
-            self.family.freeze(True)  # A child may have been in a group that we didn't know.
-        if self._paused and known == self.family.pids:
-            self._next_check = time.monotonic() + _IDLE_CHECK
+        if not self._cgroup:
+            # Else a late decision would be charged for the helpers of all the earlier ones.
+            self.family.count_the_dead()
+            if self._paused:
+                self.family.freeze(True)  # A child may be in a new group, or have woken.
+        is_settled = self._paused and known == self.family.pids
+        self._at_rest = clock if is_settled else None
         if breach := self._recorded_breach() or self._present_breach(memory):
             self.stop(breach)
 
@@ -142,7 +149,7 @@ class LiveProcess(HostedProcess):
 
     def _freeze(self, frozen: bool) -> None:
         if self._is_live and frozen != self._paused:
-            self._paused, self._next_check = frozen, 0.0
+            self._paused, self._at_rest = frozen, None
             (self._cgroup or self.family).freeze(frozen)
 
     async def _attend(self, clear_up: Callable[[], Awaitable[object]]) -> Exit:

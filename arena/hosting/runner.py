@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 _WATCH_INTERVAL = 0.1
 _LEAST_FREE = 16 << 20
 _PREFIX = "arena-host-"
+_MOST_ARGUMENTS = 4096  # Bubblewrap takes 9,000, its own among them.
 _LOCK = "lock"
 _SETTLING_TIME = 60.0
 _RECOVERY_TIME = 5.0
@@ -142,6 +143,8 @@ class Runner:
     def _locate(self, job: Job, places: Places) -> str:
         """The program's path as the job sees it."""
         program, folder = job.arguments[0], job.tree / FILES
+        if len(job.arguments) > _MOST_ARGUMENTS:
+            raise BadProgram(f"it is given more than {_MOST_ARGUMENTS:,} arguments")
         if os.path.dirname(program):
             if self._sandbox:
                 return program  # We follow no link of a stranger's. The shell inside reports on it.
@@ -161,9 +164,10 @@ class Runner:
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(_WATCH_INTERVAL)
-            for process in self._live:
+            for process in [each for each in self._live if each.is_due]:
                 with suppress(OSError):  # Such as no descriptor to spare. The next look may work.
                     process.check()
+                await asyncio.sleep(0)
 
     async def _kill_all(self) -> None:
         self._is_open = False

@@ -5,9 +5,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from arena.hosting.job import NO_LIMIT
 from arena.packages.manifest import Manifest
 from arena.tomlfile import Table
 from arena.units import Duration, Size
+
+# With less, our own start of a bot would fail, and look like a failure of the machine.
+_LEAST_MEMORY = 16 << 20
 
 
 class Hosting(Table):
@@ -48,4 +52,4 @@ class Hosting(Table):
     def memory_for(self, manifest: Manifest) -> int:
         """A bot may ask for less than the limit, and for more only without the sandbox."""
         asked = manifest.memory or self.memory
-        return min(asked, self.memory) if self.sandbox else asked
+        return max(_LEAST_MEMORY, min(asked, self.memory if self.sandbox else NO_LIMIT))

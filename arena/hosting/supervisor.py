@@ -38,7 +38,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None:
-    """Each request is one byte with three descriptors: the keeper's line, output and input."""
+    """A request is a byte, which is echoed, and three descriptors: a line, output and input."""
     os.dup2(os.open(os.devnull, os.O_RDONLY), _THIRD)  # So that keepers need it for nothing else.
     wakeup = _become_guardian()
     keepers: set[int] = set()
@@ -53,6 +53,8 @@ def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None
                         control.close()
                         _run_keeper(descriptors)
                     keepers.add(keeper)
+                with suppress(OSError):
+                    control.send(request)
                 for descriptor in descriptors:
                     os.close(descriptor)
             ended, _ = _reap()

@@ -94,4 +94,5 @@ class Toolchains:
 
     def _is_personal(self, folder: Path) -> bool:
         home = self.home.resolve()
-        return home.is_relative_to(folder) or folder in (home / ".local", home / ".cargo")
+        ours = home / ".local", home / ".cargo", Path.cwd()
+        return home.is_relative_to(folder) or folder in ours

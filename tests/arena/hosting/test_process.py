@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 
 import pytest
 
@@ -89,6 +90,17 @@ async def test_a_hidden_child_is_timed_and_paused(bench, mode):
     assert process.cpu_time() > paused_at + 0.05
 
 
+async def test_a_watched_bot_that_wakes_from_a_pause_is_paused_again(bench):
+    process = await bench.ready(await bench.host(), BUSY_IN_HIDING)
+    process.pause()
+    await bench.until(lambda: not process.is_due)
+    paused_at = process.cpu_time()
+    for each in bench.survivors():
+        each.send_signal(signal.SIGCONT)
+    await bench.until(lambda: process.cpu_time() > paused_at)
+    await bench.until(lambda: all(each.status() == "stopped" for each in bench.survivors()))
+
+
 @pytest.mark.parametrize("mode", ["cgroups", "watch"])
 async def test_the_time_of_a_child_that_has_ended_still_counts(bench, mode):
     source = """
@@ -102,7 +114,8 @@ async def test_the_time_of_a_child_that_has_ended_still_counts(bench, mode):
         time.sleep(120)
     """
     process = await bench.ready(await bench.host(mode), source)
-    assert process.cpu_time(thorough=True) >= 0.18
+    await bench.until(lambda: process.cpu_time() >= 0.18)
+    assert process.cpu_time(thorough=True) == pytest.approx(process.cpu_time(), abs=0.1)
     await bench.until(lambda: not process.is_runnable())
 
 

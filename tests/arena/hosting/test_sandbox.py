@@ -188,6 +188,21 @@ async def test_a_sandbox_that_cannot_be_set_up_is_our_failure(bench):
         await bench.launch(host, "")
 
 
+async def test_a_bot_cannot_make_its_own_failure_look_like_ours(bench):
+    host = await bench.host("sandbox-cgroups", fetch=True)
+    for manifest, reason in [
+        ({"run": ["true"], "memory": "1K"}, "status 0"),
+        ({"run": ["true"], "fetch": ["chmod", "0", "."], "build": ["true"]}, "status 0"),
+        ({"run": ["true"] * 10_000}, "more than 4,096 arguments"),
+        ({"run": ["true", "x" * 200_000]}, "too long"),
+        ({"run": ["sh", "-c", "echo bwrap: failed; exit 1"]}, "status 1"),
+        ({"run": ["sh", "-c", "kill -9 0"]}, "SIGKILL"),
+        ({"run": ["./missing"]}, "status 127"),
+    ]:
+        assert reason in (await (await bench.launch(host, bench.pack(**manifest))).wait()).reason
+        host.check_health()
+
+
 @pytest.mark.parametrize(
     ("script", "cure"),
     [
