@@ -49,7 +49,7 @@ def duels(weights: list[int], elo: float, count: int) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only check that it runs")
-    count = 2 if parser.parse_args().quick else 1000
+    count = 2 if parser.parse_args().quick else 500
     rows = []
     for name, weights in SCORES.items():
         passed, short = duels(weights, ELO0, count)

@@ -178,7 +178,8 @@ class _Table:
 
 
 def _without_decimals(value: str) -> str:
-    return whole[1] if (whole := _WHOLE.fullmatch(value)) else value
+    whole = value.endswith("0") and _WHOLE.fullmatch(value)
+    return whole[1] if whole else value
 
 
 def _first_like(keys: Ints) -> Ints:

@@ -21,7 +21,7 @@ MAX_BYTES = 4 * 10**9
 MAX_ROWS = 50_000_000
 MAX_TITLE_LINES = 100
 _DELIMITERS = ",;\t|"
-_CHUNK = 1000
+_CHUNK = 200  # Rows kept much longer than this keep the garbage collector busy.
 _WIDE_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -48,8 +48,11 @@ class Column:
 
     def map(self, change: Callable[[str], str]) -> Self:
         """The column with each value changed. Those that become equal are merged."""
+        changed = list(map(change, self.values))
+        if changed == self.values:
+            return self
         ids: dict[str, int] = {}
-        new = [ids.setdefault(change(value), len(ids)) for value in self.values]
+        new = [ids.setdefault(value, len(ids)) for value in changed]
         return type(self)(list(ids), np.array(new, dtype=np.int32)[self.codes])
 
     def where(self, test: Callable[[str], object]) -> Flags:
