@@ -12,7 +12,8 @@ class Arena:
 
     def __init__(self, folder):
         self.folder = folder
-        self.environment = os.environ | {"ARENA_CACHE": str(folder / "cache")}
+        # Set ARENA_CACHE to keep the builds from one run of the tests to the next.
+        self.environment = {"ARENA_CACHE": str(folder / "cache"), **os.environ}
 
     def start(self, *arguments, **options):
         command = [Path(sys.executable).with_name("arena"), *map(str, arguments)]

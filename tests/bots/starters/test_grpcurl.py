@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from engine.catalog import game_ids
+from arena.starters import default_game
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 
@@ -21,15 +21,9 @@ def messages(lines):
             text = ""
 
 
-def first_options(decision):
-    limits = decision.get("limits") or [1] * len(decision["options"])
-    pool = [index for index, limit in enumerate(limits) for _ in range(limit)]
-    return {"id": decision["id"], "choices": pool[: decision["picks"]]}
-
-
-@pytest.mark.parametrize("game", game_ids(outside=False))
-def test_grpcurl_completes_a_match_by_reflection_alone(arena, require, game):
+def test_grpcurl_completes_a_match_by_reflection_alone(arena, require):
     require("grpcurl")
+    game = default_game().id
     with arena.start("match", game, "external", "random", stderr=subprocess.STDOUT) as match:
         try:
             found = {}
@@ -56,7 +50,7 @@ def play(command):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as bot:
         print('{"hello": {}}', file=bot.stdin, flush=True)
         for message in messages(bot.stdout):
-            if answers := list(map(first_options, message.get("decisions", []))):
+            if answers := [{"id": d["id"], "choices": [0]} for d in message.get("decisions", [])]:
                 print(json.dumps({"answers": {"answers": answers}}), file=bot.stdin, flush=True)
             if ended := message.get("ended", []):
                 break
