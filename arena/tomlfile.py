@@ -1,6 +1,7 @@
 """Reads a TOML file that a person wrote into a pydantic model, with errors they can act on."""
 
 import codecs
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -40,7 +41,8 @@ def parse_toml(data: bytes, model: type[T], source: str) -> T:
     except tomllib.TOMLDecodeError as error:
         last_line = f"line {len(text.splitlines())}, the last"
         problem = str(error).replace("end of document", last_line)
-        cure = " Write a path with / or in 'single quotes'." * ("\\" in text and "\\" in problem)
+        escape = re.search("Unescaped|hex value|Escaped", problem)
+        cure = " Write a path with / or in 'single quotes'." if escape else ""
         raise BadInput(f"{source} is not valid TOML: {problem}.{cure}") from None
     except RecursionError:
         raise BadInput(f"{source} is nested too deeply to be read.") from None

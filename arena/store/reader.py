@@ -43,7 +43,8 @@ class Reader:
         """Every version by its key, oldest first."""
         rows = self.sql.execute(
             "SELECT key, name, files, manifest, params, remote, added,"
-            " entered = max(entered) OVER (PARTITION BY name) FROM versions ORDER BY added, key"
+            " entered > 0 AND entered = max(entered) OVER (PARTITION BY name)"
+            " FROM versions ORDER BY added, key"
         )
         return {
             key: Version(

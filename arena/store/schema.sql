@@ -22,7 +22,7 @@ CREATE TABLE versions (
     params TEXT NOT NULL,      -- JSON
     remote INTEGER NOT NULL,
     added REAL NOT NULL,       -- when it last became the bot's newest version
-    entered REAL NOT NULL      -- when it was last entered; a name's latest are those shown
+    entered REAL NOT NULL      -- when it was last entered, or 0 if withdrawn; a name's latest are shown
 );
 
 -- The names that a match's seats refer to by number, so that results open without their game.

@@ -70,6 +70,11 @@ class Writer(Reader):
                     [*row, now, now, package.key in kept],
                 )
 
+    def withdraw(self, names: Iterable[str]) -> None:
+        """Takes these bots off the leaderboards until they are entered again. Records stay."""
+        with self.sql:
+            self.sql.executemany("UPDATE versions SET entered = 0 WHERE name = ?", zip(names))
+
     def add_matches(
         self, lineups: Iterable[Lineup], rows: Iterable[MatchRow], faults: Iterable[StoredFault]
     ) -> None:

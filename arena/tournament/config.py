@@ -3,7 +3,7 @@
 import os
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field
 
@@ -50,6 +50,9 @@ Entries = tuple[
 
 class Venue(Table):
     """Where and under which limits matches are played. A competition file has these keys too."""
+
+    share_cache: ClassVar[bool] = True
+    """False where the bots are strangers': then no build sees what another's left behind."""
 
     out: Path = Path("results")
     seed: Text | None = None

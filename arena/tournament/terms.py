@@ -38,7 +38,7 @@ def agree_terms(store: Writer, venue: Venue, boards: Iterable[Board]) -> Conditi
     # Wherever the results lie, a sandboxed bot must not find the secret in them.
     hidden = (*venue.hosting.hidden, store.folder.resolve())
     hosting = venue.hosting.model_copy(update={"hidden": hidden})
-    return Conditions(store.secret(), venue.limits, hosting, venue.worker_memory)
+    return Conditions(store.secret(), venue.limits, hosting, venue.worker_memory, venue.share_cache)
 
 
 def stored_limits(store: Reader) -> Limits:

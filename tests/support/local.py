@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from arena.lineups import Deals, Lineup
+from arena.lineups import Deals
 from arena.packages.sources import open_sources
 from arena.play.orders import Batch
 from arena.play.stage import open_stage
@@ -76,8 +76,3 @@ def stored_matches(folder):
 def stored_faults(folder):
     with read(folder) as store:
         return list(store.faults())
-
-
-def deal_of(folder, match):
-    with read(folder) as store:
-        return Lineup.deal(match.lineup, store.secret(), match.id.counter)

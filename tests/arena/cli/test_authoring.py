@@ -1,0 +1,108 @@
+"""The commands that play with no Ray: match, check and games."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from engine.catalog import find_game, game_ids
+from tests.support.command import arena, start_arena
+from tests.support.local import bad
+
+
+def test_a_seed_plays_the_same_match_again():
+    first, again, other = (
+        arena("match", "abcs", "greedy", "random", "--seed", s) for s in (1, 1, 2)
+    )
+    assert first.stdout == again.stdout != other.stdout
+    assert "seat 0: greedy (cops)" in first.stdout
+
+
+def test_a_match_shows_a_bots_output_and_traceback_and_still_ends():
+    done = arena("match", "higgins", bad("flaky"), "random", "--param", "flaky.every=1")
+    assert "failing at seed" in done.stderr
+    assert "RuntimeError: out of ideas" in done.stderr
+    assert "flaky (seat 0) forfeited" in done.stdout
+    assert "Won by robbers" in done.stdout
+
+
+def test_a_trace_is_json_with_the_games_messages_decoded():
+    done = arena("match", "higgins:max_rounds=2", "random", "--trace", "--seed", 1)
+    lines = [json.loads(line) for line in done.stdout.splitlines()]
+    sent = [line["message"] for line in lines if line["from"] == "referee"]
+    decisions = [decision for message in sent for decision in message["decisions"]]
+    assert len(decisions) == sum("answers" in line["message"] for line in lines) > 0
+    assert all(isinstance(each["view"], dict) and each["options"] for each in decisions)
+    assert sum(len(message["ended"]) for message in sent) == 2
+
+
+@pytest.mark.parametrize("game", game_ids(outside=False))
+def test_a_person_can_play_each_game(game):
+    board = list(find_game(game).showcase)[-1]
+    plans = [" ".join(str(1 + n // 3) for n in range(picks)) for picks in range(1, 15)]
+    typed = "\n".join(["nonsense", *plans * 400])
+    shown = arena("match", board, "human", "random", "--seed", 3, input=typed).stdout
+    assert "You are seat 0" in shown
+    assert "That is no answer" in shown
+    assert "forfeited" not in shown
+
+
+def test_a_person_who_leaves_forfeits():
+    assert (
+        "human (seat 0) forfeited" in arena("match", "higgins", "human", "random", input="q").stdout
+    )
+
+
+def test_an_external_bot_plays_with_no_clock():
+    waiting = start_arena(
+        "match", "higgins:max_rounds=1", "external", "random", "--move-time", 0.01
+    )
+    lines = [waiting.stderr.readline().strip() for _ in range(3)]
+    given = dict(line.split("=", 1) for line in lines[1:])
+    slow = os.environ | given | {"ARENA_PARAM_SECONDS": "3"}
+    subprocess.run([sys.executable, bad("thinker")], env=slow, check=True)
+    shown, _ = waiting.communicate()
+    assert (waiting.returncode, "forfeited" in shown) == (0, False)
+
+
+def test_check_passes_a_sound_bot_in_every_role_of_every_game():
+    shown = arena("check", "expert").stdout
+    assert all(role in shown for game in game_ids(outside=False) for role in find_game(game).roles)
+    for words in ("start-up", "slowest move", "peak memory", "yes, through a restart", "Passed"):
+        assert words in shown
+
+
+def test_check_tells_a_fault_in_plain_words_and_fails():
+    shown = arena("check", bad("flaky"), "--game", "higgins", "--param", "flaky.every=1", status=1)
+    assert "crash: it exited with status 1, at its decision 1" in shown.stdout
+    assert "RuntimeError: out of ideas" in shown.stdout
+
+
+@pytest.mark.parametrize(
+    "choice",
+    ["random.randrange(len(turn.options))", "next(self.count) % len(turn.options)"],
+    ids=["its own randomness", "a memory that a restart loses"],
+)
+def test_check_notices_a_bot_that_is_not_reproducible(tmp_path, choice):
+    (bot := tmp_path / "moody.py").write_text(
+        "import itertools, random\nfrom bots import Bot\n"
+        "class Moody(Bot):\n"
+        "    def start(self): self.count = itertools.count()\n"
+        f"    def decide(self, turn): return {choice}\n"
+        "Moody.run()\n"
+    )
+    assert "no: in higgins" in arena("check", bot, "--game", "higgins", "--strict", status=1).stdout
+
+
+def test_check_shows_why_a_bot_cannot_start(tmp_path):
+    (bot := tmp_path / "typo.py").write_text("def (")
+    shown = arena("check", bot, status=1).stdout
+    assert "SyntaxError" in shown
+    assert "Failed: typo exited with status 1 before it connected" in shown
+
+
+def test_games_lists_them_and_shows_one():
+    assert all(game in arena("games").stdout for game in game_ids())
+    assert "pick_dice" in arena("games", "corner").stdout

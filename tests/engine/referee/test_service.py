@@ -1,0 +1,106 @@
+import asyncio
+
+import grpc
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
+
+from copsarena.v1.referee_pb2 import Answer, Answers, BotMessage, Hello
+from copsarena.v1.referee_pb2_grpc import RefereeStub
+from engine.catalog import parse_board
+from engine.faults import FaultKind
+from engine.referee.batch import Batch, Fixture
+from engine.referee.clock import NO_CLOCK, Limits
+from engine.referee.connection import Guest
+from engine.referee.player import Player
+from engine.referee.service import serve_referee
+
+BOARD = parse_board("higgins:max_rounds=3")
+
+
+def with_referee(test):
+    async def run():
+        async with (
+            serve_referee("127.0.0.1:0") as referee,
+            grpc.aio.insecure_channel(referee.address) as channel,
+        ):
+            return await test(referee, channel)
+
+    return asyncio.run(run())
+
+
+async def join(channel, token):
+    call = RefereeStub(channel).Play(metadata=[("authorization", f"Bearer {token}")])
+    await call.write(BotMessage(hello=Hello()))
+    return call
+
+
+async def answer(call, decision):
+    await call.write(BotMessage(answers=Answers(answers=[Answer(id=decision.id, choices=[0])])))
+
+
+async def play_as_guest(line, limits, matches):
+    tables = {}
+    player = Player(Guest(line), limits)
+    fixtures = [Fixture(number, bytes([number]), [player, None]) for number in range(matches)]
+    await Batch(BOARD, fixtures, tables.__setitem__).play()
+    await player.close()
+    return tables
+
+
+def test_it_is_healthy_and_lists_itself_by_reflection():
+    async def ask(referee, channel):
+        request = health_pb2.HealthCheckRequest(service="copsarena.v1.Referee")
+        health = await health_pb2_grpc.HealthStub(channel).Check(request)
+        listing = reflection_pb2.ServerReflectionRequest(list_services="")
+        call = reflection_pb2_grpc.ServerReflectionStub(channel).ServerReflectionInfo(
+            iter([listing])
+        )
+        return health.status, [s.name for s in (await call.read()).list_services_response.service]
+
+    status, services = with_referee(ask)
+    assert status == health_pb2.HealthCheckResponse.SERVING
+    assert "copsarena.v1.Referee" in services
+
+
+def test_a_token_opens_one_stream_only():
+    async def join_twice(referee, channel):
+        line = referee.invite()
+        first = await join(channel, line.token)
+        await line.wait(60)
+        second = RefereeStub(channel).Play(metadata=[("authorization", f"Bearer {line.token}")])
+        with pytest.raises(grpc.aio.AioRpcError) as refusal:
+            await second.read()
+        return refusal.value.code(), line.closed, first.done()
+
+    assert with_referee(join_twice) == (grpc.StatusCode.UNAUTHENTICATED, False, False)
+
+
+def test_a_guest_that_leaves_loses_the_matches_that_it_has_not_finished():
+    async def leave_after_one(referee, channel):
+        line = referee.invite()
+        call = await join(channel, line.token)
+        playing = asyncio.create_task(play_as_guest(line, NO_CLOCK, matches=3))
+        while not (message := await call.read()).ended:
+            await answer(call, message.decisions[0])
+        call.cancel()
+        return await playing
+
+    faults = [[fault.kind for fault in t.faults] for t in with_referee(leave_after_one).values()]
+    assert sorted(faults) == [[], [FaultKind.CRASH], [FaultKind.CRASH]]
+
+
+def test_a_guests_late_answer_costs_that_match_and_is_not_used_for_the_next():
+    async def be_late_once(referee, channel):
+        line = referee.invite()
+        call = await join(channel, line.token)
+        limits = Limits(move_time=0.5, time_bank=0)
+        playing = asyncio.create_task(play_as_guest(line, limits, matches=3))
+        async for message in call:
+            for decision in message.decisions:
+                await asyncio.sleep(1.2 if decision.id == 1 else 0)
+                await answer(call, decision)
+        return await playing
+
+    faults = [[fault.kind for fault in t.faults] for t in with_referee(be_late_once).values()]
+    assert faults == [[FaultKind.TIMEOUT], [], []]
