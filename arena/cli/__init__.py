@@ -6,7 +6,20 @@ import sys
 
 import typer
 
-from arena.cli import check, duel, faults, games, match, new, rate, replay, results, run, verify
+from arena.cli import (
+    check,
+    duel,
+    faults,
+    games,
+    match,
+    new,
+    rate,
+    replay,
+    report,
+    results,
+    run,
+    verify,
+)
 from arena.cli.console import fail
 from engine.errors import BadInput, Failure
 from engine.referee.process import HostError
@@ -24,6 +37,7 @@ for command in (
     run.run,
     results.leaderboard,
     results.export,
+    report.report,
     replay.replay,
     faults.faults,
     verify.verify,

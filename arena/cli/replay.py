@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -26,8 +27,11 @@ def replay(
     bot: Annotated[
         str | None, Option("--bot", metavar="BOT", help="With --ask, ask this bot in its place.")
     ] = None,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Write it as one web page, with a viewer.")
+    ] = None,
 ) -> None:
-    """Tell a stored match in words.
+    """Tell a stored match in words, or make a page to watch it on.
 
     Example: arena replay results --match 5c0ffee15bad1dea-12-0
     """
@@ -38,13 +42,17 @@ def replay(
 
     if bot is not None and ask is None:
         raise BadInput("--bot goes with --ask SEAT, which says whose decisions it is to be asked.")
+    if html and (seat, ask) != (None, None):
+        raise BadInput("--html goes without --seat and --ask: its page has a switch for each seat.")
     with read(folder) as store:
         stored = store.match(MatchId.parse(match))
         for number in (seat, ask):
             if number is not None and not 0 <= number < len(stored.seats):
                 raise BadInput(f"This match has seats 0 to {len(stored.seats) - 1}, not {number}.")
         try:
-            if ask is not None:
+            if html:
+                _write_page(store, stored, html)
+            elif ask is not None:
                 _ask(store, stored, ask, bot)
             else:
                 faults = [each.fault for each in store.faults(stored.id)]
@@ -53,6 +61,23 @@ def replay(
             raise Failure(
                 f"The replay is broken: {error}. Check the folder with: arena verify"
             ) from None
+
+
+def _write_page(store: "Reader", stored: "StoredMatch", file: Path) -> None:
+    from arena.report.screening import is_rated, screen
+    from leaderboards.site.pages import lone_replay
+
+    if not is_rated(store, stored):
+        raise BadInput(
+            "The rest of this match's group is still to be played, and a page would give its deal "
+            "away. Finish the run first, or leave out --html to read the match here."
+        )
+    page = lone_replay(screen(store, stored))
+    try:
+        file.write_bytes(page)
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise BadInput(f'Cannot write "{file}": {error.strerror}. Name another file.') from None
+    print(harmless(str(file)))
 
 
 def _ask(store: "Reader", stored: "StoredMatch", seat: int, bot: str | None) -> None:

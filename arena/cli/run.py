@@ -146,9 +146,25 @@ def _show(folder: Path, boards: list[str], rate: str) -> None:
             say(line)
     total = counted(sum(each.matches for each in leaderboards), "match", "matches")
     say(f'{rate} "{folder}" holds {total} of these boards.')
+    _write_report(folder)
     if example:
         say("\nTry next:")
         say(f"  {command('leaderboard', folder, '--game', boards[0], '--head-to-head')}")
         say(f"  {command('replay', folder, '--match', example)}")
         if not Path("my-bot").exists():
             say(f"  {command('new', 'my-bot', '--language', 'python')}")
+
+
+def _write_report(folder: Path) -> None:
+    from arena.report.site import write_site
+    from arena.store.layout import SITE
+    from arena.store.reader import read
+
+    try:
+        with read(folder) as store:
+            front_page = write_site(store, folder / SITE)
+    except Exception as error:  # The matches are stored and rated, so the run has not failed.
+        say(f"The report was not written: {error}")
+        say(f"To try again: {command('report', folder)}")
+    else:
+        say(f"The report, with replays to watch: {front_page.resolve().as_uri()}")

@@ -1,0 +1,1 @@
+"""Turns a results folder into what the report's pages show."""

@@ -1,0 +1,138 @@
+"""Gathers what the pages say of one board."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from arena.report import sample
+from arena.store.columns import Columns, rate_board, read_columns
+from arena.store.reader import Reader, Replays
+from arena.store.records import FAULT_CODES, BoardFacts, StoredMatch
+from engine.catalog import parse_board
+from engine.errors import BadInput, Failure
+from leaderboards.leaderboard import Leaderboard, Row, anchor_names, rate
+from leaderboards.results import Floats
+from leaderboards.site.content import BoardReport, Entrant, GameFacts, Match, Result, Seat
+
+_UPSET = 50
+"""The least gap in Elo for which a win by the weaker bots is called an upset."""
+
+Anchor = tuple[str, float]
+
+
+def report_board(store: Reader, name: str, anchor: Anchor | None, most_replays: int) -> BoardReport:
+    columns = read_columns(store, name)
+    leaderboard = rate_board(store, columns, anchor=anchor)
+    versions = _all_versions(columns, leaderboard, anchor)
+    ratings = [versions[player.name, player.version].elo for player in columns.players]
+    surprise = sample.surprises(columns, np.array(ratings, dtype=np.float64))
+    picks = sample.pick(columns, surprise)
+    players = anchor_names(columns.players)
+    shown = [players[row.bot] for row in leaderboard.rows]
+    labels = {
+        columns.keys[player]: row.bot for player, row in zip(shown, leaderboard.rows, strict=True)
+    }
+
+    @cache
+    def match(row: int) -> Match:
+        stored = store.match(columns.match_id(row))
+        return describe_match(stored, labels, float(surprise[row]))
+
+    no_replays = _why_no_replays(store, columns.board)
+    watched = sample.to_watch(
+        [picks[player] for player in shown], 0 if no_replays else most_replays
+    )
+    watched.sort(key=lambda row: -surprise[row])
+    entrants = _entrants(columns, picks, match)
+    return BoardReport(
+        game=describe_game(columns.board),
+        leaderboard=leaderboard,
+        entrants=list(map(entrants, shown)),
+        versions=versions,
+        replays={each.id: each for each in map(match, watched)},
+        no_replays=no_replays,
+    )
+
+
+def describe_game(facts: BoardFacts) -> GameFacts:
+    try:
+        game = parse_board(facts.name).game
+    except (BadInput, Failure):
+        return GameFacts(facts.name.partition(":")[0], "", facts.seats, facts.rules_version)
+    return GameFacts(game.title, game.summary, facts.seats, facts.rules_version)
+
+
+def describe_match(stored: StoredMatch, labels: Mapping[str, str], surprise: float = 0) -> Match:
+    """A version that has no label goes by its key."""
+    sides = stored.outcome.sides
+    numbers = [(seat.rank, sides.index(seat.side), bool(seat.fault)) for seat in stored.seats]
+    rank, side, fault = np.array(numbers).T[:, None]
+    seats = []
+    for seat, code in zip(stored.seats, sample.results_of(rank, side, fault)[0], strict=True):
+        key = f"{seat.bot}@{seat.version}"
+        outcome = seat.side, seat.rank, list(Result)[code], seat.fault, seat.score
+        seats.append(Seat(seat.bot, labels.get(key, key), seat.role, *outcome))
+    return Match(str(stored.id), stored.turns, seats, surprise if surprise >= _UPSET else None)
+
+
+def _why_no_replays(store: Reader, facts: BoardFacts) -> str | None:
+    # The errors' own words could name a path of this machine, and the pages may be published.
+    try:
+        Replays(facts, store.secret())
+    except (BadInput, Failure):
+        return (
+            f"There are no replays, since version {facts.rules_version} of this game's rules "
+            "was not installed where the report was made."
+        )
+    return None
+
+
+def _all_versions(
+    columns: Columns, leaderboard: Leaderboard, anchor: Anchor | None
+) -> dict[tuple[str, str], Row]:
+    players = columns.players
+    if not all(player.shown for player in players):
+        # With every version shown, the anchor's bare name might no longer mean one of them.
+        fixed = anchor_names(players).get(leaderboard.anchor or "")
+        anchor = (players[fixed].full_name, anchor[1]) if anchor and fixed is not None else None
+        players = [replace(player, shown=True) for player in players]
+        leaderboard = rate(replace(columns.results(), players=players), anchor=anchor)
+    index = anchor_names(players)
+    return {(players[index[row.bot]].name, row.version): row for row in leaderboard.rows}
+
+
+def _entrants(
+    columns: Columns, picks: list[sample.Picks], match: Callable[[int], Match]
+) -> Callable[[int], Entrant]:
+    count, owner, seats = len(columns.players), columns.player.ravel(), columns.seats.ravel()
+    decisions = np.bincount(owner, seats["decisions"], count)
+    thinking = np.bincount(owner, seats["thinking"], count)
+    slowest: Floats = np.zeros(count)
+    np.maximum.at(slowest, owner, seats["slowest"].astype(np.float64))
+    # Copies of a bot that fault alike in one match count once.
+    faulty = np.flatnonzero(seats["fault"])
+    kinds = owner[faulty] * len(FAULT_CODES) + seats["fault"][faulty]
+    size = count * len(FAULT_CODES)
+    distinct = np.unique(faulty // columns.board.seats * size + kinds) % max(size, 1)
+    faults = np.bincount(distinct, minlength=size).reshape(count, len(FAULT_CODES))
+
+    def entrant(player: int) -> Entrant:
+        listed: dict[int, Result] = {}
+        for result, rows in picks[player].items():
+            listed |= {row: result for row in rows if row not in listed}
+        return Entrant(
+            name=columns.players[player].name,
+            decisions=int(decisions[player]),
+            thinking=float(thinking[player]),
+            slowest=float(slowest[player]),
+            faults={
+                str(kind): times
+                for kind, times in zip(FAULT_CODES, faults[player].tolist(), strict=True)
+                if times
+            },
+            matches=[(result, match(row)) for row, result in listed.items()],
+        )
+
+    return entrant

@@ -1,0 +1,57 @@
+"""Puts a site in a folder, touching no file that an earlier site didn't write."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from engine.errors import BadInput
+from leaderboards.site import paths
+
+_LIST = ".arena-site"
+"""Marks a folder as a site of ours, and lists the files that were written there."""
+_LITTER = {".DS_Store"}
+
+
+def check_site_folder(folder: Path) -> None:
+    if not folder.exists() or (folder / _LIST).is_file():
+        return
+    if not folder.is_dir() or {path.name for path in folder.iterdir()} - _LITTER:
+        raise BadInput(
+            f'"{folder}" holds other things than a report. '
+            "Name a new or empty folder, as in: arena report --site FOLDER"
+        )
+
+
+def replace_site(folder: Path, files: Mapping[str, bytes]) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        earlier = _listed(folder)
+        # Listed before they are written, files are never orphaned by an interruption.
+        _list(folder, {*earlier, *files})
+        for path, content in files.items():
+            _write(folder / path, content)
+        for path in earlier - files.keys():
+            (folder / path).unlink(missing_ok=True)
+        _list(folder, files)
+    except (PermissionError, NotADirectoryError, FileExistsError) as error:
+        raise BadInput(
+            f'Cannot write to "{folder}": {error.strerror}. '
+            "Name another folder, as in: arena report --site FOLDER"
+        ) from None
+
+
+def _listed(folder: Path) -> set[str]:
+    if not (folder / _LIST).exists():
+        return set()
+    return set(filter(paths.ANY.fullmatch, (folder / _LIST).read_text("ascii", "replace").split()))
+
+
+def _list(folder: Path, written: Iterable[str]) -> None:
+    _write(folder / _LIST, "".join(f"{path}\n" for path in sorted(written)).encode())
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Whoever is serving the folder sees the old file or the new, and never half of one."""
+    path.parent.mkdir(exist_ok=True)
+    draft = path.with_name(".arena-draft")
+    draft.write_bytes(content)
+    draft.replace(path)

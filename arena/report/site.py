@@ -1,0 +1,109 @@
+"""A results folder as a web site, to be served live or written out."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from threading import Lock
+
+from arena.lineups import MatchId
+from arena.report.boards import report_board
+from arena.report.folder import check_site_folder, replace_site
+from arena.report.screening import is_rated, picture_of, screen
+from arena.report.terms import describe_terms
+from arena.store.reader import Reader
+from engine.catalog import parse_board
+from engine.errors import BadInput, Failure
+from leaderboards.site import pages, paths
+from leaderboards.site.content import BotVersion, Report
+
+MOST_REPLAYS = 200
+"""In a site, shared evenly among its boards."""
+_REPLAYS_FOR_EACH_BOT = 2
+_FEWEST_REPLAYS = 6
+_MOST_CACHED = 512
+
+
+class Site:
+    """The store must stay open for as long as pages are asked for. Any thread may ask."""
+
+    def __init__(
+        self, store: Reader, *, title: str | None = None, anchor: tuple[str, float] | None = None
+    ) -> None:
+        self._store = store
+        self._title = title or "Tournament results"
+        self._anchor = anchor
+        self._lock = Lock()
+        self._cached = lru_cache(_MOST_CACHED)(self._make)
+
+    def paths(self) -> Iterable[str]:
+        """Every page that another links to."""
+        with self._lock:
+            replays = [paths.match(id) for board in self._report.boards for id in board.replays]
+            return [*self._assets, *self._contents, *replays]
+
+    def page(self, path: str) -> bytes | None:
+        """Any rated match has a page, so a link outlives the sample that it came from."""
+        if not paths.ANY.fullmatch(path):
+            return None
+        with self._lock:
+            return self._cached(path)
+
+    def _make(self, path: str) -> bytes | None:
+        if id := paths.match_id(path):
+            return self._replay(id)
+        make = self._assets.get(path) or self._contents.get(path)
+        return make() if make else None
+
+    def _replay(self, id: str) -> bytes | None:
+        try:
+            stored = self._store.match(MatchId.parse(id))
+            if id != str(stored.id) or not is_rated(self._store, stored):
+                return None
+            screening = screen(self._store, stored, or_broken=True)
+        except (BadInput, Failure):
+            return None
+        return pages.replay(screening, self._title)
+
+    @cached_property
+    def _assets(self) -> dict[str, Callable[[], bytes]]:
+        makers: dict[str, Callable[[], bytes]] = {
+            paths.asset(name): partial(pages.asset, name) for name in pages.ASSETS
+        }
+        for board in self._store.boards():
+            try:
+                picture = picture_of(parse_board(board).game)
+            except (BadInput, Failure):
+                continue
+            if picture:
+                makers[paths.picture(picture.game)] = partial(bytes, picture.script)
+        return makers
+
+    @cached_property
+    def _contents(self) -> dict[str, Callable[[], bytes]]:
+        return pages.contents(self._report)
+
+    @cached_property
+    def _report(self) -> Report:
+        store, names = self._store, self._store.boards()
+        bots: dict[str, list[BotVersion]] = {}
+        for each in store.versions().values():
+            version = BotVersion(each.package.version, each.added, each.shown, each.remote)
+            bots.setdefault(each.package.name, []).append(version)
+        wanted = max(_REPLAYS_FOR_EACH_BOT * len(bots), _FEWEST_REPLAYS)
+        share = min(wanted, MOST_REPLAYS // max(len(names), 1))
+        boards = [report_board(store, name, self._anchor, share) for name in names]
+        return Report(self._title, list(describe_terms(store)), bots, boards)
+
+
+def write_site(
+    store: Reader,
+    folder: Path,
+    *,
+    title: str | None = None,
+    anchor: tuple[str, float] | None = None,
+) -> Path:
+    """Writes the site in place of any earlier one there, and returns its front page."""
+    check_site_folder(folder)
+    site = Site(store, title=title, anchor=anchor)
+    replace_site(folder, {path: page for path in site.paths() if (page := site.page(path))})
+    return folder / paths.INDEX

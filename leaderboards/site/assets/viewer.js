@@ -1,0 +1,151 @@
+// Plays the film of a match. It knows no rules: each step comes with its view and its words.
+"use strict";
+
+(async () => {
+  const STEP_MILLISECONDS = 900;
+  const PAUSE_SHAPE = "M5 3h3.5v14H5zM11.5 3H15v14h-3.5z";
+  const byId = (id) => document.getElementById(id);
+  const viewer = byId("viewer");
+  if (!viewer) return;
+
+  const packed = new Blob([wire.bytes(viewer.dataset.film)]).stream();
+  const film = await new Response(packed.pipeThrough(new DecompressionStream("deflate"))).json();
+  const last = film.reels[0].views.length - 1;
+  const watchers = [...viewer.querySelectorAll("[name=watcher]")];
+  const story = byId("story");
+  const icon = byId("play").querySelector("path");
+  const playShape = icon.getAttribute("d");
+
+  let seat = null;
+  let reel = null;
+  let step = 0;
+  let stops = []; // The steps at which this watcher saw something happen.
+  let playing = null;
+  let addressing = null;
+
+  function element(tag, properties, ...children) {
+    const made = Object.assign(document.createElement(tag), properties);
+    made.append(...children);
+    return made;
+  }
+
+  function sentence(line) {
+    const [, audience, words] = line.match(/^(?:\[(seen by [^\]]*)\] )?(.*)$/s);
+    const tag = audience ? [" ", element("span", { className: "tag" }, audience)] : [];
+    return element("p", {}, words, ...tag);
+  }
+
+  function linesAt(at) {
+    if (reel.lines[at].length) return reel.lines[at];
+    return [at === 0 ? "The match begins." : at === last ? "The match ends." : "Play goes on."];
+  }
+
+  function watchAs(chosen) {
+    seat = Number.isInteger(chosen) && chosen in film.seats ? chosen : null;
+    reel = film.reels[seat === null ? film.open : film.seats[seat]];
+    watchers[seat === null ? 0 : seat + 1].checked = true;
+    const happened = (at) => reel.lines[at].length || reel.views[at] !== reel.views[at - 1];
+    stops = [...reel.views.keys()].filter((at) => at === last || happened(at));
+    story.replaceChildren(...stops.map((at) => element("li", { value: at }, ...linesAt(at).map(sentence))));
+  }
+
+  function picture() {
+    if (!("setup" in reel)) return element("pre", {}, reel.views[step]);
+    const setup = wire.decode(film.schema, film.schema.setup, reel.setup);
+    return draw(setup, wire.decode(film.schema, film.schema.view, reel.views[step]), pen);
+  }
+
+  function show(wanted) {
+    step = Math.min(Math.max(Math.trunc(wanted) || 0, 0), last);
+    const told = story.children[stops.findLastIndex((at) => at <= step)];
+    story.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    told.setAttribute("aria-current", "step");
+    story.scrollTop = told.offsetTop - Math.max(story.clientHeight - told.offsetHeight, 0) / 2;
+    byId("spoken").textContent = linesAt(told.value).join(" ");
+    byId("slider").value = step;
+    byId("link").textContent = `${step} / ${last}`;
+    byId("link").href = `#step=${step}${seat === null ? "" : `&seat=${seat}`}`;
+    byId("picture").replaceChildren(picture());
+  }
+
+  function go(wanted) {
+    show(wanted);
+    // Browsers limit how often a page may change its address.
+    clearTimeout(addressing);
+    addressing = setTimeout(() => history.replaceState(null, "", byId("link").hash), 150);
+  }
+
+  const next = () => stops.find((at) => at > step) ?? last;
+  const previous = () => stops.findLast((at) => at < step) ?? 0;
+
+  function setPlaying(on) {
+    clearInterval(playing);
+    playing = on ? setInterval(advance, STEP_MILLISECONDS / byId("speed").value) : null;
+    icon.setAttribute("d", on ? PAUSE_SHAPE : playShape);
+    byId("play").setAttribute("aria-pressed", on);
+  }
+
+  function advance() {
+    go(next());
+    if (step === last) setPlaying(false);
+  }
+
+  function togglePlaying() {
+    const starting = playing === null;
+    setPlaying(starting);
+    if (starting && step === last) go(0);
+    else if (starting) advance();
+  }
+
+  function jump(wanted) {
+    setPlaying(false);
+    go(wanted);
+  }
+
+  function switchTo(chosen) {
+    watchAs(chosen);
+    go(step);
+  }
+
+  function followAddress() {
+    clearTimeout(addressing);
+    setPlaying(false);
+    const asked = new URLSearchParams(location.hash.slice(1));
+    watchAs(parseInt(asked.get("seat"), 10));
+    show(Number(asked.get("step")));
+  }
+
+  const KEYS = {
+    ArrowLeft: () => jump(previous()),
+    ArrowRight: () => jump(next()),
+    Home: () => jump(0),
+    End: () => jump(last),
+    " ": togglePlaying,
+    s: () => switchTo(seat === null ? 0 : seat + 1),
+  };
+
+  document.addEventListener("keydown", (event) => {
+    const act = KEYS[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+    const ownKey = event.target.matches(event.key === " " ? "button, select" : "select");
+    if (!act || ownKey || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    act();
+  });
+  byId("back").addEventListener("click", KEYS.ArrowLeft);
+  byId("forward").addEventListener("click", KEYS.ArrowRight);
+  byId("play").addEventListener("click", togglePlaying);
+  byId("speed").addEventListener("change", () => setPlaying(playing !== null));
+  byId("slider").addEventListener("input", (event) => jump(event.target.valueAsNumber));
+  byId("watchers").addEventListener("change", (event) => switchTo(parseInt(event.target.value, 10)));
+  story.addEventListener("click", (event) => jump(event.target.closest("li")?.value ?? step));
+  window.addEventListener("hashchange", followAddress);
+
+  if (!("setup" in film.reels[0])) {
+    byId("picture").removeAttribute("role");
+    byId("picture").removeAttribute("aria-label");
+  }
+  byId("slider").max = last;
+  byId("no-secrets").hidden = film.reels.length > 1;
+  viewer.hidden = false;
+  followAddress();
+})();

@@ -1,0 +1,127 @@
+"""All that the pages of a report can show."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from leaderboards.standings import Leaderboard, Row
+
+
+class Result(StrEnum):
+    """How a match went for one seat."""
+
+    FORFEIT = "forfeit"
+    LOSS = "loss"
+    WIN = "win"
+    DRAW = "draw"
+
+
+@dataclass(frozen=True)
+class Seat:
+    name: str
+    label: str
+    """The name, with the version where the name would not do."""
+    role: str
+    side: str
+    rank: int
+    result: Result
+    fault: str | None
+    score: int | None
+
+
+@dataclass(frozen=True)
+class Match:
+    id: str
+    turns: int
+    seats: Sequence[Seat]
+    upset: float | None
+    """By how many Elo the winners are rated below the rest, if that makes it an upset."""
+
+    @property
+    def first(self) -> list[Seat]:
+        best = min(seat.rank for seat in self.seats)
+        return [seat for seat in self.seats if seat.rank == best]
+
+    @property
+    def rest(self) -> list[Seat]:
+        first = self.first
+        return sorted((seat for seat in self.seats if seat not in first), key=lambda s: s.rank)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """What the store knows of one row of a leaderboard, beyond its rating."""
+
+    name: str
+    decisions: int
+    thinking: float
+    """Seconds, for all its decisions together."""
+    slowest: float
+    faults: Mapping[str, int]
+    """For each kind, in how many matches."""
+    matches: Sequence[tuple[Result, Match]]
+    """A telling few, the worst news first."""
+
+
+@dataclass(frozen=True)
+class GameFacts:
+    title: str
+    summary: str
+    seats: int
+    rules_version: int
+
+
+@dataclass(frozen=True)
+class BoardReport:
+    game: GameFacts
+    leaderboard: Leaderboard
+    entrants: Sequence[Entrant]
+    """One for each row of the leaderboard."""
+    versions: Mapping[tuple[str, str], Row]
+    """By name and version, a row for each that has played here, superseded or not."""
+    replays: Mapping[str, Match]
+    """The matches that have a page, by their ids, the most telling first."""
+    no_replays: str | None
+    """Why none of its matches can be replayed, if none can."""
+
+    @property
+    def name(self) -> str:
+        return self.leaderboard.board
+
+
+@dataclass(frozen=True)
+class BotVersion:
+    version: str
+    added: float
+    current: bool
+    remote: bool
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    terms: Sequence[tuple[str, str]]
+    """How the tournament was run, as headings with their text."""
+    bots: Mapping[str, Sequence[BotVersion]]
+    """The versions of each name, oldest first."""
+    boards: Sequence[BoardReport]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The script that draws a game."""
+
+    game: str
+    script: bytes
+
+
+@dataclass(frozen=True)
+class Screening:
+    """One match, ready to be watched."""
+
+    board: str
+    game: GameFacts
+    match: Match
+    film: Mapping[str, object] | None
+    """What viewer.js plays, or None if the replay is broken."""
+    picture: Picture | None

@@ -1,0 +1,83 @@
+"""Works out what the templates draw: axes, tiers, shades and rounded numbers."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import groupby
+
+from leaderboards.scale import MEAN, Bound
+from leaderboards.standings import Row
+
+_MOST_TICKS = 4
+_MARGIN = 0.1
+_SHADES = 4
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    ticks: Sequence[int]
+
+    @staticmethod
+    def around(values: Iterable[float]) -> "Axis":
+        points = list(values) or [MEAN]
+        low, high = min(points), max(points)
+        margin = max((high - low) * _MARGIN, 5)
+        least = (high - low + 2 * margin) / _MOST_TICKS
+        power = 10 ** math.floor(math.log10(least))
+        step = next(power * size for size in (1, 2, 5, 10) if power * size >= least)
+        # A label at the very edge would be cut off.
+        first, last = math.ceil((low - margin / 2) / step), math.floor((high + margin / 2) / step)
+        return Axis(low - margin, high + margin, [step * n for n in range(first, last + 1)])
+
+    @staticmethod
+    def of(rows: Iterable[Row]) -> "Axis":
+        """Spans the intervals, less the ends that only the prior sets."""
+        return Axis.around(
+            end
+            for row in rows
+            for end, open_if in ((row.low, Bound.UPPER), (row.high, Bound.LOWER))
+            if end is not None and row.bound is not open_if
+        )
+
+    def at(self, value: float) -> str:
+        return f"{(value - self.low) / (self.high - self.low):.2%}"
+
+
+def tiers(rows: Sequence[Row]) -> list[list[Row]]:
+    """The rows in runs, within which the results can't tell a bot from the next."""
+    runs = groupby(rows, key=lambda row: (row.pool, row.tier or row.bot))
+    return [list(run) for _, run in runs]
+
+
+def shade(score: float) -> str:
+    """The CSS class for a share of the points: `even`, or `up` or `down` with a strength."""
+    strength = round(abs(score - 0.5) * 2 * _SHADES)
+    return f"{'up' if score > 0.5 else 'down'}{strength}" if strength else "even"
+
+
+def percent(share: float) -> str:
+    """Never rounds to all or to nothing."""
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def chance(probability: float) -> str:
+    return percent(min(probability, 0.999))
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:,.2f} s"
+    return f"{seconds * 1000:.{2 if seconds < 0.01 else 0}f} ms"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def moment(timestamp: float) -> str:
+    return f"{datetime.fromtimestamp(timestamp, UTC):%Y-%m-%d %H:%M} UTC"

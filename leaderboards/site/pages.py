@@ -1,0 +1,120 @@
+"""Fills the templates."""
+
+import json
+import zlib
+from base64 import b64encode
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from leaderboards import notes, tables
+from leaderboards.formats import Form
+from leaderboards.records import Record
+from leaderboards.site import figures, paths
+from leaderboards.site.content import BoardReport, Report, Screening
+from leaderboards.text import plain
+
+_STYLES = ("site.css", "viewer.css")
+_SCRIPTS = ("wire.js", "pen.js", "viewer.js")
+ASSETS = (*_STYLES, *_SCRIPTS)
+
+# Whether 'self' covers the files beside a page that is opened from disk depends on the browser.
+_BESIDE = "'self' file:"
+
+
+@cache
+def asset(name: str) -> bytes:
+    return files(__package__).joinpath("assets", name).read_bytes()
+
+
+def contents(report: Report) -> dict[str, Callable[[], bytes]]:
+    """What makes each page and download, by its path. Replays and assets are not among them."""
+    nested = partial(_render, report=report, title=report.title, root="../")
+    makers: dict[str, Callable[[], bytes]] = {paths.INDEX: partial(nested, "index.html", root="")}
+    for board in report.boards:
+        makers[paths.board(board.name)] = partial(nested, "board.html", board=board)
+        for suffix, form, detail in (
+            ("csv", Form.CSV, False),
+            ("head-to-head.csv", Form.CSV, True),
+            ("json", Form.JSON, True),
+        ):
+            makers[paths.board(board.name, suffix)] = partial(_download, board, form, detail)
+    for name in report.bots:
+        makers[paths.bot(name)] = partial(nested, "bot.html", name=name)
+    return makers
+
+
+def replay(screening: Screening, title: str) -> bytes:
+    """A match's page within a site."""
+    return _render("match.html", **_showing(screening), title=title, root="../")
+
+
+def lone_replay(screening: Screening) -> bytes:
+    """A match's page as one file that needs no other."""
+    scripts = [screening.picture.script] if screening.picture else []
+    script = b"\n".join([*scripts, *map(asset, _SCRIPTS)])
+    style = b"\n".join(map(asset, _STYLES))
+    return _render(
+        "match.html",
+        **_showing(screening),
+        title=None,
+        root=None,
+        # As addresses, they needn't be searched for what would end their element.
+        style=f"data:text/css;charset=utf-8;base64,{b64encode(style).decode()}",
+        script=f"data:text/javascript;charset=utf-8;base64,{b64encode(script).decode()}",
+        sources="data:",
+    )
+
+
+def _showing(screening: Screening) -> dict[str, object]:
+    film = json.dumps(screening.film, separators=(",", ":")).encode()
+    return {"screening": screening, "film": b64encode(zlib.compress(film)).decode()}
+
+
+def _download(board: BoardReport, form: Form, detail: bool) -> bytes:
+    return (tables.render([board.leaderboard], form, detail=detail) + "\n").encode()
+
+
+def _render(template: str, **values: object) -> bytes:
+    return _templates().get_template(template).render(values).encode()
+
+
+def _as_text(value: object) -> object:
+    return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        finalize=_as_text,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(
+        paths=paths,
+        Axis=figures.Axis,
+        Record=Record,
+        tiers=figures.tiers,
+        rating_cells=tables.rating_cells,
+        not_comparable=notes.NOT_COMPARABLE,
+        styles=_STYLES,
+        scripts=_SCRIPTS,
+        sources=_BESIDE,
+    )
+    environment.filters.update(
+        chance=figures.chance,
+        counted=figures.counted,
+        duration=figures.duration,
+        moment=figures.moment,
+        number="{:,}".format,
+        percent=figures.percent,
+        shade=figures.shade,
+    )
+    return environment
