@@ -92,10 +92,11 @@ class Stage:
         packages: Packages,
         seconds: float,
         guests: Mapping[str, Player] = _NO_GUESTS,
+        go_on: Callable[[], bool] = lambda: True,
     ) -> Report:
         """Begins the batch's matches, in order, for so many seconds, and finishes those begun.
 
-        `guests` are the players of remote bots, by key.
+        `guests` are the players of remote bots, by key. `go_on` can end the seconds early.
         """
         board = parse_board(batch.board)
         recorder = Recorder(board, batch.rotation)
@@ -116,7 +117,8 @@ class Stage:
         began = time.monotonic()
         try:
             fixtures = self._fixtures(board, batch.rotation, batch.deals, player)
-            memory = await self._play(refereeing.Batch(board, fixtures, recorder.record), seconds)
+            matches = refereeing.Batch(board, fixtures, recorder.record)
+            memory = await self._play(matches, seconds, go_on)
             await self._pool.take_back(batch.split(len(recorder.rows))[0].deals)
         finally:
             await self._pool.discard_lent()
@@ -167,13 +169,16 @@ class Stage:
                 ticket = Ticket(lineup, counter, seating)
                 yield refereeing.Fixture(ticket, deal, players(lineup.members, seating))
 
-    async def _play(self, batch: refereeing.Batch[Ticket], seconds: float) -> int:
+    async def _play(
+        self, batch: refereeing.Batch[Ticket], seconds: float, go_on: Callable[[], bool]
+    ) -> int:
         """Returns the most memory that the bots took."""
         stop_at, trim_at = time.monotonic() + seconds, 0.0
         most_memory, has_room = 0, True
 
         def may_begin() -> bool:
-            return not batch.begun or (time.monotonic() < stop_at and (has_room or not batch.live))
+            in_time = time.monotonic() < stop_at and go_on()
+            return not batch.begun or (in_time and (has_room or not batch.live))
 
         while await batch.play_round(may_begin):
             if time.monotonic() > trim_at:

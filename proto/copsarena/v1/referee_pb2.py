@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63opsarena/v1/referee.proto\x12\x0c\x63opsarena.v1\"d\n\nBotMessage\x12$\n\x05hello\x18\x01 \x01(\x0b\x32\x13.copsarena.v1.HelloH\x00\x12(\n\x07\x61nswers\x18\x02 \x01(\x0b\x32\x15.copsarena.v1.AnswersH\x00\x42\x06\n\x04\x62ody\"+\n\x05Hello\x12\r\n\x05games\x18\x01 \x03(\t\x12\x13\n\x0bmax_matches\x18\x02 \x01(\r\"0\n\x07\x41nswers\x12%\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x14.copsarena.v1.Answer\"%\n\x06\x41nswer\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0f\n\x07\x63hoices\x18\x02 \x03(\r\"\x8d\x01\n\x0eRefereeMessage\x12)\n\x07started\x18\x01 \x03(\x0b\x32\x18.copsarena.v1.MatchStart\x12)\n\tdecisions\x18\x02 \x03(\x0b\x32\x16.copsarena.v1.Decision\x12%\n\x05\x65nded\x18\x03 \x03(\x0b\x32\x16.copsarena.v1.MatchEnd\"\x91\x01\n\nMatchStart\x12\r\n\x05match\x18\x01 \x01(\x04\x12\x0c\n\x04game\x18\x02 \x01(\t\x12\r\n\x05\x62oard\x18\x03 \x01(\t\x12\x0c\n\x04seat\x18\x04 \x01(\r\x12\r\n\x05seats\x18\x05 \x01(\r\x12\x0c\n\x04role\x18\x06 \x01(\t\x12\r\n\x05setup\x18\x07 \x01(\x0c\x12\r\n\x05types\x18\x08 \x01(\t\x12\x0e\n\x06schema\x18\t \x01(\x0c\"\xae\x01\n\x08\x44\x65\x63ision\x12\n\n\x02id\x18\x01 \x01(\x04\x12\r\n\x05match\x18\x02 \x01(\x04\x12\x0c\n\x04view\x18\x03 \x01(\x0c\x12\x0e\n\x06\x65vents\x18\x04 \x03(\x0c\x12\x0f\n\x07options\x18\x05 \x03(\x0c\x12\r\n\x05picks\x18\x06 \x01(\r\x12\x0e\n\x06limits\x18\x07 \x03(\r\x12\x15\n\rtime_limit_ms\x18\x08 \x01(\r\x12\x0c\n\x04seed\x18\t \x01(\x06\x12\x14\n\x0ctime_bank_ms\x18\n \x01(\r\"c\n\x08MatchEnd\x12\r\n\x05match\x18\x01 \x01(\x04\x12\x0e\n\x06\x65vents\x18\x02 \x03(\x0c\x12\x0c\n\x04rank\x18\x03 \x01(\r\x12\r\n\x05ranks\x18\x04 \x03(\r\x12\x0c\n\x04side\x18\x05 \x01(\t\x12\r\n\x05\x66\x61ult\x18\x06 \x01(\t2M\n\x07Referee\x12\x42\n\x04Play\x12\x18.copsarena.v1.BotMessage\x1a\x1c.copsarena.v1.RefereeMessage(\x01\x30\x01\x42\x10\x42\x0cRefereeProtoP\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63opsarena/v1/referee.proto\x12\x0c\x63opsarena.v1\"d\n\nBotMessage\x12$\n\x05hello\x18\x01 \x01(\x0b\x32\x13.copsarena.v1.HelloH\x00\x12(\n\x07\x61nswers\x18\x02 \x01(\x0b\x32\x15.copsarena.v1.AnswersH\x00\x42\x06\n\x04\x62ody\"M\n\x05Hello\x12\r\n\x05games\x18\x01 \x03(\t\x12\x13\n\x0bmax_matches\x18\x02 \x01(\r\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0f\n\x07\x61gainst\x18\x04 \x01(\t\"0\n\x07\x41nswers\x12%\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x14.copsarena.v1.Answer\"%\n\x06\x41nswer\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0f\n\x07\x63hoices\x18\x02 \x03(\r\"\x8d\x01\n\x0eRefereeMessage\x12)\n\x07started\x18\x01 \x03(\x0b\x32\x18.copsarena.v1.MatchStart\x12)\n\tdecisions\x18\x02 \x03(\x0b\x32\x16.copsarena.v1.Decision\x12%\n\x05\x65nded\x18\x03 \x03(\x0b\x32\x16.copsarena.v1.MatchEnd\"\x91\x01\n\nMatchStart\x12\r\n\x05match\x18\x01 \x01(\x04\x12\x0c\n\x04game\x18\x02 \x01(\t\x12\r\n\x05\x62oard\x18\x03 \x01(\t\x12\x0c\n\x04seat\x18\x04 \x01(\r\x12\r\n\x05seats\x18\x05 \x01(\r\x12\x0c\n\x04role\x18\x06 \x01(\t\x12\r\n\x05setup\x18\x07 \x01(\x0c\x12\r\n\x05types\x18\x08 \x01(\t\x12\x0e\n\x06schema\x18\t \x01(\x0c\"\xae\x01\n\x08\x44\x65\x63ision\x12\n\n\x02id\x18\x01 \x01(\x04\x12\r\n\x05match\x18\x02 \x01(\x04\x12\x0c\n\x04view\x18\x03 \x01(\x0c\x12\x0e\n\x06\x65vents\x18\x04 \x03(\x0c\x12\x0f\n\x07options\x18\x05 \x03(\x0c\x12\r\n\x05picks\x18\x06 \x01(\r\x12\x0e\n\x06limits\x18\x07 \x03(\r\x12\x15\n\rtime_limit_ms\x18\x08 \x01(\r\x12\x0c\n\x04seed\x18\t \x01(\x06\x12\x14\n\x0ctime_bank_ms\x18\n \x01(\r\"c\n\x08MatchEnd\x12\r\n\x05match\x18\x01 \x01(\x04\x12\x0e\n\x06\x65vents\x18\x02 \x03(\x0c\x12\x0c\n\x04rank\x18\x03 \x01(\r\x12\r\n\x05ranks\x18\x04 \x03(\r\x12\x0c\n\x04side\x18\x05 \x01(\t\x12\r\n\x05\x66\x61ult\x18\x06 \x01(\t2M\n\x07Referee\x12\x42\n\x04Play\x12\x18.copsarena.v1.BotMessage\x1a\x1c.copsarena.v1.RefereeMessage(\x01\x30\x01\x42\x10\x42\x0cRefereeProtoP\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,19 +35,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BOTMESSAGE']._serialized_start=44
   _globals['_BOTMESSAGE']._serialized_end=144
   _globals['_HELLO']._serialized_start=146
-  _globals['_HELLO']._serialized_end=189
-  _globals['_ANSWERS']._serialized_start=191
-  _globals['_ANSWERS']._serialized_end=239
-  _globals['_ANSWER']._serialized_start=241
-  _globals['_ANSWER']._serialized_end=278
-  _globals['_REFEREEMESSAGE']._serialized_start=281
-  _globals['_REFEREEMESSAGE']._serialized_end=422
-  _globals['_MATCHSTART']._serialized_start=425
-  _globals['_MATCHSTART']._serialized_end=570
-  _globals['_DECISION']._serialized_start=573
-  _globals['_DECISION']._serialized_end=747
-  _globals['_MATCHEND']._serialized_start=749
-  _globals['_MATCHEND']._serialized_end=848
-  _globals['_REFEREE']._serialized_start=850
-  _globals['_REFEREE']._serialized_end=927
+  _globals['_HELLO']._serialized_end=223
+  _globals['_ANSWERS']._serialized_start=225
+  _globals['_ANSWERS']._serialized_end=273
+  _globals['_ANSWER']._serialized_start=275
+  _globals['_ANSWER']._serialized_end=312
+  _globals['_REFEREEMESSAGE']._serialized_start=315
+  _globals['_REFEREEMESSAGE']._serialized_end=456
+  _globals['_MATCHSTART']._serialized_start=459
+  _globals['_MATCHSTART']._serialized_end=604
+  _globals['_DECISION']._serialized_start=607
+  _globals['_DECISION']._serialized_end=781
+  _globals['_MATCHEND']._serialized_start=783
+  _globals['_MATCHEND']._serialized_end=882
+  _globals['_REFEREE']._serialized_start=884
+  _globals['_REFEREE']._serialized_end=961
 # @@protoc_insertion_point(module_scope)

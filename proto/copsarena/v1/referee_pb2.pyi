@@ -67,8 +67,16 @@ class Hello(_message.Message):
 
     GAMES_FIELD_NUMBER: _builtins.int
     MAX_MATCHES_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    AGAINST_FIELD_NUMBER: _builtins.int
     max_matches: _builtins.int
     """The most matches that the bot wants at once. 0 means no limit."""
+    version: _builtins.str
+    """Any label. A bot with another label is another version, with a rating of its own."""
+    against: _builtins.str
+    """A name on the leaderboard. If it is given, the bot plays one unrated match against that bot on
+    each board, and then the stream ends.
+    """
     @_builtins.property
     def games(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of the games that the bot plays. Empty means all."""
@@ -78,10 +86,12 @@ class Hello(_message.Message):
         *,
         games: _abc.Iterable[_builtins.str] | None = ...,
         max_matches: _builtins.int = ...,
+        version: _builtins.str = ...,
+        against: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["games", b"games", "max_matches", b"max_matches"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["against", b"against", "games", b"games", "max_matches", b"max_matches", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
