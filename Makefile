@@ -2,15 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test test-all lint protos bench pin
+.PHONY: run test test-slow lint protos bench pin
 
 run: .venv/.run  ## Play a tournament among the built-in bots
 	$(BIN)/arena run
 
 test: .venv/.dev  ## The tests that need no toolchain builds or package installs
-	$(BIN)/pytest -n 2 -m "not slow"
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
-test-all: test  ## Those, and then the rest
+test-slow: .venv/.dev  ## The rest
 	$(BIN)/pytest -m slow
 
 lint: .venv/.dev
@@ -23,6 +23,9 @@ lint: .venv/.dev
 
 protos: .venv/.dev  ## Generate the Python code for the .proto files
 	$(BIN)/python scripts/generate_protos.py
+
+bench: .venv/.dev .venv-bench/.peers  ## Speed, beside other arenas. BENCH=--quick only shows that it runs
+	$(BIN)/python -m benchmarks $(BENCH)
 
 pin:  ## Write the versions now in .venv to constraints.txt
 	$(BIN)/pip freeze --exclude-editable > constraints.txt
@@ -37,4 +40,14 @@ $(BIN)/pip:
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[dev]'
+	$(PIP) --no-deps --editable examples/connect-four
 	touch $@ .venv/.run
+
+# The peers get an environment of their own, which finds in .venv whatever it lacks.
+.venv-bench/.peers: benchmarks/peers-games.txt benchmarks/peers-ratings.txt | .venv/.dev
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --disable-pip-version-check $(addprefix -r ,$^)
+	.venv-bench/bin/pip install --quiet --disable-pip-version-check --no-deps kaggle-environments
+	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+		> "$$(.venv-bench/bin/python -c 'import site; print(site.getsitepackages()[0])')/project.pth"
+	touch $@

@@ -54,6 +54,7 @@ class ClusterSettings:
     """None for one on each CPU."""
     games: Iterable[str] = field(default_factory=list)
     """Those that every node must have."""
+    worker: type[Worker] = Worker
 
 
 class Fleet:
@@ -70,7 +71,7 @@ class Fleet:
 
         self.enforcement: set[str] = set()
         self._ray: Any = ray
-        self._actor_class = self._ray.remote(Worker)
+        self._actor_class = self._ray.remote(settings.worker)
         self._settings = settings
         self._conditions = conditions
         self._environment = environment

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from arena.store.reader import Reader, Replays
 from arena.store.records import StoredMatch
 from engine.chance import Chance
+from engine.errors import BadInput
 from engine.faults import Fault, stand_in_stream, with_forfeits
 from engine.match import Match, random_choices
 from engine.replay import BrokenReplay, Replay
@@ -24,8 +25,8 @@ def audit(store: Reader) -> Iterator[tuple[str, str | None]]:
                 for match in group:
                     id = str(match.id)
                     yield id, _check(match, replays, faults.get(id, ()))
-        except (IndexError, ValueError, TypeError) as error:
-            yield f"{lineup.id:016x}", f"a match of this line-up can't be read ({error})"
+        except BadInput as error:
+            yield f"Line-up {lineup.id:016x}", str(error).rstrip(".")
 
 
 def _check(stored: StoredMatch, replays: Replays, faults: Sequence[Fault]) -> str | None:

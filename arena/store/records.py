@@ -1,18 +1,19 @@
 """What the store holds, and how a finished match is packed for it."""
 
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
-from struct import Struct
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from arena.lineups import Lineup, MatchId
 from arena.packages.package import Package
 from engine import replay
+from engine.errors import BadInput
 from engine.faults import Fault, FaultKind, forfeit_side
 from engine.game import Board
 from engine.state import Outcome
 
-SEAT = Struct("<5BiIff")
+SEAT = struct.Struct("<5BiIff")
 SEAT_FIELDS = (
     ("member", "u1"),
     ("role", "u1"),
@@ -118,11 +119,16 @@ class StoredMatch:
     @staticmethod
     def unpack(row: MatchRow, lineup: Lineup, board: BoardFacts) -> "StoredMatch":
         _, rotation, counter, turns, packed_seats, choices = row
-        seats = []
-        for member, role, side, rank, fault, score, *effort in SEAT.iter_unpack(packed_seats):
-            name, _, version = lineup.members[member].rpartition("@")
-            result = rank, FAULT_CODES[fault], None if score == NO_SCORE else score
-            seats.append(
-                StoredSeat(name, version, board.roles[role], board.sides[side], *result, *effort)
-            )
-        return StoredMatch(MatchId(lineup.id, counter, rotation), lineup, turns, seats, choices)
+        id = MatchId(lineup.id, counter, rotation)
+        try:
+            seats = [_seat(fields, lineup, board) for fields in SEAT.iter_unpack(packed_seats)]
+        except (struct.error, IndexError, TypeError):
+            raise BadInput(f"Match {id} can't be read. Restore its folder from a copy.") from None
+        return StoredMatch(id, lineup, turns, seats, choices)
+
+
+def _seat(fields: tuple[Any, ...], lineup: Lineup, board: BoardFacts) -> StoredSeat:
+    member, role, side, rank, fault, score, *effort = fields
+    name, _, version = lineup.members[member].rpartition("@")
+    result = rank, FAULT_CODES[fault], None if score == NO_SCORE else score
+    return StoredSeat(name, version, board.roles[role], board.sides[side], *result, *effort)

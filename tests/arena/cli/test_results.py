@@ -112,7 +112,7 @@ def test_verify_confirms_every_match(folder):
     [
         ("UPDATE matches SET seats = xor_rank(seats) WHERE counter = 1", "ranks are stored as"),
         ("UPDATE matches SET turns = turns + 1 WHERE counter = 1", "turns are stored as"),
-        ("UPDATE matches SET choices = substr(choices, 2) WHERE counter = 1", "replay is broken"),
+        ("UPDATE matches SET choices = x'00' WHERE counter = 1", "replay is broken"),
         (f"UPDATE matches SET seats = substr(seats, {SEAT.size}) WHERE counter = 1", "be read"),
         ("UPDATE faults SET decision = 0", "did not play at random"),
         ("DELETE FROM faults", "are stored as"),

@@ -191,7 +191,7 @@ def test_burning_cpu_out_of_turn_does_not_make_the_opponent_time_out(tmp_path, c
 
 def test_the_bank_pays_for_slow_moves_until_it_is_spent(tmp_path):
     params, limits = ["thinker.seconds=0.3"], {"move_time": 0.1, "time_bank": 0.5}
-    play_locally(tmp_path, [SHORT], [bad("thinker"), "random"], 1, params, **limits)
+    play_locally(tmp_path, ["higgins"], [bad("thinker"), "random"], 1, params, **limits)
     faults = [(each.fault.kind, each.fault.decision) for each in stored_faults(tmp_path)]
     assert faults == [("timeout", 2)] * 2
 
@@ -222,12 +222,13 @@ class TestWhatABotIsGiven:
     BOARDS = ("higgins:max_rounds=5,seats=3", "departed:max_turns=20,seats=4")
 
     @pytest.fixture(scope="class")
-    def recording(self, tmp_path_factory):
+    @classmethod
+    def recording(cls, tmp_path_factory):
         tapes, folder = tmp_path_factory.mktemp("tapes"), tmp_path_factory.mktemp("results")
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("ORGANISERS_PASSWORD", "hunter2")
             bots, params = [bad("recorder"), "opponent-x=random"], [f"recorder.folder={tapes}"]
-            play_locally(folder, self.BOARDS, bots, 12, params, batch=4, seed="the-secret-seed")
+            play_locally(folder, cls.BOARDS, bots, 12, params, batch=4, seed="the-secret-seed")
         with read(folder) as store:
             secret = store.secret()
         deals = {

@@ -1,0 +1,158 @@
+"""The speed benchmarks. Each comparison is made within one run, with its sides taking turns."""
+
+import argparse
+import os
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from multiprocessing import get_context
+from statistics import median
+
+from tabulate import tabulate
+
+from arena.play.orders import WORKER_MEMORY
+from arena.units import show_size
+from benchmarks.bare import bare_rate
+from benchmarks.driver import driver_rate
+from benchmarks.stack import Leg, pinned, tournament
+
+PEERS_PYTHON = ".venv-bench/bin/python"
+PEERS = {
+    "kaggle-http": ("kaggle-environments, agents over HTTP", 150),
+    "kaggle": ("kaggle-environments, in its own process", 50),
+    "pettingzoo": ("PettingZoo, in its own process", 2.5),
+}
+GAMES = {
+    "abcs": 5000,
+    "higgins": 2400,
+    "departed": 2000,
+    "corner:pick_dice=true": 1600,
+    "dice:rerolls=5": 4000,
+}
+OTHERS = [
+    "ratings_speed",
+    "ratings_coverage",
+    "ratings_sequential",
+    "ratings_adaptive",
+    "report",
+    "competition",
+]
+"""The benchmarks that have commands of their own. A quick run shows that they still work."""
+
+Rows = Iterator[Sequence[object]]
+
+
+@dataclass(frozen=True)
+class Effort:
+    repeats: int
+    scale: float
+
+    def of(self, matches: int) -> int:
+        return max(round(matches * self.scale), 10)
+
+
+def spread(values: Sequence[float], form: str = ",.0f") -> str:
+    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+def peer_rate(peer: str, seconds: float) -> float:
+    command = [PEERS_PYTHON, "-m", "benchmarks.peer_games", peer, str(seconds)]
+    with pinned(1):
+        done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{peer} failed:\n{done.stderr}")
+    return float(done.stdout.split()[-1])
+
+
+def peers(effort: Effort) -> Rows:
+    """Connect Four with random bots. One core, unless it says two."""
+    one, two = ([Leg("connect-four", effort.of(matches))] for matches in (30_000, 60_000))
+    rates: dict[str, list[float]] = {name: [] for name in ["one", "sandbox", "two", *PEERS]}
+    for _ in range(effort.repeats):
+        rates["one"].append(tournament(one, cores=1)[0].rate)
+        rates["sandbox"].append(tournament(one, cores=1, sandbox=True)[0].rate)
+        rates["two"].append(tournament(two, cores=2)[0].rate)
+        for peer in PEERS:
+            rates[peer].append(peer_rate(peer, 4 * effort.scale))
+    ours = median(rates["one"])
+    yield "", "decisions a second", "ratio", "target"
+    yield "cops-arena", spread(rates["one"]), "", ""
+    for peer, (title, target) in PEERS.items():
+        yield title, spread(rates[peer]), f"{ours / median(rates[peer]):.1f}×", f"{target}×"
+    for name, title, target in (("two", "two cores", 1.7), ("sandbox", "in the sandbox", 0.9)):
+        ratio = f"{median(rates[name]) / ours:.2f}×"
+        yield f"cops-arena, {title}", spread(rates[name]), ratio, f"{target}×"
+
+
+def games(effort: Effort) -> Rows:
+    """Each game with random bots on one core, and beside a bare loop of its rules and messages."""
+    legs = [Leg(board, effort.of(matches)) for board, matches in GAMES.items()]
+    runs, loops = [], []
+    for _ in range(effort.repeats):
+        runs.append(tournament(legs, cores=1))
+        with pinned(1):
+            loops.append([bare_rate(board, 2 * effort.scale) for board in GAMES])
+    yield "board", "matches a second", "decisions a second", "bare loop", "share"
+    for played, bare in zip(zip(*runs, strict=True), zip(*loops, strict=True), strict=True):
+        rates, matches = [leg.rate for leg in played], [leg.matches / leg.seconds for leg in played]
+        share = f"{median(rates) / median(bare):.0%}"
+        yield played[0].board, spread(matches), spread(rates), spread(bare), share
+
+
+def crowd(effort: Effort) -> Rows:
+    """Large fields of Python bots on two cores, once each."""
+    yield "field", "matches", "seconds", "starting processes", "bots' memory on a worker"
+    for board, most, matches in (("higgins", 40, 78_000), ("departed", 60, 60_000)):
+        bots = most if effort.scale >= 1 else 6
+        (leg,) = tournament([Leg(board, effort.of(matches))], cores=2, bots=bots)
+        memory = f"{show_size(leg.bot_memory)} of {show_size(WORKER_MEMORY)}"
+        took = f"{leg.matches:,}", f"{leg.seconds:.0f}", f"{leg.starting:.0%}"
+        yield f"{bots} in {board}", *took, memory
+
+
+def endurance(effort: Effort) -> Rows:
+    """One tournament on two cores as it grows. Its matches are short, so that it takes minutes."""
+    totals = [effort.of(total) for total in (100_000, 400_000, 700_000, 1_000_000)]
+    yield "up to match", "matches a second", "driver's memory"
+    for leg in tournament([Leg("higgins:max_rounds=3", total) for total in totals], cores=2):
+        yield f"{leg.total:,}", f"{leg.matches / leg.seconds:,.0f}", show_size(leg.driver_memory)
+
+
+def driver(effort: Effort) -> Rows:
+    """What one driver can take of full higgins matches, beside what one core plays."""
+    (leg,) = tournament([Leg("higgins", effort.of(4000))], cores=1)
+    rates = []
+    for _ in range(effort.repeats):
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            rates.append(process.submit(driver_rate, leg.board, effort.of(1_000_000)).result())
+    played = leg.matches / leg.seconds
+    yield "", "measured"
+    yield "matches stored for each second of the driver's CPU", spread(rates)
+    yield "matches played each second by one core", f"{played:,.0f}"
+    yield "cores that one driver can keep busy", f"{median(rates) / played:,.0f}"
+    yield "bytes stored for a match, with its replay", f"{leg.stored_bytes / leg.matches:,.0f}"
+
+
+def main() -> None:
+    parts: dict[str, Callable[[Effort], Rows]] = {
+        part.__name__: part for part in (peers, games, crowd, endurance, driver)
+    }
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"some of: {', '.join(parts)}")
+    parser.add_argument("--quick", action="store_true", help="only show that they run")
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - parts.keys():
+        parser.error(f"there is no part called {', '.join(unknown)}")
+    effort = Effort(1, 0.005) if arguments.quick else Effort(arguments.repeats, 1)
+    print(f"Medians of {effort.repeats}, with the least and the most, on {os.cpu_count()} cores.")
+    for name in arguments.parts or parts:
+        table = tabulate(parts[name](effort), "firstrow", "github", disable_numparse=True)
+        print(f"\n{name}: {parts[name].__doc__}\n\n{table}", flush=True)
+    for name in OTHERS if arguments.quick and not arguments.parts else ():
+        subprocess.run([PEERS_PYTHON, "-m", f"benchmarks.{name}", "--quick"], check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+"""The same rules and the same messages in one loop, with no bots, gRPC, Ray or store."""
+
+import time
+from itertools import count
+
+from copsarena.v1.referee_pb2 import RefereeMessage
+from engine.catalog import parse_board
+from engine.chance import Chance, deal_from_seed
+from engine.match import Match, random_choices
+from engine.messages import Feed
+
+
+def bare_rate(name: str, seconds: float) -> float:
+    """Decisions a second. All of a match's messages are built as one, which is the fastest way."""
+    board, chance = parse_board(name), Chance(b"bare")
+    decisions, began = 0, time.perf_counter()
+    for number in count():
+        match, message = Match(board, deal_from_seed(number)), RefereeMessage()
+        feeds = [Feed(match, seat) for seat in range(board.seats)]
+        for feed in feeds:
+            feed.add_start(message, number, with_schema=False)
+        while match.waiting:
+            seat = next(iter(match.waiting))
+            decisions += 1
+            feeds[seat].add_decision(message, number, decisions, 1000, 2000)
+            feeds[seat].answer(random_choices(match.waiting[seat], chance, "play"))
+        assert match.state.outcome is not None
+        for feed in feeds:
+            feed.add_end(message, number, match.state.outcome)
+        message.SerializeToString()
+        if time.perf_counter() - began > seconds:
+            break
+    return decisions / (time.perf_counter() - began)
