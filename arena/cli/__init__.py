@@ -1,5 +1,6 @@
 """The `arena` command. Each command imports what is heavy only when it runs."""
 
+import io
 import os
 import signal
 import sys
@@ -77,7 +78,9 @@ def main() -> None:
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        assert isinstance(stream, io.TextIOWrapper)
+        # A file or a pipe gets UTF-8, whatever the locale.
+        stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         app(prog_name="arena")
     except BadInput as error:

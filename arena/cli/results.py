@@ -66,7 +66,6 @@ def export(
 
     with read(folder) as store:
         rows = _rows(store, store.board_named(game) if game else None)
-        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         if format is ExportForm.JSONL:
             for row in rows:
                 print(json.dumps(dict(zip(_COLUMNS, row, strict=True))))

@@ -106,7 +106,8 @@ def _opponents(board: Board) -> list[str]:
 
 
 def _check_names(bots: Sequence[Package], sources: Sources) -> None:
-    names = Counter(bot.key if bot.key in sources.kept else bot.name for bot in bots)
+    # A spreadsheet, or `arena rate`, could not tell apart names that differ only in case.
+    names = Counter((bot.key if bot.key in sources.kept else bot.name).casefold() for bot in bots)
     name, count = names.most_common(1)[0] if names else ("", 0)
     if count > 1:
         raise BadInput(f'{count} bots are called "{name}". Tell them apart with --bot NAME=BOT.')

@@ -11,6 +11,7 @@ from arena.tournament.adaptive import adaptive
 from arena.tournament.config import Schedule, Tournament
 from arena.tournament.field import Contest
 from arena.tournament.session import Session
+from engine.errors import Failure
 
 
 def play_tournament(
@@ -24,6 +25,8 @@ def play_tournament(
             rounds.append(_rounds(session.store, config, replace(contest, bots=bots)))
         else:
             warn(f"{contest.board} is not played: fewer than two of its bots qualified.")
+    if not rounds:
+        raise Failure("Nothing was played, since too few of the bots qualified.")
     for quotas in zip_longest(*rounds, fillvalue={}):
         session.play({lineup: groups for quota in quotas for lineup, groups in quota.items()})
         if session.out_of_time:

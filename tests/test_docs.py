@@ -1,0 +1,63 @@
+"""The README and the docs say what is so."""
+
+import re
+import shlex
+
+import pytest
+from typer.main import get_command
+
+from arena.cli import app
+from arena.tomlfile import parse_toml, read_toml
+from arena.tournament.config import Tournament
+from tests.support.command import arena
+from tests.support.pages import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def test_the_readmes_first_bot_plays(tmp_path):
+    (code,) = blocks(ROOT / "README.md", "python")
+    assert len(code.splitlines()) <= 10
+    (tmp_path / "my_bot.py").write_text(code)
+    assert "Passed" in arena("check", "my_bot.py", "--game", "higgins", cwd=tmp_path).stdout
+
+
+def test_the_tournament_files_of_the_docs_are_valid_and_every_key_is_described():
+    page = ROOT / "docs/tournaments.md"
+    assert parse_toml(blocks(page, "toml")[0].encode(), Tournament, "docs").matches == 2000
+    assert read_toml(ROOT / "examples/tournament.toml", Tournament).games
+    assert [
+        key for key in Tournament.model_fields if not re.search(rf"`\[?{key}\]?`", page.read_text())
+    ] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    broken = []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        headings = re.findall("^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else []
+        anchors = {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+        if not path.exists() or (anchor and anchor not in anchors):
+            broken.append(f"{target}#{anchor}")
+    assert broken == []
+
+
+def test_every_command_and_flag_that_the_docs_show_exists():
+    shown = [
+        shlex.split(found, comments=True)
+        for page in PAGES
+        for block in blocks(page, "sh")
+        for found in re.findall(r"(?:^|/bin/|\$\()arena ([^\n|>&)\\]*)", block, re.MULTILINE)
+    ]
+    assert len(shown) > 20
+    for words in shown:
+        command = get_command(app)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        flags = {flag for each in command.params for flag in [*each.opts, *each.secondary_opts]}
+        assert {word for word in words if word.startswith("--")} <= flags | {"--help"}, words

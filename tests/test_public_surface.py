@@ -1,0 +1,17 @@
+"""What has been released stays. A name may be added here, and never taken away."""
+
+from importlib import import_module
+
+import pytest
+
+PUBLIC = {
+    "bots": "Bot Result Seat Turn param",
+    "bots.simulate": "Simulation imagine play",
+    "engine": "Board Chance Game Narrator Option Outcome Question Seen State",
+    "engine.conformance": "Violation check",
+}
+
+
+@pytest.mark.parametrize("module", PUBLIC)
+def test_the_public_names_are_these(module):
+    assert sorted(import_module(module).__all__) == PUBLIC[module].split()
