@@ -18,8 +18,7 @@ from leaderboards.site.content import BotVersion, Report
 
 MOST_REPLAYS = 200
 """In a site, shared evenly among its boards."""
-_REPLAYS_FOR_EACH_BOT = 2
-_FEWEST_REPLAYS = 6
+_REPLAYS_FOR_EACH_BOT = 4
 _MOST_CACHED = 512
 
 
@@ -89,8 +88,7 @@ class Site:
         for each in store.versions().values():
             version = BotVersion(each.package.version, each.added, each.shown, each.remote)
             bots.setdefault(each.package.name, []).append(version)
-        wanted = max(_REPLAYS_FOR_EACH_BOT * len(bots), _FEWEST_REPLAYS)
-        share = min(wanted, MOST_REPLAYS // max(len(names), 1))
+        share = min(_REPLAYS_FOR_EACH_BOT * len(bots), MOST_REPLAYS // max(len(names), 1))
         boards = [report_board(store, name, self._anchor, share) for name in names]
         return Report(self._title, list(describe_terms(store)), bots, boards)
 

@@ -9,7 +9,7 @@ from itertools import groupby
 from leaderboards.scale import MEAN, Bound
 from leaderboards.standings import Row
 
-_MOST_TICKS = 4
+_MOST_TICKS = 7
 _MARGIN = 0.1
 _SHADES = 4
 

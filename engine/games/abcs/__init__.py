@@ -1,5 +1,7 @@
 """A.B.C.'s of Cops and Robbers: the facts of the game."""
 
+from importlib.resources import files
+
 from copsarena.v1.abcs_pb2 import Abcs
 from engine import Game
 from engine.games.abcs.narrator import AbcsNarrator
@@ -17,5 +19,6 @@ GAME = Game(
     state=AbcsState,
     types=Abcs,
     narrator=AbcsNarrator(),
+    picture=files(__name__) / "picture.js",
     showcase={"abcs": 5400},
 )

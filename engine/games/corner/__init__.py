@@ -1,5 +1,7 @@
 """Cop's Corner: a race round a track, from Officer to Chief of Police."""
 
+from importlib.resources import files
+
 from copsarena.v1.corner_pb2 import Corner
 from engine.game import Game, Option
 from engine.games.corner.narrator import CornerNarrator
@@ -21,5 +23,6 @@ GAME = Game(
         Option("pick_dice", False, "Move by either die or by their sum.", house=True),
     ),
     narrator=CornerNarrator(),
+    picture=files(__name__) / "picture.js",
     showcase={"corner": 2400, "corner:pick_dice=true": 780},
 )

@@ -1,5 +1,7 @@
 """The Departed (Good Cop Bad Cop): two hidden teams each hunt the other's leader."""
 
+from importlib.resources import files
+
 from copsarena.v1 import departed_pb2
 from engine.game import Game, Option
 from engine.games.departed.narrator import DepartedNarrator
@@ -19,5 +21,6 @@ GAME = Game(
     types=departed_pb2.Departed,
     options=(Option("max_turns", 300, "The turns after which it is a draw.", range(1, 1001)),),
     narrator=DepartedNarrator(),
+    picture=files(__name__) / "picture.js",
     showcase={"departed": 2000},
 )

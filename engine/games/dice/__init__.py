@@ -1,5 +1,7 @@
 """Cops and Robbers Dice: two teams race down to zero."""
 
+from importlib.resources import files
+
 from copsarena.v1.dice_pb2 import Dice
 from engine.game import Game, Option
 from engine.games.dice.narrator import DiceNarrator
@@ -33,5 +35,6 @@ GAME = Game(
         ),
     ),
     narrator=DiceNarrator(),
+    picture=files(__name__) / "picture.js",
     showcase={"dice": 24, "dice:rerolls=5": 2400},
 )

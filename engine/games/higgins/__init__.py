@@ -1,5 +1,7 @@
 """Inspector Higgins: the facts of the game."""
 
+from importlib.resources import files
+
 from copsarena.v1.higgins_pb2 import Higgins
 from engine import Game, Option
 from engine.games.higgins.narrator import HigginsNarrator
@@ -19,5 +21,6 @@ GAME = Game(
     options=(Option("max_rounds", 100, "Rounds until the match is a draw.", range(1, 1001)),),
     slots=lambda seats: [[INSPECTOR_SEAT], range(1, seats)],
     narrator=HigginsNarrator(),
+    picture=files(__name__) / "picture.js",
     showcase={"higgins": 2400},
 )

@@ -36,17 +36,17 @@
   }
 
   function linesAt(at) {
-    if (reel.lines[at].length) return reel.lines[at];
-    return [at === 0 ? "The match begins." : at === last ? "The match ends." : "Play goes on."];
+    if (reel.lines[at].length || (at > 0 && at < last)) return reel.lines[at];
+    return [at === 0 ? "The match begins." : "The match ends."];
   }
 
   function watchAs(chosen) {
     seat = Number.isInteger(chosen) && chosen in film.seats ? chosen : null;
     reel = film.reels[seat === null ? film.open : film.seats[seat]];
     watchers[seat === null ? 0 : seat + 1].checked = true;
-    const happened = (at) => reel.lines[at].length || reel.views[at] !== reel.views[at - 1];
-    stops = [...reel.views.keys()].filter((at) => at === last || happened(at));
-    story.replaceChildren(...stops.map((at) => element("li", { value: at }, ...linesAt(at).map(sentence))));
+    const isTold = (at) => linesAt(at).length > 0;
+    stops = [...reel.views.keys()].filter((at) => isTold(at) || reel.views[at] !== reel.views[at - 1]);
+    story.replaceChildren(...stops.filter(isTold).map((at) => element("li", { value: at }, ...linesAt(at).map(sentence))));
   }
 
   function picture() {
@@ -57,7 +57,7 @@
 
   function show(wanted) {
     step = Math.min(Math.max(Math.trunc(wanted) || 0, 0), last);
-    const told = story.children[stops.findLastIndex((at) => at <= step)];
+    const told = [...story.children].findLast((item) => item.value <= step);
     story.querySelector("[aria-current]")?.removeAttribute("aria-current");
     told.setAttribute("aria-current", "step");
     story.scrollTop = told.offsetTop - Math.max(story.clientHeight - told.offsetHeight, 0) / 2;
