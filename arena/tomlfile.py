@@ -37,7 +37,7 @@ def parse_toml(data: bytes, model: type[T], source: str) -> T:
     if len(data) > MOST_BYTES:
         raise BadInput(f"{source} is over the limit of 1 MiB for a TOML file.")
     try:
-        return validate(tomllib.loads(text := _decode(data, source)), model, source)
+        return validate(tomllib.loads(text := decode(data, source)), model, source)
     except tomllib.TOMLDecodeError as error:
         last_line = f"line {len(text.splitlines())}, the last"
         problem = str(error).replace("end of document", last_line)
@@ -57,7 +57,7 @@ def validate(values: dict[str, Any], model: type[T], source: str) -> T:
         raise BadInput(f"{source}: {_explain(first, model)}") from None
 
 
-def _decode(data: bytes, source: str) -> str:
+def decode(data: bytes, source: str) -> str:
     """The text, in whichever encoding an editor on Windows may have chosen."""
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     for encoding in ["utf-16"] if wide else ["utf-8-sig", "cp1252"]:

@@ -9,8 +9,10 @@ import typer
 
 from arena.cli import (
     check,
+    compete,
     duel,
     faults,
+    final,
     games,
     match,
     new,
@@ -19,6 +21,8 @@ from arena.cli import (
     report,
     results,
     run,
+    serve,
+    team,
     verify,
 )
 from arena.cli.console import fail
@@ -48,8 +52,15 @@ for command in (
     match.match,
     duel.duel,
     rate.rate,
+    serve.serve,
+    final.final,
+    final.standings,
+    compete.submit,
+    compete.connect,
+    compete.status,
 ):
     app.command()(command)
+app.add_typer(team.app, name="team")
 
 
 def _show_version(wanted: bool) -> None:

@@ -24,6 +24,8 @@ def check(
     strict: Annotated[
         bool, Option("--strict", help="Fail a bot that is not reproducible, too.")
     ] = False,
+    server: options.Server = None,
+    ca: options.Ca = None,
 ) -> None:
     """Build a bot, and try it in each role of each game that it plays. It needs no Ray.
 
@@ -31,6 +33,12 @@ def check(
 
     Example: arena check my-bot
     """
+    if server is not None:
+        from arena.cli import afar
+
+        afar.refuse_flags(param=param, move_time=move_time, time_bank=time_bank)
+        afar.refuse_flags(start_time=start_time, sandbox=sandbox, strict=strict or None)
+        afar.check(server, ca, bot, game or [])
     import asyncio
 
     from arena.authoring.checkup import Checkup, check_bot

@@ -1,7 +1,7 @@
 """The command `arena faults`."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +14,6 @@ from engine.faults import FaultKind
 
 if TYPE_CHECKING:
     from arena.store.reader import Reader
-    from arena.store.records import StoredFault
 
 _VERBS = {
     FaultKind.CRASH: "crashed",
@@ -31,12 +30,19 @@ def faults(
         str | None, Option(metavar="NAME", help="Only this bot's newest version, or NAME@VERSION.")
     ] = None,
     limit: Annotated[int, Option(metavar="N", min=0, help="How many to show in full.")] = 10,
+    server: options.Server = None,
+    ca: options.Ca = None,
 ) -> None:
     """Show why bots forfeited matches, or were left out.
 
     Example: arena faults results --bot alice
     """
-    from arena.inquiry.explain import count_faults, explain_exclusion, explain_fault
+    if server is not None:
+        from arena.cli import afar
+
+        afar.faults(server, ca, bot, limit)
+        return
+    from arena.inquiry.explain import count_faults, explain_exclusion, explain_fault, varied
     from arena.store.reader import read
 
     with read(folder) as store:
@@ -51,16 +57,6 @@ def faults(
     if len(found) > limit:
         parts.append(f"{len(found) - limit:,} more. Show them with --limit {len(found)}.")
     print(harmless("\n\n".join(parts) or "No faults."))
-
-
-def varied(found: Iterable["StoredFault"]) -> Iterator["StoredFault"]:
-    """One of each bot and kind before a second of any."""
-    seen: Counter[tuple[str, FaultKind]] = Counter()
-    rounds: defaultdict[int, list[StoredFault]] = defaultdict(list)
-    for each in found:
-        rounds[seen[each.bot, each.fault.kind]].append(each)
-        seen[each.bot, each.fault.kind] += 1
-    return (each for faults in rounds.values() for each in faults)
 
 
 def _keys(store: "Reader", bot: str | None) -> set[str]:

@@ -35,13 +35,23 @@ def match(
     out: Annotated[
         Path, Option(metavar="DIR", help="Where NAME@previous is looked for.")
     ] = options.RESULTS,
+    server: options.Server = None,
+    ca: options.Ca = None,
 ) -> None:
     """Play one match, with no Ray, and show it with the bots' own output.
 
     A BOT may also be `human`, to play yourself, or `external`, for a bot that you start by hand.
+    With --server, your team's bot plays an unrated match there against the one BOT.
 
     Example: arena match GAME my_bot.py random --seed 7
     """
+    if server is not None:
+        from arena.cli import afar
+
+        afar.refuse_flags(seed=seed, trace=trace or None, param=param, sandbox=sandbox)
+        afar.refuse_flags(move_time=move_time, time_bank=time_bank, start_time=start_time)
+        afar.match(server, ca, board, bots)
+        return
     import asyncio
     import secrets
 

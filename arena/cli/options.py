@@ -39,6 +39,14 @@ Workers = Annotated[int | None, Option(metavar="N", help="How many.  [default: o
 RayAddress = Annotated[
     str | None, Option(metavar="ADDRESS", help="Join this Ray cluster, in place of a private one.")
 ]
+Server = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Ask this competition, with the token in ARENA_TOKEN."),
+]
+Ca = Annotated[
+    Path | None,
+    Option(metavar="FILE", envvar="ARENA_CA", help="Trust this certificate for the server's TLS."),
+]
 Fresh = Annotated[bool, Option("--fresh", help="Set the folder's old results aside first.")]
 
 

@@ -30,6 +30,8 @@ def replay(
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Write it as one web page, with a viewer.")
     ] = None,
+    server: options.Server = None,
+    ca: options.Ca = None,
 ) -> None:
     """Tell a stored match in words, or make a page to watch it on.
 
@@ -44,6 +46,12 @@ def replay(
         raise BadInput("--bot goes with --ask SEAT, which says whose decisions it is to be asked.")
     if html and (seat, ask) != (None, None):
         raise BadInput("--html goes without --seat and --ask: its page has a switch for each seat.")
+    if server is not None:
+        from arena.cli import afar
+
+        afar.refuse_flags(html=html)
+        afar.replay(server, ca, match, seat, ask, bot)
+        return
     with read(folder) as store:
         stored = store.match(MatchId.parse(match))
         for number in (seat, ask):

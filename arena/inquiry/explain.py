@@ -1,7 +1,7 @@
 """Puts a fault into words that its bot's author can act on."""
 
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -23,6 +23,16 @@ def count_faults(faults: Iterable[StoredFault]) -> str:
     bots = sorted({bot for bot, _ in counts})
     rows = [[*bot.rsplit("@", 1), *(counts[bot, kind] for kind in FaultKind)] for bot in bots]
     return tabulate(rows, ["bot", "version", *FaultKind], disable_numparse=[0, 1])
+
+
+def varied(found: Iterable[StoredFault]) -> Iterator[StoredFault]:
+    """One of each bot and kind before a second of any."""
+    seen: Counter[tuple[str, FaultKind]] = Counter()
+    rounds: defaultdict[int, list[StoredFault]] = defaultdict(list)
+    for each in found:
+        rounds[seen[each.bot, each.fault.kind]].append(each)
+        seen[each.bot, each.fault.kind] += 1
+    return (each for faults in rounds.values() for each in faults)
 
 
 def explain_exclusion(exclusion: Exclusion) -> str:

@@ -44,8 +44,11 @@ class Referee:
     def invite(self, trace: Trace | None = None) -> Line:
         """A line with a new token, which opens one stream."""
         line = Line(secrets.token_hex(16), trace)
-        self._invited[line.token] = line
+        self.expect(line)
         return line
+
+    def expect(self, line: Line) -> None:
+        self._invited[line.token] = line
 
     def dismiss(self, line: Line) -> None:
         self._invited.pop(line.token, None)

@@ -1,0 +1,151 @@
+"""A team's commands: `arena submit`, `arena connect` and `arena status`."""
+
+import sys
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from arena.cli import options
+from arena.cli.console import harmless, say
+from engine.errors import BadInput
+
+if TYPE_CHECKING:
+    from google.protobuf.timestamp_pb2 import Timestamp
+
+    from copsarena.v1 import competition_pb2 as pb
+
+Bot = Annotated[str, Argument(metavar="BOT", help="A .py file, or a folder with bot.toml.")]
+Server = Annotated[
+    str, Option(metavar="ADDRESS", envvar="ARENA_SERVER", help="The competition, as HOST:PORT.")
+]
+_SHOWN = 10
+
+
+def submit(bot: Bot, server: Server, ca: options.Ca = None) -> None:
+    """Send a bot to a competition, which builds and checks it. The token is in ARENA_TOKEN.
+
+    If it qualifies it replaces your team's last, and the status is 0. Otherwise it is 1.
+
+    Example: arena submit my-bot --server arena.example.org:50051
+    """
+    from arena.cli.afar import upload
+    from arena.competition.client import Server
+
+    if upload(Server.named(server, ca), bot).passed:
+        say("It is your team's bot now. See how it does with: arena status")
+    else:
+        say("It does not replace your team's bot.")
+        sys.exit(1)
+
+
+def connect(
+    bot: Bot,
+    server: Server,
+    ca: options.Ca = None,
+    game: Annotated[
+        list[str] | None, Option("--game", metavar="GAME", help="Only this. It can be repeated.")
+    ] = None,
+    against: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Play this bot once on each board, unrated, and end."),
+    ] = None,
+    param: options.Params = None,
+) -> None:
+    """Play on a competition's ladder from this machine. The token is in ARENA_TOKEN.
+
+    It connects again after a drop. Leaving forfeits the match in progress.
+
+    Example: arena connect my-bot --server arena.example.org:50051
+    """
+    import asyncio
+
+    from arena.competition.client import Server
+    from arena.competition.relay import Relay
+    from arena.hosting.host import Host
+    from arena.hosting.settings import Hosting
+    from arena.packages.sources import open_sources
+    from arena.store.kept import find_kept
+    from copsarena.v1.referee_pb2 import Hello
+    from engine.catalog import parse_board
+
+    competition = Server.named(server, ca)
+    with open_sources(partial(find_kept, options.RESULTS)) as sources:
+        (package,) = sources.with_params([sources.pack(bot)], param or [])
+        games = [parse_board(name).game.id for name in game or ()]
+        for each in games:
+            if not package.plays(each):
+                raise BadInput(f"{package.name} doesn't play {each}. See `games` in its bot.toml.")
+        terms = competition.status().terms
+        hello = Hello(games=games or package.manifest.games, version=package.version)
+        hello.against = against or ""
+
+        async def play() -> None:
+            async with Host(Hosting(), echo=True) as host:
+                relay = Relay(competition, package, hello, say)
+                await relay.run(host, sources.shelf, max(terms.start_time_ms / 1000, 30))
+
+        try:
+            asyncio.run(play())
+        except KeyboardInterrupt:
+            say("Left the competition.")
+
+
+def status(server: Server, ca: options.Ca = None) -> None:
+    """Show your team's submissions, versions, ratings and faults. The token is in ARENA_TOKEN.
+
+    Example: arena status --server arena.example.org:50051
+    """
+    from arena.competition.client import PATIENCE, Server
+    from copsarena.v1 import competition_pb2 as pb
+
+    competition = Server.named(server, ca)
+    own = competition.status()
+    with competition.calling() as stub:
+        ladder = stub.GetLeaderboard(pb.GetLeaderboardRequest(), timeout=PATIENCE)
+    print(harmless("\n\n".join([*_describe(own), *(board.text for board in ladder.boards)])))
+
+
+def _describe(own: "pb.GetStatusResponse") -> Iterator[str]:
+    from datetime import UTC
+
+    from tabulate import tabulate
+
+    from arena.units import show_size
+    from copsarena.v1.competition_pb2 import Submission
+
+    def moment(time: "Timestamp") -> str:
+        return time.ToDatetime(UTC).astimezone().isoformat(" ", "seconds")
+
+    terms = own.terms
+    lines = [
+        f"{own.team}, in {own.title}",
+        f"Deadline: {moment(own.deadline) if own.HasField('deadline') else 'none'}",
+        f"Limits: {terms.move_time_ms / 1000:g} s a move, a bank of {terms.time_bank_ms / 1000:g} s"
+        f", {show_size(terms.memory_bytes)}. Fetching is {'on' if terms.fetch else 'off'}, "
+        f"and remote bots are {'on' if terms.remote else 'off'}.",
+    ]
+    yield "\n".join(lines + [f"Disqualified: {own.disqualified}"] * bool(own.disqualified))
+    states = {number: name[len("STATE_") :].lower() for name, number in Submission.State.items()}
+    submissions = [
+        [each.number, moment(each.received), each.version, states.get(each.state), each.summary]
+        for each in own.submissions[:_SHOWN]
+    ]
+    if not submissions:
+        yield "Nothing is submitted yet. Send a bot with: arena submit BOT"
+    else:
+        yield tabulate(submissions, ["#", "received", "version", "state", "verdict"])
+    if own.HasField("last_verdict") and not own.last_verdict.passed:
+        yield own.last_verdict.report
+    versions = [
+        [each.bot, each.version, "yes" * each.current, each.matches, each.faults]
+        for each in own.versions
+    ]
+    if versions:
+        headers = ["bot", "version", "current", "matches", "faults"]
+        yield tabulate(versions, headers, disable_numparse=[0, 1], intfmt=",")
+    for each in own.versions:
+        yield from each.suspensions if each.current else ()
+    if any(each.faults for each in own.versions if each.current):
+        yield "See why it faulted with: arena faults --server ADDRESS"

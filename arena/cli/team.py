@@ -1,0 +1,159 @@
+"""The commands under `arena team`. They all work while the service runs."""
+
+import csv
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from arena.cli.console import counted, say
+from arena.cli.options import RESULTS
+from engine.errors import BadInput
+from leaderboards.text import csv_cell, plain
+
+if TYPE_CHECKING:
+    from arena.competition.registry import Registry
+
+app = Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="Give a competition's teams their tokens, more time, or the door.\n\n"
+    "Example: arena team add owls --out results",
+)
+
+Name = Annotated[str, Argument(metavar="NAME", help="The team.")]
+Out = Annotated[Path, Option(metavar="DIR", help="The competition's folder.")]
+_LONGEST_EXTENSION = 366 * 86400
+
+
+def _registry(out: Path, *, create: bool = False) -> "Registry":
+    from arena.competition.registry import Registry
+
+    return Registry(out, create=create)
+
+
+@app.command()
+def add(
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="The new team.")] = None,
+    roster: Annotated[
+        Path | None,
+        Option("--csv", metavar="FILE", help='Add all of its column "team", or its only one.'),
+    ] = None,
+    out: Out = RESULTS,
+) -> None:
+    """Add a team, and print its token. Only a hash is kept, so it is shown this once.
+
+    With --csv it adds all the teams or none, and prints a CSV table of their tokens.
+
+    Example: arena team add --csv roster.csv > tokens.csv
+    """
+    from arena.competition.roster import read_roster
+
+    if (name is None) == (roster is None):
+        raise BadInput("Give either a team's name or --csv FILE.")
+    names = read_roster(roster) if roster else [str(name)]
+    tokens = _registry(out, create=True).add_teams(names)
+    if roster:
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        rows = [(csv_cell(team), token) for team, token in tokens.items()]
+        csv.writer(sys.stdout, lineterminator="\n").writerows([("team", "token"), *rows])
+    else:
+        print(*tokens.values())
+    say(f"Added {counted(len(tokens), 'team')}. A token is not shown again.")
+
+
+@app.command("list")
+def list_teams(out: Out = RESULTS) -> None:
+    """List the teams, with their current versions.
+
+    Example: arena team list --out results
+    """
+    from tabulate import tabulate
+
+    from arena.units import show_duration
+
+    registry = _registry(out)
+    entrants = registry.entrants()
+    rows = [
+        [
+            plain(team.name),
+            "valid" if team.token_hash else "revoked",
+            sum(each.number for each in registry.submissions(team.name, 1)),
+            entrants[team.name].version if team.name in entrants else "",
+            show_duration(team.extra_time) if team.extra_time else "",
+            plain(team.disqualified or ""),
+        ]
+        for team in registry.teams()
+    ]
+    headers = ["team", "token", "submissions", "version", "extra time", "disqualified"]
+    print(tabulate(rows, headers, disable_numparse=True))
+
+
+@app.command()
+def revoke(name: Name, out: Out = RESULTS) -> None:
+    """Make a team's token useless. Its submitted bot plays on.
+
+    Example: arena team revoke owls
+    """
+    _registry(out).revoke(name)
+    say(f"The token of {name} is revoked. `arena team renew` gives it another.")
+
+
+@app.command()
+def renew(name: Name, out: Out = RESULTS) -> None:
+    """Print a new token for a team, in place of its old one.
+
+    Example: arena team renew owls
+    """
+    print(_registry(out).renew(name))
+
+
+@app.command()
+def extend(
+    name: Name,
+    duration: Annotated[str, Argument(metavar="DURATION", help="Such as 36h. 0 takes it back.")],
+    out: Out = RESULTS,
+) -> None:
+    """Let a team submit for so long past the deadline, in all.
+
+    Example: arena team extend owls 2d
+    """
+    from arena.units import parse_duration, show_duration
+
+    try:
+        seconds = parse_duration(duration)
+    except ValueError as error:
+        raise BadInput(f"{error}.") from None
+    if seconds > _LONGEST_EXTENSION:
+        raise BadInput("A team can be given at most 366 days. Move the deadline in the file.")
+    _registry(out).extend(name, seconds)
+    say(f"{name} has {show_duration(seconds) if seconds else 'no time'} past the deadline.")
+
+
+@app.command()
+def disqualify(
+    name: Name,
+    reason: Annotated[
+        str, Option(metavar="TEXT", help="Shown to the team, and in the standings.")
+    ] = "by the organiser",
+    out: Out = RESULTS,
+) -> None:
+    """Take a team off the ladder and out of the final. Its records stay.
+
+    Example: arena team disqualify owls --reason "copied another team's bot"
+    """
+    if not 0 < len(reason) <= 200:
+        raise BadInput("Give a --reason of 1 to 200 characters.")
+    _registry(out).disqualify(name, plain(reason))
+    say(f"{name} is disqualified. `arena team reinstate` undoes it.")
+
+
+@app.command()
+def reinstate(name: Name, out: Out = RESULTS) -> None:
+    """Undo a disqualification.
+
+    Example: arena team reinstate owls
+    """
+    _registry(out).disqualify(name, None)
+    say(f"{name} is back in the competition.")

@@ -1,0 +1,1 @@
+"""Hosting a competition: teams, their submissions, a live ladder, remote bots and a final."""

@@ -1,0 +1,94 @@
+"""Answers a team's questions from the results. A team is told of no logs but its own."""
+
+from collections import Counter
+from itertools import islice
+
+from arena.competition.registry import REMOTE
+from arena.competition.wire import sendable
+from arena.inquiry.explain import count_faults, explain_exclusion, explain_fault, varied
+from arena.inquiry.retell import retell
+from arena.lineups import MatchId
+from arena.store.reader import Reader
+from arena.store.records import Version
+from copsarena.v1 import competition_pb2 as pb
+from engine.errors import BadInput, unknown
+
+_MOST_FAULTS = 100
+_LONGEST_FAULT = 32 << 10
+
+
+def _own(store: Reader, team: str) -> dict[str, Version]:
+    names = team, team + REMOTE
+    return {key: each for key, each in store.versions().items() if each.package.name in names}
+
+
+def version_records(store: Reader, team: str) -> list[pb.VersionRecord]:
+    own, matches, faults = _own(store, team), Counter[str](), Counter[str]()
+    for lineup in store.lineups():
+        if ours := own.keys() & lineup.members:
+            matches.update(dict.fromkeys(ours, store.count(lineup)))
+    for key, _, count in store.count_faults():
+        faults[key] += count
+    exclusions = store.exclusions()
+    return [
+        pb.VersionRecord(
+            bot=version.package.name,
+            version=version.package.version,
+            current=version.shown,
+            remote=version.remote,
+            matches=matches[key],
+            faults=faults[key],
+            suspensions=[str(each) for each in exclusions if each.bot == key],
+        )
+        for key, version in reversed(own.items())
+    ]
+
+
+def list_faults(store: Reader, team: str, request: pb.ListFaultsRequest) -> pb.ListFaultsResponse:
+    own, bot = _own(store, team), request.bot
+    keys = {
+        key
+        for key, each in own.items()
+        if bot == key or (each.shown and bot in ("", each.package.name))
+    }
+    if bot and not keys:
+        raise unknown("bot of yours called", bot[:100], own)
+    found = [each for each in store.faults() if each.bot in keys]
+    summary = [explain_exclusion(each) for each in store.exclusions() if each.bot in keys]
+    faults = [
+        pb.ListFaultsResponse.Fault(
+            match=str(each.match),
+            seat=each.fault.seat,
+            kind=each.fault.kind,
+            explanation=sendable(explain_fault(store, each)[:_LONGEST_FAULT]),
+        )
+        for each in islice(varied(found), min(request.limit, _MOST_FAULTS))
+    ]
+    summary += [count_faults(found)] if found else []
+    return pb.ListFaultsResponse(
+        summary=sendable("\n\n".join(summary)), faults=faults, total=len(found)
+    )
+
+
+def get_replay(store: Reader, request: pb.GetReplayRequest) -> pb.GetReplayResponse:
+    id = MatchId.parse(request.match[:100])
+    try:
+        match = store.match(id)
+        (group,) = store.groups(match.lineup, range(id.counter, id.counter + 1))
+    except BadInput:
+        group = []
+    # Until then the deal is still to be played by others.
+    if not group or len(group) < match.lineup.rotations:
+        raise BadInput(f"There is no match {id}, or the rest of its group is still to be played.")
+    seat = request.seat if request.HasField("seat") else None
+    if seat is not None and seat >= len(match.seats):
+        raise BadInput(f"This match has seats 0 to {len(match.seats) - 1}, not {seat}.")
+    replay, faults = store.replay(match), [each.fault for each in store.faults(id)]
+    return pb.GetReplayResponse(
+        story="\n".join(retell(match, replay, faults, seat)),
+        board=match.lineup.board,
+        rules_version=replay.board.game.rules_version,
+        deal=replay.deal,
+        choices=replay.choices,
+        faults={fault.seat: fault.decision for fault in faults},
+    )

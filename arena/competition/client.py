@@ -1,0 +1,130 @@
+"""A team's end of the service. It needs no Ray, and nothing that only Linux has."""
+
+import gzip
+import os
+import shutil
+import ssl
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import grpc
+from grpc import StatusCode
+
+from arena.competition.addresses import Address
+from copsarena.v1 import competition_pb2 as pb
+from copsarena.v1.competition_pb2_grpc import CompetitionStub
+from engine.errors import BadInput, Failure
+
+PATIENCE = 60.0
+"""Seconds, for a call that plays nothing."""
+_CHUNK = 1 << 20
+_THE_CALLERS = (
+    StatusCode.INVALID_ARGUMENT,
+    StatusCode.UNAUTHENTICATED,
+    StatusCode.PERMISSION_DENIED,
+    StatusCode.FAILED_PRECONDITION,
+    StatusCode.RESOURCE_EXHAUSTED,
+)
+
+
+@dataclass(frozen=True)
+class Server:
+    address: Address
+    credentials: grpc.ChannelCredentials | None
+    metadata: tuple[tuple[str, str], ...]
+
+    @staticmethod
+    def named(text: str, ca: Path | None) -> "Server":
+        """With TLS, unless the address is on loopback or begins with http://."""
+        scheme, _, rest = text.rpartition("://")
+        try:
+            address = Address.parse(rest.removesuffix("/") if scheme in ("http", "https") else text)
+        except ValueError as error:
+            raise BadInput(f"--server: {error}.") from None
+        token = os.environ.get("ARENA_TOKEN", "").strip()
+        if not (token.isascii() and token.isalnum()):
+            raise BadInput("Put the token that the organiser gave your team in ARENA_TOKEN.")
+        secure = scheme == "https" or (not scheme and (ca is not None or not address.is_loopback))
+        credentials = grpc.ssl_channel_credentials(_read_ca(ca) if ca else None) if secure else None
+        return Server(address, credentials, (("authorization", f"Bearer {token}"),))
+
+    @property
+    def options(self) -> list[tuple[str, int]]:
+        return [
+            ("grpc.enable_http_proxy", not self.address.is_loopback),
+            ("grpc.keepalive_time_ms", 30_000),
+            ("grpc.http2.max_pings_without_data", 0),
+            ("grpc.max_receive_message_length", 64 << 20),
+        ]
+
+    @contextmanager
+    def calling(self) -> Iterator[CompetitionStub]:
+        """A refusal of any call in the block becomes a sentence."""
+        if self.credentials:
+            channel = grpc.secure_channel(str(self.address), self.credentials, self.options)
+        else:
+            channel = grpc.insecure_channel(str(self.address), self.options)
+        with channel:
+            try:
+                yield CompetitionStub(channel)
+            except grpc.RpcError as error:
+                raise self.explain(error.code(), error.details() or "") from None
+
+    def status(self) -> pb.GetStatusResponse:
+        with self.calling() as stub:
+            return stub.GetStatus(pb.GetStatusRequest(), timeout=PATIENCE, metadata=self.metadata)
+
+    def explain(self, code: StatusCode, details: str) -> BadInput | Failure:
+        if code in _THE_CALLERS:
+            return BadInput(details)
+        if details.startswith(("The ", "Another ")):  # The service's own words, and not gRPC's.
+            return Failure(details)
+        if self.credentials:
+            cure = "If its certificate is its own, add --ca FILE. Without TLS, write http://"
+        else:
+            cure = "If it has TLS, write https://"
+        return Failure(
+            f"No competition answers at {self.address} ({details}). Check the address, and that "
+            f"the service is running. {cure}{self.address}"
+        )
+
+    def upload(
+        self, archive: Path, say: Callable[[str], None], check_on: Sequence[str] | None = None
+    ) -> pb.Verdict:
+        """Submits a bot, or with `check_on` only has it checked on those boards, or all."""
+        with tempfile.TemporaryFile() as packed, self.calling() as stub:
+            with archive.open("rb") as source, gzip.GzipFile("", "wb", 3, packed) as zipped:
+                shutil.copyfileobj(source, zipped)
+            only = check_on is not None
+            first = pb.SubmitRequest(size=packed.tell(), check_only=only, boards=check_on)
+            packed.seek(0)
+
+            def requests() -> Iterator[pb.SubmitRequest]:
+                yield first
+                for chunk in iter(partial(packed.read, _CHUNK), b""):
+                    yield pb.SubmitRequest(chunk=chunk)
+
+            for news in stub.Submit(requests(), metadata=self.metadata):
+                if news.HasField("verdict"):
+                    return news.verdict
+                say(
+                    f"Received as submission {news.received.number}, version "
+                    f"{news.received.version}. It is safe now, even if you stop waiting."
+                    if news.HasField("received")
+                    else news.progress
+                )
+        raise Failure("The service gave no verdict. Look for it with: arena status")
+
+
+def _read_ca(path: Path) -> bytes:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(
+            f'--ca: Cannot use "{path}": {error.strerror}. Name a certificate in PEM form.'
+        ) from None

@@ -1,0 +1,243 @@
+"""The ladder's thread: the one writer of results, which plans bouts and keeps the ratings."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from itertools import cycle, islice
+from queue import Empty, SimpleQueue
+from typing import TypeVar
+
+from arena.cluster.fleet import Fleet
+from arena.competition.bouts import Bout, Bouts, Lane
+from arena.competition.config import Competition
+from arena.competition.registry import REMOTE, Registry
+from arena.competition.rungs import Rungs
+from arena.competition.wire import leaderboard_message
+from arena.lineups import Deals, Lineup
+from arena.packages.package import Package
+from arena.play.orders import Batch, Packages, Report
+from arena.store.columns import rate_board, read_columns
+from arena.store.writer import Writer
+from arena.tournament.streaks import Streaks
+from copsarena.v1 import competition_pb2 as pb
+from engine.game import Board
+
+T = TypeVar("T")
+
+_TICK = 0.05
+_RESTING_TICK = 0.5
+_RATING_SHARE = 0.1
+"""Of this thread's time."""
+_BENCH_TIME = 600.0
+_VISIT_DEALS = 64
+
+
+class Ladder:
+    """Other threads may read its attributes, which are replaced whole, and `ask` for the rest."""
+
+    def __init__(
+        self,
+        config: Competition,
+        store: Writer,
+        registry: Registry,
+        fleet: Fleet,
+        house: Sequence[Package],
+        anchor: tuple[str, float],
+        warn: Callable[[str], None],
+    ) -> None:
+        self.entrants: Mapping[str, Package] = {}
+        """The current version of each team and of each of the organiser's bots, by name."""
+        self.leaderboards: Mapping[str, pb.Leaderboard] = {}
+        self.is_draining = False
+        """Once it is set, no bout is begun."""
+        self._store, self._registry, self._fleet = store, registry, fleet
+        self._house, self._anchor, self._warn = house, anchor, warn
+        self._rungs = {board.name: Rungs(board, config.ladder) for board in config.boards}
+        self._bouts = Bouts(fleet, store.shelf, self._plan, self._ended)
+        self._streaks = Streaks()
+        self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._packages: dict[str, Package] = {}
+        self._benched: dict[str, float] = {}
+        self._stale = set(self._rungs)
+        self._rate_at = 0.0
+        self._is_over = False
+        self._count_matches()
+        self.refresh()
+        self._rate()
+
+    @property
+    def is_playing(self) -> bool:
+        return bool(self._bouts)
+
+    async def ask(self, work: Callable[[], T]) -> T:
+        """Has the ladder's thread do the work."""
+        future: Future[T] = Future()
+        future.set_running_or_notify_cancel()  # A result is stored even if its caller has gone.
+
+        def run() -> None:
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+        self._inbox.put(run)
+        return await asyncio.wrap_future(future)
+
+    def stop(self) -> None:
+        """Ends `run`, once all that was asked before is done."""
+        self._inbox.put(lambda: setattr(self, "_is_over", True))
+
+    def run(self) -> None:
+        revision = None
+        while not self._is_over:
+            if revision != (revision := self._registry.revision()):
+                self.refresh()
+            if self._stale and time.monotonic() > self._rate_at:
+                self._rate()
+            self._bouts.fill()
+            is_busy = self.is_playing or self._fleet.is_starting
+            self._fleet.wait(_TICK if is_busy else 0)
+            with suppress(Empty):
+                self._inbox.get(timeout=0 if is_busy else _RESTING_TICK)()
+                for _ in range(self._inbox.qsize()):
+                    self._inbox.get()()
+
+    def refresh(self) -> None:
+        """Makes the store and the boards agree with the registry, whatever came between."""
+        entrants = {bot.name: bot for bot in self._house} | self._registry.entrants()
+        shown = {key: each.package for key, each in self._store.versions().items() if each.shown}
+        teams = (team for team in self._registry.teams() if team.disqualified is None)
+        names = {*entrants, *(team.name + REMOTE for team in teams)}
+        gone = {bot.name for bot in shown.values()} - names
+        new = [bot for bot in entrants.values() if bot.key not in shown]
+        if gone or new:
+            self._store.withdraw(gone)
+            self._store.enter(new, self._store.shelf)
+            self._stale.update(self._rungs)
+        packages = {bot.key: bot for bot in entrants.values()}
+        for key in self._packages.keys() - packages.keys():
+            self._fleet.forget(self._packages[key])
+        self._packages, self.entrants = packages, entrants
+        suspended = {(each.board, each.bot) for each in self._store.exclusions()}
+        for name, rungs in self._rungs.items():
+            playing = (key for key, bot in packages.items() if bot.plays(rungs.board.game.id))
+            rungs.field = [key for key in playing if (name, key) not in suspended]
+
+    def has_met(self, guest: Package) -> bool:
+        return guest.key in self._store.versions()
+
+    def enter_guest(self, guest: Package) -> None:
+        self._store.enter([guest], None)
+        self._stale.update(self._rungs)
+
+    def plan_visit(self, guest: Package, boards: Sequence[Board]) -> tuple[Batch, Packages] | None:
+        """Rated matches for a remote bot, on the board where it has had fewest."""
+        for rungs in sorted(
+            (self._rungs[board.name] for board in boards), key=lambda each: each.played[guest.key]
+        ):
+            # A team's remote bot could throw matches to its submitted one.
+            own = self.entrants.get(guest.name.removesuffix(REMOTE))
+            pool = [bot for bot in self._ready(rungs) if not own or bot != own.key]
+            quick = [bot for bot in pool if not self._bouts.is_slow(rungs.board.name, bot)]
+            others = rungs.opponents(guest.key, quick or pool, len(rungs.board.slots) - 1)
+            if others and (room := min(rungs.room_for(guest.key), _VISIT_DEALS)):
+                packages = {key: self._packages[key] for key in others}
+                return self.deal_singles(rungs.board, guest.key, others, room), packages
+        return None
+
+    def deal_singles(self, board: Board, bot: str, others: Sequence[str], count: int) -> Batch:
+        """Matches that are groups of their own, on deals that are never used again.
+
+        The bot has a slot of one seat, if the board has any.
+        """
+        lineup = Lineup(board.name, (bot, *islice(cycle(sorted(others)), len(board.slots) - 1)), 1)
+        secret, counters = self._store.secret(), list[int]()
+        while not counters:
+            for counter in self._registry.reserve_deals(count):
+                seats = lineup.seating(board, lineup.deal(secret, counter), 0).count(0)
+                if seats == 1 or not suits_a_guest(board):
+                    counters.append(counter)
+        return Batch(board.name, 0, [Deals(lineup, counters)])
+
+    def commit_visit(self, lineup: Lineup, report: Report) -> None:
+        self._store.add_matches([lineup], report.rows, report.faults)
+        self._rungs[lineup.board].played[lineup.members[0]] += len(report.rows)
+        self._stale.add(lineup.board)
+
+    def _count_matches(self) -> None:
+        for name, rungs in self._rungs.items():
+            for lineup in self._store.lineups(name):
+                counted = lineup.members if lineup.rotations > 1 else lineup.members[:1]
+                rungs.played.update(dict.fromkeys(counted, self._store.count(lineup)))
+
+    def _ready(self, rungs: Rungs) -> list[str]:
+        return [bot for bot in rungs.field if self._benched.get(bot, 0) < time.monotonic()]
+
+    def _plan(self, lane: Lane) -> Bout | None:
+        if self.is_draining:
+            return None
+        choices = []
+        for name, rungs in self._rungs.items():
+            pool = self._bouts.available(name, self._ready(rungs))
+            slow = {bot for bot in pool if self._bouts.is_slow(name, bot)}
+            quick, wanting = [bot for bot in pool if bot not in slow], rungs.wanting()
+            if lane is Lane.QUICK:
+                pool = ours = quick
+            else:  # A quick bot with no other to meet has to wait for a slow one.
+                ours = pool if len(rungs.field) - len(slow) < 2 else list(slow)
+            if subjects := [bot for bot in wanting if bot in ours]:
+                choices.append((min(rungs.played[bot] for bot in subjects), name, subjects, pool))
+        for _, name, subjects, pool in sorted(choices):
+            if chosen := self._rungs[name].choose(subjects, pool):
+                lineup, groups = chosen
+                self._add_played(lineup, groups)
+                packages = {key: self._packages[key] for key in lineup.members}
+                return Bout.of(lineup, packages, self._registry.reserve_deals(groups))
+        return None
+
+    def _add_played(self, lineup: Lineup, groups: int) -> None:
+        matches = Counter(dict.fromkeys(lineup.members, groups * lineup.rotations))
+        self._rungs[lineup.board].played.update(matches)
+
+    def _ended(self, bout: Bout, failure: str | None) -> None:
+        lineup = bout.lineup
+        self._add_played(lineup, (0 if failure else bout.played[0][0].size) - bout.planned)
+        self._stale.add(lineup.board)
+        if failure:
+            # The likeliest cause is a bot that built for its check, and doesn't on that node.
+            newest = min(lineup.members, key=self._rungs[lineup.board].played.__getitem__)
+            self._benched[newest] = time.monotonic() + _BENCH_TIME
+            self._warn(
+                f"Workers kept failing at {' against '.join(lineup.members)}, last {failure}\n"
+                f"No bot is blamed. {newest} is tried again in {_BENCH_TIME / 60:g} min."
+            )
+            return
+        rows = [row for _, report in bout.played for row in report.rows]
+        faults = [fault for _, report in bout.played for fault in report.faults]
+        self._store.add_matches([lineup], rows, faults)
+        for batch, report in bout.played:
+            for exclusion in self._streaks.note(batch, report.faults):
+                self._store.exclude(exclusion)
+                self._warn(str(exclusion))
+                self.refresh()
+
+    def _rate(self) -> None:
+        began, stale, self._stale = time.monotonic(), self._stale, set()
+        rated = {}
+        for name, rungs in self._rungs.items():
+            if name in stale:
+                columns = read_columns(self._store, name)
+                ratings = rate_board(self._store, columns, anchor=self._anchor)
+                rungs.note(ratings)
+                is_busy = rungs.wanting() or any(bout.lineup.board == name for bout in self._bouts)
+                rated[name] = leaderboard_message(ratings, resting=not is_busy)
+        self.leaderboards = {**self.leaderboards, **rated}
+        self._rate_at = began + max((time.monotonic() - began) / _RATING_SHARE, _RESTING_TICK)
+
+
+def suits_a_guest(board: Board) -> bool:
+    """Whether a remote bot can play it. From two seats it would see one deal twice."""
+    return any(len(slot) == 1 for slot in board.slots)

@@ -1,0 +1,259 @@
+"""The database of teams, tokens and submissions. Several processes and threads may write it."""
+
+import json
+import secrets
+import shlex
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from arena.packages.manifest import Manifest, check_name
+from arena.packages.package import Package
+from arena.store.database import explained
+from arena.store.layout import REGISTRY
+from arena.store.writer import check_folder
+from bots import builtin
+from engine.catalog import game_ids
+from engine.errors import BadInput, unknown
+
+SCHEMA_VERSION = 1
+MOST_TEAMS = 1000
+REMOTE = " (remote)"
+"""Follows a team's name to make that of its remote bot."""
+_LONGEST_NAME = 48
+_HOUR = 3600
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    QUALIFIED = "qualified"
+    FAILED = "failed"
+
+
+class Attempt(StrEnum):
+    SUBMISSION = "submissions"
+    TRIAL = "checks and unrated matches"
+
+
+class Note(StrEnum):
+    FILE = "file"
+    """The path and the text of the competition file that was last served."""
+    HOUSE_BOTS = "house bots"
+    FINAL_IS_OVER = "final is over"
+
+
+@dataclass(frozen=True)
+class Team:
+    name: str
+    token_hash: str | None
+    extra_time: float
+    disqualified: str | None
+
+
+@dataclass(frozen=True)
+class Submission:
+    number: int
+    received: float
+    upload: str
+    package: Package
+    """Named after its team."""
+    state: State
+    report: str = ""
+    build_log: str = ""
+
+
+def _hashed(token: str) -> str:
+    # A token is 192 random bits, so a slow hash would add nothing.
+    return sha256(token.encode(errors="replace")).hexdigest()
+
+
+class Registry:
+    """Each method is one transaction, which is on the disk when it returns."""
+
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        self.folder = folder
+        self._path = folder.absolute() / REGISTRY
+        self._local = threading.local()
+        if create:
+            check_folder(folder)
+            folder.mkdir(parents=True, exist_ok=True)
+        elif not self._path.is_file():
+            raise BadInput(
+                f'There is no competition in "{folder}". Name its folder with --out, '
+                f"or begin one with: arena team add NAME --out {shlex.quote(str(folder))}"
+            )
+        with self._writing() as sql:
+            (version,) = sql.execute("PRAGMA user_version").fetchone()
+            if version > SCHEMA_VERSION:
+                raise BadInput(
+                    f'"{self._path}" has format {version}, and this release reads up to '
+                    f"{SCHEMA_VERSION}. Upgrade cops-arena to open it."
+                )
+            if not version:
+                # executescript would end the transaction, and let a second process in.
+                schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
+                for statement in schema.split(";\n"):
+                    sql.execute(statement)
+                sql.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+    @property
+    def _sql(self) -> sqlite3.Connection:
+        sql: sqlite3.Connection | None = getattr(self._local, "sql", None)
+        if sql is None:
+            sql = self._local.sql = sqlite3.connect(self._path, timeout=30, isolation_level=None)
+            sql.execute("PRAGMA journal_mode = WAL")
+            sql.execute("PRAGMA synchronous = FULL")
+        return sql
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with explained(self._path), self._sql as sql:
+            sql.execute("BEGIN IMMEDIATE")
+            yield sql
+
+    def revision(self) -> int:
+        """Changes whenever another thread or process has written."""
+        return int(self._sql.execute("PRAGMA data_version").fetchone()[0])
+
+    def note(self, name: Note) -> Any:
+        row = self._sql.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
+        return row and json.loads(row[0])
+
+    def keep_note(self, name: Note, value: Any) -> None:
+        with self._writing() as sql:
+            sql.execute("REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(value)])
+
+    def teams(self) -> list[Team]:
+        return [Team(*row) for row in self._sql.execute("SELECT * FROM teams ORDER BY name")]
+
+    def team_with(self, token: str) -> Team | None:
+        row = self._sql.execute("SELECT * FROM teams WHERE token = ?", [_hashed(token)]).fetchone()
+        return Team(*row) if row else None
+
+    def add_teams(self, names: Sequence[str]) -> dict[str, str]:
+        """Adds all or none, and returns their tokens, which can't be had again."""
+        with self._writing() as sql:
+            teams = {team.name.casefold() for team in self.teams()}
+            if len(teams) + len(names) > MOST_TEAMS:
+                raise BadInput(f"A competition has at most {MOST_TEAMS:,} teams.")
+            bots = {name for game in game_ids(outside=False) for name in builtin.names(game)}
+            bots |= {name.casefold() for name in self.note(Note.HOUSE_BOTS) or ()}
+            for name in names:
+                _check_team_name(name, teams, bots)
+                teams.add(name.casefold())
+            tokens = {name: secrets.token_hex(24) for name in names}
+            rows = [(name, _hashed(token)) for name, token in tokens.items()]
+            sql.executemany("INSERT INTO teams (name, token) VALUES (?, ?)", rows)
+        return tokens
+
+    def renew(self, name: str) -> str:
+        token = secrets.token_hex(24)
+        self._change(name, "token", _hashed(token))
+        return token
+
+    def revoke(self, name: str) -> None:
+        self._change(name, "token", None)
+
+    def extend(self, name: str, seconds: float) -> None:
+        self._change(name, "extra_time", seconds)
+
+    def disqualify(self, name: str, reason: str | None) -> None:
+        """With no reason, it reinstates the team."""
+        self._change(name, "disqualified", reason)
+
+    def _change(self, name: str, column: str, value: object) -> None:
+        with self._writing() as sql:
+            if name not in (names := [team.name for team in self.teams()]):
+                raise unknown("team", name, names)
+            sql.execute(f"UPDATE teams SET {column} = ? WHERE name = ?", [value, name])
+
+    def attempt(self, team: str, kind: Attempt, most: int) -> float:
+        """Counts a call and returns 0, or else the seconds until the hour has room for it."""
+        now = time.time()
+        with self._writing() as sql:
+            sql.execute("DELETE FROM attempts WHERE at <= ?", [now - _HOUR])
+            query = "SELECT at FROM attempts WHERE team = ? AND kind = ? ORDER BY at"
+            times: list[float] = [at for (at,) in sql.execute(query, [team, kind])]
+            if len(times) >= most:
+                return times[-most] + _HOUR - now
+            sql.execute("INSERT INTO attempts VALUES (?, ?, ?)", [team, kind, now])
+        return 0.0
+
+    def reserve_deals(self, count: int) -> range:
+        """Counters that no one has had."""
+        with self._writing() as sql:
+            (first,) = sql.execute("SELECT next FROM deals").fetchone()
+            sql.execute("UPDATE deals SET next = ?", [first + count])
+        return range(first, first + count)
+
+    def add_submission(self, package: Package, upload: str, received: float) -> Submission:
+        with self._writing() as sql:
+            query = "SELECT count(*) + 1 FROM submissions WHERE team = ?"
+            (number,) = sql.execute(query, [package.name]).fetchone()
+            what = package.files, package.manifest.as_json(), State.PENDING
+            row = package.name, number, received, upload, *what
+            sql.execute("INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?, ?, '', '')", row)
+        return Submission(number, received, upload, package, State.PENDING)
+
+    def settle(self, submission: Submission) -> None:
+        verdict = submission.state, submission.report, submission.build_log
+        with self._writing() as sql:
+            sql.execute(
+                "UPDATE submissions SET state = ?, report = ?, build_log = ?"
+                " WHERE team = ? AND number = ?",
+                [*verdict, submission.package.name, submission.number],
+            )
+
+    def submissions(self, team: str, most: int) -> list[Submission]:
+        """The team's newest, newest first."""
+        return self._submissions("team = ? ORDER BY number DESC LIMIT ?", team, most)
+
+    def pending(self) -> list[Submission]:
+        return self._submissions("state = ? ORDER BY number, received", State.PENDING)
+
+    def qualified(self, package: Package) -> Submission | None:
+        """An earlier submission of the same files by the same team, if it qualified."""
+        where = "team = ? AND files = ? AND state = ? LIMIT 1"
+        found = self._submissions(where, package.name, package.files, State.QUALIFIED)
+        return found[0] if found else None
+
+    def entrants(self) -> dict[str, Package]:
+        """The last qualified version of each team that has one and is not disqualified."""
+        newest = self._submissions(
+            "(team, number) IN (SELECT team, max(number) FROM submissions JOIN teams ON name = team"
+            " WHERE state = ? AND disqualified IS NULL GROUP BY team) ORDER BY team",
+            State.QUALIFIED,
+        )
+        return {each.package.name: each.package for each in newest}
+
+    def _submissions(self, where: str, *values: object) -> list[Submission]:
+        found = []
+        for row in self._sql.execute(f"SELECT * FROM submissions WHERE {where}", values):
+            team, number, received, upload, archive, manifest, state, *words = row
+            package = Package(team, Manifest.model_validate_json(manifest), archive)
+            found.append(Submission(number, received, upload, package, State(state), *words))
+        return found
+
+
+def _check_team_name(name: str, teams: set[str], bots: set[str]) -> None:
+    if len(name) > _LONGEST_NAME:
+        raise BadInput(f'"{name[:80]}" is over the {_LONGEST_NAME} characters of a team\'s name.')
+    try:
+        check_name(name)
+    except ValueError as error:
+        raise BadInput(f"{error}.") from None
+    if name.casefold() in teams:
+        raise BadInput(
+            f'There is a team "{name}" already. '
+            f"For a new token, run: arena team renew {shlex.quote(name)}"
+        )
+    if name.casefold() in bots or name.casefold().endswith(REMOTE):
+        raise BadInput(f'"{name}" is kept for a bot on the ladder. Give the team another name.')

@@ -1,0 +1,90 @@
+"""One board of the ladder: who needs matches there, and whom they should meet."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from random import Random
+
+from arena.competition.config import LadderRules
+from arena.lineups import Lineup
+from engine.game import Board
+from leaderboards.pairing import next_round, widest_margin
+from leaderboards.standings import Leaderboard
+
+_NEW_FOR = 60
+"""For so many matches a version goes before all that have had them."""
+_FEWEST_GROUPS, _MOST_GROUPS = 8, 512
+_NEAR = 200.0
+"""An opponent this many Elo away is half as likely as an equal."""
+_CHOICES = 4
+"""Ratings lag the bouts in play, so taking the best line-up each time would repeat it."""
+
+
+class Rungs:
+    """Versions are given by their keys. The draws are no secret, and decide no deal."""
+
+    def __init__(self, board: Board, rules: LadderRules) -> None:
+        self.board = board
+        self.field: list[str] = []
+        """The versions that the ladder can start here."""
+        self.played: Counter[str] = Counter()
+        """With the matches that are planned. Meeting a remote bot counts only for that bot."""
+        self._rules = rules
+        self._random = Random()
+        self._ratings: Leaderboard | None = None
+        self._elo: dict[str, float] = {}
+        self._sure_of: frozenset[str] = frozenset()
+
+    def note(self, ratings: Leaderboard) -> None:
+        rows = [replace(row, bot=f"{row.bot}@{row.version}") for row in ratings.rows]
+        self._ratings = replace(ratings, rows=rows)
+        self._elo = {row.bot: row.elo for row in rows if row.elo is not None}
+        # A bot that the ladder can't start, such as a remote one, must not keep it from resting.
+        kept = [n for n, row in enumerate(rows) if row.bot in self.field and row.elo is not None]
+        ours = replace(ratings, rows=[rows[n] for n in kept], gap_sd=ratings.gap_sd[kept][:, kept])
+        is_sure = widest_margin(ours) <= self._rules.precision
+        self._sure_of = frozenset(row.bot for row in ours.rows if is_sure)
+
+    def room_for(self, bot: str) -> int:
+        """How many more matches the version may ask for."""
+        return max(self._rules.cap - self.played[bot], 0)
+
+    def wanting(self) -> list[str]:
+        if len(self.field) < 2:
+            return []
+        is_sure = self._sure_of.issuperset(self.field)
+        under_cap = filter(self.room_for, self.field)
+        return [bot for bot in under_cap if not is_sure or self.is_new(bot)]
+
+    def is_new(self, bot: str) -> bool:
+        return self.played[bot] < _NEW_FOR
+
+    def choose(self, subjects: Sequence[str], pool: Collection[str]) -> tuple[Lineup, int] | None:
+        """A line-up from the pool for one or more of the subjects, and its number of groups."""
+        size = min(len(self.board.slots), len(pool))
+        if not subjects or size < 2:
+            return None
+        neediest = min(subjects, key=self.played.__getitem__)
+        if self.is_new(neediest) or len(subjects) < size:
+            members = [neediest, *self.opponents(neediest, pool, size - 1)]
+        else:
+            seed = self._random.getrandbits(64)
+            shares = next_round(self._ratings, subjects, size, 4 * _CHOICES, seed)
+            members = list(self._random.choices(list(shares), list(shares.values()))[0])
+        least = min((bot for bot in members if bot in subjects), key=self.played.__getitem__)
+        # Longer bouts start fewer processes, and short ones give a newcomer more opponents.
+        groups = min(max(self.played[least] // (4 * size), _FEWEST_GROUPS), _MOST_GROUPS)
+        room = math.ceil(self.room_for(least) / size)
+        return Lineup.of(self.board.name, members), min(groups, room)
+
+    def opponents(self, bot: str, pool: Collection[str], count: int) -> list[str]:
+        """Up to so many others, likelier if their rating is near the bot's, or they have one."""
+
+        def draw(other: str) -> float:
+            if other not in self._elo:
+                return self._random.expovariate(0.1)
+            gap = self._elo[other] - self._elo.get(bot, self._elo[other])
+            return self._random.expovariate(1 / (1 + (gap / _NEAR) ** 2))
+
+        return sorted((other for other in pool if other != bot), key=draw)[:count]

@@ -1,0 +1,108 @@
+"""Serves the public leaderboards as web pages, from the results as they lately were."""
+
+import asyncio
+import logging
+import mimetypes
+import socket
+import time
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from arena.competition.config import Competition
+from arena.report.site import Site
+from arena.store.reader import read
+from leaderboards.site.paths import INDEX
+
+_FRESH_FOR = 5.0
+_SHARE = 0.2
+"""Of the time, at most. Anyone may ask for pages, and remote bots share this process."""
+_MOST_CONNECTIONS = 200
+_HEADERS = {"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
+
+
+class _Pages:
+    """One thread makes every page, from a snapshot that is let go of once it is old."""
+
+    def __init__(self, config: Competition, anchor: tuple[str, float]) -> None:
+        self._config, self._anchor = config, anchor
+        self._thread = ThreadPoolExecutor(1)
+        self._snapshot = ExitStack()
+        self._site: Site | None = None
+        self._old_at = 0.0
+        self._in_hand, self._counted_at = 1.0, time.monotonic()
+        """Seconds of work that may be done without a pause."""
+
+    async def respond(self, request: Request) -> Response:
+        path = request.path_params["path"] or INDEX
+        page = await asyncio.wrap_future(self._thread.submit(self._make, path))
+        if page is None:
+            return PlainTextResponse("There is no such page.\n", 404, _HEADERS)
+        return Response(page, headers=_HEADERS, media_type=mimetypes.guess_type(path)[0])
+
+    async def keep_fresh(self) -> None:
+        """An open snapshot keeps the database's log from being cut back."""
+        try:
+            while True:
+                await asyncio.sleep(1)
+                await asyncio.wrap_future(self._thread.submit(self._drop_if_old))
+        finally:
+            self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def _drop_if_old(self) -> None:
+        if time.monotonic() > self._old_at:
+            self._site = None
+            self._snapshot.close()
+
+    def _make(self, path: str) -> bytes | None:
+        time.sleep(max(-self._in_hand / _SHARE, 0))
+        began = time.thread_time()
+        if self._site is None:
+            store = self._snapshot.enter_context(read(self._config.out))
+            self._site = Site(store, title=self._config.title, anchor=self._anchor)
+            self._old_at = time.monotonic() + _FRESH_FOR
+        page = self._site.page(path)
+        spent, now = time.thread_time() - began, time.monotonic()
+        self._old_at += spent / _SHARE
+        self._in_hand = min(self._in_hand + (now - self._counted_at) * _SHARE, 1) - spent
+        self._counted_at = now
+        return page
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """They are the service's to handle."""
+        yield
+
+
+@asynccontextmanager
+async def serve_pages(
+    config: Competition, anchor: tuple[str, float], listener: socket.socket
+) -> AsyncIterator[None]:
+    pages, tls = _Pages(config, anchor), config.tls
+    settings = uvicorn.Config(
+        Starlette(routes=[Route("/{path:path}", pages.respond)]),
+        lifespan="off",
+        log_level=logging.ERROR,
+        server_header=False,
+        limit_concurrency=_MOST_CONNECTIONS,
+        timeout_graceful_shutdown=1,
+        ssl_certfile=tls.certificate if tls else None,
+        ssl_keyfile=tls.key if tls else None,
+    )
+    server = _Server(settings)
+    serving = asyncio.create_task(server.serve([listener]))
+    refreshing = asyncio.create_task(pages.keep_fresh())
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await serving
+        refreshing.cancel()
