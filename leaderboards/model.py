@@ -45,15 +45,18 @@ class Model:
         self.terms, self.seat_term = _terms(outcomes)
         self.size = players + len(self.terms)
 
-        side = outcomes.seat_side
+        side, player, term = outcomes.seat_side, outcomes.seat_player, self.seat_term
+        seat, losing_side = _still_blamed(outcomes)
+        side = np.append(side, losing_side)
+        player, term = np.append(player, player[seat]), np.append(term, term[seat])
         share = 1 / np.bincount(side)[side]
         self._design = sparse(
             np.tile(share, 2),
             np.tile(side, 2),
-            np.concatenate((outcomes.seat_player, players + self.seat_term)),
+            np.concatenate((player, players + term)),
             self.size,
         )
-        """Sides by parameters: a side's strength is the mean over its seats."""
+        """Sides by parameters: a side's strength is the mean over the seats that count for it."""
 
         self._side_outcome = outcomes.side_outcome
         first_side = np.flatnonzero(run_starts(outcomes.side_level))
@@ -154,3 +157,27 @@ def _terms(outcomes: Outcomes) -> tuple[list[Term], Ints]:
     seats = np.bincount(dealt)[dealt]
     seat_term = number(combine((role, seats)))
     return [Term(int(role[seat]), int(seats[seat])) for seat in examples(seat_term)], seat_term
+
+
+def _still_blamed(outcomes: Outcomes) -> tuple[Ints, Ints]:
+    """Forfeiting seats, each paired with a losing side towards whose strength it also counts.
+
+    A weak bot is expected to come last alone, so in a team game a fault would spare it its share of
+    a loss. The results don't say which team it left, and its role doesn't either, since a seat can
+    change sides. So it counts for every side just above the forfeits, unless those came first.
+    """
+    side, level, player = outcomes.seat_side, outcomes.side_level, outcomes.seat_player
+    none = np.zeros(0, dtype=np.int64)
+    if not outcomes.side_fault.any():
+        return none, none
+    mixed = np.bincount(side, run_starts(player) & ~run_starts(side)) > 0
+    if not mixed.any():
+        return none, none
+    all_forfeit = np.bincount(level, mixed | ~outcomes.side_fault) == 0
+    is_first = run_starts(outcomes.level_outcome)
+    is_last = np.roll(is_first, -1)
+    below_losers = is_last & ~is_first & ~np.roll(is_first, 1)
+    seat = np.flatnonzero((all_forfeit & below_losers)[level[side]])
+    above = level[side[seat]] - 1
+    losers = np.bincount(level)[above]
+    return np.repeat(seat, losers), ranges(np.searchsorted(level, above), losers)

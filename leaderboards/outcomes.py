@@ -25,6 +25,8 @@ class Outcomes:
     seat_player: Ints
     seat_role: Ints
     seat_side: Ints
+    side_fault: Flags
+    """For each side, whether any of its seats faulted."""
     side_level: Ints
     level_outcome: Ints
 
@@ -40,8 +42,8 @@ class Outcomes:
 def merge(results: Results) -> Outcomes:
     """The outcomes of a table that has at least one row.
 
-    A side is known by its seats' players and roles, and an outcome by its sides and their ranks.
-    The order of the rows and the ids in them play no part.
+    A side is known by its seats' players and roles and by whether it faulted, and an outcome by its
+    sides and their ranks. The order of the rows and the ids in them play no part.
     """
     side_key = combine((results.match, results.team, results.rank))
     in_order = bool(np.all(side_key[1:] >= side_key[:-1]))
@@ -51,6 +53,10 @@ def merge(results: Results) -> Outcomes:
     del side_key
     seats = np.diff(first_seat, append=len(results.match))
     kind = _number_bags(combine((results.player, results.role))[order], first_seat, seats)
+    fault = np.zeros(len(first_seat), dtype=np.bool_)
+    fault[np.searchsorted(first_seat, np.flatnonzero(results.fault[order]), "right") - 1] = True
+    kind *= 2
+    kind += fault
     rank = results.rank[first_row]
 
     first_side = np.flatnonzero(run_starts(results.match[first_row]))
@@ -73,6 +79,7 @@ def merge(results: Results) -> Outcomes:
         seat_player=results.player[rows].astype(np.int64),
         seat_role=results.role[rows].astype(np.int64),
         seat_side=np.repeat(np.arange(len(side)), seats[side]),
+        side_fault=fault[side],
         side_level=np.cumsum(new_level) - 1,
         level_outcome=outcome[new_level],
     )

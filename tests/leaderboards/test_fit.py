@@ -12,8 +12,11 @@ from leaderboards.leaderboard import rate
 ELO = 400 / math.log(10)
 
 
-def by_the_book(results, prior_sd):
-    """The model spelled out match by match, and maximised by a general optimiser."""
+def by_the_book(results, prior_sd, blamed_rank=None):
+    """The model spelled out match by match, and maximised by a general optimiser.
+
+    The seats ranked below `blamed_rank` in the first match also count for the sides of that rank.
+    """
     matches = defaultdict(list)
     for match, *seat in zip(
         results.match, results.player, results.role, results.team, results.rank, strict=True
@@ -29,6 +32,12 @@ def by_the_book(results, prior_sd):
                 (bot, terms.setdefault((role, dealt[role]), bots + len(terms)))
             )
         sides_of.append(sides)
+    if blamed_rank is not None:
+        first = sides_of[0]
+        below = [seat for (rank, _), side in first.items() if rank > blamed_rank for seat in side]
+        for (rank, _), side in first.items():
+            if rank == blamed_rank:
+                side += below
 
     def cost(x):
         total = sum(x**2) * (ELO / prior_sd) ** 2 / 2
@@ -45,6 +54,10 @@ def by_the_book(results, prior_sd):
     return 1500 + elo - elo.mean()
 
 
+def elo_by_name(board):
+    return [row.elo for row in sorted(board.rows, key=lambda row: row.bot)]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_fit_is_the_maximum_of_the_model_with_ties_teams_roles_and_copies(results, seed):
     rng = np.random.default_rng(seed)
@@ -55,6 +68,31 @@ def test_the_fit_is_the_maximum_of_the_model_with_ties_teams_roles_and_copies(re
 
     table = results(*(match() for _ in range(30)))
     found = ratings(rate(table, prior_sd=300))[:, 0]
+    assert found == pytest.approx(by_the_book(table, 300), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("match", "blamed_rank"),
+    [
+        ("a+b > c+d > e!", 1),
+        ("a:x > b:x = c:y > d:y! = e:x!", 1),
+        ("a > b > c > e+e!", 2),
+        ("a+b > e!", None),
+        ("a+b = c+d > e!", None),
+        ("a > b > d = e!", None),
+        ("a > b > d+e!", None),
+        ("a > b > e! > d", None),
+    ],
+)
+def test_a_forfeit_also_counts_for_the_teams_that_lost_worst(results, match, blamed_rank):
+    table = results(match, match.replace("!", ""), "a+e > b+c", "d > a")
+    found = elo_by_name(rate(table, prior_sd=300))
+    assert found == pytest.approx(by_the_book(table, 300, blamed_rank), abs=0.01)
+
+
+def test_where_no_bots_share_a_side_a_forfeit_is_only_a_last_place(results):
+    table = results("a+a > b > c!", "c > a > b+b!", "b > c > a")
+    found = elo_by_name(rate(table, prior_sd=300))
     assert found == pytest.approx(by_the_book(table, 300), abs=0.01)
 
 

@@ -18,6 +18,11 @@ def simulated(shape, groups, bots=8):
     return elo, play(rng, shape, elo, random_lineups(rng, bots, len(shape.roles), groups))
 
 
+def forfeited(table, crash):
+    alone_and_last = {name: np.where(crash, 9, getattr(table, name)) for name in ("team", "rank")}
+    return replace(table, fault=crash, **alone_and_last)
+
+
 def rows_of(board):
     return {row.bot: row for row in board.rows}
 
@@ -60,11 +65,28 @@ def test_crashing_in_a_team_game_lowers_a_rating(result):
     before = ratings(rate(table))[:, 0]
     for bot in range(8):
         crash = (table.player == bot) & (table.rank == result) & (table.match % 2 == 0)
-        alone_and_last = {
-            name: np.where(crash, 9, getattr(table, name)) for name in ("team", "rank")
-        }
-        board = rate(replace(table, fault=crash, **alone_and_last))
-        assert ratings(board)[bot, 0] < before[bot]
+        assert ratings(rate(forfeited(table, crash)))[bot, 0] < before[bot]
+
+
+@pytest.mark.parametrize("gap", [-1200, -700, 400])
+@pytest.mark.parametrize("habit", ["lost", "some lost", "lost after changing sides", "some"])
+def test_crashing_pays_neither_a_weak_nor_a_strong_member_of_a_team(gap, habit):
+    rng = np.random.default_rng(0)
+    table = play(rng, TEAMS, np.array([gap, *[0] * 7]), random_lineups(rng, 8, 6, 300))
+    some, own, lost = table.group % 3 == 0, table.player == 0, table.rank == 1
+    if habit == "lost after changing sides":
+        table = replace(table, role=table.role ^ (own & some))
+    crash = own & {"lost": lost, "some": some}.get(habit, some & lost)
+    assert ratings(rate(forfeited(table, crash)))[0, 0] < ratings(rate(table))[0, 0]
+
+
+def test_a_weak_bot_that_crashes_when_losing_does_not_pass_the_blame_to_its_team_mate():
+    rng = np.random.default_rng(0)
+    table = play(rng, TEAMS, np.array([-700, *[0] * 7]), random_lineups(rng, 8, 6, 300))
+    lost_by = [table.match[(table.player == bot) & (table.rank == 1)] for bot in (0, 1)]
+    crash = (table.player == 0) & np.isin(table.match, np.intersect1d(*lost_by))
+    change = ratings(rate(forfeited(table, crash)))[:, 0] - ratings(rate(table))[:, 0]
+    assert change[1] - change[2:].mean() > -10
 
 
 def test_copies_of_a_bot_are_not_told_apart_when_the_first_seat_always_wins(results):
