@@ -32,6 +32,7 @@ def private_environment(home: Path) -> dict[str, str]:
     token = home / ".ray" / "auth_token"
     if not token.exists():
         token.parent.mkdir(mode=0o700)
+        token.touch(0o600)
         token.write_text(secrets.token_hex(32))
     # The user's own Ray settings are for their own cluster.
     theirs = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
