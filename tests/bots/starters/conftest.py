@@ -12,8 +12,7 @@ class Arena:
 
     def __init__(self, folder):
         self.folder = folder
-        # Set ARENA_CACHE to keep the builds from one run of the tests to the next.
-        self.environment = {"ARENA_CACHE": str(folder / "cache"), **os.environ}
+        self.environment = os.environ | {"ARENA_CACHE": str(folder / "cache")}
 
     def start(self, *arguments, **options):
         command = [Path(sys.executable).with_name("arena"), *map(str, arguments)]
