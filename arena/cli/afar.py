@@ -26,7 +26,7 @@ def upload(server: Server, bot: str, check_on: Sequence[str] | None = None) -> p
     with open_sources(partial(find_kept, options.RESULTS)) as sources:
         verdict = server.upload(sources.shelf.path(sources.pack(bot)), say, check_on)
     if verdict.build_log.strip():
-        say(verdict.build_log.rstrip() + "\n")
+        print(harmless(verdict.build_log.rstrip()), end="\n\n")
     print(harmless(verdict.report), flush=True)
     return verdict
 

@@ -137,7 +137,7 @@ def _describe(own: "pb.GetStatusResponse") -> Iterator[str]:
     else:
         yield tabulate(submissions, ["#", "received", "version", "state", "verdict"])
     if own.HasField("last_verdict") and not own.last_verdict.passed:
-        yield own.last_verdict.report
+        yield from filter(None, [own.last_verdict.build_log.rstrip(), own.last_verdict.report])
     versions = [
         [each.bot, each.version, "yes" * each.current, each.matches, each.faults]
         for each in own.versions

@@ -41,7 +41,7 @@ RayAddress = Annotated[
 ]
 Server = Annotated[
     str | None,
-    Option(metavar="ADDRESS", help="Ask this competition, with the token in ARENA_TOKEN."),
+    Option(metavar="ADDRESS", help="Use this competition, with ARENA_TOKEN."),
 ]
 Ca = Annotated[
     Path | None,

@@ -53,7 +53,7 @@ class Bout:
 
 
 class Bouts:
-    """A bout has one worker at a time. Slow ones never have all, nor over half a lone one's time."""
+    """A bout has one worker at a time. Slow ones leave one free, or share a lone one's time."""
 
     def __init__(
         self,

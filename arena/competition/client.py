@@ -81,7 +81,7 @@ class Server:
     def explain(self, code: StatusCode, details: str) -> BadInput | Failure:
         if code in _THE_CALLERS:
             return BadInput(details)
-        if details.startswith(("The ", "Another ")):  # The service's own words, and not gRPC's.
+        if details.startswith("The "):  # The service's own words, and not gRPC's.
             return Failure(details)
         if self.credentials:
             cure = "If its certificate is its own, add --ca FILE. Without TLS, write http://"

@@ -40,9 +40,7 @@ def check_closed(config: Competition, registry: Registry) -> None:
         deadline = deadline_for(team, config)
         if deadline and time.time() <= deadline.timestamp():
             who = team.name if team.extra_time else "Teams"
-            raise BadInput(
-                f"{who} may submit until {show_moment(deadline)}. Wait, or add --now to play anyway."
-            )
+            raise BadInput(f"{who} may submit until {show_moment(deadline)}. Wait, or add --now.")
     if waiting := sorted({each.package.name for each in registry.pending()} & teams.keys()):
         raise BadInput(
             f"Submissions from {', '.join(waiting)} are still to be checked. Let `arena serve` "

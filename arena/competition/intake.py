@@ -120,8 +120,10 @@ class Intake:
             checkup = await check_bot(stage, package, boards, say)
             if not checkup.passed:
                 stage.host.check_health()
+        log = checkup.build_log
+        if checkup.problem and not checkup.build_seconds:
+            log, checkup.log = checkup.log, ""
         report = "\n".join(findings(checkup, package, grounds.conditions))
-        log = checkup.build_log  # That of a build that failed is in the report.
         return pb.Verdict(passed=checkup.passed, report=sendable(report), build_log=sendable(log))
 
     async def _judge(self, submission: Submission, say: Say) -> pb.Verdict:
@@ -153,8 +155,9 @@ class Intake:
             if verdict.passed:
                 grounds.shelf.copy_from(Shelf(folder / _BOT), package)
                 _sync_folders(grounds.shelf.folder)
-            words = {"report": verdict.report, "build_log": verdict.build_log}
-            grounds.registry.settle(replace(submission, state=state, **words))  # type: ignore[arg-type]
+            grounds.registry.settle(
+                replace(submission, state=state, report=verdict.report, build_log=verdict.build_log)
+            )
             self.discard(folder)
 
         await asyncio.to_thread(keep)

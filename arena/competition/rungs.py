@@ -6,10 +6,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from random import Random
 
+import numpy as np
+
 from arena.competition.config import LadderRules
 from arena.lineups import Lineup
 from engine.game import Board
 from leaderboards.pairing import next_round, widest_margin
+from leaderboards.scale import Z95
 from leaderboards.standings import Leaderboard
 
 _NEW_FOR = 60
@@ -17,6 +20,8 @@ _NEW_FOR = 60
 _FEWEST_GROUPS, _MOST_GROUPS = 8, 512
 _NEAR = 200.0
 """An opponent this many Elo away is half as likely as an equal."""
+_FOR_PRECISION = 1 / 3
+"""The share of bouts that go to the widest margins, so that a board with a sure order rests."""
 _CHOICES = 4
 """Ratings lag the bouts in play, so taking the best line-up each time would repeat it."""
 
@@ -42,7 +47,10 @@ class Rungs:
         self._elo = {row.bot: row.elo for row in rows if row.elo is not None}
         # A bot that the ladder can't start, such as a remote one, must not keep it from resting.
         kept = [n for n, row in enumerate(rows) if row.bot in self.field and row.elo is not None]
-        ours = replace(ratings, rows=[rows[n] for n in kept], gap_sd=ratings.gap_sd[kept][:, kept])
+        # Margins about the mean, since those from a weak anchor are mostly the anchor's own.
+        margins = Z95 * np.sqrt(np.maximum(ratings.covariance.diagonal(), 0))
+        about_mean = [replace(rows[n], elo=0.0, high=float(margins[n])) for n in kept]
+        ours = replace(ratings, rows=about_mean, gap_sd=ratings.gap_sd[kept][:, kept])
         is_sure = widest_margin(ours) <= self._rules.precision
         self._sure_of = frozenset(row.bot for row in ours.rows if is_sure)
 
@@ -70,7 +78,8 @@ class Rungs:
             members = [neediest, *self.opponents(neediest, pool, size - 1)]
         else:
             seed = self._random.getrandbits(64)
-            shares = next_round(self._ratings, subjects, size, 4 * _CHOICES, seed)
+            aim = self._rules.precision if self._random.random() < _FOR_PRECISION else None
+            shares = next_round(self._ratings, subjects, size, 4 * _CHOICES, seed, precision=aim)
             members = list(self._random.choices(list(shares), list(shares.values()))[0])
         least = min((bot for bot in members if bot in subjects), key=self.played.__getitem__)
         # Longer bouts start fewer processes, and short ones give a newcomer more opponents.

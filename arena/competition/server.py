@@ -5,6 +5,7 @@ import signal
 import socket
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, ExitStack
 from functools import partial
 from pathlib import Path
@@ -34,6 +35,8 @@ from arena.tournament.terms import agree_terms
 from engine.errors import Failure
 from engine.referee import service as refereeing
 
+_THREADS = 64
+"""The usual few would let some large uploads hold up every build and query."""
 _OPTIONS = (
     *refereeing.SERVER_OPTIONS,
     # A peer that vanishes without a word must not hold one of its team's streams for ever.
@@ -63,6 +66,7 @@ def serve(config: Competition, file: Path, log: Callable[[str], None]) -> None:
         opening.check_names(registry, house)
         conditions = agree_terms(store, config, config.boards)
         loop = stack.enter_context(asyncio.Runner())
+        loop.get_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
         shown = {key for key, each in store.versions().items() if each.shown}
         new = [bot for bot in house if bot.key not in shown]
         loop.run(opening.qualify_house(config, conditions, new, sources.shelf))

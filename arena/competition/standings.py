@@ -33,7 +33,7 @@ class Standing:
 
 
 def standings(config: Competition, teams: Sequence[Team], store: Reader) -> list[Standing]:
-    """On each board the first of N teams with a bot gets 100 × its weight, and each next 1/N less."""
+    """Of N teams with a bot, a board's first gets 100 × its weight, and each next 1/N less."""
     shown = {each.package.name: each.package for each in store.versions().values() if each.shown}
     table = {team.name: Standing(team.name) for team in teams}
     for team in teams:
@@ -45,7 +45,10 @@ def standings(config: Competition, teams: Sequence[Team], store: Reader) -> list
             table[team.name].version = shown[team.name].version
     entered = {name: each for name, each in table.items() if each.version}
     for board in config.boards:
-        out = {each.bot for each in store.exclusions() if each.board == board.name}
+        out = {each.bot: each for each in store.exclusions() if each.board == board.name}
+        for name, standing in entered.items():
+            if shown[name].key in out:
+                standing.note = f"{standing.note} {out[shown[name].key]}".lstrip()
         playing = [name for name in entered if shown[name].plays(board.game.id)]
         places = _places(store, board.name, playing)
         if not places and len(alone := [n for n in playing if shown[n].key not in out]) == 1:

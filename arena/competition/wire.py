@@ -33,7 +33,7 @@ def submission_message(submission: Submission) -> pb.Submission:
     message = pb.Submission(
         number=submission.number,
         version=submission.package.version,
-        state=f"STATE_{submission.state.name}",
+        state=pb.Submission.State.Value(f"STATE_{submission.state.name}"),
         summary=submission.report.rpartition("\n")[2][:1000],
     )
     message.received.FromDatetime(datetime.fromtimestamp(submission.received, UTC))

@@ -1,0 +1,83 @@
+import pytest
+
+from arena.competition.addresses import Address
+from arena.competition.client import Server
+from arena.competition.config import read_competition
+from arena.competition.opening import check_exposure
+from engine.errors import BadInput
+
+
+@pytest.fixture
+def config(tmp_path):
+    def read(text=""):
+        (tmp_path / "cup.toml").write_text(f'games = ["higgins:seats=2"]\n{text}')
+        return read_competition(tmp_path / "cup.toml")
+
+    return read
+
+
+@pytest.mark.parametrize("text", ["", '[hosting]\nmemory = "2G"'])
+def test_the_sandbox_is_on_unless_the_file_says_otherwise(config, text):
+    assert config(text).hosting.sandbox
+
+
+def test_fetching_stays_off_even_without_the_sandbox(config):
+    assert not config("hosting = { sandbox = false }").hosting.sandbox
+    assert not config("hosting = { sandbox = false }").hosting.may_fetch
+    assert not config().with_sandbox(False).hosting.may_fetch
+    assert config("hosting = { fetch = true }").hosting.may_fetch
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("deadline = 2030-06-01T18:00:00", "with a time zone"),
+        ("deadline = 2030-06-01", "with a time zone"),
+        ('deadline = "soon"', "with a time zone"),
+        ("weights = { dice = 2 }", 'no board in games "dice"'),
+        ("weights = { higgins = -1 }", "weights"),
+        ('listen = "everywhere"', "HOST:PORT"),
+        ("web = 8080", "HOST:PORT"),
+        ("ladder = { caps = 3 }", 'Did you mean "cap"'),
+        ("allowances = { upload_size = 5 }", "with a unit"),
+    ],
+)
+def test_a_bad_key_is_named(config, text, words):
+    with pytest.raises(BadInput, match=words):
+        config(text)
+
+
+def test_the_pages_are_on_the_next_port_unless_they_are_moved_or_off(config):
+    assert str(config('listen = "[::1]:7000"').web_address) == "[::1]:7001"
+    assert str(config('web = "localhost:80"').web_address) == "localhost:80"
+    assert config("web = false").web_address is None
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "[::]", "127.0.0.1.example.org", "192.0.2.1"])
+def test_beyond_loopback_it_needs_tls_or_the_flag(config, host):
+    exposed = config(f'listen = "{host}:7000"')
+    with pytest.raises(BadInput, match="needs TLS"):
+        check_exposure(exposed, insecure=False)
+    check_exposure(exposed, insecure=True)
+
+
+def test_a_certificate_that_cannot_be_used_is_refused(config):
+    with pytest.raises(BadInput, match="PEM files"):
+        check_exposure(config('tls = { certificate = "cup.toml", key = "no" }'), insecure=False)
+
+
+@pytest.mark.parametrize(
+    ("server", "secure"),
+    [
+        ("127.0.0.1:1", False),
+        ("localhost:1", False),
+        ("https://localhost:1", True),
+        ("cup.invalid:1", True),
+        ("http://cup.invalid:1", False),
+    ],
+)
+def test_a_token_leaves_the_machine_in_the_clear_only_when_asked(monkeypatch, server, secure):
+    monkeypatch.setenv("ARENA_TOKEN", "abc")
+    named = Server.named(server, None)
+    assert (named.credentials is not None) == secure
+    assert named.address == Address.parse(server.rpartition("/")[2])

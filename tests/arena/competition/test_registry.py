@@ -1,0 +1,94 @@
+import csv
+import io
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from arena.competition.registry import Attempt, Registry, State
+from arena.competition.roster import read_roster
+from arena.packages.manifest import Manifest
+from arena.packages.package import Package
+from engine.errors import BadInput
+from tests.support.command import arena
+
+
+@pytest.fixture
+def registry(tmp_path):
+    return Registry(tmp_path, create=True)
+
+
+def test_a_token_is_printed_alone_and_stored_only_as_a_hash(tmp_path):
+    token = arena("team", "add", "owls", "--out", tmp_path).stdout.removesuffix("\n")
+    assert Registry(tmp_path).team_with(token).name == "owls"
+    assert not [path for path in tmp_path.iterdir() if token.encode() in path.read_bytes()]
+    arena("team", "extend", "owls", "36h", "--out", tmp_path)
+    arena("team", "revoke", "owls", "--out", tmp_path)
+    assert Registry(tmp_path).team_with(token) is None
+    listed = arena("team", "list", "--out", tmp_path).stdout.splitlines()[-1]
+    assert listed.split() == ["owls", "revoked", "0", "36.0", "h"]
+
+
+def test_a_roster_gives_each_team_a_token(tmp_path):
+    (tmp_path / "roster.csv").write_text('\ufeffEmail,Team\na,"Owls, Inc"\n\nb,=1+1\n', "utf-8")
+    said = arena("team", "add", "--csv", "roster.csv", cwd=tmp_path).stdout
+    tokens = {row["team"]: row["token"] for row in csv.DictReader(io.StringIO(said))}
+    registry = Registry(tmp_path / "results")
+    assert list(tokens) == ["Owls, Inc", "'=1+1"]
+    assert [registry.team_with(token).name for token in tokens.values()] == ["Owls, Inc", "=1+1"]
+
+
+@pytest.mark.parametrize("text", ["a\nb\n", "name\r\na\r\nb", "id;team\n1;a\n2; b \n"])
+def test_a_roster_is_read_as_spreadsheets_write_it(tmp_path, text):
+    (tmp_path / "roster.csv").write_text(text)
+    assert read_roster(tmp_path / "roster.csv") == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("", "no team"), ("a,b", "several columns"), ("id,team\n1", "no team"), ('"a', "valid CSV")],
+)
+def test_a_bad_roster_is_refused(tmp_path, text, words):
+    (tmp_path / "roster.csv").write_text(text)
+    with pytest.raises(BadInput, match=words):
+        read_roster(tmp_path / "roster.csv")
+
+
+@pytest.mark.parametrize("name", ["OWLS", "Random", "larks (remote)", "", " x", "a\nb", "x" * 49])
+def test_one_bad_name_adds_no_team(registry, name):
+    with pytest.raises(BadInput):
+        registry.add_teams(["owls", name])
+    assert not registry.teams()
+
+
+def test_the_entrant_is_the_last_submitted_that_qualified_in_any_order_of_verdicts(registry):
+    registry.add_teams(["owls"])
+    manifest = Manifest(name="mine", run=("bot",))
+    sent = [registry.add_submission(Package("owls", manifest, files), "", 0) for files in "abcd"]
+    for number, state in ((1, State.QUALIFIED), (2, State.FAILED), (0, State.QUALIFIED)):
+        registry.settle(replace(sent[number], state=state))
+    assert registry.entrants()["owls"].files == "b"
+    assert registry.pending() == [sent[3]]
+
+
+def test_an_allowance_comes_back_after_an_hour_and_not_after_a_restart(registry, monkeypatch):
+    def attempt(at):
+        monkeypatch.setattr("arena.competition.registry.time.time", lambda: at)
+        return Registry(registry.folder).attempt("owls", Attempt.SUBMISSION, 2)
+
+    assert [attempt(at) for at in (0, 600, 1000, 3600, 3601)] == [0, 0, 2600, 0, 599]
+
+
+def test_writers_at_once_never_share_a_deal(tmp_path):
+    with ThreadPoolExecutor(4) as threads:
+        spans = threads.map(lambda _: Registry(tmp_path, create=True).reserve_deals(5), range(20))
+    assert sorted(counter for span in spans for counter in span) == list(range(100))
+
+
+def test_a_registry_from_a_later_release_is_refused(registry):
+    with closing(sqlite3.connect(registry.folder / "competition.sqlite")) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(BadInput, match="Upgrade"):
+        Registry(registry.folder)

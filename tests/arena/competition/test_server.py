@@ -1,0 +1,211 @@
+"""One competition from its first start to its standings, over TLS, through a kill and a stop."""
+
+import csv
+import io
+import shutil
+import signal
+import socket
+import ssl
+import subprocess
+import urllib.request
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from types import SimpleNamespace
+
+import grpc
+import pytest
+
+from arena.competition.config import read_competition
+from arena.store.reader import read
+from copsarena.v1.competition_pb2 import SubmitRequest
+from tests.support.command import alive, arena, count_matches, descendants, exported, wait_until
+from tests.support.competition import RANDOM, Service, bot, refused
+
+EXAMPLE = Path(__file__).parents[3] / "examples" / "competition.toml"
+FILE = """
+games = ["higgins", "abcs"]
+weights = { higgins = 3 }
+workers = 1
+tls = { certificate = "tls/cert.pem", key = "tls/key.pem" }
+ladder = { cap = 1_000_000, precision = 0.1 }
+final = { matches = 60 }
+"""
+EXPERT = 'from bots import builtin\nbuiltin.find("expert", "higgins").run()'
+HIGGINS = 'games = ["higgins"]\n'
+
+
+def make_certificate(folder):
+    folder.mkdir()
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+    names = "-subj /CN=cup -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+    subprocess.run(f"{request} {names}".split(), cwd=folder, check=True, capture_output=True)
+    return folder / "cert.pem"
+
+
+@pytest.fixture(scope="module")
+def cup(tmp_path_factory):
+    """A service that was killed with a submission pending, and is back after the deadline."""
+    folder = tmp_path_factory.mktemp("cup")
+    service = Service(
+        folder, "remote = { allowed = false }" + FILE, make_certificate(folder / "tls")
+    ).start()
+    try:
+        teams = {name: service.team(name) for name in ("owls", "=larks", "idle", "late", "cheats")}
+        assert teams["owls"].submit(bot(EXPERT, HIGGINS)).passed
+        wait_until(lambda: service.row("higgins", "owls"))
+        with pytest.raises(grpc.RpcError) as remote:
+            teams["idle"].remote().play()
+        (reserved,) = service.registry.reserve_deals(1)
+        next(teams["=larks"].upload(bot()))
+        _, family = service.stop(signal.SIGKILL)
+        pending, before = service.registry.pending(), count_matches(service.out)
+        deadline = (datetime.now(UTC) - timedelta(minutes=1)).isoformat()
+        service.file.write_text(f"deadline = {deadline}\ndrain_time = 200\n{FILE}")
+        service.start()
+        facts = {"family": family, "pending": pending, "before": before, "reserved": reserved}
+        yield SimpleNamespace(service=service, teams=teams, remote=remote.value, **facts)
+    finally:
+        service.stop()
+
+
+@pytest.fixture(scope="module")
+def stopped(cup):
+    """The same, once two teams with more time have submitted and SIGTERM has come."""
+    service = cup.service
+    for name in ("late", "cheats"):
+        service.registry.extend(name, 3600)
+        assert cup.teams[name].submit(bot(manifest=HIGGINS)).passed
+    service.registry.disqualify("cheats", "copied")
+    wait_until(lambda: service.row("higgins", "=larks"))
+    cup.guest, cup.last_family = cup.teams["idle"].remote(), descendants(service.process)
+
+    def stop_in_mid_match():
+        if "Stopping" not in service.log:
+            service.process.terminate()
+            wait_until(lambda: "Stopping" in service.log)
+
+    with refused("UNAVAILABLE", "stopping"):
+        cup.guest.play(until=stop_in_mid_match)
+    cup.status = service.process.wait()
+    return cup
+
+
+def test_an_acknowledged_submission_survives_a_kill_and_the_ladder_goes_on(cup):
+    assert [each.package.name for each in cup.pending] == ["=larks"]
+    wait_until(lambda: cup.service.row("higgins", "=larks"))
+    assert count_matches(cup.service.out) > cup.before
+    assert cup.service.row("higgins", "owls")
+
+
+def test_a_kill_leaves_no_process_blames_no_bot_and_deals_nothing_twice(cup):
+    wait_until(lambda: not alive(cup.family), 60)
+    wait_until(lambda: cup.service.row("higgins", "=larks"))
+    with read(cup.service.out) as store:
+        assert not list(store.faults())
+        later = [each for each in store.lineups() if "=larks" in "".join(each.members)]
+        assert min(next(store.groups(each))[0].id.counter for each in later) > cup.reserved
+
+
+def test_tls_serves_teams_and_pages_and_nothing_in_the_clear(cup):
+    service, owls = cup.service, cup.teams["owls"]
+    assert "qualified" in owls.arena("status").stdout
+    for server in (service.address, f"https://{service.address}"):
+        said = arena("status", "--server", server, env={"ARENA_TOKEN": owls.token}, status=1)
+        assert ("--ca FILE" if "https" in server else "https://") in said.stderr
+    secure = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=service.ca))
+    with urllib.request.build_opener(urllib.request.ProxyHandler({}), secure).open(
+        service.web
+    ) as page:
+        assert b"owls" in page.read()
+
+
+def test_after_the_deadline_a_team_can_check_but_not_submit(cup, tmp_path):
+    (tmp_path / "mine.py").write_text(RANDOM)
+    said = cup.teams["idle"].arena("submit", tmp_path / "mine.py", status=2)
+    assert "The deadline was" in said.stderr
+    assert cup.teams["idle"].submit(bot(manifest=HIGGINS), check_only=True).passed
+
+
+def test_it_is_the_end_of_an_upload_that_must_be_in_time(cup):
+    service, team, archive = cup.service, cup.service.team("tardy"), bot()
+    service.registry.extend("tardy", 3600)
+
+    def requests():
+        yield SubmitRequest(size=len(archive), chunk=archive[:100])
+        wait_until(lambda: list((service.out / "uploads").glob("*/upload")))
+        service.registry.extend("tardy", 0)
+        yield SubmitRequest(chunk=archive[100:])
+
+    with refused("FAILED_PRECONDITION", "deadline"):
+        list(service.stub.Submit(requests(), metadata=team.metadata))
+
+
+def test_the_organiser_can_turn_remote_bots_off(cup):
+    assert cup.remote.code() is grpc.StatusCode.FAILED_PRECONDITION
+    assert "Remote bots are off" in cup.remote.details()
+
+
+def test_sigterm_lets_a_match_in_progress_end_and_stores_it(stopped):
+    assert stopped.status == 0, stopped.service.log
+    wait_until(lambda: not alive(stopped.last_family), 30)
+    (end,) = stopped.guest.ended
+    (seat,) = (row for row in exported(stopped.service.out) if row["bot"] == "idle (remote)")
+    assert (seat["rank"], seat["fault"]) == (str(end.rank), "")
+    assert "Traceback" not in stopped.service.log
+
+
+def test_the_final_waits_for_every_deadline_and_then_decides_the_standings(stopped, tmp_path):
+    service = stopped.service
+    assert "late may submit until" in service.organise("final", status=2).stderr
+    service.registry.extend("late", 0)
+    service.organise("final")
+    assert {row["bot"] for row in exported(service.out / "final")} == {"owls", "'=larks", "late"}
+    with read(service.out) as ladder, read(service.out / "final") as final:
+        assert final.secret() != ladder.secret()
+        assert final.settings()["sandbox"]
+        assert final.count_all() == 90
+    shutil.copy(service.out / "final" / "arena.sqlite", tmp_path)
+    assert "Confirmed 90 matches" in arena("verify", tmp_path).stdout
+
+    said = service.organise("standings", "--format", "csv")
+    rows = {row["team"]: row for row in csv.DictReader(io.StringIO(said.stdout))}
+    assert not said.stderr
+    owls, larks = rows["owls"], rows["'=larks"]
+    assert (owls["higgins rank"], owls["points"], owls["abcs rank"]) == ("1", "300.0", "")
+    assert float(owls["higgins low"]) < float(owls["higgins elo"]) < float(owls["higgins high"])
+    assert (larks["abcs rank"], larks["abcs elo"]) == ("1", ""), "it alone plays that game"
+    assert float(larks["points"]) == 100 + 100 * (4 - int(larks["higgins rank"]))
+    assert (rows["idle"]["rank"], rows["idle"]["note"]) == ("", "no working bot")
+    assert rows["cheats"]["note"] == "disqualified: copied"
+    assert owls["version"] in arena("standings", service.file, "--out", service.out).stdout
+
+
+def refusal(tmp_path, text, *flags, status=2):
+    (tmp_path / "cup.toml").write_text(f'games = ["higgins"]\n{text}')
+    said = arena("serve", "cup.toml", *flags, cwd=tmp_path, status=status).stderr
+    assert not (tmp_path / "results").exists()
+    return said
+
+
+def test_it_refuses_to_listen_beyond_loopback_in_the_clear(tmp_path):
+    # No machine has this address, so not even a broken refusal could bind it.
+    assert "needs TLS" in refusal(tmp_path, "", "--listen", "192.0.2.1:50051")
+    assert "needs TLS" in refusal(tmp_path, 'web = "192.0.2.1:80"')
+
+
+def test_it_refuses_to_start_where_it_has_no_sandbox(tmp_path):
+    (tmp_path / "cup.toml").write_text('games = ["higgins"]')
+    said = arena("serve", "cup.toml", cwd=tmp_path, env={"PATH": str(tmp_path)}, status=1)
+    assert "bubblewrap" in said.stderr
+
+
+def test_a_port_in_use_is_reported_before_anything_is_stored(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        assert "Name another with --listen" in refusal(tmp_path, "", "--listen", address, status=1)
+
+
+def test_the_example_is_safe_as_it_is():
+    config = read_competition(EXAMPLE)
+    assert (config.hosting.sandbox, config.hosting.may_fetch) == (True, False)
+    assert config.web_address.is_loopback

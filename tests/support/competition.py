@@ -1,0 +1,169 @@
+"""Runs `arena serve` on loopback, and talks to it as teams do."""
+
+import io
+import os
+import queue
+import re
+import signal
+import subprocess
+import tarfile
+from contextlib import contextmanager
+from itertools import count
+
+import grpc
+import psutil
+import pytest
+
+from arena.competition.registry import Registry
+from copsarena.v1 import competition_pb2 as pb
+from copsarena.v1.competition_pb2_grpc import CompetitionStub
+from copsarena.v1.referee_pb2 import Answer, Answers, BotMessage, Hello
+from copsarena.v1.referee_pb2_grpc import RefereeStub
+from tests.support.command import ARENA, arena, wait_until
+
+RANDOM = """\
+from bots import Bot
+
+class Mine(Bot):
+    def decide(self, turn):
+        return turn.random_answer()
+
+Mine.run()
+"""
+MANIFEST = 'name = "mine"\nrun = ["python", "bot.py"]\n'
+
+
+def tar(files, mode="w"):
+    """An archive of {name: text}, where a TarInfo in place of the text is added as it is."""
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode=mode) as archive:
+        for name, content in files.items():
+            entry = content if isinstance(content, tarfile.TarInfo) else tarfile.TarInfo()
+            data = b"" if entry is content else content.encode()
+            entry.name, entry.size = name, len(data)
+            archive.addfile(entry, io.BytesIO(data))
+    return packed.getvalue()
+
+
+def bot(code=RANDOM, manifest=""):
+    return tar({"bot.toml": MANIFEST + manifest, "bot.py": code})
+
+
+@contextmanager
+def refused(code, words=""):
+    with pytest.raises(grpc.RpcError) as caught:
+        yield
+    assert (caught.value.code().name, words in caught.value.details()) == (code, True), caught.value
+
+
+class Service:
+    def __init__(self, folder, file, ca=None):
+        self.out, self.file, self.ca = folder / "results", folder / "cup.toml", ca
+        self.file.write_text(file)
+        self._log = folder / "log"
+        self._numbers = count(1)
+
+    def start(self):
+        command = [ARENA, "serve", self.file, "--listen", "127.0.0.1:0", "--out", self.out]
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+        wait_until(lambda: "Listening" in self.log or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log
+        self.address = re.search(r"Listening on ([\d.:]+)", self.log)[1]
+        self.web = re.search(r"https?://\S+", self.log)[0]
+        options = [("grpc.enable_http_proxy", 0)]
+        if self.ca:
+            credentials = grpc.ssl_channel_credentials(self.ca.read_bytes())
+            self.channel = grpc.secure_channel(self.address, credentials, options)
+        else:
+            self.channel = grpc.insecure_channel(self.address, options)
+        self.stub = CompetitionStub(self.channel)
+        self.registry = Registry(self.out)
+        return self
+
+    def stop(self, how=signal.SIGTERM):
+        """Returns its exit status, and the processes that it had started."""
+        family = []
+        if self.process.poll() is None:
+            family = psutil.Process(self.process.pid).children(recursive=True)
+            os.kill(self.process.pid, how)
+        return self.process.wait(), family
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def team(self, name=None):
+        name = name or f"team {next(self._numbers)}"
+        return Team(self, name, self.registry.add_teams([name])[name])
+
+    def organise(self, *arguments, **options):
+        return arena(*arguments, "--out", self.out, **options)
+
+    def board(self, name):
+        return self.stub.GetLeaderboard(pb.GetLeaderboardRequest(board=name)).boards[0]
+
+    def row(self, board, name):
+        rows = self.board(board).rows
+        return next((row for row in rows if row.bot == name and row.HasField("elo")), None)
+
+
+class Team:
+    def __init__(self, service, name, token):
+        self.service, self.name, self.token = service, name, token
+        self.metadata = [("authorization", f"Bearer {token}")]
+
+    def command(self, *arguments):
+        service = self.service
+        return [*arguments, "--server", service.address, *["--ca", service.ca] * bool(service.ca)]
+
+    def arena(self, *arguments, **options):
+        return arena(*self.command(*arguments), env={"ARENA_TOKEN": self.token}, **options)
+
+    def call(self, method, **fields):
+        request = getattr(pb, f"{method}Request")(**fields)
+        return getattr(self.service.stub, method)(request, metadata=self.metadata)
+
+    def upload(self, archive, **fields):
+        request = pb.SubmitRequest(chunk=archive, **{"size": len(archive), **fields})
+        return self.service.stub.Submit(iter([request]), metadata=self.metadata)
+
+    def submit(self, archive, **fields):
+        return list(self.upload(archive, **fields))[-1].verdict
+
+    def versions(self):
+        return list(self.call("GetStatus").versions)
+
+    def remote(self, **hello):
+        return Remote(self, Hello(**hello))
+
+
+class Remote:
+    """A remote bot that is played by hand, and always takes the first options."""
+
+    def __init__(self, team, hello):
+        self.started, self.ended = [], []
+        self._outbox = queue.SimpleQueue()
+        self._outbox.put(BotMessage(hello=hello))
+        stub = RefereeStub(team.service.channel)
+        self.call = stub.Play(iter(self._outbox.get, None), metadata=team.metadata)
+
+    def play(self, until=lambda: False):
+        """Stops with a decision unanswered as soon as `until` holds."""
+        for message in self.call:
+            self.started += message.started
+            self.ended += message.ended
+            if message.decisions and until():
+                return
+            answers = [Answer(id=each.id, choices=_first(each)) for each in message.decisions]
+            if answers:
+                self._outbox.put(BotMessage(answers=Answers(answers=answers)))
+
+    def leave(self):
+        self.call.cancel()
+        self._outbox.put(None)
+
+
+def _first(decision):
+    limits = decision.limits or [1] * len(decision.options)
+    return [index for index, limit in enumerate(limits) for _ in range(limit)][: decision.picks]
