@@ -34,13 +34,17 @@ def results_of(rank: Ints, side: Ints, fault: Ints) -> Ints:
 
 
 def surprises(columns: Columns, elo: Floats) -> Floats:
-    """For each match, the mean rating of the seats that didn't come first, less the others'."""
+    """For each match, the mean rating of the seats that didn't come first, less the others'.
+
+    A match that a fault decided is the least surprising of all.
+    """
     rank, rating = columns.seats["rank"], elo[columns.player]
     first = rank == rank.min(axis=1, keepdims=True)
     winners = first.sum(axis=1)
     losers = np.maximum(columns.board.seats - winners, 1)
     gap = rating.sum(axis=1, where=~first) / losers - rating.sum(axis=1, where=first) / winners
-    return np.where(winners < columns.board.seats, np.nan_to_num(gap), 0)
+    gap = np.where(winners < columns.board.seats, np.nan_to_num(gap), 0)
+    return np.where(columns.seats["fault"].any(axis=1), -np.inf, gap)
 
 
 def pick(columns: Columns, surprise: Floats) -> list[Picks]:
@@ -50,10 +54,11 @@ def pick(columns: Columns, surprise: Floats) -> list[Picks]:
     # Among equals the earliest deal is taken, so that a longer run keeps much the same sample.
     order = np.argsort(-surprise, kind="stable")
     keys = (columns.player * len(_RESULTS) + results)[order].ravel()
-    places = np.argsort(keys, kind="stable")
-    starts = np.searchsorted(keys[places], np.arange(len(columns.players) * len(_RESULTS) + 1))
+    count = len(columns.players) * len(_RESULTS)
+    places = np.argsort(keys.astype(np.min_scalar_type(count)), kind="stable")  # A radix sort.
+    starts = [0, *np.bincount(keys, minlength=count).cumsum()]
     picks: list[Picks] = [{} for _ in columns.players]
-    for key in range(len(starts) - 1):
+    for key in range(count):
         player, result = key // len(_RESULTS), _RESULTS[key % len(_RESULTS)]
         rows = order[places[starts[key] : starts[key + 1]] // columns.board.seats]
         picks[player][result] = _varied(rows, columns.lineup[rows], _LISTED[result])

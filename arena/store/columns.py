@@ -45,8 +45,8 @@ class Columns:
             board=self.board.name,
             players=self.players,
             roles=self.board.roles,
-            match=np.arange(len(self.counter)).repeat(self.board.seats),
-            group=np.cumsum(self.rotation == 0).repeat(self.board.seats),
+            match=np.arange(len(self.counter), dtype=np.int32).repeat(self.board.seats),
+            group=np.cumsum(self.rotation == 0, dtype=np.int32).repeat(self.board.seats),
             player=self.player.ravel(),
             role=seats["role"],
             team=seats["side"],
@@ -62,7 +62,8 @@ class Columns:
 def read_columns(store: Reader, board: str, within: Quota | None = None) -> Columns:
     """The board's whole groups, or only those that a quota names."""
     facts, versions = store.boards()[board], store.versions()
-    lineups, counters, rotations, seats, unrated = [], [], [], [], 0
+    # Gathered in one growing buffer, the seats are never in memory twice.
+    lineups, counters, packed, unrated = [], [], bytearray(), 0
     for lineup in store.lineups(board):
         most = 1 << 62 if within is None else within.get(lineup, 0)
         whole, records, stored = _whole_groups(store, lineup, most, facts.seats)
@@ -70,14 +71,17 @@ def read_columns(store: Reader, board: str, within: Quota | None = None) -> Colu
         if len(whole):
             lineups.append(lineup)
             counters.append(whole.repeat(lineup.rotations))
-            rotations.append(np.arange(len(records), dtype=np.int32) % lineup.rotations)
-            seats.append(records)
+            packed += records.data
+    seats = np.frombuffer(packed, _SEAT).reshape(-1, facts.seats)
     keys = sorted({key for lineup in lineups for key in lineup.members})
     index = {key: number for number, key in enumerate(keys)}
-    players = [
-        np.array([index[key] for key in lineup.members], np.int32)[records["member"]]
-        for lineup, records in zip(lineups, seats, strict=True)
-    ]
+    members = np.zeros((len(lineups), facts.seats), np.int32)
+    for row, lineup in zip(members, lineups, strict=True):
+        row[: len(lineup.members)] = [index[key] for key in lineup.members]
+    sizes = np.array([len(each) for each in counters], np.int32)
+    rotations = np.array([lineup.rotations for lineup in lineups], np.int32)
+    which = np.arange(len(lineups), dtype=np.int32).repeat(sizes)
+    place = np.arange(len(which), dtype=np.int32) - (sizes.cumsum(dtype=np.int32) - sizes)[which]
     return Columns(
         board=facts,
         keys=keys,
@@ -86,21 +90,19 @@ def read_columns(store: Reader, board: str, within: Quota | None = None) -> Colu
             for each in map(versions.__getitem__, keys)
         ],
         lineups=lineups,
-        lineup=np.arange(len(lineups), dtype=np.int32).repeat([len(each) for each in seats]),
+        lineup=which,
         counter=np.concatenate([np.empty(0, np.int64), *counters]),
-        rotation=np.concatenate([np.empty(0, np.int32), *rotations]),
-        player=np.concatenate([np.empty((0, facts.seats), np.int32), *players]),
-        seats=np.frombuffer(b"".join(each.tobytes() for each in seats), _SEAT).reshape(
-            -1, facts.seats
-        ),
+        rotation=place % rotations[which],
+        player=members[which[:, None], seats["member"]],
+        seats=seats,
         unrated=unrated,
     )
 
 
 def _whole_groups(
     store: Reader, lineup: Lineup, most: int, seats: int
-) -> tuple[NDArray[np.int64], NDArray[Any], int]:
-    """The counters of the whole groups, their matches' seats, and how many matches are stored."""
+) -> tuple[NDArray[np.int64], NDArray[np.uint8], int]:
+    """The counters of the whole groups, their matches' packed seats, and how many are stored."""
     # Joined in SQLite, the rows cost a fraction of what they would one by one in Python.
     found, packed = store.sql.execute(
         "SELECT group_concat(counter * :rotations + rotation),"
@@ -113,7 +115,7 @@ def _whole_groups(
     counters, sizes = np.unique(places[order] // lineup.rotations, return_counts=True)
     is_whole = sizes == lineup.rotations
     rows = np.frombuffer(packed or b"", np.uint8).reshape(-1, seats * _SEAT.itemsize)
-    return counters[is_whole], rows[order[is_whole.repeat(sizes)]].view(_SEAT), len(places)
+    return counters[is_whole], rows[order[is_whole.repeat(sizes)]], len(places)
 
 
 def rate_board(store: Reader, columns: Columns, **options: Any) -> Leaderboard:

@@ -1,6 +1,7 @@
 """Works out what the templates draw: axes, tiers, shades and rounded numbers."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,7 +12,8 @@ from leaderboards.standings import Row
 
 _MOST_TICKS = 7
 _MARGIN = 0.1
-_SHADES = 4
+_SHADES = (0.025, 0.1, 0.2, 0.35)
+"""How far from an even score each deeper shade begins."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def tiers(rows: Sequence[Row]) -> list[list[Row]]:
 
 def shade(score: float) -> str:
     """The CSS class for a share of the points: `even`, or `up` or `down` with a strength."""
-    strength = round(abs(score - 0.5) * 2 * _SHADES)
+    strength = bisect_left(_SHADES, abs(score - 0.5))
     return f"{'up' if score > 0.5 else 'down'}{strength}" if strength else "even"
 
 

@@ -55,12 +55,17 @@
     return draw(setup, wire.decode(film.schema, film.schema.view, reel.views[step]), pen);
   }
 
+  function centreStory() {
+    const told = story.querySelector("[aria-current]");
+    story.scrollTop = told.offsetTop - Math.max(story.clientHeight - told.offsetHeight, 0) / 2;
+  }
+
   function show(wanted) {
     step = Math.min(Math.max(Math.trunc(wanted) || 0, 0), last);
     const told = [...story.children].findLast((item) => item.value <= step);
     story.querySelector("[aria-current]")?.removeAttribute("aria-current");
     told.setAttribute("aria-current", "step");
-    story.scrollTop = told.offsetTop - Math.max(story.clientHeight - told.offsetHeight, 0) / 2;
+    requestAnimationFrame(centreStory);
     byId("spoken").textContent = linesAt(told.value).join(" ");
     byId("slider").value = step;
     byId("link").textContent = `${step} / ${last}`;

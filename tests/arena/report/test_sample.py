@@ -1,0 +1,46 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from arena.report import sample
+from arena.store.columns import rate_board, read_columns
+from arena.store.reader import read
+from leaderboards.site.content import Result
+from tests.support.reports import fill
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    boards = ["abcs", "departed:max_turns=25,seats=4"]
+    with read(fill(tmp_path_factory.mktemp("results"), boards, "abcd", 8)) as store:
+        yield store
+
+
+def test_results_are_counted_as_the_leaderboard_counts_them(store):
+    for board in store.boards():
+        columns = read_columns(store, board)
+        results = sample.results_of(*(columns.seats[name] for name in ("rank", "side", "fault")))
+        for row in rate_board(store, columns).rows:
+            own = results[columns.player == "abcd".index(row.bot)]
+            counts = Counter(list(Result)[code] for code in own)
+            assert row.draws or board == "abcs"
+            assert counts == Counter(win=row.wins, draw=row.draws, loss=row.losses)
+
+
+def test_the_first_loss_is_to_the_weakest_bot_and_the_first_win_over_the_strongest(store):
+    columns = read_columns(store, "abcs")
+    surprise = sample.surprises(columns, np.array([1000.0, 1100, 1300, 1700]))
+    picks = sample.pick(columns, surprise)[2]
+    assert [surprise[row] for row in picks[Result.LOSS]] == [300, 200, -400]
+    assert [surprise[row] for row in picks[Result.WIN]] == [400, -200]
+
+
+def test_every_bot_gets_a_replay_before_any_gets_two():
+    nothing = {result: [] for result in Result}
+    picks = [
+        nothing | {Result.LOSS: [1, 2, 3], Result.WIN: [4]},
+        nothing | {Result.WIN: [1, 5]},
+        nothing | {Result.FORFEIT: [6]},
+    ]
+    assert sample.to_watch(picks, 4) == [1, 6, 4, 5]

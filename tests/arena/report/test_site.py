@@ -1,0 +1,182 @@
+"""What the pages say, and what they keep back."""
+
+import csv
+import io
+import json
+import posixpath
+import re
+import sqlite3
+from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from arena.report import site as site_module
+from arena.report.site import Site
+from arena.store.columns import rate_board, read_columns
+from arena.store.reader import read
+from arena.store.records import Exclusion
+from arena.store.writer import write
+from leaderboards.site import paths
+from leaderboards.tables import rating_cells
+from tests.support.local import bad, play_locally, stored_faults, stored_matches
+from tests.support.reports import Parsed, fill, film_in, package, pages_of
+
+MARKUP = '"><marquee>{{7*7}}</script>'
+NAMES = ["ann", "Ann", "../=up", MARKUP]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return fill(tmp_path_factory.mktemp("results"), ["abcs", "departed:seats=4"], NAMES, 3)
+
+
+@pytest.fixture(scope="module")
+def pages(folder):
+    return pages_of(folder, title=MARKUP)
+
+
+def replays(pages):
+    return [path for path in pages if paths.match_id(path)]
+
+
+def alter(folder, statement):
+    with closing(sqlite3.connect(folder / "arena.sqlite")) as database, database:
+        database.execute(statement)
+
+
+def test_links_are_relative_and_reach_every_page_and_nothing_else(pages):
+    linked = {
+        posixpath.normpath(posixpath.join(posixpath.dirname(path), address))
+        for path, page in pages.items()
+        if path.endswith(".html")
+        for address in Parsed(page).addresses
+        if not address.startswith(("#", "data:"))
+    }
+    assert linked == set(pages)
+
+
+def test_names_stay_text(pages):
+    parsed = {path: Parsed(page) for path, page in pages.items() if path.endswith(".html")}
+    assert not any("marquee" in page.tags for page in parsed.values())
+    for name in NAMES:
+        assert name in parsed["boards/abcs.html"].text
+        assert f"Bot {name} Version" in parsed[paths.bot(name)].text
+
+
+def test_a_board_and_its_downloads_agree_with_the_leaderboard(folder, pages):
+    with read(folder) as store:
+        leaderboard = rate_board(store, read_columns(store, "abcs"))
+    text = Parsed(pages["boards/abcs.html"]).text
+    for row in leaderboard.rows:
+        assert " ".join([str(row.rank), row.bot, *rating_cells(row, leaderboard)]) in text
+        assert f"{row.bot} none {row.matches * 10} 5.00 ms 20 ms" in text
+    (as_json,) = json.loads(pages["boards/abcs.json"])
+    as_csv = csv.DictReader(io.StringIO(pages["boards/abcs.csv"]))
+    expected = pytest.approx([row.elo for row in leaderboard.rows], abs=0.001)
+    assert [row["elo"] for row in as_json["rows"]] == expected
+    assert [float(row["elo"]) for row in as_csv] == expected
+
+
+def test_the_front_page_says_how_it_was_run(pages):
+    text = Parsed(pages["index.html"]).text
+    assert "48 rated matches among 4 bots, on 2 boards" in text
+    assert "Move time 1 s" in text
+    assert "Sandbox Off" in text
+
+
+def test_no_page_holds_the_secret_or_a_deal(folder, pages):
+    with read(folder) as store:
+        hidden = [store.secret(), *(store.replay(each).deal for each in stored_matches(folder))]
+    everything = "".join([*pages.values(), *(str(film_in(pages[p])) for p in replays(pages))])
+    for secret in hidden:
+        assert secret.hex() not in everything
+        assert b64encode(secret).decode().rstrip("=") not in everything
+
+
+def test_a_fault_is_shown_but_no_log_or_parameter(tmp_path):
+    params = ["random.key=hunter2"]
+    folder = play_locally(tmp_path, ["abcs"], ["random", bad("noisy")], 1, params)
+    fault = stored_faults(folder)[0]
+    assert "last words" in fault.fault.log
+    with write(folder) as store:
+        store.exclude(Exclusion("abcs", fault.bot, True, "kept crashing", fault.fault.log))
+    pages = pages_of(folder)
+    board = Parsed(pages["boards/abcs.html"]).text
+    assert "noisy 100% 2 crash" in board
+    assert "noisy was suspended from abcs: it kept crashing." in board
+    assert "crash forfeit" in Parsed(pages[paths.match(str(fault.match))]).text
+    assert not re.search("last words|hunter2", "".join(pages.values()))
+
+
+def test_a_match_whose_group_is_not_whole_has_no_page(tmp_path):
+    fill(tmp_path, ["abcs"], ["ann", "bob"], rotations=1)
+    unfinished = str(stored_matches(tmp_path)[0].id)
+    with read(tmp_path) as store:
+        assert Site(store).page(paths.match(unfinished)) is None
+    assert unfinished not in str(pages_of(tmp_path))
+
+
+def test_the_sample_is_bounded_but_any_rated_match_can_be_served(folder, monkeypatch):
+    monkeypatch.setattr(site_module, "MOST_REPLAYS", 6)
+    with read(folder) as store:
+        site = Site(store)
+        sampled = replays(site.paths())
+        others = {paths.match(str(each.id)) for each in stored_matches(folder)} - set(sampled)
+        assert len(sampled) == 6
+        assert film_in(site.page(min(others)).decode())["reels"]
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["", "../arena.sqlite", "assets/../../x", "bots/zed.html", "matches/0.html", "assets/x.js"],
+)
+def test_there_is_no_other_page(folder, path):
+    with read(folder) as store:
+        assert Site(store).page(path) is None
+
+
+def test_threads_can_share_a_site(folder, pages):
+    with read(folder) as store, ThreadPoolExecutor(4) as threads:
+        served = list(threads.map(Site(store, title=MARKUP).page, pages))
+    assert served == [page.encode() for page in pages.values()]
+
+
+def test_a_bot_has_a_rating_for_each_version_oldest_first(tmp_path):
+    old, new = package("ann", "old"), package("ann", "new")
+    fill(tmp_path, ["higgins"], [old, "bob"], 8)
+    fill(tmp_path, ["higgins"], [new, "bob"], 8)
+    pages = pages_of(tmp_path, anchor=("ann", 2000))
+    history = Parsed(pages["bots/ann.html"]).text.partition("Versions over time")[2]
+    assert re.search(rf"{old.version} \d+ ±\d+ 16 .* {new.version} 2000 ", history)
+    assert old.version not in Parsed(pages["index.html"]).text
+
+
+@pytest.mark.parametrize(
+    "change", ["UPDATE boards SET rules_version = 99", "UPDATE boards SET name = 'gone'"]
+)
+def test_a_board_whose_rules_are_not_installed_has_results_but_no_replays(tmp_path, change):
+    alter(fill(tmp_path, ["abcs"], ["ann", "bob"]), change)
+    with read(tmp_path) as store:
+        (board,), (lineup,) = store.boards(), store.lineups()
+    renamed = type(lineup)(board, lineup.members, lineup.rotations)
+    alter(tmp_path, f"UPDATE lineups SET board = '{board}', id = {renamed.id}")
+    alter(tmp_path, f"UPDATE matches SET lineup = {renamed.id}")
+    pages = pages_of(tmp_path)
+    text = Parsed(pages[paths.board(board)]).text
+    assert "4 matches" in text
+    assert "There are no replays" in text
+    assert replays(pages) == []
+
+
+def test_a_broken_replay_says_so(tmp_path):
+    alter(fill(tmp_path, ["abcs"], ["ann", "bob"], 1), "UPDATE matches SET choices = x'7f'")
+    pages = pages_of(tmp_path)
+    assert ["This replay is broken" in pages[path] for path in replays(pages)] == [True, True]
+
+
+def test_a_folder_with_no_matches_yet_has_a_site(tmp_path):
+    pages = pages_of(fill(tmp_path, ["abcs"], ["ann", "bob"], 0))
+    assert "No matches have been played" in pages["index.html"]
+    assert "no rated match" in pages["bots/ann.html"]

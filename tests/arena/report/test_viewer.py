@@ -1,0 +1,227 @@
+"""The site in a real browser."""
+
+import json
+import re
+from base64 import b64encode
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from types import SimpleNamespace
+
+import pytest
+from google.protobuf import descriptor_pool, message_factory, text_format
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
+from playwright.sync_api import expect
+
+from arena.report import film
+from arena.report.site import write_site
+from arena.store.reader import read
+from engine.catalog import find_game, game_ids, parse_board
+from engine.story import tell
+from tests.support import boxes as boxes_game
+from tests.support.command import arena
+from tests.support.local import stored_matches
+from tests.support.pages import ROOT
+from tests.support.reports import fill
+
+expect.set_options(timeout=30_000)
+
+GAMES = [find_game(id) for id in game_ids(outside=False)]
+SMALLEST = [parse_board(f"{game.id}:seats={game.seats[0]}").name for game in GAMES]
+LARGEST = [parse_board(f"{game.id}:seats={game.seats[-1]}").name for game in GAMES]
+BOARDS = sorted({*SMALLEST, *LARGEST, "corner:pick_dice=true,top_cop=true", "dice:rerolls=5"})
+LONG_NAME = "<img src=x onerror=alert(1)>" + "W" * 36
+
+# Slides from the start to the end, and gives the story and what the pictures were like.
+WATCH_ALL = """() => {
+    const pictures = new Set();
+    for (let part = 0; part <= 20; part++) {
+        slider.value = Math.round(slider.max * part / 20);
+        slider.dispatchEvent(new Event("input"));
+        pictures.add(document.querySelector("#picture > svg").outerHTML);
+    }
+    const all = [...pictures].join();
+    return {
+        pictures: pictures.size,
+        flaw: all.match(/.{0,80}(NaN|undefined|null|Unspecified|Infinity).{0,80}/)?.[0] ?? null,
+        story: [...document.querySelectorAll("#story p")].map((line) => line.firstChild.data),
+    };
+}"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return published(fill(tmp_path_factory.mktemp("results"), BOARDS, ["ann", LONG_NAME], 1))
+
+
+def published(folder):
+    with read(folder) as store:
+        write_site(store, folder / "site")
+    return folder
+
+
+def watch(page, folder, board, fragment=""):
+    match = next(each for each in stored_matches(folder) if each.lineup.board == board)
+    page.goto((folder / "site" / "matches" / f"{match.id}.html").as_uri() + fragment)
+    page.wait_for_selector("#picture > *")
+    with read(folder) as store:
+        return store.replay(match)
+
+
+def told(replay, seat=None):
+    return [re.sub(r"^\[seen by .*?\] ", "", line) for line in tell(replay, seat)]
+
+
+def without_ends(story):
+    return [line for line in story if line not in ("The match begins.", "The match ends.")]
+
+
+def step_of(page):
+    return int(page.input_value("#slider"))
+
+
+@pytest.mark.parametrize("board", BOARDS)
+def test_a_match_is_drawn_and_told_from_start_to_end(page, folder, board):
+    replay = watch(page, folder, board)
+    seen = page.evaluate(WATCH_ALL)
+    assert seen["flaw"] is None
+    assert seen["pictures"] > 5
+    assert without_ends(seen["story"]) == told(replay)
+
+
+def test_hidden_cards_and_secret_events_vanish_in_a_seats_view(page, folder):
+    replay = watch(page, folder, "departed:seats=4")
+    unknown = page.locator("#picture title", has_text="Unknown")
+    expect(unknown).to_have_count(0)
+    page.locator("[name=watcher][value='2']").check()
+    expect(unknown).to_have_count(9)
+    seen = page.evaluate(WATCH_ALL)
+    assert seen["flaw"] is None
+    assert without_ends(seen["story"]) == told(replay, 2) != told(replay)
+
+
+def test_the_treasure_shows_only_with_everything_open(page, folder):
+    watch(page, folder, "higgins")
+    treasure = page.locator("#picture title", has_text="The treasure")
+    for shown in (1, 0, 0, 1):
+        expect(treasure).to_have_count(shown)
+        page.keyboard.press("s")
+
+
+def test_the_keys_buttons_slider_and_story_all_move_the_step(page, folder):
+    watch(page, folder, "dice")
+    for act, step in [
+        (partial(page.keyboard.press, "ArrowLeft"), 0),
+        (partial(page.keyboard.press, "ArrowRight"), 1),
+        (partial(page.click, "#forward"), 2),
+        (partial(page.click, "#back"), 1),
+        (partial(page.fill, "#slider", "7"), 7),
+        (partial(page.keyboard.press, "ArrowRight"), 8),
+        (partial(page.click, "#story li[value='5']"), 5),
+        (partial(page.keyboard.press, "End"), int(page.get_attribute("#slider", "max"))),
+        (partial(page.keyboard.press, "Home"), 0),
+    ]:
+        act()
+        assert step_of(page) == step
+        assert page.get_attribute("#story [aria-current]", "value") == str(step)
+
+
+def test_it_plays_until_paused_and_stops_at_the_end(page, folder):
+    watch(page, folder, "dice")
+    page.select_option("#speed", "10")
+    page.keyboard.press("Space")
+    expect(page.locator("#link")).to_have_text(re.compile(r"^([3-9]|\d\d+) /"))
+    page.keyboard.press("Space")
+    paused, last = step_of(page), page.get_attribute("#slider", "max")
+    page.wait_for_timeout(300)
+    assert step_of(page) == paused
+    page.fill("#slider", str(int(last) - 3))
+    page.click("#play")
+    expect(page.locator("#slider")).to_have_value(last)
+    expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
+
+
+def test_the_address_keeps_the_step_and_the_seat(page, folder):
+    watch(page, folder, "departed:seats=4", "#step=6&seat=1")
+    assert step_of(page) == 6
+    expect(page.locator("[name=watcher][value='1']")).to_be_checked()
+    page.fill("#slider", "9")
+    expect(page).to_have_url(re.compile("#step=9&seat=1$"))
+    page.goto(page.url.partition("#")[0] + "#step=-3x&seat=99")
+    expect(page.locator("[name=watcher][value='']")).to_be_checked()
+    assert step_of(page) == 0
+
+
+def test_links_lead_through_a_site_hosted_under_a_path_and_fit_a_phone(page, folder):
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    page.set_viewport_size({"width": 360, "height": 740})
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        page.goto(f"http://127.0.0.1:{server.server_port}/site/")
+        for link, arrival in [
+            (".card h2 a", "#ranking"),
+            ("#ranking a:has-text('WWW')", ".figures"),
+            ("a.watch", "#picture > svg"),
+            (".trail a", ".cards"),
+        ]:
+            page.locator(link).first.click()
+            page.wait_for_selector(arrival)
+            page.wait_for_load_state()
+            assert page.evaluate("document.documentElement.scrollWidth") == 360
+        server.shutdown()
+
+
+def test_one_file_plays_a_match_with_no_other(page, folder, tmp_path):
+    file, match = tmp_path / "match.html", stored_matches(folder)[0]
+    arena("replay", folder, "--match", match.id, "--html", file)
+    page.goto(file.as_uri())
+    expect(page.locator("#picture > svg")).to_be_visible()
+    expect(page.locator("#viewer")).to_have_css("display", "grid")
+    expect(page.locator("h1")).to_contain_text(LONG_NAME)
+    assert page.evaluate(WATCH_ALL)["pictures"] > 5
+
+
+@pytest.mark.usefixtures("boxes")
+def test_a_game_from_outside_gets_a_text_replay(page, tmp_path):
+    replay = watch(page, published(fill(tmp_path / "results", ["boxes"], "ab", 1)), "boxes")
+    page.keyboard.press("End")
+    view = replay.play().state.view(None)
+    assert page.text_content("#picture pre") == text_format.MessageToString(view)
+
+
+def test_a_game_from_outside_can_bring_the_picture_in_the_docs(
+    page, tmp_path, install, monkeypatch
+):
+    script = tmp_path / "picture.js"
+    script.write_text(re.search("```js\n(.*?)```", (ROOT / "docs/reports.md").read_text(), re.S)[1])
+    monkeypatch.setattr(boxes_game, "GAME", boxes_game.variant(picture=script))
+    install(boxes="tests.support.boxes:GAME")
+    replay = watch(page, published(fill(tmp_path / "results", ["boxes"], "ab", 1)), "boxes")
+    page.keyboard.press("End")
+    points = replay.play().state.points
+    expect(page.locator("#picture > svg > text")).to_have_text([f"{n} points" for n in points])
+
+
+def test_a_picture_gets_every_kind_of_field_as_it_was_sent(page, folder):
+    values = {
+        "double": -1.25, "float": 0.5, "int32": -7, "int64": -(2**40), "uint32": 2**32 - 1,
+        "uint64": 2**40, "sint32": -3, "sint64": 2**40, "fixed32": 2**32 - 1, "fixed64": 2**40,
+        "sfixed32": -9, "sfixed64": -(2**40), "bool": True, "string": "naïve",
+    }  # fmt: skip
+    file = FileDescriptorProto(name="all.proto", syntax="proto3")
+    message, sent, expected = file.message_type.add(name="All"), {}, {"inner": None}
+    message.field.add(name="inner", number=99, type="TYPE_MESSAGE", type_name=".All")
+    for kind, value in values.items():
+        for name, label in [("one", "OPTIONAL"), ("many", "REPEATED"), ("unset", "OPTIONAL")]:
+            shape = {"type": f"TYPE_{kind.upper()}", "label": f"LABEL_{label}"}
+            message.field.add(name=f"{name}_{kind}", number=len(message.field), **shape)
+        sent |= {f"one_{kind}": value, f"many_{kind}": [value, value]}
+        expected |= sent | {f"unset_{kind}": type(value)()}
+    added = descriptor_pool.DescriptorPool().AddSerializedFile(file.SerializeToString())
+    every = message_factory.GetMessageClass(added.message_types_by_name["All"])
+    schema = film._schema(boxes_game.variant(types=SimpleNamespace(Setup=every, View=every)))
+    encoded = b64encode(every(inner=every(**sent), **sent).SerializeToString()).decode()
+
+    watch(page, folder, "abcs")
+    decode = "([schema, view]) => wire.decode(JSON.parse(schema), 'All', view)"
+    assert page.evaluate(decode, [json.dumps(schema), encoded]) == expected | {"inner": expected}
