@@ -119,9 +119,6 @@ def _entrants(
     faults = np.bincount(distinct, minlength=size).reshape(count, len(FAULT_CODES))
 
     def entrant(player: int) -> Entrant:
-        listed: dict[int, Result] = {}
-        for result, rows in picks[player].items():
-            listed |= {row: result for row in rows if row not in listed}
         return Entrant(
             name=columns.players[player].name,
             decisions=int(decisions[player]),
@@ -132,7 +129,9 @@ def _entrants(
                 for kind, times in zip(FAULT_CODES, faults[player].tolist(), strict=True)
                 if times
             },
-            matches=[(result, match(row)) for row, result in listed.items()],
+            matches=[
+                (result, match(row)) for result, rows in picks[player].items() for row in rows
+            ],
         )
 
     return entrant

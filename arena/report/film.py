@@ -39,7 +39,8 @@ def record(replay: Replay) -> dict[str, object]:
 
     state = replay.play(watch).state
     numbers: dict[object, int] = {}
-    reels, reel_of = [], []
+    reels: list[dict[str, object]] = []
+    reel_of = []
     for column, seat in enumerate(watchers):
         setup = state.setup(seat or 0).SerializeToString()
         views = tuple(each[column] for _, each in steps)

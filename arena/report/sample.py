@@ -50,7 +50,7 @@ def surprises(columns: Columns, elo: Floats) -> Floats:
 def pick(columns: Columns, surprise: Floats) -> list[Picks]:
     """For each player, its most surprising matches with each result, in different company."""
     seats = columns.seats
-    results = results_of(seats["rank"], seats["side"], seats["fault"])
+    results = _for_all_copies(results_of(seats["rank"], seats["side"], seats["fault"]), columns)
     # Among equals the earliest deal is taken, so that a longer run keeps much the same sample.
     order = np.argsort(-surprise, kind="stable")
     keys = (columns.player * len(_RESULTS) + results)[order].ravel()
@@ -63,6 +63,17 @@ def pick(columns: Columns, surprise: Floats) -> list[Picks]:
         rows = order[places[starts[key] : starts[key + 1]] // columns.board.seats]
         picks[player][result] = _varied(rows, columns.lineup[rows], _LISTED[result])
     return picks
+
+
+def _for_all_copies(results: Ints, columns: Columns) -> Ints:
+    """Gives a bot's seats one result: its best, as on the leaderboard, unless it faulted."""
+    merged = results.copy()
+    for result in (Result.DRAW, Result.WIN, Result.FORFEIT):
+        code = _RESULTS.index(result)
+        for seat in range(columns.board.seats):
+            copies = columns.player == columns.player[:, [seat]]
+            merged[copies & (results[:, [seat]] == code)] = code
+    return merged
 
 
 def _varied(rows: Ints, lineups: Ints, most: int) -> list[int]:

@@ -47,6 +47,11 @@ class Match:
         first = self.first
         return sorted((seat for seat in self.seats if seat not in first), key=lambda s: s.rank)
 
+    @property
+    def beat_itself(self) -> bool:
+        """Whether copies of one bot both won and lost."""
+        return bool({seat.label for seat in self.first} & {seat.label for seat in self.rest})
+
 
 @dataclass(frozen=True)
 class Entrant:

@@ -72,9 +72,9 @@ function draw(setup, view, { svg, text, words }) {
       svg("g", { opacity: hasLoot || fate ? 1 : 0.55 },
         tile(TILE, HEIGHT, row),
         !counts.some(Boolean) && svg("path", icon),
-        text(12, 18, words(row), { ...title, "font-size": 13.5 }),
-        text(12, 34, note, fate ? { ...title, fill: "var(--red)", "font-size": 13 } : { ...start, ...quiet, "font-size": 12 })),
-      hasLoot && gem(TILE - 18, 18, row),
+        text(11, 18, words(row), { ...title, "font-size": 13 }),
+        text(11, 34, note, fate ? { ...title, fill: "var(--red)", "font-size": 13 } : { ...start, ...quiet, "font-size": 12 })),
+      hasLoot && gem(TILE - 16, 18, row),
       crowd(TILE, 58, counts));
   }
 

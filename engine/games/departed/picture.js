@@ -69,16 +69,18 @@ function draw(setup, view, { svg, text, token, words }) {
       [state, each.planted && "planted"].filter(Boolean).map(label));
   }
 
-  // The point on the table just in front of a seat.
-  function before(seat, gap) {
-    const [x, y] = around(seat).map((each, axis) => Math.abs(each - MIDDLE[axis]));
-    return around(seat, 1 - Math.min((WIDTH / 2 + gap) / x, (HEIGHT / 2 + gap) / y));
+  // A point on the table in front of a seat. Guns lie to one side, clear of the arrows that arrive.
+  function before(seat, gap, aside) {
+    const [x, y] = around(seat).map((each, axis) => each - MIDDLE[axis]);
+    const reach = 1 - Math.min((WIDTH / 2 + gap) / Math.abs(x), (HEIGHT / 2 + gap) / Math.abs(y));
+    const across = aside / Math.hypot(x, y);
+    return [MIDDLE[0] + x * reach + y * across, MIDDLE[1] + y * reach - x * across];
   }
 
   function gun(each, seat) {
     if (!each.armed) return null;
-    const [x, y] = before(seat, 26);
-    const [u, v] = each.aim === null ? MIDDLE : before(each.aim, 3);
+    const [x, y] = before(seat, 32, 20);
+    const [u, v] = each.aim === null ? MIDDLE : before(each.aim, 8, -14);
     const [length, angle] = [Math.hypot(u - x, v - y), (Math.atan2(v - y, u - x) * 180) / Math.PI];
     const isFiring = seat === view.active && view.phase === "PHASE_SHOT_WINDOW";
     const colour = `var(--seat-${seat})`;
@@ -94,12 +96,13 @@ function draw(setup, view, { svg, text, token, words }) {
 
   function middle() {
     const winner = view.ending && (view.ending.winner in SIDES ? `Won by: ${words(view.ending.winner)}` : "A draw");
-    const spare = (_, n) => on([(n - (view.guns - 1) / 2) * 38, 30], svg("path", { d: GUN, fill: "var(--muted)", opacity: 0.6 }));
-    return on(MIDDLE,
-      svg("ellipse", { rx: 220, ry: 208, fill: "var(--green)", "fill-opacity": 0.13, stroke: "var(--line)", "stroke-width": 6 }),
-      text(0, -28, `Turn ${view.turn}`, { "font-size": 21, "font-weight": 700 }),
-      text(0, -4, winner || (view.anticlockwise ? "anticlockwise" : "clockwise"), quiet),
-      Array.from({ length: view.guns }, spare));
+    const spare = (_, n) => on([(n - (view.guns - 1) / 2) * 38, 0], svg("path", { d: GUN, fill: "var(--muted)", opacity: 0.6 }));
+    const felt = { fill: "var(--green)", "fill-opacity": 0.13, stroke: "var(--line)", "stroke-width": 6 };
+    return [
+      on(MIDDLE, svg("ellipse", { rx: 220, ry: 208, ...felt }), Array.from({ length: view.guns }, spare)),
+      text(12, 20, `Turn ${view.turn}`, { ...start, "font-size": 21, "font-weight": 700 }),
+      text(12, 42, winner || (view.anticlockwise ? "anticlockwise" : "clockwise"), { ...start, ...quiet }),
+    ];
   }
 
   function key(y) {

@@ -36,6 +36,15 @@ def test_the_first_loss_is_to_the_weakest_bot_and_the_first_win_over_the_stronge
     assert [surprise[row] for row in picks[Result.WIN]] == [400, -200]
 
 
+def test_a_bot_in_several_seats_has_each_match_listed_once_by_its_best_seat(tmp_path):
+    with read(fill(tmp_path, ["corner"], "ab", 4)) as store:
+        columns = read_columns(store, "corner")
+    won = (columns.seats["rank"] == 1) & (columns.player == 0)
+    picks = sample.pick(columns, np.zeros(len(won)))[0]
+    assert picks[Result.WIN] == np.flatnonzero(won.any(axis=1))[:2].tolist()
+    assert picks[Result.LOSS] == np.flatnonzero(~won.any(axis=1))[:3].tolist()
+
+
 def test_every_bot_gets_a_replay_before_any_gets_two():
     nothing = {result: [] for result in Result}
     picks = [
