@@ -71,6 +71,8 @@ def decode(data: bytes, source: str) -> str:
 def _explain(error: ErrorDetails, model: type[Table]) -> str:
     *path, key = error["loc"] or [""]
     if error["type"] == "extra_forbidden":
+        if path and key in model.model_fields:
+            return f'{_place(path)}"{key}" is no key of this table. Move it above the first table.'
         return _place(path) + str(unknown("key", str(key), _keys_at(path, model)))
     if error["type"] == "missing":
         return f'{_place(path)}The key "{key}" is missing.'
@@ -78,7 +80,12 @@ def _explain(error: ErrorDetails, model: type[Table]) -> str:
 
 
 def describe_problem(error: ErrorDetails) -> str:
+    if error["type"] == "enum":
+        choices = re.findall("'(.*?)'", error["ctx"]["expected"])
+        return str(unknown("such choice as", str(error["input"]), choices))
     problem = error["msg"].removeprefix("Value error, ").replace("Input should", "It should")
+    problem = problem.replace("greater than or equal to", "at least")
+    problem = problem.replace("less than or equal to", "at most")
     return problem.replace("valid tuple", "list in [brackets]").rstrip(".") + "."
 
 

@@ -18,6 +18,9 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> BadInput:
     if not names:
         return BadInput(f'There is no {kind} "{name}", nor any other.')
     by_folded = {each.casefold(): each for each in names}
-    nearest = by_folded[get_close_matches(name.casefold(), by_folded, n=1, cutoff=0)[0]]
-    choices = f" The choices are: {', '.join(names)}." if 1 < len(names) <= 20 else ""
-    return BadInput(f'There is no {kind} "{name}". Did you mean "{nearest}"?{choices}')
+    few = len(names) <= 20
+    # Where all can be listed, a wild guess would only mislead.
+    near = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.55 if few else 0)
+    guess = f' Did you mean "{by_folded[near[0]]}"?' if near else ""
+    choices = f" The choices are: {', '.join(names)}." if few and len(names) > len(near) else ""
+    return BadInput(f'There is no {kind} "{name}".{guess}{choices}')

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import sys
 
@@ -26,6 +27,7 @@ from arena.cli import (
     verify,
 )
 from arena.cli.console import fail
+from engine.catalog import game_ids
 from engine.errors import BadInput, Failure
 from engine.referee.process import HostError
 
@@ -37,6 +39,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
 )
+
+
+def _with_a_real_game(text: str | None) -> str:
+    """So that an example works as it is printed."""
+    return re.sub(r"(?<=Example: )(.*) GAME\b", rf"\1 {game_ids(outside=False)[0]}", text or "")
+
+
+def _summary(text: str | None) -> str:
+    return re.split(r"(?<=\.)\s", text or "")[0]
+
 
 for command in (
     run.run,
@@ -59,8 +71,10 @@ for command in (
     compete.connect,
     compete.status,
 ):
-    app.command()(command)
-app.add_typer(team.app, name="team")
+    app.command(help=_with_a_real_game(command.__doc__), short_help=_summary(command.__doc__))(
+        command
+    )
+app.add_typer(team.app, name="team", short_help="Add, list and manage a competition's teams.")
 
 
 def _show_version(wanted: bool) -> None:
@@ -79,7 +93,7 @@ def _arena(
 ) -> None:
     """A tournament arena for game-playing bots.
 
-    Example: arena run --game GAME --bot my_bot.py
+    Example: arena run --bot my_bot.py
     """
 
 

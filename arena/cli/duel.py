@@ -82,7 +82,8 @@ def duel(
             def show(test: SequentialTest) -> None:
                 meter.status = _progress(test)
 
-            # The old one is entered as kept, so that the new one counts as the newest.
+            show(test)
+            # One after the other, so that NEW counts as the newest.
             session.store.enter(pair[1:], sources.shelf, sources.kept)
             session.store.enter(pair[:1], sources.shelf, sources.kept)
             left_out = session.qualify({playing.name: pair})
@@ -138,4 +139,4 @@ def _verdict(test: "SequentialTest", new: str, old: str) -> tuple[int, str]:
         Bound.UPPER: f"at most {gap.high:+.0f} Elo",
         None: f"{gap.elo:+.0f} Elo (95% interval {gap.low:+.0f} to {gap.high:+.0f})",
     }[gap.bound]
-    return status, f"{words}\nAfter {played} the difference is {size}, with {_progress(test)}."
+    return status, f"{words}\nIn the first {played} the difference is {size}: {_progress(test)}."

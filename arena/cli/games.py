@@ -1,16 +1,18 @@
 """The command `arena games`."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 from typer import Argument
 
-from arena.cli.console import command
+from arena.cli.console import command, say
 from engine.catalog import describe_values, find_game, game_ids
+from engine.errors import Failure
 from engine.game import Game, spell
 
 
 def games(
-    game: Annotated[str | None, Argument(metavar="[GAME]", help="The id of one game.")] = None,
+    game: Annotated[str | None, Argument(metavar="GAME", help="The id of one game.")] = None,
 ) -> None:
     """List the games, or show one with its options and built-in bots.
 
@@ -21,7 +23,7 @@ def games(
     from bots import builtin
 
     if game is None:
-        rows = [[each.id, each.title, _seats(each)] for each in map(find_game, game_ids())]
+        rows = [[each.id, each.title, _seats(each)] for each in _loadable()]
         print(tabulate(rows, ["game", "title", "seats"], disable_numparse=True))
         print(f"\nMore on one: {command('games', rows[0][0])}")
         return
@@ -48,6 +50,14 @@ def games(
         print(f"\n{tabulate(rows, headers, disable_numparse=True, maxcolwidths=50)}")
     board = list(found.showcase or [found.id])[-1]
     print(f"\nPlay it yourself: {command('match', board, 'human', 'random')}")
+
+
+def _loadable() -> Iterator[Game]:
+    for game_id in game_ids():
+        try:
+            yield find_game(game_id)
+        except Failure as error:
+            say(str(error))
 
 
 def _seats(game: Game) -> str:

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from arena.cli import options
 from arena.cli.console import harmless, say
 from engine.errors import BadInput
+from engine.faults import Fault
 from engine.game import Board
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def match(
     board: options.BoardName,
     bots: Annotated[
         list[str],
-        Argument(metavar="BOT...", help="One for each seat or side. The last fills the rest."),
+        Argument(metavar="BOT", help="One for each seat or side. The last fills the rest."),
     ],
     seed: options.Seed = None,
     trace: Annotated[bool, Option("--trace", help="Print each message as a line of JSON.")] = False,
@@ -109,8 +110,16 @@ def _seat(board: Board, bots: Sequence[T]) -> list[T]:
 
 
 def _story(table: "Table", names: Sequence[str], seed: str, human: int | None) -> list[str]:
+    from arena.authoring.exhibition import Visitor
+    from arena.inquiry.explain import log_end
     from arena.inquiry.retell import describe_forfeit
     from engine.story import describe_outcome, tell_events
+
+    def forfeit(fault: Fault) -> list[str]:
+        if names[fault.seat] == Visitor.HUMAN:
+            return [f"human (seat {fault.seat}) gave up. Random play finished their part."]
+        # The rest of the match has pushed the bot's own output off the screen.
+        return [describe_forfeit(names[fault.seat], fault), *log_end(fault.log, lines=4)]
 
     state = table.match.state
     if human is None:
@@ -122,7 +131,7 @@ def _story(table: "Table", names: Sequence[str], seed: str, human: int | None) -
         "",
         f"{table.match.board}, with --seed {seed}",
         *(f"  seat {seat}: {name} ({state.role(seat)})" for seat, name in enumerate(names)),
-        *(describe_forfeit(names[fault.seat], fault) for fault in table.faults),
+        *(line for fault in table.faults for line in forfeit(fault)),
         describe_outcome(table.outcome),
     ]
 

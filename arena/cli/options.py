@@ -14,7 +14,7 @@ T = TypeVar("T", bound="Table")
 
 RESULTS = Path("results")
 
-Folder = Annotated[Path, Argument(metavar="[DIR]", help="The results folder.")]
+Folder = Annotated[Path, Argument(metavar="DIR", help="The results folder.")]
 BoardName = Annotated[str, Argument(metavar="BOARD", help="GAME, or GAME:seats=N,OPTION=VALUE.")]
 OnlyBoard = Annotated[str | None, Option("--game", metavar="BOARD", help="Only this board.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The results folder.  [default: results]")]

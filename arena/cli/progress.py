@@ -16,7 +16,7 @@ _LOG_EVERY = 10.0
 class Meter:
     def __init__(self) -> None:
         self.status = ""
-        """Shown in place of the time left, by a run that can't know it."""
+        """Shown in place of the total and the time left, by a run that can't know them."""
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self._bar = Progress(
             BarColumn(bar_width=24),
@@ -49,7 +49,7 @@ class Meter:
     def advance(self, matches: int) -> None:
         self._done += matches
         now = time.monotonic()
-        parts = [f"{self._done:,} of {self._total:,} matches"]
+        parts = [f"{self._done:,}{f' of {self._total:,}' * (not self.status)} matches"]
         if self._done:
             rate = self._done / (now - self._began)
             left = f"{show_duration(max((self._total - self._done) / rate, 1))} left"

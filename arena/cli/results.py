@@ -86,6 +86,8 @@ class _Cells(dict[Any, Any]):
 
 
 def _rows(store: "Reader", board: str | None) -> Iterator[tuple[Any, ...]]:
+    from arena.store.records import describe_unrated
+
     unrated = 0
     for lineup in store.lineups(board):
         for group in store.groups(lineup):
@@ -98,4 +100,4 @@ def _rows(store: "Reader", board: str | None) -> Iterator[tuple[Any, ...]]:
                     who = number, seat.bot, seat.version, seat.role, seat.side
                     yield *where, *who, seat.rank, seat.score, match.turns, seat.fault
     if unrated:
-        say(f"Matches left out until the rest of their groups is played: {unrated:,}.")
+        say(describe_unrated(unrated))

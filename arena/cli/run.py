@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from arena.cli import options
 from arena.cli.console import command, counted, say
+from engine.errors import BadInput
 
 if TYPE_CHECKING:
     from arena.packages.sources import Sources
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 def run(
     file: Annotated[
-        Path | None, Argument(metavar="[FILE.toml]", help="A tournament file. Flags override it.")
+        Path | None, Argument(metavar="FILE.toml", help="A tournament file. Flags override it.")
     ] = None,
     game: Annotated[
         list[str] | None, Option(metavar="BOARD", help="A board to play. It can be repeated.")
@@ -68,6 +69,9 @@ def run(
     from arena.tournament.config import Tournament
     from arena.tournament.field import make_contests, pack_entries
 
+    if file and file.suffix.lower() != ".toml" and (file.suffix == ".py" or not file.is_file()):
+        flag = "--bot" if file.suffix == ".py" or file.is_dir() else "--game"
+        raise BadInput(f'"{file}" is no tournament file. Try: {command("run", flag, file)}')
     config = read_toml(file, Tournament).relative_to(file.parent) if file else Tournament()
     config = options.with_flags(
         config,
@@ -99,9 +103,11 @@ def run(
 
 def _forecast(config: "Tournament", contests: list["Contest"], fresh: bool) -> None:
     from arena.store.reader import read_if_any
+    from arena.store.writer import check_folder
     from arena.tournament.forecast import forecast
     from arena.tournament.terms import check_terms
 
+    check_folder(config.out)
     with read_if_any(config.out) as store:
         if store and not fresh:
             check_terms(store, config, [contest.board for contest in contests])
@@ -121,6 +127,8 @@ def play_and_show(
     opening = sitting(config, boards, config.schedule, fresh=fresh, max_time=config.max_time)
     with opening as (session, meter):
         session.store.enter(list(entered.values()), sources.shelf, sources.kept)
+        if config.precision:
+            meter.status = f"until every margin is within ±{config.precision:g} Elo"
         play_tournament(session, config, contests, meter.warn)
     _show(config.out, [board.name for board in boards], describe_rate(session))
     if session.out_of_time:

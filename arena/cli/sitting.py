@@ -46,7 +46,7 @@ def sitting(
             yield session, meter
     except KeyboardInterrupt:
         again = command(*(argument for argument in sys.argv[1:] if argument != "--fresh"))
-        say(f"Stopped. What was played is stored. Carry on with: {again}")
+        say(f"Stopped. Groups are rated once they are whole. Carry on with: {again}")
         sys.exit(INTERRUPTED)
 
 

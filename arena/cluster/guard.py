@@ -9,9 +9,11 @@ import contextlib
 import logging
 import os
 import secrets
+import signal
 import socket
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -116,6 +118,7 @@ def _connected(folder: Path, environment: Mapping[str, str], **options: Any) -> 
     for name in os.environ.keys() - environment.keys():
         del os.environ[name]
     os.environ.update(environment)
+    on_sigterm = signal.getsignal(signal.SIGTERM)
     import ray
 
     try:
@@ -133,6 +136,9 @@ def _connected(folder: Path, environment: Mapping[str, str], **options: Any) -> 
                     os.environ.pop(name, None)
                     if value is not None:
                         os.environ[name] = value
+                # Ray's own handler prints a stack trace, and exits with no word of how to go on.
+                if threading.current_thread() is threading.main_thread():
+                    signal.signal(signal.SIGTERM, on_sigterm)
         yield
     finally:
         ray.shutdown()

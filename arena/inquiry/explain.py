@@ -60,10 +60,10 @@ def describe_fault(name: str, where: str, fault: Fault, replay: Replay | None) -
     return "\n".join([*lines, *log_end(fault.log)])
 
 
-def log_end(log: str) -> list[str]:
-    lines = log.rstrip().splitlines()[-_LOG_LINES:]
-    shown = (line if len(line) < 300 else f"{line[:100]} ... {line[-190:]}" for line in lines)
-    return ["  Its log ends:", *(f"    {line}" for line in shown)] if lines else []
+def log_end(log: str, lines: int = _LOG_LINES) -> list[str]:
+    last = log.rstrip().splitlines()[-lines:]
+    shown = (line if len(line) < 300 else f"{line[:100]} ... {line[-190:]}" for line in last)
+    return ["  Its log ends:", *(f"    {line}" for line in shown)] if last else []
 
 
 def _decision(replay: Replay, seat: int, decision: int) -> Iterator[str]:

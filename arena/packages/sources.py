@@ -21,6 +21,8 @@ from engine.errors import BadInput, unknown
 FindKept = Callable[[str, str, Package | None], tuple[Package, Shelf]]
 """Finds a version that has played, given its name, "previous" or a hash, and the bot as it is."""
 
+_RUN_BUILT_IN = ["-m", "bots.builtin"]
+
 
 class Sources:
     """Packs the bots of one command onto a shelf of its own, so that bad input stores nothing."""
@@ -70,7 +72,7 @@ class Sources:
 
     def _built_in(self, name: str) -> Package:
         code = b"".join(path.read_bytes() for path in builtin.source_files(name))
-        manifest = _manifest(name, ["-m", "bots.builtin", name], _built_in_games()[name])
+        manifest = _manifest(name, [*_RUN_BUILT_IN, name], _built_in_games()[name])
         stamp = f"# {blake2b(code, digest_size=16).hexdigest()}\n".encode()
         return self.shelf.add_files({FILE_NAME: manifest + stamp})
 
@@ -115,7 +117,11 @@ def parse_params(settings: Sequence[str], names: Sequence[str]) -> dict[str, dic
 
 
 def set_params(package: Package, params: Mapping[str, str]) -> Package:
+    *command, name = package.manifest.run
     for key, value in params.items():
+        known = builtin.PARAMETERS.get(name, ())
+        if command[-2:] == _RUN_BUILT_IN and key.lower() not in known:
+            raise unknown(f"parameter of {name} called", key, known)
         if not re.fullmatch(r"\w{1,64}", key, re.ASCII) or "\0" in value or len(value) > 4096:
             raise BadInput(
                 f'The parameter "{key}" needs a name of letters, digits and _, '

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from arena.lineups import Lineup, MatchId, Quota
 from arena.store.reader import Reader
-from arena.store.records import SEAT_FIELDS, BoardFacts
+from arena.store.records import SEAT_FIELDS, BoardFacts, describe_unrated
 from leaderboards.leaderboard import Leaderboard, rate
 from leaderboards.results import Player, Results
 
@@ -128,5 +128,5 @@ def rate_board(store: Reader, columns: Columns, **options: Any) -> Leaderboard:
         if exclusion.board == columns.board.name and versions[exclusion.bot].shown
     ]
     if columns.unrated:
-        notes.append(f"Not rated until the rest of their groups is played: {columns.unrated:,}.")
+        notes.append(describe_unrated(columns.unrated))
     return replace(leaderboard, notes=[*leaderboard.notes, *notes])

@@ -16,7 +16,7 @@ from arena.packages.package import Package
 from arena.store.database import explained, open_for_reading
 from arena.store.layout import ARCHIVES, DATABASE
 from arena.store.records import BoardFacts, Exclusion, StoredFault, StoredMatch, Version
-from engine.catalog import parse_board
+from engine.catalog import game_ids, parse_board
 from engine.errors import BadInput, Failure, unknown
 from engine.faults import Fault, FaultKind
 from engine.replay import Replay
@@ -160,6 +160,8 @@ class Replays:
     """Makes replays of one board's matches, if its rules are still those that they had."""
 
     def __init__(self, facts: BoardFacts, secret: bytes) -> None:
+        if (game := facts.name.partition(":")[0]) not in game_ids():
+            raise Failure(f'Replays of {facts.name} need the game "{game}". Install its package.')
         self.board = parse_board(facts.name)
         self._secret = secret
         if self.board.game.rules_version != facts.rules_version:
@@ -193,6 +195,9 @@ def read_if_any(folder: Path) -> Iterator[Reader | None]:
 @contextmanager
 def read(folder: Path) -> Iterator[Reader]:
     with read_if_any(folder) as reader:
+        if reader is None and folder.is_file():
+            rate = shlex.join(["arena", "rate", str(folder)])
+            raise BadInput(f'"{folder}" is a file, not a results folder. For a CSV, use: {rate}')
         if reader is None:
             raise BadInput(
                 f'There are no results in "{folder}". Name the folder that has them, '

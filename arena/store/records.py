@@ -132,3 +132,10 @@ def _seat(fields: tuple[Any, ...], lineup: Lineup, board: BoardFacts) -> StoredS
     name, _, version = lineup.members[member].rpartition("@")
     result = rank, FAULT_CODES[fault], None if score == NO_SCORE else score
     return StoredSeat(name, version, board.roles[role], board.sides[side], *result, *effort)
+
+
+def describe_unrated(matches: int) -> str:
+    return (
+        f"Not rated yet: {matches:,} of the stored matches, whose deals have rotations still to "
+        "be played. Running the tournament again plays those."
+    )

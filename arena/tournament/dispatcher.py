@@ -22,9 +22,10 @@ from engine.errors import Failure
 
 SLICE = 4.0
 """For how many seconds a worker begins the matches of one batch."""
-_HEAD_START = 10.0
-_HEAD_START_FOR_A_BOT = 2.0
-"""A change of rotation restarts every bot, so it should come only after many times that cost."""
+_FEW_BOTS = 6
+"""So many have room on a worker for the processes of every rotation."""
+_HEAD_START_FOR_A_BOT = 2.5
+"""With more, a change of rotation restarts them, so it comes only after many times that cost."""
 
 
 class Watcher(Protocol):
@@ -140,7 +141,7 @@ class Dispatcher:
         self._watcher.advance(len(report.rows))
 
     def _head_start(self) -> float:
-        return max(_HEAD_START, _HEAD_START_FOR_A_BOT * len(self._packages))
+        return _HEAD_START_FOR_A_BOT * max(len(self._packages) - _FEW_BOTS, 0)
 
     def _slice(self) -> float:
         return min(SLICE, (self.deadline - time.monotonic()) / 10)

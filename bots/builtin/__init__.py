@@ -12,6 +12,7 @@ from pathlib import Path
 from bots.sdk.bot import Bot
 
 FOR_EVERY_GAME = {"random": "Random", "search": "Search"}
+PARAMETERS = {"search": ("budget",)}
 SLOW = frozenset({"search"})
 """Built-ins that play only when they are asked for by name."""
 

@@ -111,6 +111,8 @@ class LocalBot(Connection):
             return Lapse(FaultKind.PROTOCOL, line.violation or "ended its stream without answering")
         end = self._exit.result()
         when = "" if line.hello else " before it connected"
+        if not line.hello and end.reason.endswith("status 0"):
+            when += ", as a Python bot does that never calls run()"
         return Lapse(FaultKind.MEMORY if end.over_limit else FaultKind.CRASH, end.reason + when)
 
     async def reset(self) -> None:

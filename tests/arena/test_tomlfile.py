@@ -29,14 +29,15 @@ def test_a_manifest_reads_back_from_the_store():
         ("matchs = 10", 'Did you mean "matches"'),
         ("[hosting]\nsandbx = true", 'hosting: There is no key "sandbx". Did you mean "sandbox"'),
         ('[[bots]]\nbot = "a"\n[[bots]]\nbto = "b"', '[[bots]] 2: There is no key "bto"'),
+        ('[[bots]]\nbot = "a"\nmatches = 5', "Move it above the first table"),
         ('games = "abcs"', "games: It should be a list"),
-        ("matches = 0", "matches: It should be greater than or equal to 1"),
+        ("matches = 0", "matches: It should be at least 1"),
         ("matches = true", "matches: It should be a valid integer"),
         ('move_time = "fast"', "no duration"),
         ("a = " + "[" * 10_000, "nested too deeply"),
         ("#" * 2_000_000, "over the limit of 1 MiB"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_bad_file_gets_the_place_and_the_cause(text, words):
     with pytest.raises(BadInput) as error:

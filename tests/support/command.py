@@ -87,3 +87,9 @@ def named(processes, text):
             if text in " ".join(process.cmdline()):
                 found.append(process)
     return found
+
+
+def bots_built_in(cache):
+    """The bots that run from a build cache. Their supervisor is no descendant of the command."""
+    running = psutil.process_iter(["cwd"])
+    return [each for each in running if Path(each.info["cwd"] or "/").is_relative_to(cache)]

@@ -24,6 +24,7 @@ def test_a_match_shows_a_bots_output_and_traceback_and_still_ends():
     done = arena("match", "higgins", bad("flaky"), "random", "--param", "flaky.every=1")
     assert "failing at seed" in done.stderr
     assert "RuntimeError: out of ideas" in done.stderr
+    assert "RuntimeError: out of ideas" in done.stdout.splitlines()[-2]
     assert "flaky (seat 0) forfeited" in done.stdout
     assert "Won by robbers" in done.stdout
 
@@ -46,12 +47,12 @@ def test_a_person_can_play_each_game(game):
     shown = arena("match", board, "human", "random", "--seed", 3, input=typed).stdout
     assert "You are seat 0" in shown
     assert "That is no answer" in shown
-    assert "forfeited" not in shown
+    assert "gave up" not in shown
 
 
 def test_a_person_who_leaves_forfeits():
     assert (
-        "human (seat 0) forfeited" in arena("match", "higgins", "human", "random", input="q").stdout
+        "human (seat 0) gave up" in arena("match", "higgins", "human", "random", input="q").stdout
     )
 
 

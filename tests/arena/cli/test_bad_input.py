@@ -20,12 +20,15 @@ from tests.support.command import arena
         ("run --bot random --bot random", "NAME=BOT"),
         ("run --bot random --bot greedy --param randm.x=1", 'Did you mean "random"'),
         ("run --bot random@previous", "No version of random"),
-        ("run --matches 0", "--matches: It should be greater"),
+        ("run --matches 0", "--matches: It should be at least 1"),
         ("run --move-time soon", '--move-time: "soon" is no duration'),
-        ("run --schedule swiss", "'round-robin', 'gauntlet' or 'adaptive'"),
+        ("run --schedule adaptiv", 'Did you mean "adaptive"'),
         ("run --precision 10", "--schedule adaptive"),
         ("run --ray-address local", "HOST:PORT"),
         ("run --workers 9999", "would swamp"),
+        ("run higgins", "arena run --game higgins"),
+        ("run my_bot.py", "arena run --bot my_bot.py"),
+        ("match higgins search --param search.budgit=1", 'Did you mean "budget"'),
         ("run cup.toml", 'Cannot read "cup.toml"'),
         ("leaderboard", 'no results in "results"'),
         ("match higgins random random random", "2 seats"),
@@ -48,6 +51,7 @@ def test_a_bad_bot_in_a_file_is_given_its_place(tmp_path):
 def test_a_folder_of_other_things_is_never_written_to_or_moved(tmp_path):
     (tmp_path / "thesis.txt").write_text("mine")
     assert "other things" in arena("run", "--out", tmp_path, "--fresh", status=2).stderr
+    assert "other things" in arena("run", "--out", tmp_path, "--dry-run", status=2).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
 
 

@@ -119,7 +119,7 @@ def test_a_duel_gates_on_whether_an_edit_is_better_than_the_previous_version(tmp
     assert re.match(r"mine@v\w+ is better than mine@v\w+", said)
     assert arena(*duel, "mine@previous", "--elo1", 50, cwd=tmp_path).stdout == said
     undecided = arena(*duel, "mine@previous", "--matches", 4, cwd=tmp_path, status=4).stdout
-    assert "After 4 matches" in undecided
+    assert "first 4 matches" in undecided
 
 
 def test_a_local_run_touches_nothing_but_loopback(tmp_path):

@@ -15,6 +15,7 @@ import arena as package
 from arena.cluster.guard import private_environment
 from tests.support.command import (
     arena,
+    bots_built_in,
     count_matches,
     descendants,
     exported,
@@ -34,6 +35,19 @@ class Mine(Bot):
 Mine.run()
 """
 
+# `ray start --address` refuses to run while Ray is kept to loopback, so this does what it would.
+JOIN = """
+import signal, sys
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+
+where = {"gcs_address": sys.argv[1], "node_ip_address": "127.0.0.1"}
+ports = {"min_worker_port": 0, "max_worker_port": 0, "dashboard_agent_listen_port": 0}
+node = Node(RayParams(num_cpus=1, object_store_memory=100 << 20, **where, **ports), head=False)
+print("block forever")
+signal.pause()
+"""
+
 
 class Cluster:
     """Each node has a build cache of its own, and can't see the submitter's folder."""
@@ -48,15 +62,13 @@ class Cluster:
         self.blind = ["unshare", "--map-root-user", "--mount", "sh", "-c", hide, str(hidden)]
 
     def add_node(self, **variables):
-        head = ["--head", f"--port={self.port}", "--include-dashboard=false"]
-        head += [f"--temp-dir={self.home}"]
-        role = [f"--address={self.address}"] if self.nodes else head
-        first_port = 20_000 + 100 * len(self.nodes)
-        size = ["--num-cpus=1", f"--object-store-memory={100 << 20}"]
-        size += [f"--min-worker-port={first_port}", f"--max-worker-port={first_port + 99}"]
+        head = [RAY, "start", "--head", "--block", f"--port={self.port}", "--num-cpus=1"]
+        head += ["--include-dashboard=false", "--disable-usage-stats", f"--temp-dir={self.home}"]
+        head += ["--object-store-memory=104857600"]
+        command = [sys.executable, "-c", JOIN, self.address] if self.nodes else head
         cache = {"ARENA_CACHE": str(self.home / f"cache{len(self.nodes)}")}
         node = subprocess.Popen(
-            [*self.blind, RAY, "start", "--block", "--disable-usage-stats", *role, *size],
+            [*self.blind, *command],
             cwd=self.home,
             env=self.environment | cache | variables | {"PYTHONUNBUFFERED": "1"},
             stdout=subprocess.PIPE,
@@ -67,18 +79,16 @@ class Cluster:
         said = []
         for line in node.stdout:
             said.append(line)
-            if "--block" in line:
+            if "block forever" in line:
                 return node
         raise AssertionError("".join(said))
 
     @staticmethod
     def kill(node):
         if node.poll() is None:
-            # The supervisor is spared, to clear away the cgroups that a real node would lose.
             for process in [psutil.Process(node.pid), *descendants(node)]:
                 with suppress(psutil.NoSuchProcess):
-                    if "supervisor" not in " ".join(process.cmdline()):
-                        process.kill()
+                    process.kill()
         node.wait()
         node.stdout.close()
 
@@ -100,10 +110,10 @@ def cluster(tmp_path):
 @pytest.mark.timeout(600)
 def test_nodes_join_are_refused_and_die_and_the_results_are_those_of_one_machine(cluster, tmp_path):
     (bot := tmp_path / "submitter/mine").mkdir()
-    (bot / "main.py").write_text(BOT)
+    (bot / "my_bot.py").write_text(BOT)
     builds = tmp_path / "builds"
     build = f'build = ["sh", "-c", "echo built >> {builds}"]'
-    (bot / "bot.toml").write_text(f'name = "mine"\nrun = ["python", "main.py"]\n{build}')
+    (bot / "bot.toml").write_text(f'name = "mine"\nrun = ["python", "my_bot.py"]\n{build}')
     other = shutil.copytree(Path(package.__file__).parent, tmp_path / "other/arena")
     (other / "later.py").write_text('"""From another release."""')
     run = [
@@ -129,7 +139,7 @@ def test_nodes_join_are_refused_and_die_and_the_results_are_those_of_one_machine
         assert running.poll() is None, running.communicate()
         assert builds.read_text() == "built\n"
         joined = cluster.add_node()
-        wait_until(lambda: named(descendants(joined), "main.py"))
+        wait_until(lambda: named(bots_built_in(cluster.home / "cache2"), "my_bot.py"))
         assert builds.read_text() == "built\n" * 2
         cluster.kill(joined)
         said = ""
@@ -139,7 +149,8 @@ def test_nodes_join_are_refused_and_die_and_the_results_are_those_of_one_machine
         wait_until(lambda: count_matches(results) > before)
     finally:
         running.terminate()
-        running.communicate()
+        _, last_words = running.communicate()
+    assert (running.returncode, last_words.splitlines()[-1][:8]) == (130, "Stopped.")
     assert said.count("is refused: it has cops-arena") == 1
     assert builds.read_text() == "built\n" * 2
 

@@ -13,6 +13,7 @@ import pytest
 from tests.support.command import (
     alive,
     arena,
+    bots_built_in,
     count_matches,
     descendants,
     exported,
@@ -50,7 +51,9 @@ def start_playing(run, folder):
     running = start_arena(*run, "--out", folder, "--workers", 1)
     wait_until(lambda: count_matches(folder) > before or running.poll() is not None)
     assert running.poll() is None, running.communicate()
-    return running, descendants(running)
+    bots = bots_built_in(os.environ["ARENA_CACHE"])
+    assert bots
+    return running, [*descendants(running), *bots]
 
 
 def assert_nothing_is_left(processes, pids):
