@@ -96,7 +96,7 @@ def test_no_page_holds_the_secret_or_a_deal(folder, pages):
 
 
 def test_a_fault_is_shown_but_no_log_or_parameter(tmp_path):
-    params = ["random.key=hunter2"]
+    params = ["noisy.key=hunter2"]
     folder = play_locally(tmp_path, ["abcs"], ["random", bad("noisy")], 1, params)
     fault = stored_faults(folder)[0]
     assert "last words" in fault.fault.log
