@@ -13,7 +13,9 @@ LONGEST_NAME = 64
 
 
 def check_name(name: str) -> str:
-    if not 0 < len(name) <= LONGEST_NAME or name != name.strip() or not name.isprintable():
+    # Some scripts and many emoji are written with the two zero-width joiners.
+    seen = name.replace("\u200c", "").replace("\u200d", "")
+    if not seen or len(name) > LONGEST_NAME or seen != seen.strip() or not seen.isprintable():
         raise ValueError(
             f"The name {name[:80]!r} must be 1 to {LONGEST_NAME} printable characters, "
             "with no space at either end"
