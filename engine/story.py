@@ -35,7 +35,8 @@ def describe_outcome(outcome: Outcome) -> str:
     if len(set(outcome.ranks)) == 1:
         verdict = f"A draw {length}."
     else:
-        names = _listed([f"{side} ({_seats(seats)})" for side, seats in winners.items()])
+        held = {side: _seats(seats) for side, seats in winners.items()}
+        names = _listed([side if side == by else f"{side} ({by})" for side, by in held.items()])
         verdict = f"Won by {names} {length}."
     if len(set(outcome.ranks)) > 2:
         verdict += f" Ranks by seat: {', '.join(map(str, outcome.ranks))}."

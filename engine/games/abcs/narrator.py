@@ -81,6 +81,11 @@ def _row(row: Row) -> str:
     return _words(Abcs.Row.Name(row)).title()
 
 
+def _the(row: Row) -> str:
+    name = _row(row)
+    return name if row in (Abcs.ROW_HOUSE_A, Abcs.ROW_HOUSE_B) else f"the {name}"
+
+
 def _cards(cards: Iterable[Card]) -> str:
     return ", ".join(_words(Abcs.Card.Name(card)) for card in cards)
 
@@ -94,7 +99,7 @@ def _count(number: int, noun: str) -> str:
 
 
 def _sting(sting: Abcs.Sting) -> str:
-    return f"from the {_row(sting.start)} to the {_row(sting.end)}"
+    return f"from {_the(sting.start)} to {_the(sting.end)}"
 
 
 def _plans(setup: Abcs.Setup, shown: Abcs.Plans) -> str:
@@ -117,7 +122,7 @@ def _encounter(setup: Abcs.Setup, encounter: Abcs.Encounter) -> str:
     if encounter.die:
         who += f", a roll of {encounter.die}"
     kind, fate = _ENCOUNTERS[encounter.phase], _FATES[encounter.fate]
-    return f"{kind} at the {_row(encounter.row)}: {who}, {fate}."
+    return f"{kind} at {_the(encounter.row)}: {who}, {fate}."
 
 
 def _draw(setup: Abcs.Setup, draw: Abcs.Draw) -> str:

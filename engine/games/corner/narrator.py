@@ -15,7 +15,7 @@ _ENDINGS = {
     Corner.ENDING_TURN_LIMIT: "The turns have run out: a draw.",
 }
 _TRACK_COLUMNS = 4
-_COLUMN_WIDTH = 25
+_LEGEND = "In [brackets]: the seats whose pieces are on that space."
 
 
 def _words(enum_name: str) -> str:
@@ -89,11 +89,11 @@ def _track(setup: Corner.Setup, view: Corner.View) -> list[str]:
     """A column for each side of the loop, with the seats in brackets after their spaces."""
     cells = []
     for position, space in enumerate(setup.track):
-        here = "".join(str(seat) for seat, o in enumerate(view.officers) if o.position == position)
-        name = _space(space).removeprefix("Special ").removeprefix("Vehicle ")
-        cells.append(f"{position:>2} {name}{f' [{here}]' if here else ''} ".ljust(_COLUMN_WIDTH))
+        here = ",".join(str(seat) for seat, o in enumerate(view.officers) if o.position == position)
+        cells.append(f"{position:>2} {_space(space)}{f' [{here}]' if here else ''}")
     rows = len(cells) // _TRACK_COLUMNS
-    return ["".join(cells[row::rows]) for row in range(rows)]
+    widths = [max(map(len, cells[top : top + rows])) for top in range(0, len(cells), rows)]
+    return [*("  ".join(map(str.ljust, cells[row::rows], widths)) for row in range(rows)), _LEGEND]
 
 
 def _officers(setup: Corner.Setup, view: Corner.View) -> list[str]:

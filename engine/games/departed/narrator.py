@@ -9,7 +9,7 @@ from engine.games.departed.pieces import HAND_SIZE, Equipment, Identity, Phase, 
 _EFFECTS = {
     Equipment.BLACKMAIL: "swap {spots}",
     Equipment.COFFEE: "have the next turn",
-    Equipment.DEFIBRILLATOR: "revive a seat with only {spots}",
+    Equipment.DEFIBRILLATOR: "revive {owner} with only its card {position}",
     Equipment.EVIDENCE_BAG: "take the equipment of {seat}",
     Equipment.FLASHBANG: "hide and shuffle one's own cards",
     Equipment.K9_UNIT: "disarm {seat}",
@@ -65,9 +65,11 @@ def _object(move: Departed.Action) -> str:
     """What follows the verb."""
     words = {"seat": f"seat {move.seat}", "spots": _spots(move.spots)}
     if move.spots:
+        words["owner"] = f"seat {move.spots[0].seat}"
         words["position"] = str(move.spots[0].position)
     if move.equipment:
         words["card"] = _equipment(move.equipment)
+    if Verb(move.verb) is Verb.USE:
         words["effect"] = _EFFECTS[Equipment(move.equipment)].format_map(words)
     return _MOVES[Verb(move.verb)][2].format_map(words)
 

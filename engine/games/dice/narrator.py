@@ -53,12 +53,11 @@ class DiceNarrator(Narrator):
             bar = "#" * -(-points // _POINTS_IN_A_MARK)
             tokens = f"tokens {view.tokens[seat]:<3} " if setup.rerolls else ""
             lines.append(f"{arrow} {_who(seat):<9}{tokens}points {points:>2} {bar}".rstrip())
-        lines.append(_race(setup, view))
-        if view.ending:
-            lines.append(_ENDINGS[view.ending])
-        elif view.phase == Dice.PHASE_DECIDE:
+        verdict = _ENDINGS[view.ending] if view.ending else "The cops win if lower."
+        lines.append(f"{_race(setup, view)} {verdict}")
+        if not view.ending and view.phase == Dice.PHASE_DECIDE:
             lines.append(_choice(setup, view))
-        elif view.previous:
+        elif not view.ending and view.previous:
             lines.append(f"The previous throw is a {view.previous}.")
         return "\n".join(lines)
 
@@ -66,8 +65,8 @@ class DiceNarrator(Narrator):
 def _race(setup: Dice.Setup, view: Dice.View) -> str:
     robbers, cops = ([view.points[seat] for seat in side] for side in (ROBBERS, COPS))
     if setup.catch_rule == Dice.CATCH_ANY:
-        return f"Highest robber {max(robbers)}, lowest cop {min(cops)}. The cops win if lower."
-    return f"Robbers {sum(robbers)}, cops {sum(cops)}. The cops win if lower."
+        return f"Highest robber {max(robbers)}, lowest cop {min(cops)}."
+    return f"Robbers {sum(robbers)}, cops {sum(cops)}."
 
 
 def _choice(setup: Dice.Setup, view: Dice.View) -> str:

@@ -89,13 +89,14 @@ class HigginsState(State[Move]):
 
     def play(self, answers: Sequence[Sequence[Move]]) -> None:
         move = answers[0][0] if answers else None
+        thrown = self.dice  # A move that ends the match clears them.
         if move is None:
             result = Higgins.RESULT_PASSED
         elif self.seat == INSPECTOR_SEAT:
             result = self._move_inspector(move[1])
         else:
             result = self._move_robber(*move)
-        self.last = _event(self.seat, self.dice, move, result)
+        self.last = _event(self.seat, thrown, move, result)
         self.tell(self.last)
         if self.outcome is None:
             self._next_go()

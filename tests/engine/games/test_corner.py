@@ -385,6 +385,9 @@ def test_the_narrator_tells_a_throw_and_all_that_it_did():
 def test_the_text_board_shows_the_pieces_and_where_each_distance_leads():
     state = throw(position(PICK, position=28), (1, 6))
     text = GAME.narrator.view(state.setup(0), state.view(0))
-    assert "0 Start [123]" in text
+    assert "0 Start [1,2,3]" in text
+    assert "In [brackets]: the seats" in text
+    assert " 2 Special Assignment" in text
+    assert " 6 Vehicle Pursuit" in text
     assert "28 Court [0]" in text
     assert "1 to Dispatch (29), 6 to Special Assignment (2), 7 to Car Stop (3)." in text

@@ -303,3 +303,12 @@ def test_the_dice_of_a_seat_do_not_depend_on_how_the_match_goes():
     (dice, moves), (other_dice, other_moves) = throws(b"one"), throws(b"two")
     assert dice == other_dice
     assert moves != other_moves
+
+
+@pytest.mark.parametrize(("seat", "start", "end"), [(1, "i10", "j10"), (0, "h10", "i10")])
+def test_the_move_that_wins_is_told_with_its_throw(seat, start, end):
+    state = position("i10", throw=1, inspector="h10", seat=seat, finder="i10")
+    move(state, start, end)
+    assert state.outcome is not None
+    assert Higgins.Event.FromString(state.log[-1][0]).dice == [1]
+    assert not state.view(0).dice
