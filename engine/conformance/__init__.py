@@ -4,7 +4,7 @@ from engine.conformance.examiner import Examiner
 from engine.conformance.facts import boards, check_facts
 from engine.conformance.record import record
 from engine.conformance.replays import check_in_another_process, check_replay
-from engine.conformance.violation import Rule, Violation, at, require
+from engine.conformance.violation import Rule, Violation, at, blame_the_rest, require
 from engine.game import Game
 
 __all__ = ["Violation", "check"]
@@ -17,12 +17,17 @@ def check(game: Game, *, matches: int = 3) -> None:
     """
     if matches < 1:
         raise ValueError(f"matches must be 1 or more, not {matches}")
+    with blame_the_rest():
+        _check(game, matches)
+
+
+def _check(game: Game, matches: int) -> None:
     check_facts(game)
     tried = boards(game)
     examiner = Examiner(game)
     for number, board in enumerate(tried):
         for seed in range(number * matches, (number + 1) * matches):
-            with at(f"board {board}, seed {seed}"):
+            with at(f"board {board}, seed {seed}"), blame_the_rest():
                 match = record(board, seed)
                 check_replay(match)
                 examiner.examine(match)

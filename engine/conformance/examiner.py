@@ -11,6 +11,7 @@ from engine.conformance.record import (
     Record,
     Step,
     ask,
+    clone,
     play,
     play_on,
     random_answer,
@@ -18,7 +19,7 @@ from engine.conformance.record import (
     told,
 )
 from engine.conformance.sight import difference, sight, snapshot, view
-from engine.conformance.violation import Rule, at, blame, require
+from engine.conformance.violation import Rule, at, blame, require, require_type
 from engine.conformance.words import Proofreader
 from engine.game import Game
 from engine.match import has_choice
@@ -128,6 +129,7 @@ class Examiner:
         seen = remembered()
         with blame(Rule.IMAGINES, f"imagine() for seat {seat}"):
             world, again = (game.state.imagine(seen, Chance(deal)) for _ in range(2))
+        require_type(world, State, Rule.IMAGINES, "What imagine() returns")
         with at(f"in a state that seat {seat} imagined"):
             differs = difference(game, real, sight(world, seat))
             require(not differs, Rule.IMAGINES, f"It differs from the real one in its {differs}.")
@@ -145,11 +147,10 @@ class Examiner:
 
 
 def _check_clone(state: State[Any], before: object, steps: list[Step]) -> None:
-    with blame(Rule.CLONES, "clone()"):
-        clone = state.clone()
-    require(snapshot(clone) == before, Rule.CLONES, "A new clone differs from its original.")
+    twin = clone(state)
+    require(snapshot(twin) == before, Rule.CLONES, "A new clone differs from its original.")
     for step in steps:
-        same = ask(clone) == step.questions and play(clone, step.answers) == step.told
+        same = ask(twin) == step.questions and play(twin, step.answers) == step.told
         require(same, Rule.CLONES, "Given the same answers, a clone played otherwise.")
     require(snapshot(state) == before, Rule.CLONES, "Playing a clone changed its original.")
 
@@ -161,9 +162,8 @@ def _try(
     answers: Answers = step.answers
     if answer is not None:
         answers = [*answers[:place], answer, *answers[place + 1 :]]
-    with blame(Rule.CLONES, "clone()"):
-        clone = state.clone()
-    return clone, play(clone, answers)
+    twin = clone(state)
+    return twin, play(twin, answers)
 
 
 def _answer_with(move: Hashable, question: Question[Any], answer: Any) -> list[Any]:

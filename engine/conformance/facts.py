@@ -2,8 +2,11 @@
 
 import re
 
+from google.protobuf.message import Message
+
 from engine.conformance.violation import Rule, blame, require
-from engine.game import Board, Game, Option, Value
+from engine.game import Board, Game, Narrator, Option, Value
+from engine.state import State
 
 _WORD = re.compile(r"[a-z][a-z0-9_-]*")
 _KINDS = ("Setup", "View", "Event", "Action")
@@ -28,7 +31,36 @@ def _other_values(option: Option) -> list[Value]:
     return [value for value in values if value != option.default]
 
 
+def _check_types(game: Game) -> None:
+    def field(name: str, holds: bool, wanted: str) -> None:
+        require(holds, Rule.FACTS, f"Game.{name} must be {wanted}, not {getattr(game, name)!r}.")
+
+    for name in ("id", "title", "summary"):
+        field(name, isinstance(getattr(game, name), str), "a string")
+    for name in ("rules_version", "default_seats"):
+        field(name, isinstance(getattr(game, name), int), "a whole number")
+    field("seats", isinstance(game.seats, range), "a range, such as range(2, 3) for two seats")
+    for name, kind in (("roles", str), ("sides", str), ("options", Option)):
+        field(name, _holds_only(getattr(game, name), kind), f"a tuple of {kind.__name__}")
+    field("state", _extends(game.state, State), "a subclass of engine.State")
+    field("types", _extends(game.types, Message), "the class of a protobuf message")
+    field("narrator", isinstance(game.narrator, Narrator), "an instance of engine.Narrator")
+    field("picture", game.picture is None or hasattr(game.picture, "is_file"), "a Path")
+    missing = ", ".join(f"{name}()" for name in sorted(game.state.__abstractmethods__))
+    require(not missing, Rule.FACTS, f"{game.state.__name__} must define {missing}.")
+
+
+def _holds_only(values: object, kind: type) -> bool:
+    return isinstance(values, tuple | list) and all(isinstance(value, kind) for value in values)
+
+
+def _extends(value: object, base: type) -> bool:
+    return isinstance(value, type) and issubclass(value, base)
+
+
 def check_facts(game: Game) -> None:
+    _check_types(game)
+
     def fact(holds: object, detail: str) -> None:
         require(holds, Rule.FACTS, detail)
 

@@ -12,9 +12,9 @@ from functools import partial
 from typing import Any
 
 from engine.chance import Chance
-from engine.conformance.record import Answers, Step, Told, ask, deal, play, seen_by, told
+from engine.conformance.record import Answers, Step, Told, ask, clone, deal, play, seen_by, told
 from engine.conformance.sight import contrast, difference, sight, view
-from engine.conformance.violation import Rule, Violation, blame, require
+from engine.conformance.violation import Rule, Violation, blame, require, require_type
 from engine.game import Board
 from engine.state import Question, State
 
@@ -41,6 +41,7 @@ class _Luck(Chance):
 def disguised(state: State[Any], seat: int, chance: Chance) -> State[Any]:
     with blame(Rule.DISGUISES, f"disguise({seat})"):
         twin = state.disguise(seat, chance)
+    require_type(twin, State, Rule.DISGUISES, "What disguise() returns")
     require(twin is not state, Rule.DISGUISES, "disguise() must give a clone, not the state.")
     return twin
 
@@ -58,7 +59,7 @@ def check_twin(
 
 def check_future(state: State[Any], seat: int, other_deal: bytes) -> None:
     """Luck that is yet to be drawn does not show."""
-    twin = state.clone()
+    twin = clone(state)
     twin.chance = Chance(other_deal)
     _require_alike(state, twin, seat, "Two states that differ only in their future luck")
 
@@ -77,7 +78,7 @@ def check_draws(state: State[Any], answers: Answers, other_deal: bytes) -> None:
     """A step's events don't give away what it drew in secret."""
 
     def take(luck: Chance) -> Branch:
-        twin = state.clone()
+        twin = clone(state)
         twin.chance = luck
         return twin, play(twin, answers)
 

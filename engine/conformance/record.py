@@ -6,7 +6,7 @@ from hashlib import blake2b
 from typing import Any
 
 from engine.chance import Chance, deal_from_seed
-from engine.conformance.violation import Rule, at, blame, require
+from engine.conformance.violation import Rule, at, blame, require, require_type
 from engine.game import Board
 from engine.match import random_choices
 from engine.state import Outcome, Question, State
@@ -42,7 +42,16 @@ class Record:
 
 def deal(board: Board, chance: Chance) -> State[Any]:
     with blame(Rule.FACTS, "Setting up a match"):
-        return board.game.state(board, chance)
+        state = board.game.state(board, chance)
+    require(hasattr(state, "log"), Rule.FACTS, "__init__() must call super().__init__().")
+    return state
+
+
+def clone(state: State[Any]) -> State[Any]:
+    with blame(Rule.CLONES, "clone()"):
+        twin = state.clone()
+    require_type(twin, State, Rule.CLONES, "What clone() returns")
+    return twin
 
 
 def record(board: Board, seed: int) -> Record:
@@ -63,7 +72,9 @@ def play_on(state: State[Any], chance: Chance, steps: int | None = None) -> list
             answers = [random_answer(question, chance) for question in questions]
             taken.append(Step(questions, answers, play(state, answers)))
     if state.outcome is not None:
-        _check_outcome(state.board, state.outcome)
+        require_type(state.outcome, Outcome, Rule.OUTCOME, "The outcome that play() sets")
+        with blame(Rule.OUTCOME, f"Reading {state.outcome}"):
+            _check_outcome(state.board, state.outcome)
     return taken
 
 
@@ -111,7 +122,10 @@ def told(state: State[Any], since: int = 0) -> list[Told]:
 
 
 def _audience(seats: Collection[int] | None) -> tuple[int, ...] | None:
-    return None if seats is None else tuple(sorted(seats))
+    if seats is None:
+        return None
+    require_type(seats, Collection, Rule.MESSAGES, "The `to` of tell()")
+    return tuple(sorted(seats))
 
 
 def seen_by(seat: int, events: list[Told]) -> list[bytes]:

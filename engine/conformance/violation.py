@@ -1,8 +1,10 @@
 """The rules that every game keeps, and the error that names a broken one."""
 
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum
+from itertools import pairwise
 
 
 class Rule(Enum):
@@ -42,6 +44,12 @@ def require(holds: object, rule: Rule, detail: str) -> None:
         raise Violation(rule, detail)
 
 
+def require_type(value: object, kind: type, rule: Rule, what: str) -> None:
+    if not isinstance(value, kind):
+        given = "None" if value is None else type(value).__name__
+        raise Violation(rule, f"{what} must be of type {kind.__name__}, not {given}.")
+
+
 @contextmanager
 def blame(rule: Rule, doing: str) -> Iterator[None]:
     """Makes an exception in the game's code a violation of the rule."""
@@ -51,6 +59,22 @@ def blame(rule: Rule, doing: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise Violation(rule, f"{doing} raised {error!r}.") from error
+
+
+@contextmanager
+def blame_the_rest() -> Iterator[None]:
+    """The same for an exception that no check expected. Its traceback tells the method."""
+    try:
+        yield
+    except Violation:
+        raise
+    except Exception as error:
+        culprit = unnamed = "Using what the game gave"
+        for (caller, _), (called, _) in pairwise(traceback.walk_tb(error.__traceback__)):
+            if caller.f_globals.get("__package__") == __package__:
+                ours = called.f_globals.get("__package__") == __package__
+                culprit = unnamed if ours else f"{called.f_code.co_name}()"
+        raise Violation(Rule.FACTS, f"{culprit} raised {error!r}.") from error
 
 
 @contextmanager
