@@ -64,7 +64,7 @@ def rate(
             )
 
     order = rated + [player for player in _by_name(results) if rows[player].elo is None]
-    remarks = list(notes.on_rows([rows[player] for player in order]))
+    remarks = [*results.notes, *notes.on_rows([rows[player] for player in order])]
     if confounded := [rows[player].bot for player in rated if fitted.confounded[player]]:
         remarks.append(notes.confounded(confounded))
     for pool in pools:
@@ -144,7 +144,7 @@ def _unrated(
     return Leaderboard(
         board=results.board,
         matches=matches,
-        notes=[note],
+        notes=[*results.notes, note],
         rows=[rows[player] for player in order],
         advantages=[],
         anchor=None,

@@ -1,6 +1,7 @@
 """What a reader must be told so as not to misread a leaderboard."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from leaderboards.scale import Bound
 from leaderboards.standings import Row
@@ -10,6 +11,10 @@ NO_DECISIONS = (
     "No bot made a decision on this board: chance alone settled its matches, so no bot is rated."
 )
 NOT_COMPARABLE = "Elo does not compare between boards: the more luck in a game, the closer it lies."
+ZERO_AND_ONE = (
+    "The only ranks are 0 and 1, and 0 is taken as the better. If 1 means a win, this board is "
+    "upside down: write 1 for the winner and 2 for the loser."
+)
 
 _MOST_NAMES = 6
 
@@ -31,8 +36,34 @@ def on_rows(rows: Sequence[Row]) -> Iterator[str]:
                 f"{_listed(bots)}: a {score} score gives only {end} bound. "
                 "The prior sets the rating, which widens the other intervals too."
             )
+    if pair := next((pair for pair in pairwise(rows) if _reads_backwards(*pair)), None):
+        above, below = pair
+        yield (
+            f"{above.bot} is above {below.bot} because its rating is higher, {above.elo:z.0f} "
+            f"against {below.elo:z.0f}. A number after ≥ or ≤ is not the rating but the far end "
+            "of its 95% interval, which more matches will narrow."
+        )
     if remote := [row.bot for row in rows if row.remote]:
         yield f"Played remotely, on hardware of their own: {_listed(remote)}."
+
+
+def _reads_backwards(above: Row, below: Row) -> bool:
+    one, other = _shown(above), _shown(below)
+    return above.pool == below.pool and one is not None and other is not None and one < other
+
+
+def _shown(row: Row) -> int | None:
+    elo = {Bound.LOWER: row.low, Bound.UPPER: row.high, None: row.elo}[row.bound]
+    return None if elo is None else round(elo)
+
+
+def reused_id(match: str, bot: str, lines: tuple[int, int], matches: int) -> str:
+    others = f" Matches with such a repeat: {matches:,}." * (matches > 1)
+    return (
+        f"Match {match} has {bot} on lines {lines[0]} and {lines[1]}, and is rated as one match "
+        f"in which it holds several seats.{others} If an id was used again, give each match its "
+        "own; if not, add a seat column."
+    )
 
 
 def superseded(count: int) -> str:

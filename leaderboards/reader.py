@@ -1,13 +1,14 @@
 """Read results from a CSV file with a row for each seat, refusing whatever is ambiguous."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
+from leaderboards import notes
 from leaderboards.outcomes import combine, number
-from leaderboards.results import Flags, Ints, Player, Results
+from leaderboards.results import Flags, Floats, Ints, Player, Results
 from leaderboards.sheet import BadTable, Column, Sheet, quoted, read_sheet
 
 __all__ = ["BadTable", "read"]
@@ -46,6 +47,8 @@ class _Table:
         for name in ("match", "group", "seat", "team", "fault"):
             self.cells[name] = self.cells[name].map(_without_decimals)
         self.cells["team"] = self.cells["team"].map(str.casefold)
+        self.bare = ~(self.cells["seat"].where(bool) | self.cells["team"].where(bool))
+        """The rows with no seat and no team, where nothing shows that a repeat is meant."""
 
     def boards(self) -> list[Results]:
         if not len(self.lines):
@@ -54,7 +57,8 @@ class _Table:
         self._check_cells()
         cells, rows = self.cells, np.arange(len(self.lines))
         match = number(combine((cells["board"].codes, cells["match"].codes)))
-        rank = self._ranks()
+        place = self._places()
+        rank = np.unique(place, return_inverse=True)[1]
         # A seat with no team is a side of its own, and a match with no group a group of its own.
         team = np.where(cells["team"].where(bool), cells["team"].codes, -1 - rows)
         ungrouped = cells["group"].where(lambda value: value.casefold() in _MISSING)
@@ -72,7 +76,8 @@ class _Table:
             _check_work(number(match[on]), role)
             name = cells["board"].values[code] or DEFAULT_BOARD
             columns = match[on], group[on], player, role, team[on], rank[on]
-            boards.append(Results(name, players, roles, *columns, fault[on]))
+            doubts = list(self._doubts(on, match[on], player, place[on]))
+            boards.append(Results(name, players, roles, *columns, fault[on], notes=doubts))
         return sorted(boards, key=lambda results: results.board)
 
     def _refuse(self, wrong: Flags, why: Callable[[int], str]) -> None:
@@ -109,7 +114,7 @@ class _Table:
             ),
         )
 
-    def _ranks(self) -> Ints:
+    def _places(self) -> Floats:
         column = self.cells["rank"]
         self._refuse(
             ~column.where(_RANK.fullmatch),
@@ -120,7 +125,7 @@ class _Table:
         )
         found = map(_RANK.fullmatch, column.values)
         places = [float(each[1].replace(",", ".")) if each else 0 for each in found]
-        return np.unique(places, return_inverse=True)[1][column.codes]
+        return np.array(places, dtype=np.float64)[column.codes]
 
     def _check_matches(self, match: Ints, group: Ints, team: Ints, rank: Ints) -> None:
         cells, lines = self.cells, self.lines
@@ -166,6 +171,26 @@ class _Table:
                 "A team wins or loses together: give it one rank, or leave the team blank."
             ),
         )
+
+    def _doubts(self, rows: Ints, match: Ints, player: Ints, place: Floats) -> Iterator[str]:
+        """Notes on what is valid in one board's rows, but more often a slip than meant."""
+        cells = self.cells
+        if np.array_equal(np.unique(place), (0, 1)):
+            yield notes.ZERO_AND_ONE
+        bare = self.bare[rows]
+        if not bare.any():
+            return
+        rows, match = rows[bare], match[bare]
+        first = _first_like(combine((match, player[bare])))
+        repeats = np.flatnonzero(first != np.arange(len(rows)))
+        if len(repeats):
+            row, earlier = int(rows[repeats[0]]), int(rows[first[repeats[0]]])
+            yield notes.reused_id(
+                quoted(cells["match"][row]),
+                cells["bot"][row],
+                (int(self.lines[earlier]), int(self.lines[row])),
+                len(np.unique(match[repeats])),
+            )
 
     def _players(self, rows: Ints) -> tuple[list[Player], Ints]:
         names, name = _distinct(self.cells["bot"], rows)

@@ -49,3 +49,5 @@ class Results:
     fault: Flags
     decisions: int | None = None
     """How many decisions were made on the board, or None if that is unknown."""
+    notes: Sequence[str] = ()
+    """Doubts about the table itself. They come first among the leaderboard's notes."""

@@ -44,7 +44,10 @@ HeadToHead = Annotated[
 
 
 def parse_anchor(text: str | None, bots: Collection[str] | None = None) -> tuple[str, float] | None:
-    """The bot and rating of --anchor. Given `bots`, the bot must be one of them."""
+    """The bot and rating of --anchor. Given `bots`, the bot must be one of them.
+
+    The version in NAME@VERSION may be cut short, as for --bot. It is returned in full.
+    """
     if text is None:
         return None
     bot, _, number = (part.strip() for part in text.rpartition("="))
@@ -57,6 +60,18 @@ def parse_anchor(text: str | None, bots: Collection[str] | None = None) -> tuple
             f"--anchor takes a bot and a rating within ±{_ANCHOR_LIMIT}, "
             f'as in --anchor random=1000, not "{text}".'
         )
-    if bots is not None and bot not in bots:
+    return (bot if bots is None or bot in bots else _complete(bot, bots)), elo
+
+
+def _complete(bot: str, bots: Collection[str]) -> str:
+    name, _, version = bot.rpartition("@")
+    starts = (bot, f"{name}@v{version}") if name and version else ()
+    found = sorted(each for each in bots if each.startswith(starts))
+    if not found:
         raise unknown("bot to anchor called", bot, bots)
-    return bot, elo
+    if len(found) > 1:
+        raise BadInput(
+            f"--anchor {bot} fits {len(found)} versions, such as {found[0]} and {found[1]}. "
+            "Give more of the one that you mean."
+        )
+    return found[0]

@@ -1,6 +1,6 @@
 import pytest
 
-from leaderboards import reader, sheet
+from leaderboards import notes, reader, sheet
 from leaderboards.leaderboard import rate
 from leaderboards.reader import BadTable, read
 from leaderboards.tables import render
@@ -117,3 +117,22 @@ def test_an_export_is_split_by_board_and_by_version(load):
 def test_a_fault_may_be_written_as_true_or_false(load, cell, faults):
     (board,) = load(f"match,bot,rank,fault\n1,a,1,\n1,b,2,{cell}\n")
     assert board.rows[1].faults == faults
+
+
+def test_a_match_id_that_may_have_been_used_again_gets_a_note(load):
+    (board,) = load("match,bot,rank\n" + "1,a,1\n1,b,2\n" * 2 + "2,a,1\n2,b,2\n" * 3)
+    assert board.notes[0].startswith('Match "1" has a on lines 2 and 4, and is rated as one match')
+    assert "such a repeat: 2." in board.notes[0]
+
+
+@pytest.mark.parametrize("column", ["seat", "team", "version"])
+def test_a_bot_that_is_plainly_meant_to_play_twice_in_a_match_gets_no_note(load, column):
+    (board,) = load(f"match,bot,rank,{column}\n1,a,1,x\n1,b,2,y\n1,a,3,z\n")
+    assert not any("used again" in note for note in board.notes)
+
+
+def test_ranks_that_may_be_a_column_of_wins_get_a_note_on_their_board_alone(load):
+    ranks = {"won": "10", "placed": "12", "from zero": "012", "drawn": "11"}
+    rows = (f"{name},1,bot{n},{rank}\n" for name in ranks for n, rank in enumerate(ranks[name]))
+    boards = load("board,match,bot,rank\n" + "".join(rows))
+    assert [board.board for board in boards if notes.ZERO_AND_ONE in board.notes] == ["won"]

@@ -75,3 +75,12 @@ def test_names_stay_text_in_every_form(results):
     lines = [line for line in render(boards, "markdown").splitlines() if line.startswith("|")]
     assert len(lines) == 4
     assert len({len(re.findall(r"(?<!\\)\|", line)) for line in lines}) == 1
+
+
+def test_bounds_that_read_backwards_are_explained_with_the_ratings(results):
+    board = rate(results("a > b"))
+    a, b = board.rows
+    assert a.low < b.high
+    words = f"a is above b because its rating is higher, {a.elo:.0f} against {b.elo:.0f}."
+    assert words in render([board], "table")
+    assert "is above" not in render([rate(results(*["a > b"] * 50))], "table")

@@ -80,3 +80,29 @@ def test_a_path_that_is_no_file_is_bad_input(tmp_path, name):
 def test_loading_the_command_does_not_load_numpy():
     code = "import sys, arena.cli.rate, leaderboards.text; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.fixture
+def versions(tmp_path):
+    path = tmp_path / "versions.csv"
+    path.write_text("match,bot,version,rank\n1,ann,v8a1e07,1\n1,ann,v8b2f11,1\n")
+    return path
+
+
+@pytest.mark.parametrize("start", ["v8a1e07", "v8a", "8a"])
+def test_an_anchor_may_give_just_the_start_of_a_version(versions, start):
+    words = " ".join(run(versions, "--anchor", f"ann@{start}=1000").split())
+    assert "ann@v8a1e07 1000 anchor" in words
+
+
+@pytest.mark.parametrize(
+    ("bot", "message"),
+    [
+        ("ann@v8", "fits 2 versions, such as ann@v8a1e07 and ann@v8b2f11"),
+        ("ann@v9", "no bot to anchor"),
+        ("an", "no bot to anchor"),
+    ],
+)
+def test_the_start_of_a_version_must_fit_just_one(versions, bot, message):
+    with pytest.raises(BadInput, match=message):
+        run(versions, "--anchor", f"{bot}=1000")
