@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from google.protobuf.message import Message
 
-from arena.authoring.human import play_as_human
+from arena.authoring.human import Terminal
 from arena.hosting.build import BuildFailed
 from arena.packages.package import Package
 from arena.play.stage import Stage
@@ -46,6 +46,7 @@ async def exhibition(
 ) -> Table:
     """Plays the match with a process for each seat, and returns its table."""
     players = []
+    terminal = Terminal(board, [seat for seat, who in enumerate(seated) if who is Visitor.HUMAN])
     for seat, who in enumerate(seated):
         traced = (lambda message, seat=seat: trace(seat, message)) if trace else None
         if isinstance(who, Package):
@@ -54,8 +55,8 @@ async def exhibition(
         line = stage.referee.invite(traced)
         players.append(Player(Guest(line), NO_CLOCK))
         if who is Visitor.HUMAN:
-            arguments = board, stage.referee.address, line.token
-            threading.Thread(target=play_as_human, args=arguments, daemon=True).start()
+            arguments = stage.referee.address, line.token
+            threading.Thread(target=terminal.play, args=arguments, daemon=True).start()
         else:
             say(
                 f"Seat {seat} waits, with no clock, for a bot that you start with:\n"

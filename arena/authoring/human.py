@@ -1,8 +1,10 @@
-"""Lets a person play a seat from the terminal. They are sent just what a bot would be."""
+"""Lets a person play from the terminal. They are sent just what a bot would be."""
 
 import sys
-from collections.abc import Iterable
-from typing import Any
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 
 from bots import Bot, Turn
 from bots.sdk.client import Matches, play
@@ -15,39 +17,67 @@ class _Leaves(Exception):
     """The person has had enough."""
 
 
-class _Human(Bot):
-    def __init__(self, board: Board) -> None:
-        self._narrator = board.game.narrator
+class Terminal:
+    """The one screen and keyboard that all the human seats of a match share."""
 
-    def start(self) -> None:
-        print(f"You are seat {self.seat.number} ({self.seat.role}). Type q to give up.")
+    def __init__(self, board: Board, seats: Sequence[int]) -> None:
+        self._narrator = board.game.narrator
+        self._seats = seats
+        self._in_use = threading.Lock()  # Seats that decide at once take turns at the keyboard.
+        self._greeted = False
+        self._told: Counter[bytes] = Counter()
+
+    def play(self, address: str, token: str) -> None:
+        """Plays one of the seats to the end. Each needs a thread of its own."""
+        with suppress(_Leaves):
+            play(Matches(lambda seat: _Human(self), Bot.decide_many), address, token)
 
     def decide(self, turn: Turn) -> list[int]:
-        setup = self.seat.setup
-        print()
-        self._tell(turn.events)
+        with self._in_use:
+            self._greet(turn)
+            print()
+            self._tell(turn)
+            return self._ask(turn)
+
+    def _greet(self, turn: Turn) -> None:
+        if not self._greeted:
+            *others, last = self._seats
+            several = f"play seats {', '.join(map(str, others))} and {last}"
+            you = several if others else f"are seat {last} ({turn.seat.role})"
+            print(f"You {you}. Type q to give up.")
+            self._greeted = True
+
+    def _tell(self, turn: Turn) -> None:
+        """Tells the events that no seat has shown yet.
+
+        A seat is not sent an event's audience, so its nth of a kind counts as another seat's nth.
+        """
+        seen: Counter[bytes] = Counter()
+        for event in turn.history:
+            data = event.SerializeToString(deterministic=True)
+            seen[data] += 1
+            if seen[data] > self._told[data]:
+                print(self._narrator.event(turn.seat.setup, event))
+        self._told |= seen
+
+    def _ask(self, turn: Turn) -> list[int]:
+        seat, setup = turn.seat, turn.seat.setup
         print(f"\n{self._narrator.view(setup, turn.view).rstrip()}\n")
         for number, (option, limit) in enumerate(zip(turn.options, turn.limits, strict=True), 1):
             often = f" (up to {limit} times)" * (limit > 1)
             print(f"{number:>3}  {self._narrator.action(setup, option)}{often}")
-        question = Question(self.seat.number, turn.options, turn.picks, turn.limits)
+        question = Question(seat.number, turn.options, turn.picks, turn.limits)
         wanted = "a number" if turn.picks == 1 else f"{turn.picks} numbers, with spaces between"
         while True:
-            words = (
-                self._read(f"Seat {self.seat.number}, type {wanted}: ").replace(",", " ").split()
-            )
+            line = self._read(f"Seat {seat.number} ({seat.role}), type {wanted}: ")
             try:
-                choices = [int(word) - 1 for word in words]
+                choices = [int(word) - 1 for word in line.replace(",", " ").split()]
                 check(question, choices)
             except (ValueError, IllegalAnswer):
                 often = ", none more often than it allows" * (turn.picks > 1)
                 print(f"That is no answer. Type {wanted}, from 1 to {len(turn.options)}{often}.")
             else:
                 return choices
-
-    def _tell(self, events: Iterable[Any]) -> None:
-        for event in events:
-            print(self._narrator.event(self.seat.setup, event))
 
     def _read(self, prompt: str) -> str:
         print(prompt, end="", flush=True)
@@ -60,8 +90,9 @@ class _Human(Bot):
         return line
 
 
-def play_as_human(board: Board, address: str, token: str) -> None:
-    try:
-        play(Matches(lambda seat: _Human(board), Bot.decide_many), address, token)
-    except _Leaves:
-        return
+class _Human(Bot):
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+
+    def decide(self, turn: Turn) -> list[int]:
+        return self._terminal.decide(turn)

@@ -90,7 +90,8 @@ def match(
 
         table = asyncio.run(play())
     names = [who.name if isinstance(who, Package) else str(who) for who in seated]
-    human = seated.index(Visitor.HUMAN) if Visitor.HUMAN in seated else None
+    humans = [seat for seat, who in enumerate(seated) if who is Visitor.HUMAN]
+    human = max(humans, key=lambda seat: table.places[seat].told, default=None)
     story = "\n".join(_story(table, names, seed, human))
     # With --trace, standard output is nothing but JSON.
     say(story) if trace else print(harmless(story))

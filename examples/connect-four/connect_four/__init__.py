@@ -6,11 +6,13 @@ from engine import Game, Narrator
 
 
 class Words(Narrator):
+    """Columns count from 1 here, as the options of a person's menu do."""
+
     def event(self, setup: ConnectFour.Setup, event: ConnectFour.Event) -> str:
-        return f"{COLOURS[event.seat].title()} drops a disc in column {event.column}."
+        return f"{COLOURS[event.seat].title()} drops a disc in column {event.column + 1}."
 
     def action(self, setup: ConnectFour.Setup, action: ConnectFour.Action) -> str:
-        return f"column {action.column}"
+        return f"column {action.column + 1}"
 
     def view(self, setup: ConnectFour.Setup, view: ConnectFour.View) -> str:
         def disc(bit: int) -> str:
@@ -18,7 +20,7 @@ class Words(Narrator):
 
         columns, rows = range(setup.columns), reversed(range(setup.rows))
         lines = [" ".join(disc(cell(column, row)) for column in columns) for row in rows]
-        return "\n".join([*lines, " ".join(map(str, columns))])
+        return "\n".join([*lines, " ".join(str(column + 1) for column in columns)])
 
 
 GAME = Game(

@@ -45,3 +45,11 @@ def test_a_full_column_is_no_option():
 def test_a_full_grid_with_no_line_is_a_draw():
     _, outcome = after("5513505203440455233003244341606666222116")  # The last two are forced.
     assert (outcome.ranks, outcome.turns) == ((1, 1), 42)
+
+
+def test_a_person_reads_the_columns_from_one():
+    turn, _ = after("0")
+    words, setup = GAME.narrator, turn.seat.setup
+    assert words.event(setup, turn.events[-1]) == "Red drops a disc in column 1."
+    assert words.action(setup, turn.options[0]) == "column 1"
+    assert words.view(setup, turn.view).splitlines()[-2:] == ["R . . . . . .", "1 2 3 4 5 6 7"]

@@ -45,7 +45,7 @@ def test_a_person_can_play_each_game(game):
     plans = [" ".join(str(1 + n // 3) for n in range(picks)) for picks in range(1, 15)]
     typed = "\n".join(["nonsense", *plans * 400])
     shown = arena("match", board, "human", "random", "--seed", 3, input=typed).stdout
-    assert "You are seat 0" in shown
+    assert shown.count("Type q to give up") == 1
     assert "That is no answer" in shown
     assert "gave up" not in shown
 
