@@ -3,21 +3,25 @@
 from collections.abc import Sequence
 from weakref import WeakSet
 
+from bots import builtin
 from bots.sdk.bot import Bot
 from bots.simulate.simulation import Simulation
 from engine import Board, Outcome
 from engine.catalog import parse_board
-from engine.errors import BadInput
+from engine.errors import BadInput, unknown
 
 _loaded: WeakSet[type[Bot]] = WeakSet()
 
 
-def play(board: str, bots: Sequence[type[Bot]], seed: str | int | None = None) -> Outcome:
+def play(board: str, bots: Sequence[type[Bot] | str], seed: str | int | None = None) -> Outcome:
     """One match, with a bot for each seat, or for each side where the sides are fixed.
 
+    A bot is a subclass of Bot, or the name of a built-in.
     There is no clock and no forfeit: an exception in a bot, or an illegal answer, is raised.
     """
-    players = [_load(bot)() for bot in _by_seat(parse_board(board), bots)]
+    playing = parse_board(board)
+    classes = [_class_of(bot, playing.game.id) for bot in bots]
+    players = [_load(bot)() for bot in _by_seat(playing, classes)]
     simulation = Simulation(board)
     turn = simulation.reset(seed)
     for player, seat in zip(players, simulation.seats, strict=True):
@@ -31,6 +35,19 @@ def play(board: str, bots: Sequence[type[Bot]], seed: str | int | None = None) -
         player.end(result)
     assert simulation.outcome is not None
     return simulation.outcome
+
+
+def _class_of(bot: object, game: str) -> type[Bot]:
+    if isinstance(bot, str):
+        if bot not in builtin.names(game):
+            raise unknown(f"built-in {game} bot", bot, builtin.names(game))
+        return builtin.find(bot, game)
+    if isinstance(bot, type) and issubclass(bot, Bot):
+        return bot
+    if isinstance(bot, Bot):
+        name = type(bot).__name__
+        raise BadInput(f"Give the class {name}, not {name}(): each seat gets its own instance.")
+    raise BadInput(f"A bot is a subclass of bots.Bot or the name of a built-in, not {bot!r}.")
 
 
 def _by_seat(board: Board, bots: Sequence[type[Bot]]) -> Sequence[type[Bot]]:

@@ -1,13 +1,11 @@
 """Measures one built-in bot against another on a board of two sides."""
 
-from bots.builtin import find
 from bots.simulate import play
 
 
 def score(board, first, second, deals):
     """The mean score of the side of seat 0, with a draw as half a win."""
-    bots = [find(name, board.partition(":")[0]) for name in (first, second)]
-    ranks = [play(board, bots, deal).ranks for deal in range(deals)]
+    ranks = [play(board, [first, second], deal).ranks for deal in range(deals)]
     return sum((mine < theirs) + (mine == theirs) / 2 for mine, theirs, *_ in ranks) / deals
 
 

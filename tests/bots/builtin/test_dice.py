@@ -2,16 +2,7 @@
 
 import pytest
 
-from bots.builtin import find
-from bots.simulate import play
-
-
-def share(board, bot, rival, deals):
-    """The bot's share of the wins, with each deal played from both sides."""
-    pair = [find(bot, "dice"), find(rival, "dice")]
-    wins = sum(play(board, pair, deal).ranks[0] == 1 for deal in range(deals))
-    wins += sum(play(board, pair[::-1], deal).ranks[1] == 1 for deal in range(deals))
-    return wins / (2 * deals)
+from tests.support.ladder import share
 
 
 @pytest.mark.parametrize(

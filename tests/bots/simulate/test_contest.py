@@ -1,6 +1,7 @@
 import pytest
 
 from bots import Bot
+from bots.builtin import find
 from bots.builtin.random import Random
 from bots.simulate import play
 from engine.catalog import find_game, game_ids
@@ -56,3 +57,23 @@ def test_the_seed_decides_the_match():
 def test_the_wrong_number_of_bots_is_refused():
     with pytest.raises(BadInput, match="boxes needs 2 bots for its seats, not 1"):
         play("boxes", [Random], 1)
+
+
+def test_a_built_in_may_be_given_by_name():
+    by_name = play("higgins", [Random, "greedy"], 1)
+    assert by_name == play("higgins", ["random", find("greedy", "higgins")], 1)
+    assert by_name != play("higgins", [Random, Random], 1)
+
+
+@pytest.mark.parametrize(
+    ("bot", "words"),
+    [
+        ("greedy", 'no built-in boxes bot "greedy".* The choices are: random, search'),
+        (Random(), r"Give the class Random, not Random\(\)"),
+        (dict, "A bot is a subclass of bots.Bot or the name of a built-in, not <class 'dict'>"),
+        (None, "not None"),
+    ],
+)
+def test_what_is_no_bot_is_refused(bot, words):
+    with pytest.raises(BadInput, match=words):
+        play("boxes", [Random, bot], 1)
