@@ -22,6 +22,8 @@ class Member:
     seen: dict[int, list[range]] = field(default_factory=dict)
     """Stretches of counters, by line-up."""
     remembered: int = 0
+    size: int | None = None
+    """Its memory while it is paused. Measuring walks its threads, which is slow for many."""
 
     def has_seen(self, deals: Iterable[Deals]) -> bool:
         return any(
@@ -53,6 +55,7 @@ class Pool:
             member = make()
         else:
             self._idle.remove(member)
+            member.size = None
             if member.connection.process:
                 member.connection.process.resume()
         self._busy.append(member)
@@ -75,7 +78,9 @@ class Pool:
         Returns the memory that was in use, and whether there is room for more.
         """
         members = [each for each in [*self._idle, *self._busy] if each.connection.process]
-        sizes = {member: self._measure(member.connection) for member in members}
+        sizes = {member: member.size or self._measure(member.connection) for member in members}
+        for member in self._idle:
+            member.size = sizes.get(member)
         in_use = sum(sizes.values())
         for member in members:
             if sum(sizes.values()) <= self._memory and len(sizes) <= MOST_PROCESSES:
