@@ -98,7 +98,7 @@ def _at_random(decision: Decision) -> Answer:
 async def _play(address: str, token: str) -> int:
     ended = 0
     async with grpc.aio.insecure_channel(address, _DIRECT) as channel:
-        call = RefereeStub(channel).Play(metadata=_bearer(token))  # type: ignore[call-overload]
+        call = RefereeStub(channel).Play(metadata=_bearer(token))
         await call.write(BotMessage(hello=Hello()))
         with suppress(grpc.RpcError):  # The service says that it is stopping.
             async for message in call:

@@ -37,7 +37,7 @@ def check(server: str, ca: Path | None, bot: str, boards: Sequence[str]) -> None
 
 def faults(server: str, ca: Path | None, bot: str | None, limit: int) -> None:
     competition = Server.named(server, ca)
-    request = pb.ListFaultsRequest(bot=bot, limit=min(limit, 1 << 30))
+    request = pb.ListFaultsRequest(bot=bot or "", limit=min(limit, 1 << 30))
     with competition.calling() as stub:
         found = stub.ListFaults(request, timeout=PATIENCE, metadata=competition.metadata)
     parts = [found.summary] if found.summary else []

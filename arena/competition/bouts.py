@@ -1,11 +1,12 @@
 """Plays the ladder's groups on the fleet, in two lanes so that slow bots hold up no others."""
 
 import math
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
+from statistics import median_low
 
 from arena.cluster.fleet import ATTEMPTS, Fleet, Hand
 from arena.lineups import Deals, Lineup
@@ -16,8 +17,12 @@ from arena.store.records import SEAT
 SLICE = 2.0
 """For how many seconds a worker begins the matches of one batch."""
 _SLOW = 1.0
-"""A bot that takes more seconds than this over a match is slow."""
+"""A bot is slow if it takes more seconds than this over a match,"""
+_TIMES_THE_USUAL = 4
+"""and so many times what most do on its board. On a busy host, all seem slow."""
+_LATELY = 100
 _MOST_OWED = 60.0
+_LONGEST_START = 10.0
 
 
 class Lane(Enum):
@@ -69,10 +74,13 @@ class Bouts:
         self._ended = ended
         self._waiting: list[Bout] = []
         self._running: dict[Bout, Lane] = {}
-        self._pace: dict[tuple[str, str], float] = {}
-        """Seconds for a match, by board and version."""
+        self._paces: defaultdict[str, dict[str, float]] = defaultdict(dict)
+        """Seconds for a match, by board and version, with the last to have played last."""
+        self._slow_over: defaultdict[str, float] = defaultdict(lambda: _SLOW)
         self._slow_ahead = 0.0
         """How many more seconds the slow lane has had than the quick one, lately."""
+        self._start_seconds = 0.0
+        """What starting a batch's bots last took, which would else use up its slice."""
 
     def __iter__(self) -> Iterator[Bout]:
         return iter([*self._waiting, *self._running])
@@ -81,7 +89,7 @@ class Bouts:
         return bool(self._waiting or self._running)
 
     def is_slow(self, board: str, bot: str) -> bool:
-        return self._pace.get((board, bot), 0.0) > _SLOW
+        return self._paces[board].get(bot, 0.0) > self._slow_over[board]
 
     def available(self, board: str, bots: Collection[str]) -> list[str]:
         """Those that can join a bout. A bot has one at a time unless it is known to be quick."""
@@ -89,7 +97,7 @@ class Bouts:
         return [
             bot
             for bot in bots
-            if bot not in engaged or self._pace.get((board, bot), math.inf) <= _SLOW
+            if bot not in engaged or self._paces[board].get(bot, math.inf) <= self._slow_over[board]
         ]
 
     def fill(self) -> None:
@@ -118,12 +126,13 @@ class Bouts:
         self._running[bout] = self._lane(bout)
         files = self._fleet.files(bout.packages.values(), self._shelf)
         done, failed = partial(self._done, bout), partial(self._failed, bout)
-        arguments = bout.batches[0], bout.packages, SLICE, files
+        arguments = bout.batches[0], bout.packages, SLICE + self._start_seconds, files
         self._fleet.call(hand, "play", *arguments, done=done, failed=failed)
 
     def _done(self, bout: Bout, report: Report) -> None:
         del self._running[bout]
         self._time(bout.lineup, report)
+        self._start_seconds = min(report.start_seconds or self._start_seconds, _LONGEST_START)
         spent = report.seconds if self._lane(bout) is Lane.SLOW else -report.seconds
         self._slow_ahead = min(max(self._slow_ahead + spent, -SLICE), _MOST_OWED)
         bout.take(report)
@@ -146,8 +155,10 @@ class Bouts:
         for *_, seats, _ in report.rows:
             for member, *_, thinking, _ in SEAT.iter_unpack(seats):
                 seconds[lineup.members[member]] += thinking
+        paces = self._paces[lineup.board]
         for bot in lineup.members:
             pace = seconds[bot] / len(report.rows)
             # It is slow at once and quick again by steps, for it may be slow in one role only.
-            before = self._pace.get((lineup.board, bot), 0.0)
-            self._pace[lineup.board, bot] = max(pace, (pace + 3 * before) / 4)
+            paces[bot] = max(pace, (pace + 3 * paces.pop(bot, 0.0)) / 4)
+        usual = median_low(list(paces.values())[-_LATELY:])
+        self._slow_over[lineup.board] = max(_SLOW, _TIMES_THE_USUAL * usual)

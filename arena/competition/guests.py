@@ -2,9 +2,10 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Sequence
+import time
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import blake2b
 
@@ -29,7 +30,27 @@ from engine.referee.process import HostError
 
 _SLICE = 2.0
 _IDLE = 1.0
+_KEEP_FOR = 10
+"""Opponents are changed only after so many times what it took to start them."""
 _NOT_YOURS = "The service could not play the other bots. Yours is not blamed. Try again later."
+
+
+@dataclass
+class _Room:
+    """A stage, kept from one visit to the next for the sake of its processes."""
+
+    stage: Stage
+    stack: AsyncExitStack
+    opponents: Collection[str] = ()
+    keep_until: float = 0.0
+
+    @property
+    def running(self) -> Collection[str]:
+        return self.opponents if time.monotonic() < self.keep_until else ()
+
+    def note(self, opponents: Collection[str], report: Report) -> None:
+        self.opponents = opponents
+        self.keep_until = max(self.keep_until, time.monotonic() + _KEEP_FOR * report.start_seconds)
 
 
 class _Visitor(Guest):
@@ -66,8 +87,7 @@ class Guests:
         self.grounds = grounds
         self.visits: set[asyncio.Task[None]] = set()
         self._turns = Turns(grounds.config.remote.at_once)
-        self._stages: list[tuple[Stage, AsyncExitStack]] = []
-        """Those that are free. They are kept for their processes."""
+        self._free: list[_Room] = []
         self._newest: dict[str, str] = {}
         """The key of each team's remote version that last connected."""
 
@@ -87,7 +107,7 @@ class Guests:
         for visit in self.visits:
             visit.cancel()
         await asyncio.gather(*self.visits, return_exceptions=True)
-        await asyncio.gather(*(stack.aclose() for _, stack in self._stages))
+        await asyncio.gather(*(room.stack.aclose() for room in self._free))
 
     async def _host(self, line: _TeamLine) -> None:
         try:
@@ -129,10 +149,10 @@ class Guests:
         opponent = find_opponent(ladder, against, boards)
         for board in (each for each in boards if opponent.plays(each.game.id)):
             await self.grounds.gate.count(team, Attempt.TRIAL)
-            async with self._stage(team) as stage:
+            async with self._room(team) as room:
                 deal = partial(ladder.deal_singles, board, guest.key, [opponent.key], 1)
                 batch = await ladder.ask(deal)
-                await self._play(stage, batch, {opponent.key: opponent}, guest, player)
+                await self._play(room, batch, {opponent.key: opponent}, guest, player)
 
     async def _play_rated(
         self, team: Team, guest: Package, player: Player, visitor: _Visitor, boards: list[Board]
@@ -143,15 +163,15 @@ class Guests:
         self._newest[team.name] = guest.key
         await ladder.ask(partial(ladder.enter_guest, guest))
         while not line.closed:
-            async with self._stage(team) as stage:
+            async with self._room(team) as room:
                 gate.admit(line.token)
                 if self._newest[team.name] != guest.key:
                     reason = f"Another version of {guest.name} has connected, and takes its place."
                     raise Refusal(StatusCode.FAILED_PRECONDITION, reason)
-                plan = await ladder.ask(partial(ladder.plan_visit, guest, boards))
+                plan = await ladder.ask(partial(ladder.plan_visit, guest, boards, room.running))
                 if plan and not line.closed:
                     batch, packages = plan
-                    report = await self._play(stage, batch, packages, guest, player)
+                    report = await self._play(room, batch, packages, guest, player)
                     if visitor.left_unasked:
                         report = _less_unseen(report, guest.key)
                     await ladder.ask(partial(ladder.commit_visit, batch.deals[0].lineup, report))
@@ -159,7 +179,7 @@ class Guests:
                 await asyncio.sleep(_IDLE)
 
     async def _play(
-        self, stage: Stage, batch: Batch, packages: Packages, guest: Package, player: Player
+        self, room: _Room, batch: Batch, packages: Packages, guest: Package, player: Player
     ) -> Report:
         line = player.connection.line
         assert line is not None
@@ -167,34 +187,35 @@ class Guests:
         def go_on() -> bool:
             return not (line.closed or self.grounds.gate.is_stopping)
 
-        report = await stage.play(batch, packages, _SLICE, {guest.key: player}, go_on)
+        report = await room.stage.play(batch, packages, _SLICE, {guest.key: player}, go_on)
         player.flush()
+        room.note(packages.keys(), report)
         return report
 
     @asynccontextmanager
-    async def _stage(self, team: Team) -> AsyncIterator[Stage]:
+    async def _room(self, team: Team) -> AsyncIterator[_Room]:
         grounds = self.grounds
         async with self._turns.take(team.name):
-            if self._stages:
-                stage, stack = self._stages.pop()
+            if self._free:
+                room = self._free.pop()
             else:
                 # Together the stages take no more memory than one worker.
                 memory = grounds.conditions.memory // grounds.config.remote.at_once
                 opening = open_stage(replace(grounds.conditions, memory=memory), grounds.shelf.path)
                 stack = AsyncExitStack()
-                stage = await stack.enter_async_context(opening)
+                room = _Room(await stack.enter_async_context(opening), stack)
             is_sound = True
             try:
-                yield stage
+                yield room
             except (HostError, Failure):
                 is_sound = False
                 raise
             finally:
                 if is_sound:
-                    self._stages.append((stage, stack))
+                    self._free.append(room)
                 else:
                     with suppress(Exception):
-                        await stack.aclose()
+                        await room.stack.aclose()
 
 
 def _boards(boards: Sequence[Board], hello: Hello) -> list[Board]:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from itertools import cycle, islice
@@ -133,8 +133,13 @@ class Ladder:
         self._store.enter([guest], None)
         self._stale.update(self._rungs)
 
-    def plan_visit(self, guest: Package, boards: Sequence[Board]) -> tuple[Batch, Packages] | None:
-        """Rated matches for a remote bot, on the board where it has had fewest."""
+    def plan_visit(
+        self, guest: Package, boards: Sequence[Board], running: Collection[str]
+    ) -> tuple[Batch, Packages] | None:
+        """Rated matches for a remote bot, on the board where it has had fewest.
+
+        Its opponents are among the `running` bots, if those are enough.
+        """
         for rungs in sorted(
             (self._rungs[board.name] for board in boards), key=lambda each: each.played[guest.key]
         ):
@@ -142,7 +147,9 @@ class Ladder:
             own = self.entrants.get(guest.name.removesuffix(REMOTE))
             pool = [bot for bot in self._ready(rungs) if not own or bot != own.key]
             quick = [bot for bot in pool if not self._bouts.is_slow(rungs.board.name, bot)]
-            others = rungs.opponents(guest.key, quick or pool, len(rungs.board.slots) - 1)
+            pool, wanted = quick or pool, len(rungs.board.slots) - 1
+            warm = [bot for bot in pool if bot in running]
+            others = rungs.opponents(guest.key, warm if len(warm) >= wanted else pool, wanted)
             if others and (room := min(rungs.room_for(guest.key), _VISIT_DEALS)):
                 packages = {key: self._packages[key] for key in others}
                 return self.deal_singles(rungs.board, guest.key, others, room), packages

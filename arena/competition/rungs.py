@@ -17,7 +17,7 @@ from leaderboards.standings import Leaderboard
 
 _NEW_FOR = 60
 """For so many matches a version goes before all that have had them."""
-_FEWEST_GROUPS, _MOST_GROUPS = 8, 512
+_FIRST_GROUPS, _FEWEST_GROUPS, _MOST_GROUPS = 8, 32, 512
 _NEAR = 200.0
 """An opponent this many Elo away is half as likely as an equal."""
 _FOR_PRECISION = 1 / 3
@@ -83,7 +83,8 @@ class Rungs:
             members = list(self._random.choices(list(shares), list(shares.values()))[0])
         least = min((bot for bot in members if bot in subjects), key=self.played.__getitem__)
         # Longer bouts start fewer processes, and short ones give a newcomer more opponents.
-        groups = min(max(self.played[least] // (4 * size), _FEWEST_GROUPS), _MOST_GROUPS)
+        fewest = _FIRST_GROUPS if self.is_new(least) else _FEWEST_GROUPS
+        groups = min(max(self.played[least] // (2 * size), fewest), _MOST_GROUPS)
         room = math.ceil(self.room_for(least) / size)
         return Lineup.of(self.board.name, members), min(groups, room)
 

@@ -1,8 +1,10 @@
 """Runs a competition: the services on this thread's event loop, and the ladder on another."""
 
 import asyncio
+import os
 import signal
 import socket
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -35,6 +37,7 @@ from arena.tournament.terms import agree_terms
 from engine.errors import Failure
 from engine.referee import service as refereeing
 
+_TIME_TO_CLOSE = 20.0
 _THREADS = 64
 """The usual few would let some large uploads hold up every build and query."""
 _OPTIONS = (
@@ -123,9 +126,23 @@ async def _run(grounds: Grounds, anchor: tuple[str, float], listener: socket.soc
                 if climbing.done() or time.monotonic() > give_up_at:
                     break
                 await asyncio.sleep(0.05)
+            if not climbing.done():
+                _exit_soon(grounds.log)
     finally:
         ladder.stop()
         await climbing
+
+
+def _exit_soon(log: Callable[[str], None]) -> None:
+    """A signal to the whole process group ends Ray too, and calls to it then block for minutes."""
+
+    def exit_now() -> None:
+        log("Stopped, without waiting longer for Ray. What is stored is safe.")
+        os._exit(0)
+
+    timer = threading.Timer(_TIME_TO_CLOSE, exit_now)
+    timer.daemon = True
+    timer.start()
 
 
 def _bind(server: grpc.aio.Server, config: Competition) -> Address:

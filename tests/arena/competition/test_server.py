@@ -97,8 +97,7 @@ def test_an_acknowledged_submission_survives_a_kill_and_the_ladder_goes_on(cup):
     assert cup.service.row("higgins", "owls")
 
 
-def test_a_kill_leaves_no_process_blames_no_bot_and_deals_nothing_twice(cup):
-    wait_until(lambda: not alive(cup.family), 60)
+def test_a_kill_blames_no_bot_and_deals_nothing_twice(cup):
     wait_until(lambda: cup.service.row("higgins", "=larks"))
     with read(cup.service.out) as store:
         assert not list(store.faults())
@@ -178,6 +177,11 @@ def test_the_final_waits_for_every_deadline_and_then_decides_the_standings(stopp
     assert (rows["idle"]["rank"], rows["idle"]["note"]) == ("", "no working bot")
     assert rows["cheats"]["note"] == "disqualified: copied"
     assert owls["version"] in arena("standings", service.file, "--out", service.out).stdout
+
+
+def test_a_kill_leaves_no_process(cup):
+    # It comes late, since some of Ray's take a minute to notice.
+    wait_until(lambda: not alive(cup.family))
 
 
 def refusal(tmp_path, text, *flags, status=2):
