@@ -14,6 +14,7 @@ from grpc import StatusCode
 from arena.competition.gate import STOPPING
 from arena.competition.grounds import Grounds, Turns
 from arena.competition.ladder import suits_a_guest
+from arena.competition.pulse import Pulse
 from arena.competition.registry import REMOTE, Attempt, Team
 from arena.competition.unrated import find_opponent
 from arena.packages.manifest import Manifest
@@ -57,6 +58,13 @@ class _Visitor(Guest):
     left_unasked = False
     """Whether it had gone before a decision could be sent."""
 
+    def __init__(self, line: Line, allowance: float, pulse: Pulse) -> None:
+        super().__init__(line, allowance)
+        self._pulse = pulse
+
+    def now(self) -> float:
+        return self._pulse.now()
+
     async def open(self, start_time: float) -> Line:
         try:
             return await super().open(start_time)
@@ -88,6 +96,7 @@ class Guests:
         self.visits: set[asyncio.Task[None]] = set()
         self._turns = Turns(grounds.config.remote.at_once)
         self._free: list[_Room] = []
+        self._pulse = Pulse()
         self._newest: dict[str, str] = {}
         """The key of each team's remote version that last connected."""
 
@@ -134,7 +143,7 @@ class Guests:
         team, hello = self.grounds.gate.admit(line.token), line.hello
         boards = _boards(config.boards, hello)
         # It is asked one decision at a time, so more matches at once would only raise the stake.
-        visitor = _Visitor(line, config.remote.allowance)
+        visitor = _Visitor(line, config.remote.allowance, self._pulse)
         player = Player(visitor, config.limits, max_matches=1)
         guest = _package(team, hello)
         if hello.against:

@@ -47,6 +47,10 @@ class Connection(ABC):
     @abstractmethod
     async def why_closed(self, line: Line) -> Lapse: ...
 
+    def now(self) -> float:
+        """The clock that its decisions are timed by."""
+        return time.monotonic()
+
     def log_tail(self) -> str:
         return ""
 

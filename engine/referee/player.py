@@ -1,7 +1,6 @@
 """One bot process and its seats: what it is asked at once, and which match pays if it fails."""
 
 import math
-import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 
@@ -90,7 +89,7 @@ class Player:
         self._doubt |= line.closed
         bank = places[0].bank if len(places) == 1 else 0.0
         message = self._compose(places, line.next_id)
-        clock = Clock(move_time + connection.allowance, bank, connection.process, time.monotonic)
+        clock = Clock(move_time + connection.allowance, bank, connection.process, connection.now)
         size = line.send(message)
         in_time = await connection.wait(line, clock, rivals)
         elapsed = clock.elapsed()

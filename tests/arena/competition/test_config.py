@@ -1,10 +1,22 @@
+import re
+
 import pytest
 
 from arena.competition.addresses import Address
 from arena.competition.client import Server
-from arena.competition.config import read_competition
+from arena.competition.config import (
+    Allowances,
+    Competition,
+    FinalRules,
+    LadderRules,
+    RemoteRules,
+    Tls,
+    read_competition,
+)
 from arena.competition.opening import check_exposure
+from arena.tomlfile import parse_toml
 from engine.errors import BadInput
+from tests.support.pages import ROOT
 
 
 @pytest.fixture
@@ -81,3 +93,13 @@ def test_a_token_leaves_the_machine_in_the_clear_only_when_asked(monkeypatch, se
     named = Server.named(server, None)
     assert (named.credentials is not None) == secure
     assert named.address == Address.parse(server.rpartition("/")[2])
+
+
+def test_the_guides_file_is_valid_and_it_describes_every_key():
+    guide = (ROOT / "docs/competition.md").read_text()
+    file = re.search(r"```toml\n(.*?)```", guide, re.DOTALL)[1]
+    assert parse_toml(file.encode(), Competition, "the guide").deadline.year == 2030
+    tables = {"tls": Tls, "ladder": LadderRules, "remote": RemoteRules, "final": FinalRules}
+    keys = {f"{name}.{key}" for name, table in tables.items() for key in table.model_fields}
+    keys |= {*Allowances.model_fields, *Competition.model_fields} - {*tables}
+    assert [key for key in keys if not re.search(rf"`\[?{key}\]?`", guide)] == []
