@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leaderboards.model import Model, Point, cross, incidence, sparse
+from leaderboards.model import Model, Point, Sparse, cross, incidence, sparse
+from leaderboards.outcomes import run_starts
 from leaderboards.results import Flags, Floats, Ints
 from leaderboards.scale import ELO, Z95, Bound
 
@@ -17,8 +18,10 @@ _UNIT_DISPERSION_WEIGHT = 5
 _LEAST_DISPERSION = 0.5
 """Groups that all split evenly show no scatter, but the next one may not."""
 _MAX_REACH = 256
-_MAX_STEPS = 200
+_MAX_STEPS = 400
 _TOLERANCE = 1e-8
+_FAST_FALL = 0.1
+"""Old information will do while each step promises less than this share of the last one's gain."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +56,13 @@ class Fit:
 def fit(model: Model, prior_sd: float, bounds: Mapping[int, Bound]) -> Fit:
     """`bounds` holds the players that have a perfect or a zero score."""
     outcomes = model.outcomes
-    present = incidence(
-        np.tile(outcomes.seat_outcome, 2),
-        np.concatenate((outcomes.seat_player, model.players + model.seat_term)),
-        model.size,
+    played = sparse(
+        np.ones(len(outcomes.match_group)),
+        outcomes.match_group,
+        outcomes.match_outcome,
+        len(outcomes.count),
     )
-    contested = np.bincount(outcomes.side_outcome) > 1
-    is_player = np.arange(model.size) < model.players
-    met = cross(present, contested.astype(np.float64), present) > 0
-    pool = _components(met & np.equal.outer(is_player, is_player))
+    pool, groups = _pools(model), _groups(model, played)
 
     # The likelihood ignores a pool's mean, and the prior puts it at 0. Holding it there outright
     # gives the same fit, and keeps the equations well conditioned however weak the prior is.
@@ -70,27 +71,21 @@ def fit(model: Model, prior_sd: float, bounds: Mapping[int, Bound]) -> Fit:
     prior = (ELO / prior_sd) ** 2 * np.eye(model.size)
     penalty = prior + pool_mean
 
-    origin = model.at(np.zeros(model.size))
-    information = model.information(origin)
+    point = model.at(np.zeros(model.size))
+    information = model.information(point)
     values, vectors = np.linalg.eigh(information + pool_mean)
     confounded = np.sum(vectors[:, values < 1e-12 * values[-1]] ** 2, axis=1) > 1e-6
-    parameters, point, information = _newton(model, penalty, origin, information)
+    parameters, point, information = _newton(model, penalty, point, information)
 
-    played = sparse(
-        np.ones(len(outcomes.match_group)),
-        outcomes.match_group,
-        outcomes.match_outcome,
-        len(outcomes.count),
-    )
     scores = played @ model.outcome_gradients(point)
-    scatter = (scores.T @ scores).toarray()
+    scatter = cross(scores, np.ones(scores.shape[0]), scores)
     centre = np.eye(model.size) - pool_mean
     inverse = centre @ np.linalg.inv(information + penalty) @ centre
     dispersion = _dispersion(inverse, scatter, information, groups=played.shape[0])
     fitted = Fit(
         elo=ELO * (centre @ parameters),
         pool=pool,
-        groups=np.bincount((played @ present).indices, minlength=model.size).astype(np.float64),
+        groups=groups,
         confounded=confounded,
         sandwich=ELO**2 * inverse @ (scatter + prior) @ inverse,
         model=ELO**2 * inverse @ (dispersion * information + prior) @ inverse,
@@ -103,6 +98,16 @@ def fit(model: Model, prior_sd: float, bounds: Mapping[int, Bound]) -> Fit:
         for player, bound in bounds.items()
     }
     return _widened(fitted, reach, centre)
+
+
+def _groups(model: Model, played: Sparse) -> Floats:
+    """How many groups each parameter had a part in. `played` is groups by outcomes."""
+    outcome = model.outcomes.seat_outcome
+    groups = np.zeros(model.size)
+    for parameter in model.seat_parameters:
+        present = played @ incidence(outcome, parameter, model.size)
+        groups += np.bincount(present.indices, minlength=model.size)
+    return groups
 
 
 def _reach(loss: Callable[[float], float], bound: Bound, limit: float) -> float:
@@ -143,6 +148,17 @@ def _reachable(links: Flags, start: int) -> Flags:
     return seen
 
 
+def _pools(model: Model) -> Ints:
+    outcome = model.outcomes.seat_outcome
+    contested = np.bincount(model.outcomes.side_outcome) > 1
+    # A link from each seat to the next joins up a match as well as links between all would.
+    linked = (contested[outcome] & ~run_starts(outcome))[1:]
+    met = np.zeros((model.size, model.size), dtype=np.bool_)
+    for parameter in model.seat_parameters:
+        met[parameter[:-1][linked], parameter[1:][linked]] = True
+    return _components(met | met.T)
+
+
 def _components(links: Flags) -> Ints:
     label = np.full(len(links), -1)
     for node in range(len(links)):
@@ -154,15 +170,24 @@ def _components(links: Flags) -> Ints:
 def _newton(
     model: Model, penalty: Floats, point: Point, information: Floats
 ) -> tuple[Floats, Point, Floats]:
-    """Climb from the origin. A full step can overshoot and diverge, so halve it until it gains."""
+    """Climb from the origin. A full step can overshoot and diverge, so halve it until it gains.
+
+    The information costs as much as many steps, so it is renewed only when progress slows, and to
+    confirm the top.
+    """
     parameters = np.zeros(model.size)
-    height = point.log_likelihood
+    height, last_gain, stale = point.log_likelihood, math.inf, False
     for _ in range(_MAX_STEPS):
         gradient = model.gradient(point) - penalty @ parameters
         step = np.linalg.solve(information + penalty, gradient)
         # Near the top, rounding hides the gain of a step that is still worth taking.
         rounding = 1e-12 * (abs(height) + model.choice_count.sum())
-        if np.abs(step).max() < _TOLERANCE or gradient @ step < _TOLERANCE * rounding:
+        gain = float(gradient @ step)
+        at_top = np.abs(step).max() < _TOLERANCE or gain < _TOLERANCE * rounding
+        if stale and (at_top or gain > _FAST_FALL * last_gain):
+            information, stale = model.information(point), False
+            continue
+        if at_top:
             break
         while True:
             trial = parameters + step
@@ -171,8 +196,8 @@ def _newton(
             if reached >= height - rounding:
                 break
             step /= 2
-        parameters, height, information = trial, reached, model.information(point)
-    return parameters, point, information
+        parameters, height, last_gain, stale = trial, reached, gain, True
+    return parameters, point, model.information(point) if stale else information
 
 
 def _dispersion(inverse: Floats, scatter: Floats, information: Floats, groups: int) -> float:

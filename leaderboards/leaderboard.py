@@ -30,8 +30,8 @@ def rate(
         return _unrated(results, _counted(results, None), nothing, 0, notes.NO_MATCHES)
     outcomes = merge(results)
     matches = len(outcomes.match_outcome)
-    model = Model(outcomes, players)
     rows = _counted(results, outcomes)
+    model = Model(outcomes, players)
     meetings = records.meetings(model)
     if results.decisions == 0:
         return _unrated(results, rows, meetings, matches, notes.NO_DECISIONS)

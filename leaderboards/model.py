@@ -7,10 +7,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from leaderboards.outcomes import Outcomes, combine, examples, number, ranges, run_starts
+from leaderboards.outcomes import Outcomes, combine, examples, narrow, number, ranges, run_starts
 from leaderboards.results import Floats, Ints
 
 Sparse: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
+
+_BLOCK_ROWS = 16384
 
 
 class Term(NamedTuple):
@@ -42,21 +44,11 @@ class Model:
     def __init__(self, outcomes: Outcomes, players: int) -> None:
         self.outcomes = outcomes
         self.players = players
-        self.terms, self.seat_term = _terms(outcomes)
+        self.terms, seat_term = _terms(outcomes)
         self.size = players + len(self.terms)
-
-        side, player, term = outcomes.seat_side, outcomes.seat_player, self.seat_term
-        seat, losing_side = _still_blamed(outcomes)
-        side = np.append(side, losing_side)
-        player, term = np.append(player, player[seat]), np.append(term, term[seat])
-        share = 1 / np.bincount(side)[side]
-        self._design = sparse(
-            np.tile(share, 2),
-            np.tile(side, 2),
-            np.concatenate((player, players + term)),
-            self.size,
-        )
-        """Sides by parameters: a side's strength is the mean over the seats that count for it."""
+        self.seat_parameters = outcomes.seat_player, players + seat_term
+        """Which rating, and which advantage, each seat has."""
+        self._design = _design(outcomes, self.seat_parameters, self.size)
 
         self._side_outcome = outcomes.side_outcome
         first_side = np.flatnonzero(run_starts(outcomes.side_level))
@@ -68,8 +60,8 @@ class Model:
         self._side_count = outcomes.count[self._side_outcome]
         self._won = (is_choice / tied)[outcomes.side_level]
         self._widths = (end - first_side)[is_choice]
-        self._offsets = np.concatenate(([0], np.cumsum(self._widths))).astype(np.int32)
-        self._candidates = ranges(first_side[is_choice], self._widths).astype(np.int32)
+        self._offsets = _offsets(self._widths)
+        self._candidates = ranges(first_side[is_choice], self._widths)
 
     def at(self, parameters: Floats) -> Point:
         strength = times(self._design, parameters)
@@ -128,7 +120,7 @@ class Model:
 
 def sparse(values: Floats, rows: Ints, columns: Ints, width: int) -> Sparse:
     """A matrix from its entries. Those at one position add up."""
-    position = rows.astype(np.int32), columns.astype(np.int32)
+    position = narrow(rows), narrow(columns)
     return csr_array((values, position), shape=(int(rows.max()) + 1, width))
 
 
@@ -145,16 +137,43 @@ def times(matrix: "Sparse | csc_array[np.float64]", vector: Floats) -> Floats:
 
 def cross(left: Sparse, weights: Floats | Ints, right: Sparse) -> Floats:
     """The weighted sum of the outer products of two matrices' rows."""
-    scaled = right.data * np.repeat(weights, np.diff(right.indptr))
-    product: Sparse = left.T @ csr_array((scaled, right.indices, right.indptr), shape=right.shape)
-    return product.toarray()
+    total = np.zeros((left.shape[1], right.shape[1]))
+    # The product reads rows in no order, which is much faster if they fit in the processor's
+    # cache. But each block must be worth the pass over `total` that it costs.
+    rows = max(_BLOCK_ROWS, total.size // 8)
+    for start in range(0, len(weights), rows):
+        block = slice(start, start + rows)
+        part = right[block]
+        scaled = part.data * np.repeat(weights[block], np.diff(part.indptr))
+        weighted: Sparse = csr_array((scaled, part.indices, part.indptr), shape=part.shape)
+        total += (left[block].T @ weighted).toarray()
+    return total
+
+
+def _design(outcomes: Outcomes, seat_parameters: tuple[Ints, Ints], size: int) -> Sparse:
+    """Sides by parameters: a side's strength is the mean over the seats that count for it."""
+    blamed, losing_side = _still_blamed(outcomes)
+    side = outcomes.seat_side
+    seat = np.insert(np.arange(len(side), dtype=np.int32), side.searchsorted(losing_side), blamed)
+    seats = np.bincount(np.append(side, losing_side))
+    # Two entries for each seat, already in the order of the rows, which spares a copy of them all.
+    columns = np.column_stack([parameter[seat] for parameter in seat_parameters]).ravel()
+    entries = np.repeat(1 / seats, 2 * seats), columns, _offsets(2 * seats)
+    design: Sparse = csr_array(entries, shape=(len(seats), size))
+    design.sum_duplicates()
+    return design
+
+
+def _offsets(lengths: Ints) -> Ints:
+    """Where each row of a sparse matrix starts, and where the last one ends."""
+    return narrow(np.concatenate(([0], np.cumsum(lengths))))
 
 
 def _terms(outcomes: Outcomes) -> tuple[list[Term], Ints]:
     # Only the deal picks a term. If the final side did, a bot could gain by crashing.
     role = outcomes.seat_role
     dealt = number(combine((outcomes.seat_outcome, role)))
-    seats = np.bincount(dealt)[dealt]
+    seats = narrow(np.bincount(dealt))[dealt]
     seat_term = number(combine((role, seats)))
     return [Term(int(role[seat]), int(seats[seat])) for seat in examples(seat_term)], seat_term
 
@@ -170,7 +189,8 @@ def _still_blamed(outcomes: Outcomes) -> tuple[Ints, Ints]:
     none = np.zeros(0, dtype=np.int64)
     if not outcomes.side_fault.any():
         return none, none
-    mixed = np.bincount(side, run_starts(player) & ~run_starts(side)) > 0
+    mixed = np.zeros(len(level), dtype=np.bool_)
+    mixed[side[run_starts(player) & ~run_starts(side)]] = True
     if not mixed.any():
         return none, none
     all_forfeit = np.bincount(level, mixed | ~outcomes.side_fault) == 0

@@ -47,11 +47,11 @@ def merge(results: Results) -> Outcomes:
     """
     side_key = combine((results.match, results.team, results.rank))
     in_order = bool(np.all(side_key[1:] >= side_key[:-1]))
-    order = slice(None) if in_order else np.argsort(side_key, kind="stable")
-    first_seat = np.flatnonzero(run_starts(side_key[order]))
+    order = slice(None) if in_order else narrow(np.argsort(side_key, kind="stable"))
+    first_seat = narrow(np.flatnonzero(run_starts(side_key[order])))
     first_row = first_seat if isinstance(order, slice) else order[first_seat]
     del side_key
-    seats = np.diff(first_seat, append=len(results.match))
+    seats = narrow(np.diff(first_seat, append=len(results.match)))
     kind = _number_bags(combine((results.player, results.role))[order], first_seat, seats)
     fault = np.zeros(len(first_seat), dtype=np.bool_)
     fault[np.searchsorted(first_seat, np.flatnonzero(results.fault[order]), "right") - 1] = True
@@ -59,14 +59,14 @@ def merge(results: Results) -> Outcomes:
     kind += fault
     rank = results.rank[first_row]
 
-    first_side = np.flatnonzero(run_starts(results.match[first_row]))
-    sides = np.diff(first_side, append=len(first_seat))
+    first_side = narrow(np.flatnonzero(run_starts(results.match[first_row])))
+    sides = narrow(np.diff(first_side, append=len(first_seat)))
     match_outcome = _number_bags(combine((rank, kind)), first_side, sides)
 
     # From here on, one match stands for all that had its outcome.
     example = examples(match_outcome)
     side = ranges(first_side[example], sides[example])
-    outcome = np.repeat(np.arange(len(example)), sides[example])
+    outcome = np.repeat(np.arange(len(example), dtype=np.int32), sides[example])
     side = side[np.argsort(combine((outcome, rank[side], kind[side])), kind="stable")]
     new_level = run_starts(outcome) | run_starts(rank[side])
     rows = ranges(first_seat[side], seats[side])
@@ -76,11 +76,11 @@ def merge(results: Results) -> Outcomes:
         count=np.bincount(match_outcome),
         match_outcome=match_outcome,
         match_group=number(results.group[first_row[first_side]]),
-        seat_player=results.player[rows].astype(np.int64),
-        seat_role=results.role[rows].astype(np.int64),
-        seat_side=np.repeat(np.arange(len(side)), seats[side]),
+        seat_player=narrow(results.player[rows]),
+        seat_role=narrow(results.role[rows]),
+        seat_side=np.repeat(np.arange(len(side), dtype=np.int32), seats[side]),
         side_fault=fault[side],
-        side_level=np.cumsum(new_level) - 1,
+        side_level=np.cumsum(new_level, dtype=np.int32) - 1,
         level_outcome=outcome[new_level],
     )
 
@@ -89,7 +89,7 @@ def _number_bags(values: Ints, starts: Ints, sizes: Ints) -> Ints:
     """Number runs of values. Runs that hold the same values, in any order, get the same number."""
     if len(starts) == len(values):
         return number(values)
-    numbers = np.empty(len(starts), dtype=np.int64)
+    numbers = np.empty(len(starts), dtype=np.int32)
     used = 0
     for size in np.flatnonzero(np.bincount(sizes)):
         runs = np.flatnonzero(sizes == size)
@@ -101,10 +101,15 @@ def _number_bags(values: Ints, starts: Ints, sizes: Ints) -> Ints:
     return numbers
 
 
+def narrow(positions: Ints) -> Ints:
+    """Positions or counts in 32 bits. On a large board, these are most of the memory."""
+    return positions.astype(np.int32, copy=False)
+
+
 def examples(numbers: Ints) -> Ints:
     """For each number from 0 up, a position that holds it."""
     positions = np.empty(int(numbers.max()) + 1, dtype=np.int64)
-    positions[numbers] = np.arange(len(numbers))
+    positions[numbers] = np.arange(len(numbers), dtype=np.int32)
     return positions
 
 
@@ -117,8 +122,9 @@ def run_starts(values: Ints) -> Flags:
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """The ranges with these starts and lengths, end to end."""
-    offsets = np.cumsum(lengths) - lengths
-    values: Ints = np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
+    offsets = np.cumsum(lengths, dtype=np.int32) - lengths
+    values = np.repeat(narrow(starts - offsets), lengths)
+    values += np.arange(len(values), dtype=np.int32)
     return values
 
 
@@ -127,11 +133,11 @@ def number(values: Ints) -> Ints:
     low = int(values.min())
     span = int(values.max()) - low + 1
     if span > 4 * len(values):
-        return np.unique(values, return_inverse=True)[1]
-    offsets = values.astype(np.int64, copy=False) - low
+        return narrow(np.unique(values, return_inverse=True)[1])
+    offsets = np.subtract(values, low, dtype=np.int64) if low else values
     present = np.zeros(span, dtype=np.bool_)
     present[offsets] = True
-    return (np.cumsum(present) - 1)[offsets]
+    return (np.cumsum(present, dtype=np.int32) - 1)[offsets]
 
 
 def combine(columns: Iterable[Ints]) -> Ints:
@@ -142,9 +148,14 @@ def combine(columns: Iterable[Ints]) -> Ints:
         low = int(column.min())
         span = int(column.max()) - low + 1
         if key_span * span > _KEY_LIMIT:
-            key, column, low = number(key), number(column), 0
+            key, column, low = number(key).astype(np.int64), number(column), 0
             key_span, span = int(key.max()) + 1, int(column.max()) + 1
-        offsets = np.subtract(column, low, dtype=np.int64)
-        key = offsets if key_span == 1 else np.add(offsets, key * span, out=offsets)
+        if key_span == 1:
+            key = np.subtract(column, low, dtype=np.int64)
+        else:
+            # In place, to spare memory. If the sum wraps around, the subtraction brings it back.
+            key *= span
+            np.add(key, column, out=key, dtype=np.int64)
+            key -= low
         key_span *= span
-    return key
+    return narrow(key) if key_span < 2**31 else key

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leaderboards.model import Model, cross, incidence, sparse, times
-from leaderboards.outcomes import Outcomes, combine, number, run_starts
+from leaderboards.model import Model, cross, incidence, sparse
+from leaderboards.outcomes import Outcomes, combine, narrow, number, run_starts
 from leaderboards.results import Ints, Results
 
 
@@ -33,11 +33,12 @@ def tally(outcomes: Outcomes, seat_owner: Ints, owners: int) -> Ints:
     shared = np.bincount(outcomes.side_level) > 1
     all_level = (np.bincount(outcomes.level_outcome) == 1)[outcomes.level_outcome]
     level_result = np.where(run_starts(outcomes.level_outcome), shared | all_level, 2)
-    outcome = outcomes.seat_outcome
-    # Seats are in order of rank, so an owner's first is its best.
-    best = np.unique(combine((outcome, seat_owner)), return_index=True)[1]
-    result = level_result[outcomes.side_level[outcomes.seat_side[best]]]
-    counts = np.bincount(3 * seat_owner[best] + result, outcomes.count[outcome[best]], 3 * owners)
+    # Sorted by outcome, owner and result, an owner's first seat in an outcome is its best.
+    keys = np.multiply(outcomes.seat_outcome, 3 * owners, dtype=np.int64)
+    keys += 3 * seat_owner + narrow(level_result)[outcomes.side_level][outcomes.seat_side]
+    keys.sort()
+    keys = keys[run_starts(keys // 3)]
+    counts = np.bincount(keys % (3 * owners), outcomes.count[keys // (3 * owners)], 3 * owners)
     return counts.astype(np.int64).reshape(owners, 3)
 
 
@@ -60,11 +61,13 @@ def meetings(model: Model) -> Ints:
     members = incidence(outcomes.seat_side, outcomes.seat_player, model.players)
     sides = len(outcomes.side_level)
     levels = sparse(np.ones(sides), outcomes.side_level, np.arange(sides), sides)
-    chosen_sides = levels[model.choice_level]
-    chosen = chosen_sides @ members
-    together = cross(chosen, model.choice_count, chosen)
-    ahead = cross(chosen, model.choice_count, model.candidates() @ members) - together
-    level = together - cross(members, times(chosen_sides.T, model.choice_count), members)
+    chosen, count = levels[model.choice_level], model.choice_count
+    ahead = cross(chosen @ members, count, (model.candidates() - chosen) @ members)
+    ties = np.flatnonzero(np.diff(chosen.indptr) > 1)
+    tied, count = chosen[ties], count[ties]
+    together, alone = tied @ members, members[tied.indices]
+    level = cross(together, count, together)
+    level -= cross(alone, np.repeat(count, np.diff(tied.indptr)), alone)
     counts = np.stack((ahead, level, ahead.T), axis=-1).astype(np.int64)
     counts[np.diag_indices(model.players)] = 0
     return counts

@@ -41,6 +41,8 @@ class Columns:
 
     def results(self) -> Results:
         seats = self.seats.ravel()
+        # Rating passes over these many times, and a field of wide records is slow to pass over.
+        role, side, rank, fault = (seats[name].copy() for name in ("role", "side", "rank", "fault"))
         return Results(
             board=self.board.name,
             players=self.players,
@@ -48,12 +50,12 @@ class Columns:
             match=np.arange(len(self.counter), dtype=np.int32).repeat(self.board.seats),
             group=np.cumsum(self.rotation == 0, dtype=np.int32).repeat(self.board.seats),
             player=self.player.ravel(),
-            role=seats["role"],
-            team=seats["side"],
-            rank=seats["rank"],
-            fault=seats["fault"] > 0,
+            role=role,
+            team=side,
+            rank=rank,
+            fault=fault > 0,
             # A fault is at a decision too.
-            decisions=int(seats["decisions"].sum()) + int(np.count_nonzero(seats["fault"]))
+            decisions=int(seats["decisions"].sum()) + int(np.count_nonzero(fault))
             if len(seats)
             else None,
         )
