@@ -3,7 +3,7 @@
 import re
 from typing import Annotated
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, PlainSerializer
 
 _BYTES = {"k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -43,5 +43,7 @@ def show_duration(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms"
 
 
-Size = Annotated[int, BeforeValidator(parse_size)]
+_IN_JSON = PlainSerializer(lambda size: f"{size / 1024:.10f}K", when_used="json")
+
+Size = Annotated[int, BeforeValidator(parse_size), _IN_JSON]
 Duration = Annotated[float, BeforeValidator(parse_duration)]

@@ -77,6 +77,7 @@ async def check_bot(
         began = time.monotonic()
         await first.connection.open(first.limits.start_time)
         checkup.start_seconds = time.monotonic() - began
+        _note_memory(checkup, first)
         for board in boards:
             say(f"Playing {board}")
             result = BoardCheck(board)
@@ -129,14 +130,19 @@ async def _play(
     stop_at, rounds = time.monotonic() + _SECONDS_FOR_A_BOARD, 0
     while await batch.play_round():
         rounds += 1
-        if player.connection.process and (rounds == _RESTART_AFTER or not batch.live):
-            checkup.peak_memory = max(checkup.peak_memory, player.connection.process.peak_memory())
+        if rounds == _RESTART_AFTER or not batch.live:
+            _note_memory(checkup, player)
         if restart and rounds == _RESTART_AFTER:
             await player.restart()
         while player.due and time.monotonic() > stop_at and rounds > 2 * _RESTART_AFTER:
             # Each match that is still to begin gets one decision.
             player.due[0].table.hand_over([player.due[0].seat])
     return [tables[deal] for deal in seats]
+
+
+def _note_memory(checkup: Checkup, player: Player) -> None:
+    if player.connection.process:
+        checkup.peak_memory = max(checkup.peak_memory, player.connection.process.peak_memory())
 
 
 def _note(result: BoardCheck, tables: Sequence[Table], seats: dict[bytes, int]) -> None:

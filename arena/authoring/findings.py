@@ -59,5 +59,7 @@ def findings(checkup: Checkup, package: Package, conditions: Conditions) -> Iter
     played = sum(each.matches for each in checkup.boards)
     if mishaps:
         yield f"Failed: {name} faulted in {len(mishaps)} of {played} matches."
+    elif not any(each.decisions for each in checkup.boards):
+        yield f"Passed, but only as far as starting: these boards asked {name} nothing."
     else:
         yield f"Passed: {name} played {played} matches with no fault."

@@ -21,6 +21,7 @@ def check(
     time_bank: options.TimeBank = None,
     start_time: options.StartTime = None,
     sandbox: options.Sandbox = None,
+    fetch: options.Fetch = None,
     strict: Annotated[
         bool, Option("--strict", help="Fail a bot that is not reproducible, too.")
     ] = False,
@@ -37,7 +38,9 @@ def check(
         from arena.cli import afar
 
         afar.refuse_flags(param=param, move_time=move_time, time_bank=time_bank)
-        afar.refuse_flags(start_time=start_time, sandbox=sandbox, strict=strict or None)
+        afar.refuse_flags(
+            start_time=start_time, sandbox=sandbox, fetch=fetch, strict=strict or None
+        )
         afar.check(server, ca, bot, game or [])
     import asyncio
 
@@ -52,7 +55,7 @@ def check(
     from engine.catalog import parse_board
 
     limits = {"move_time": move_time, "time_bank": time_bank, "start_time": start_time}
-    venue = options.with_flags(Venue(), **limits).with_sandbox(sandbox)
+    venue = options.with_flags(Venue(), **limits).with_sandbox(sandbox, fetch)
     conditions = Conditions(b"", venue.limits, venue.hosting)
     with open_sources(partial(find_kept, options.RESULTS)) as sources:
         (package,) = sources.with_params([sources.pack(bot)], param or [])

@@ -37,6 +37,7 @@ def duel(
     time_bank: options.TimeBank = None,
     start_time: options.StartTime = None,
     sandbox: options.Sandbox = None,
+    fetch: options.Fetch = None,
     workers: options.Workers = None,
     ray_address: options.RayAddress = None,
 ) -> None:
@@ -69,7 +70,7 @@ def duel(
     cluster = {"workers": workers, "ray_address": ray_address}
     venue = options.with_flags(Venue(), out=out, seed=seed, **limits, **cluster)
     folder = venue.out
-    venue = venue.with_sandbox(sandbox).model_copy(update={"out": folder / DUELS})
+    venue = venue.with_sandbox(sandbox, fetch).model_copy(update={"out": folder / DUELS})
     with open_sources(partial(find_kept, folder)) as sources, offering_a_way_out(folder):
         pair = _pair(sources, new, old, param or [])
         for bot in pair:

@@ -48,7 +48,11 @@ def faults(
     with read(folder) as store:
         keys = _keys(store, bot)
         found = [each for each in store.faults() if each.bot in keys]
-        parts = [explain_exclusion(each) for each in store.exclusions() if each.bot in keys]
+        parts = [
+            f"{explain_exclusion(each)}\n  Look into it with: {_check(each.board)}"
+            for each in store.exclusions()
+            if each.bot in keys
+        ]
         if found:
             parts.append(count_faults(found))
         for each in islice(varied(found), limit):
@@ -57,6 +61,10 @@ def faults(
     if len(found) > limit:
         parts.append(f"{len(found) - limit:,} more. Show them with --limit {len(found)}.")
     print(harmless("\n\n".join(parts) or "No faults."))
+
+
+def _check(board: str) -> str:
+    return f"{command('check', '--game', board)} PATH_OF_THE_BOT"
 
 
 def _keys(store: "Reader", bot: str | None) -> set[str]:

@@ -33,6 +33,7 @@ def match(
     time_bank: options.TimeBank = None,
     start_time: options.StartTime = None,
     sandbox: options.Sandbox = None,
+    fetch: options.Fetch = None,
     out: Annotated[
         Path, Option(metavar="DIR", help="Where NAME@previous is looked for.")
     ] = options.RESULTS,
@@ -49,7 +50,8 @@ def match(
     if server is not None:
         from arena.cli import afar
 
-        afar.refuse_flags(seed=seed, trace=trace or None, param=param, sandbox=sandbox)
+        afar.refuse_flags(seed=seed, trace=trace or None, param=param)
+        afar.refuse_flags(sandbox=sandbox, fetch=fetch)
         afar.refuse_flags(move_time=move_time, time_bank=time_bank, start_time=start_time)
         afar.match(server, ca, board, bots)
         return
@@ -69,7 +71,7 @@ def match(
 
     playing = parse_board(board)
     limits = {"move_time": move_time, "time_bank": time_bank, "start_time": start_time}
-    venue = options.with_flags(Venue(), **limits).with_sandbox(sandbox)
+    venue = options.with_flags(Venue(), **limits).with_sandbox(sandbox, fetch)
     seed = str(secrets.randbelow(10**9)) if seed is None else seed
     by_seat = _seat(playing, bots)
     with open_sources(partial(find_kept, out)) as sources:
@@ -91,6 +93,9 @@ def match(
         table = asyncio.run(play())
     names = [who.name if isinstance(who, Package) else str(who) for who in seated]
     humans = [seat for seat, who in enumerate(seated) if who is Visitor.HUMAN]
+    for seat, who in enumerate(seated):
+        if who is Visitor.EXTERNAL and not (table.places[seat].answered or table.faults):
+            say(f"Seat {seat} had nothing to decide, so its stream ended with no message.")
     human = max(humans, key=lambda seat: table.places[seat].told, default=None)
     story = "\n".join(_story(table, names, seed, human))
     # With --trace, standard output is nothing but JSON.

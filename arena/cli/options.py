@@ -35,6 +35,12 @@ StartTime = Annotated[
 Sandbox = Annotated[
     bool | None, Option("--sandbox/--no-sandbox", help="Build and run bots in the sandbox.")
 ]
+Fetch = Annotated[
+    bool | None,
+    Option(
+        "--fetch/--no-fetch", help="Let bots download dependencies.  [default: unless sandboxed]"
+    ),
+]
 Workers = Annotated[int | None, Option(metavar="N", help="How many.  [default: one for each CPU]")]
 RayAddress = Annotated[
     str | None, Option(metavar="ADDRESS", help="Join this Ray cluster, in place of a private one.")

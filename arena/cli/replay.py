@@ -27,6 +27,7 @@ def replay(
     bot: Annotated[
         str | None, Option("--bot", metavar="BOT", help="With --ask, ask this bot in its place.")
     ] = None,
+    sandbox: options.Sandbox = None,
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Write it as one web page, with a viewer.")
     ] = None,
@@ -49,7 +50,7 @@ def replay(
     if server is not None:
         from arena.cli import afar
 
-        afar.refuse_flags(html=html)
+        afar.refuse_flags(html=html, sandbox=sandbox)
         afar.replay(server, ca, match, seat, ask, bot)
         return
     with read(folder) as store:
@@ -61,7 +62,7 @@ def replay(
             if html:
                 _write_page(store, stored, html)
             elif ask is not None:
-                _ask(store, stored, ask, bot)
+                _ask(store, stored, ask, bot, sandbox)
             else:
                 faults = [each.fault for each in store.faults(stored.id)]
                 print(harmless("\n".join(retell(stored, store.replay(stored), faults, seat))))
@@ -88,23 +89,20 @@ def _write_page(store: "Reader", stored: "StoredMatch", file: Path) -> None:
     print(harmless(str(file)))
 
 
-def _ask(store: "Reader", stored: "StoredMatch", seat: int, bot: str | None) -> None:
+def _ask(
+    store: "Reader", stored: "StoredMatch", seat: int, bot: str | None, sandbox: bool | None
+) -> None:
     import asyncio
 
     from arena.authoring.again import ask_again
-    from arena.hosting.settings import Hosting
     from arena.packages.sources import open_sources
-    from arena.play.orders import Conditions
     from arena.store.kept import find_kept
-    from arena.tournament.terms import stored_limits
+    from arena.tournament.terms import stored_conditions
 
     played = store.versions()[f"{stored.seats[seat].bot}@{stored.seats[seat].version}"]
     if played.remote and bot is None:
         raise BadInput(f"{played.package.name} played from afar. Name a copy of it with --bot.")
-    # A stranger's bot that was trusted only to the sandbox is not let out of it here.
-    terms = {key: store.settings()[key] for key in ("sandbox", "memory", "processes", "disk")}
-    hosting = Hosting().model_copy(update=terms if bot is None else {"memory": terms["memory"]})
-    conditions = Conditions(b"", stored_limits(store), hosting)
+    conditions = stored_conditions(store, sandbox)
     faults = {each.fault.seat: each.fault.decision for each in store.faults(stored.id)}
     with open_sources(partial(find_kept, store.folder)) as sources:
         package, shelf = (

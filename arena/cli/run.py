@@ -46,6 +46,7 @@ def run(
     time_bank: options.TimeBank = None,
     start_time: options.StartTime = None,
     sandbox: options.Sandbox = None,
+    fetch: options.Fetch = None,
     workers: options.Workers = None,
     ray_address: options.RayAddress = None,
     max_time: Annotated[
@@ -91,7 +92,7 @@ def run(
         ray_address=ray_address,
         max_time=max_time,
     )
-    config = config.with_sandbox(config.sandbox)
+    config = config.with_sandbox(config.sandbox, fetch)
     with open_sources(partial(find_kept, config.out)) as sources, offering_a_way_out(config.out):
         given = pack_entries(sources, config.bots, None if bot else file)
         contests = make_contests(config, given, sources, param or [], say)
@@ -152,7 +153,7 @@ def _show(folder: Path, boards: list[str], rate: str) -> None:
         say()
         for line in summarise_faults(store):
             say(line)
-    total = counted(sum(each.matches for each in leaderboards), "match", "matches")
+    total = counted(sum(each.matches for each in leaderboards), "rated match", "rated matches")
     say(f'{rate} "{folder}" holds {total} of these boards.')
     _write_report(folder)
     if example:

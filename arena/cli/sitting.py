@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 
 from arena.cli.console import command, counted, say
@@ -30,9 +30,17 @@ def offering_a_way_out(out: Path) -> Iterator[None]:
         free = next(other for other in others if not other.exists())
         raise BadInput(
             f"{error} Unlike results are never mixed.\n"
-            f"Play into another folder:   {command(*sys.argv[1:], '--out', free)}\n"
+            f"Play into another folder:   {command(*_without_out(sys.argv[1:]), '--out', free)}\n"
             f"Or set the old one aside:   {command(*sys.argv[1:], '--fresh')}"
         ) from None
+
+
+def _without_out(arguments: list[str]) -> list[str]:
+    return [
+        argument
+        for before, argument in pairwise(["", *arguments])
+        if before != "--out" and argument.partition("=")[0] != "--out"
+    ]
 
 
 @contextmanager

@@ -30,7 +30,7 @@ T = TypeVar("T")
 _LOG = "log"
 _TREE = "tree"
 _BUILD_PROCESSES = 4096
-_NO_FETCH = "Fetching is off here (the organiser allows it with fetch = true under [hosting])"
+_NO_FETCH = "Fetching is off here (--fetch allows it, or fetch = true under [hosting])"
 
 
 class BuildFailed(Exception):

@@ -1,6 +1,5 @@
 """The file bot.toml, which says what a bot plays and how to build and run it."""
 
-import json
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -53,5 +52,4 @@ class Manifest(Table):
 
     def as_json(self) -> str:
         """Text that `model_validate_json` reads back."""
-        keys = self.model_dump(exclude_defaults=True)
-        return json.dumps(keys | ({"memory": f"{self.memory / 1024:f}K"} if self.memory else {}))
+        return self.model_dump_json(exclude_defaults=True)

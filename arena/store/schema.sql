@@ -1,6 +1,7 @@
 -- Version 1 of a results database. docs/results.md describes the packed columns.
 
 -- What every match of the folder has in common, as JSON values: the secret and the limits.
+-- `hosting` is the whole [hosting] table of the last run.
 CREATE TABLE settings (
     name TEXT PRIMARY KEY,
     value TEXT NOT NULL

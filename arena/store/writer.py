@@ -31,6 +31,10 @@ class Writer(Reader):
         with self.sql:
             self.sql.executemany("INSERT OR IGNORE INTO settings VALUES (?, ?)", rows)
 
+    def change_setting(self, name: str, value: Any) -> None:
+        with self.sql:
+            self.sql.execute("REPLACE INTO settings VALUES (?, ?)", [name, json.dumps(value)])
+
     def note_run(self, schedule: str, enforcement: str) -> None:
         with self.sql:
             row = time.time(), release(), schedule, enforcement

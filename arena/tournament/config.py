@@ -83,11 +83,10 @@ class Venue(Table):
         out = {"out": base / self.out.expanduser()} if "out" in self.model_fields_set else {}
         return self.model_copy(update={**out, "hosting": hosting.model_copy(update=paths)})
 
-    def with_sandbox(self, sandbox: bool | None) -> Self:
-        if sandbox is None:
-            return self
-        hosting = self.hosting.model_copy(update={"sandbox": sandbox})
-        return self.model_copy(update={"hosting": hosting})
+    def with_sandbox(self, sandbox: bool | None, fetch: bool | None = None) -> Self:
+        flags = {"sandbox": sandbox, "fetch": fetch}
+        given = {name: value for name, value in flags.items() if value is not None}
+        return self.model_copy(update={"hosting": self.hosting.model_copy(update=given)})
 
     def check_workers(self) -> None:
         most = max(4 * (os.cpu_count() or 1), 8)

@@ -45,6 +45,8 @@ def forecast(
         f"{to_play:,} matches to play. At worst, with every move at its limit and every bank "
         f"spent, they take {show_duration(seconds / workers)} on {on}."
     )
+    if config.max_time:
+        yield f"--max-time stops it after {show_duration(config.max_time)}."
     # A worker stops adding processes once it is over its budget, but one match must always fit.
     match = max(
         contest.board.seats * max(config.hosting.memory_for(bot.manifest) for bot in contest.bots)

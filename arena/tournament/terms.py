@@ -1,7 +1,7 @@
 """The terms that all matches of a results folder share, so that unlike ones are never mixed."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from arena.lineups import make_secret
@@ -34,16 +34,24 @@ def agree_terms(store: Writer, venue: Venue, boards: Iterable[Board]) -> Conditi
     boards = list(boards)
     check_terms(store, venue, boards)
     store.keep_settings({"secret": make_secret(venue.seed).hex(), **_terms(venue)})
+    store.change_setting("hosting", venue.hosting.model_dump(mode="json", exclude_defaults=True))
     store.add_boards(map(BoardFacts.of, boards))
+    return _conditions(store, venue)
+
+
+def stored_conditions(store: Reader, sandbox: bool | None = None) -> Conditions:
+    """Those of the folder's last run, so that a bot is asked again as it was then."""
+    settings = store.settings()
+    keys = {name: settings[name] for name in [*asdict(Limits()), "hosting"]}
+    venue = Venue.model_validate(keys).with_sandbox(sandbox)
+    return replace(_conditions(store, venue), share_cache=not venue.hosting.sandbox)
+
+
+def _conditions(store: Reader, venue: Venue) -> Conditions:
     # Wherever the results lie, a sandboxed bot must not find the secret in them.
     hidden = (*venue.hosting.hidden, store.folder.resolve())
     hosting = venue.hosting.model_copy(update={"hidden": hidden})
     return Conditions(store.secret(), venue.limits, hosting, venue.worker_memory, venue.share_cache)
-
-
-def stored_limits(store: Reader) -> Limits:
-    settings = store.settings()
-    return Limits(**{name: settings[name] for name in asdict(Limits())})
 
 
 def _terms(venue: Venue) -> dict[str, Any]:

@@ -96,8 +96,8 @@ class Player:
         if in_time or len(places) == 1:
             self._charge(places, elapsed, clock.overdraft())
         if not in_time:
-            allowed = f"{move_time:g} s" + f" and {bank:.2g} s from its bank" * (bank > 0)
-            raise Lapse(FaultKind.TIMEOUT, f"took over {elapsed:.2f} s, and had {allowed}")
+            allowed = f"{move_time:g} s" + f" and {bank:.2g} s of bank" * (bank > 0)
+            raise Lapse(FaultKind.TIMEOUT, f"was late (allowed {allowed}, waited {elapsed:.2f} s)")
         self._doubt = False
         self._resize(len(places), elapsed, size)
         return line.answers  # type: ignore[return-value]  # A settled line has every answer.

@@ -154,3 +154,22 @@ def test_a_dry_run_counts_what_is_missing_and_stores_nothing(folder, tmp_path):
     assert "100 matches to play. At worst" in shown
     assert "GiB of memory" in shown
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_bot_is_asked_again_in_the_sandbox_and_with_the_hosting_that_it_had(tmp_path):
+    if not shutil.which("bwrap"):
+        pytest.skip("needs bubblewrap")
+    for name in ("shown", "private"):
+        (tmp_path / name).touch()
+    (bot := tmp_path / "looker.py").write_text(
+        "import os\nfrom bots import Bot\n"
+        f"print('sees', os.listdir({str(tmp_path)!r}))\n"
+        "class Looker(Bot):\n    def decide(self, turn): return 10_000\n"
+        "Looker.run()"
+    )
+    hosting = {"sandbox": True, "read_only": [tmp_path / "shown"], "memory": "300M"}
+    folder = play_locally(tmp_path / "results", ["abcs"], [bot, "random"], 1, hosting=hosting)
+    command = shlex.split(re.search("Ask it again: (.*)", arena("faults", folder).stdout)[1])[1:]
+    for more in ([], ["--bot", bot]):
+        assert "sees ['shown']" in arena(*command, *more, status=1).stderr
+    assert "'private'" in arena(*command, "--no-sandbox", status=1).stderr

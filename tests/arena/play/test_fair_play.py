@@ -52,9 +52,9 @@ def assert_it_lost_just_where_it_failed(folder, every):
         ("exit", 40, "crash", "status 3"),
         ("segfault", 40, "crash", "SIGSEGV"),
         ("illegal", 300, "illegal", "chose option 10000"),
-        ("sleep", 40, "timeout", "had 0.1 s"),
-        ("spin", 40, "timeout", "had 0.1 s"),
-        ("late", 40, "timeout", "had 0.1 s"),
+        ("sleep", 40, "timeout", "allowed 0.1 s"),
+        ("spin", 40, "timeout", "allowed 0.1 s"),
+        ("late", 40, "timeout", "allowed 0.1 s"),
         ("hog", 40, "memory", "memory"),
     ],
 )
