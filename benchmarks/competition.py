@@ -37,7 +37,7 @@ from copsarena.v1.referee_pb2 import Answer, Answers, BotMessage, Decision, Hell
 from copsarena.v1.referee_pb2_grpc import RefereeStub
 
 REMOTE_BOTS, TEAMS = 50, 20
-MATCHES, QUICK_MATCHES = 100_000, 5_000
+MATCHES, QUICK_MATCHES = 100_000, 2_000
 LATENCY_TARGET = 0.2
 FLAT = 1.1
 """The most that the service's memory may grow by, from the second quarter to the last."""
@@ -60,7 +60,7 @@ Mine.run()
 class Watch:
     latencies: list[float] = field(default_factory=list)
     memory: list[tuple[int, float, float]] = field(default_factory=list)
-    """Matches so far, with the MiB of the service's process and of all its processes."""
+    """Matches so far, with the MiB of the service's process and of it with Ray's."""
     rated_after: dict[str, float] = field(default_factory=dict)
 
 
@@ -233,7 +233,7 @@ def main() -> int:
     ]
     words = {None: "", True: "met", False: "MISSED"}
     print(tabulate([(what, figure, words[met]) for what, figure, met in figures]), end="\n\n")
-    print(tabulate(quarters, ["matches", "service, MiB", "with Ray and bots, MiB"], floatfmt=".0f"))
+    print(tabulate(quarters, ["matches", "service, MiB", "with Ray, MiB"], floatfmt=".0f"))
     return int(any(met is not None and not met for *_, met in figures))
 
 

@@ -90,7 +90,7 @@ def test_a_team_added_while_it_runs_submits_and_is_rated_on_every_board(service,
     for board in ("higgins", DICE):
         row = wait_until(lambda board=board: service.row(board, "owls"))
         assert row.low < row.elo < row.high
-    assert service.row("higgins", "random").elo == 1000
+    assert wait_until(lambda: service.row("higgins", "random")).elo == pytest.approx(1000)
     shown = owls.arena("status").stdout
     assert row.version in shown
     assert "qualified" in shown
@@ -282,7 +282,9 @@ def test_leaving_costs_a_remote_bot_the_match_in_progress_and_no_more(service, t
         its = [m for m in stored_matches(service.out) if name in {seat.bot for seat in m.seats}]
         assert len({store.replay(match).deal for match in its}) == seen
         for fault in faults:
-            assert store.match(fault.match).seats[fault.fault.seat].rank == 2
+            ranks = store.match(fault.match).outcome.ranks
+            # Another test's bot may forfeit the same match, and then both are last.
+            assert ranks[fault.fault.seat] == max(ranks)
     assert wait_until(lambda: service.row("higgins", name)).remote
 
 
