@@ -54,7 +54,9 @@ class Runner:
 
     async def open(self, stack: AsyncExitStack) -> None:
         """Gets ready, and puts on the stack what undoes that."""
-        self._sandbox = make_sandbox(self._settings, self._toolchains, [self._cache, self.scratch])
+        # What waits on a program or copies files is kept off the loop, which a service may share.
+        asked = self._settings, self._toolchains, [self._cache, self.scratch]
+        self._sandbox = await asyncio.to_thread(make_sandbox, *asked)
         own = own_cgroup() if self._settings.cgroups else None
         cgroup = own.child(self.scratch.name) if own else None
         # The supervisor comes first, so that at no moment is there litter that nobody would clear.
@@ -70,7 +72,7 @@ class Runner:
         stack.push_async_callback(self._kill_all)
         stack.callback(asyncio.create_task(self._watch()).cancel)
         if self._sandbox:
-            self._sandbox.furnish(self.scratch / "sandbox")
+            await asyncio.to_thread(self._sandbox.furnish, self.scratch / "sandbox")
         elif self._settings.python:
             python.survey(self._toolchains.python, self._toolchains.locations())
         self._is_open = True
