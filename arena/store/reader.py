@@ -195,6 +195,8 @@ def read_if_any(folder: Path) -> Iterator[Reader | None]:
 @contextmanager
 def read(folder: Path) -> Iterator[Reader]:
     with read_if_any(folder) as reader:
+        if reader is None and folder.name == DATABASE:
+            raise BadInput(f'Name the folder that holds the database: "{folder.parent}".')
         if reader is None and folder.is_file():
             rate = shlex.join(["arena", "rate", str(folder)])
             raise BadInput(f'"{folder}" is a file, not a results folder. For a CSV, use: {rate}')
