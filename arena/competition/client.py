@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import shutil
 import ssl
 import tempfile
@@ -29,6 +30,22 @@ _THE_CALLERS = (
     StatusCode.FAILED_PRECONDITION,
     StatusCode.RESOURCE_EXHAUSTED,
 )
+_REFUSED = "the connection was refused"
+_UNKNOWN_HOST = "its name was not found"
+_UNTRUSTED = "its certificate is not trusted"
+_OTHER_NAME = "its certificate is for another name"
+_CAUSES = {
+    "connection refused": _REFUSED,
+    "resolving|resolution|dns": _UNKNOWN_HOST,
+    "certificate_verify_failed": _UNTRUSTED,
+    "peer name|hostname verification": _OTHER_NAME,
+    "deadline exceeded|timed out|timeout": "it took too long",
+    "handshake": "the TLS handshake failed",
+    "socket closed|reset by peer|stream removed|broken pipe|end of tcp|goaway|cancelling all": (
+        "the connection was closed"
+    ),
+}
+"""By what gRPC says of them, among much that is of no use to a team."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +53,11 @@ class Server:
     address: Address
     credentials: grpc.ChannelCredentials | None
     metadata: tuple[tuple[str, str], ...]
+    ca: Path | None = None
 
     @staticmethod
     def named(text: str, ca: Path | None) -> "Server":
-        """With TLS, unless the address is on loopback or begins with http://."""
+        """With TLS, unless the address begins with http://, or is on loopback and has no `ca`."""
         scheme, _, rest = text.rpartition("://")
         try:
             address = Address.parse(rest.removesuffix("/") if scheme in ("http", "https") else text)
@@ -50,7 +68,7 @@ class Server:
             raise BadInput("Put the token that the organiser gave your team in ARENA_TOKEN.")
         secure = scheme == "https" or (not scheme and (ca is not None or not address.is_loopback))
         credentials = grpc.ssl_channel_credentials(_read_ca(ca) if ca else None) if secure else None
-        return Server(address, credentials, (("authorization", f"Bearer {token}"),))
+        return Server(address, credentials, (("authorization", f"Bearer {token}"),), ca)
 
     @property
     def options(self) -> list[tuple[str, int]]:
@@ -83,14 +101,22 @@ class Server:
             return BadInput(details)
         if details.startswith("The "):  # The service's own words, and not gRPC's.
             return Failure(details)
-        if self.credentials:
-            cure = "If its certificate is its own, add --ca FILE. Without TLS, write http://"
-        else:
-            cure = "If it has TLS, write https://"
+        cause = _cause(details)
         return Failure(
-            f"No competition answers at {self.address} ({details}). Check the address, and that "
-            f"the service is running. {cure}{self.address}"
+            f"No competition answers at {self.address}: {cause}. "
+            f"Check the address, and that the service is running.{self._cure(cause)}"
         )
+
+    def _cure(self, cause: str) -> str:
+        if cause in (_REFUSED, _UNKNOWN_HOST, _OTHER_NAME):
+            return ""
+        if not self.credentials:
+            return f" If it has TLS, write https://{self.address}"
+        if cause != _UNTRUSTED:
+            return f" If it has no TLS, write http://{self.address}"
+        if self.ca:
+            return f' Ask the organiser whether "{self.ca}" is its certificate.'
+        return " If its certificate is its own, add --ca FILE."
 
     def upload(
         self, archive: Path, say: Callable[[str], None], check_on: Sequence[str] | None = None
@@ -108,16 +134,39 @@ class Server:
                 for chunk in iter(partial(packed.read, _CHUNK), b""):
                     yield pb.SubmitRequest(chunk=chunk)
 
-            for news in stub.Submit(requests(), metadata=self.metadata):
-                if news.HasField("verdict"):
-                    return news.verdict
-                say(
-                    f"Received as submission {news.received.number}, version "
-                    f"{news.received.version}. It is safe now, even if you stop waiting."
-                    if news.HasField("received")
-                    else news.progress
-                )
-        raise Failure("The service gave no verdict. Look for it with: arena status")
+            received, cause = None, "the call ended"
+            try:
+                for news in stub.Submit(requests(), metadata=self.metadata):
+                    if news.HasField("verdict"):
+                        return news.verdict
+                    if news.HasField("received"):
+                        received = news.received
+                        say(
+                            f"Received as submission {received.number}, version "
+                            f"{received.version}. It is safe now, even if you stop waiting."
+                        )
+                    else:
+                        say(news.progress)
+            except grpc.RpcError as error:
+                if received is None:
+                    raise
+                cause = _cause(error.details() or "")
+        if received is None:
+            raise Failure("The service gave no verdict. Look for it with: arena status")
+        raise Failure(
+            f"No verdict came: {cause}. Submission {received.number} is safe, so don't send it "
+            "again. Once the service is back, see its verdict with: arena status"
+        )
+
+
+def _cause(details: str) -> str:
+    """A short clause, from gRPC's words or the service's."""
+    if details.startswith("The "):
+        return "the " + details.removeprefix("The ").partition(". ")[0].rstrip(".")
+    for pattern, cause in _CAUSES.items():
+        if re.search(rf"\b(?:{pattern})", details, re.IGNORECASE):
+            return cause
+    return details.rpartition(": ")[2][:100].rstrip(".") or "no reason was given"
 
 
 def _read_ca(path: Path) -> bytes:

@@ -13,11 +13,13 @@ from grpc import StatusCode
 from arena.competition.client import Server
 from arena.hosting.build import BuildFailed, Built
 from arena.hosting.host import Host
+from arena.hosting.process import SUCCESS
 from arena.packages.archive import Shelf
 from arena.packages.package import Package
 from copsarena.v1.referee_pb2 import BotMessage, Hello, RefereeMessage
 from engine.errors import Failure
 from engine.referee.line import Context, Line
+from engine.referee.process import Exit
 from engine.referee.service import SERVICE_NAME, serve_referee
 
 _FIRST_WAIT, _LONGEST_WAIT = 1.0, 30.0
@@ -51,7 +53,7 @@ class Relay:
         self, server: Server, package: Package, hello: Hello, say: Callable[[str], None]
     ) -> None:
         self._server, self._package, self._hello, self._say = server, package, hello, say
-        self._matches = self._firsts = 0
+        self._matches = self._firsts = self._in_play = 0
         self._tell_at = 0.0
 
     async def run(self, host: Host, shelf: Shelf, start_time: float) -> None:
@@ -91,16 +93,27 @@ class Relay:
                     late = f"sent no Hello within {start_time:g} s"
                     what = ended.result().reason if ended.done() else late
                     raise Failure(f"{name} {what}. Find out why with: arena check")
-                why = await self._carry(tap.stream.result())
+                self._in_play = 0
+                why, has_left = await self._carry(tap.stream.result())
                 tap.close()
                 await asyncio.wait([ended], timeout=2)
+                if has_left:
+                    return self._why_left(ended.result() if ended.done() else None)
                 return why
             finally:
                 greeted.cancel()
                 tap.close()
                 await process.kill()
 
-    async def _carry(self, bot: Context) -> str | None:
+    def _why_left(self, exit: Exit | None) -> str:
+        what = "ended its stream"
+        if exit:
+            what = exit.reason if exit == SUCCESS else f"crashed: it {exit.reason}"
+        cost = " It forfeited the match in progress." if self._in_play > 0 else ""
+        return f"{self._package.name} {what}.{cost}"
+
+    async def _carry(self, bot: Context) -> tuple[str | None, bool]:
+        """Returns what went wrong with the connection, and whether it was the bot that left."""
         server, target = self._server, str(self._server.address)
         if server.credentials:
             channel = grpc.aio.secure_channel(target, server.credentials, server.options)
@@ -118,11 +131,11 @@ class Relay:
                 problem = server.explain(error.code(), error.details() or "")
                 if error.code() in _FOR_GOOD:
                     raise problem from None
-                return str(problem).partition(". Check the address")[0].rstrip(".") + "."
+                return str(problem).partition(". Check the address")[0].rstrip(".") + ".", False
             finally:
                 has_left = answering.done()
                 answering.cancel()
-        return f"{self._package.name} ended its stream." if has_left else None
+        return None, has_left
 
     async def _answer(self, bot: Context, call: Any) -> None:
         with suppress(grpc.aio.BaseError, grpc.RpcError, asyncio.InvalidStateError):
@@ -134,6 +147,7 @@ class Relay:
             await call.done_writing()
 
     def _note(self, message: RefereeMessage) -> None:
+        self._in_play += len(message.started) - len(message.ended)
         for start in message.started if self._hello.against else ():
             self._say(f"Playing {start.board} in seat {start.seat} ({start.role})")
         for end in message.ended:

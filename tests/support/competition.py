@@ -49,6 +49,14 @@ def bot(code=RANDOM, manifest=""):
     return tar({"bot.toml": MANIFEST + manifest, "bot.py": code})
 
 
+def make_certificate(folder):
+    folder.mkdir()
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+    names = "-subj /CN=cup -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+    subprocess.run(f"{request} {names}".split(), cwd=folder, check=True, capture_output=True)
+    return folder / "cert.pem"
+
+
 @contextmanager
 def refused(code, words=""):
     with pytest.raises(grpc.RpcError) as caught:
