@@ -93,7 +93,7 @@ def connect(
 
 
 def status(server: Server, ca: options.Ca = None) -> None:
-    """Show your team's submissions, versions, ratings and faults. The token is in ARENA_TOKEN.
+    """Show your team's submissions, ratings, faults and standing. The token is in ARENA_TOKEN.
 
     Example: arena status --server arena.example.org:50051
     """
@@ -107,8 +107,17 @@ def status(server: Server, ca: options.Ca = None) -> None:
     print(harmless("\n\n".join([*_describe(own), *(board.text for board in ladder.boards)])))
 
 
+def _describe_standing(own: "pb.Standing") -> str:
+    place = f"rank {own.rank} of {own.ranked_teams}, with {own.points:.1f} points"
+    return (
+        f"{'Provisional' if own.provisional else 'Final'} standing: "
+        f"{place if own.HasField('rank') else 'no rank'}{f' ({own.note})' * bool(own.note)}. "
+        "The ratings below are the ladder's, and don't count."
+    )
+
+
 def _describe(own: "pb.GetStatusResponse") -> Iterator[str]:
-    from datetime import UTC
+    from datetime import UTC, datetime
 
     from tabulate import tabulate
 
@@ -118,24 +127,31 @@ def _describe(own: "pb.GetStatusResponse") -> Iterator[str]:
     def moment(time: "Timestamp") -> str:
         return time.ToDatetime(UTC).astimezone().isoformat(" ", "seconds")
 
-    terms = own.terms
+    terms, deadline, has_passed = own.terms, "none", False
+    if own.HasField("deadline"):
+        has_passed = own.deadline.ToDatetime(UTC) < datetime.now(UTC)
+        deadline = moment(own.deadline) + ", which has passed" * has_passed
     lines = [
         f"{own.team}, in {own.title}",
-        f"Deadline: {moment(own.deadline) if own.HasField('deadline') else 'none'}",
+        f"Deadline: {deadline}",
         f"Limits: {terms.move_time_ms / 1000:g} s a move, a bank of {terms.time_bank_ms / 1000:g} s"
         f", {show_size(terms.memory_bytes)}. Fetching is {'on' if terms.fetch else 'off'}, "
         f"and remote bots are {'on' if terms.remote else 'off'}.",
     ]
     yield "\n".join(lines + [f"Disqualified: {own.disqualified}"] * bool(own.disqualified))
+    if own.HasField("standing"):
+        yield _describe_standing(own.standing)
     states = {number: name[len("STATE_") :].lower() for name, number in Submission.State.items()}
     submissions = [
         [each.number, moment(each.received), each.version, states.get(each.state), each.summary]
         for each in own.submissions[:_SHOWN]
     ]
-    if not submissions:
-        yield "Nothing is submitted yet. Send a bot with: arena submit BOT"
-    else:
+    if submissions:
         yield tabulate(submissions, ["#", "received", "version", "state", "verdict"])
+    elif has_passed:
+        yield "Nothing was submitted."
+    else:
+        yield "Nothing is submitted yet. Send a bot with: arena submit BOT"
     if own.HasField("last_verdict") and not own.last_verdict.passed:
         yield from filter(None, [own.last_verdict.build_log.rstrip(), own.last_verdict.report])
     versions = [

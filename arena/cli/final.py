@@ -4,16 +4,21 @@ import sys
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from arena.cli import options
 from arena.cli.console import command, say
+from engine.errors import BadInput
+
+if TYPE_CHECKING:
+    from arena.competition.config import Competition
+    from arena.competition.registry import Registry
 
 File = Annotated[
     Path | None,
-    Argument(metavar="[FILE.toml]", help="The competition file.  [default: as last served]"),
+    Argument(metavar="[FILE.toml]", help="The competition file.  [default: a saved copy]"),
 ]
 
 
@@ -35,34 +40,52 @@ def final(
 ) -> None:
     """Play a competition's final among the last qualified versions, on fresh deals.
 
-    Its results go to DIR/final. Run it again to carry on: only what is missing is played.
+    Its results, site and standings.csv go to DIR/final. Run it again to carry on: only what is
+    missing is played.
 
     Example: arena final competition.toml
     """
     from arena.cli.run import play_and_show
-    from arena.competition.final import check_closed, final_contests, final_terms, find_competition
-    from arena.competition.registry import Note
+    from arena.competition.final import final_contests, final_terms, find_competition, why_open
     from arena.packages.archive import Shelf
     from arena.packages.sources import Sources
+    from arena.report.overall import forget_overall
     from arena.store.kept import find_kept
     from arena.store.layout import ARCHIVES
     from arena.store.writer import write
 
-    config, registry = find_competition(file, out)
-    if not now:
-        check_closed(config, registry)
+    config, registry = find_competition(file, out, say)
+    if (still_open := why_open(config, registry)) and not now:
+        raise BadInput(f"{still_open} Wait, or add --now.")
     entrants = registry.entrants()
     contests = final_contests(config, entrants, matches)
     terms = options.with_flags(final_terms(config), workers=workers, ray_address=ray_address)
-    registry.keep_note(Note.FINAL_IS_OVER, False)
+    forget_overall(terms.out)
     sources = Sources(Shelf(config.out / ARCHIVES), partial(find_kept, config.out))
     if terms.out.exists():  # A team may have been disqualified since the last sitting.
         with write(terms.out) as store:
             store.withdraw({team.name for team in registry.teams()} - entrants.keys())
     play_and_show(terms, contests, sources, fresh)
-    registry.keep_note(Note.FINAL_IS_OVER, True)
-    say(f"\nThe standings:   {command('standings', *filter(None, [file]), '--out', config.out)}")
+    _publish(config, registry, terms.out, still_open or why_open(config, registry))
     say(f"Anyone's check:  {command('verify', terms.out)}")
+
+
+def _publish(config: "Competition", registry: "Registry", folder: Path, doubt: str | None) -> None:
+    from arena.competition import standings as tables
+    from arena.report.overall import SHEET, keep_overall
+    from arena.report.site import write_site
+    from arena.store.layout import SITE
+    from arena.store.reader import read
+
+    with read(folder) as store:
+        table = tables.standings(config, registry.teams(), store, provisional=bool(doubt))
+        keep_overall(folder, tables.as_overall(table, config.title), tables.as_csv(table))
+        print(f"\n{tables.as_table(table)}", flush=True)
+        if doubt:
+            say(f"These are provisional. {doubt}")
+        front_page = write_site(store, folder / SITE)
+    say(f"\nThe standings:   {folder / SHEET}")
+    say(f"The site:        {front_page.resolve().as_uri()}")
 
 
 def standings(
@@ -72,27 +95,32 @@ def standings(
 ) -> None:
     """List every team, with its rank on each board and its points overall.
 
-    They are the final's, or until that has been played, the ladder's.
+    They are the final's, or until that has been played, the ladder's. They are marked as
+    provisional while they may still change.
 
     Example: arena standings competition.toml --format csv
     """
     from arena.competition import standings as tables
-    from arena.competition.final import find_competition
-    from arena.competition.registry import Note
+    from arena.competition.final import find_competition, why_provisional
+    from arena.report.overall import read_overall
     from arena.store.layout import FINAL
     from arena.store.reader import read
 
-    config, registry = find_competition(file, out)
-    is_over = registry.note(Note.FINAL_IS_OVER)
-    with read(config.out / FINAL if is_over else config.out) as store:
-        table = tables.standings(config, registry.teams(), store)
-    boards = [board.name for board in config.boards]
+    config, registry = find_competition(file, out, say)
+    decided = read_overall(config.out / FINAL)
+    doubt: str | None = "They are from the ladder, and `arena final` decides."
+    if decided:
+        doubt = why_provisional(config, registry, decided)
+    with read(config.out / FINAL if decided else config.out) as store:
+        table = tables.standings(config, registry.teams(), store, provisional=bool(doubt))
     if format is StandingsForm.CSV:
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    print((tables.as_csv if format is StandingsForm.CSV else tables.as_table)(table, boards))
-    played = {each.team: each.version for each in table}
-    late = [name for name, bot in registry.entrants().items() if bot.version != played.get(name)]
-    if not is_over:
-        say("These are provisional, from the ladder. `arena final` decides.")
-    elif late:
-        say(f"The final was played without the last version of: {', '.join(late)}. Run it again.")
+        print(tables.as_csv(table), flush=True)
+        for note in table.notes:
+            say(note)
+    else:
+        print(tables.as_table(table), flush=True)
+    if doubt:
+        say(f"These are provisional. {doubt}")
+    elif tables.as_overall(table, config.title) != decided:
+        say("The final's site and standings.csv say otherwise. `arena final` writes them anew.")

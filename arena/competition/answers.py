@@ -3,11 +3,15 @@
 from collections import Counter
 from itertools import islice
 
-from arena.competition.registry import REMOTE
+from arena.competition.config import Competition
+from arena.competition.final import why_provisional
+from arena.competition.registry import REMOTE, Registry
 from arena.competition.wire import sendable
 from arena.inquiry.explain import count_faults, explain_exclusion, explain_fault, varied
 from arena.inquiry.retell import retell
 from arena.lineups import MatchId
+from arena.report.overall import read_overall
+from arena.store.layout import FINAL
 from arena.store.reader import Reader
 from arena.store.records import Version
 from copsarena.v1 import competition_pb2 as pb
@@ -44,6 +48,22 @@ def version_records(store: Reader, team: str) -> list[pb.VersionRecord]:
     ]
 
 
+def standing(config: Competition, registry: Registry, team: str) -> pb.Standing | None:
+    """As the final published it."""
+    decided = read_overall(config.out / FINAL)
+    placings = decided.placings if decided else ()
+    own = next((each for each in placings if each.team == team), None)
+    if decided is None or own is None:
+        return None
+    return pb.Standing(
+        rank=own.rank,
+        ranked_teams=sum(each.rank is not None for each in placings),
+        points=own.points,
+        note=own.note,
+        provisional=bool(why_provisional(config, registry, decided)),
+    )
+
+
 def list_faults(store: Reader, team: str, request: pb.ListFaultsRequest) -> pb.ListFaultsResponse:
     own, bot = _own(store, team), request.bot
     keys = {
@@ -71,7 +91,13 @@ def list_faults(store: Reader, team: str, request: pb.ListFaultsRequest) -> pb.L
 
 
 def get_replay(store: Reader, request: pb.GetReplayRequest) -> pb.GetReplayResponse:
-    id = MatchId.parse(request.match[:100])
+    try:
+        id = MatchId.parse(request.match[:100])
+    except BadInput:  # Its cure needs the competition's folder, which no team has.
+        raise BadInput(
+            f'"{request.match[:100]}" is no match id. One looks like 5c0ffee15bad1dea-12-0. Find '
+            "them on the competition's web pages, or with: arena faults --server ADDRESS"
+        ) from None
     try:
         match = store.match(id)
         (group,) = store.groups(match.lineup, range(id.counter, id.counter + 1))

@@ -47,7 +47,6 @@ class Note(StrEnum):
     FILE = "file"
     """The path and the text of the competition file that was last served."""
     HOUSE_BOTS = "house bots"
-    FINAL_IS_OVER = "final is over"
 
 
 @dataclass(frozen=True)
@@ -141,14 +140,20 @@ class Registry:
     def add_teams(self, names: Sequence[str]) -> dict[str, str]:
         """Adds all or none, and returns their tokens, which can't be had again."""
         with self._writing() as sql:
-            teams = {team.name.casefold() for team in self.teams()}
+            teams = {team.name.casefold(): team.name for team in self.teams()}
             if len(teams) + len(names) > MOST_TEAMS:
                 raise BadInput(f"A competition has at most {MOST_TEAMS:,} teams.")
             bots = {name for game in game_ids(outside=False) for name in builtin.names(game)}
             bots |= {name.casefold() for name in self.note(Note.HOUSE_BOTS) or ()}
+            listed = set()
             for name in names:
                 _check_team_name(name, teams, bots)
-                teams.add(name.casefold())
+                if name.casefold() in listed:
+                    raise BadInput(
+                        f'The roster names "{name}" twice, and case is no difference. '
+                        "No team was added. Take one out, or rename it."
+                    )
+                listed.add(name.casefold())
             tokens = {name: secrets.token_hex(24) for name in names}
             rows = [(name, _hashed(token)) for name, token in tokens.items()]
             sql.executemany("INSERT INTO teams (name, token) VALUES (?, ?)", rows)
@@ -243,17 +248,17 @@ class Registry:
         return found
 
 
-def _check_team_name(name: str, teams: set[str], bots: set[str]) -> None:
+def _check_team_name(name: str, teams: dict[str, str], bots: set[str]) -> None:
     if len(name) > _LONGEST_NAME:
         raise BadInput(f'"{name[:80]}" is over the {_LONGEST_NAME} characters of a team\'s name.')
     try:
         check_name(name)
     except ValueError as error:
         raise BadInput(f"{error}.") from None
-    if name.casefold() in teams:
+    if taken := teams.get(name.casefold()):
         raise BadInput(
-            f'There is a team "{name}" already. '
-            f"For a new token, run: arena team renew {shlex.quote(name)}"
+            f'There is a team "{taken}" already. '
+            f"For a new token, run: arena team renew {shlex.quote(taken)}"
         )
     if name.casefold() in bots or name.casefold().endswith(REMOTE):
         raise BadInput(f'"{name}" is kept for a bot on the ladder. Give the team another name.')

@@ -133,7 +133,10 @@ class Service:
 
     async def _status(self, _: pb.GetStatusRequest, token: str) -> pb.GetStatusResponse:
         team, config = self._gate.identify(token), self._grounds.config
-        submissions = self._grounds.registry.submissions(team.name, _MOST_SUBMISSIONS_SHOWN)
+        registry = self._grounds.registry
+        submissions = registry.submissions(team.name, _MOST_SUBMISSIONS_SHOWN)
+        async with self._readers.take(team.name):
+            standing = await asyncio.to_thread(answers.standing, config, registry, team.name)
         status = pb.GetStatusResponse(
             title=config.title,
             team=team.name,
@@ -141,6 +144,7 @@ class Service:
             terms=wire.terms_message(config),
             submissions=map(wire.submission_message, submissions),
             versions=await self._read(team, partial(answers.version_records, team=team.name)),
+            standing=standing,
         )
         if deadline := deadline_for(team, config):
             status.deadline.FromDatetime(deadline)

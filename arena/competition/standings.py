@@ -11,15 +11,23 @@ from arena.competition.config import Competition
 from arena.competition.registry import Team
 from arena.store.columns import rate_board, read_columns
 from arena.store.reader import Reader
-from leaderboards.standings import Row
+from leaderboards.notes import NO_DECISIONS
+from leaderboards.scale import Bound
+from leaderboards.site.content import Overall, Placing
+from leaderboards.standings import Leaderboard, Row
+from leaderboards.tables import rating_cells
 from leaderboards.text import csv_cell, plain
+
+_BOUNDS = "A perfect score gives only a lower bound on a rating (≥), and a zero an upper one (≤)."
 
 
 @dataclass(frozen=True)
 class Place:
     rank: int
-    row: Row | None
+    row: Row | None = None
     """None for a bot that had no other to play."""
+    rating: str = ""
+    """In words."""
 
 
 @dataclass
@@ -32,7 +40,18 @@ class Standing:
     rank: int | None = None
 
 
-def standings(config: Competition, teams: Sequence[Team], store: Reader) -> list[Standing]:
+@dataclass(frozen=True)
+class Standings:
+    boards: Sequence[str]
+    rows: Sequence[Standing]
+    notes: Sequence[str]
+    """On the boards that give no points."""
+    provisional: bool
+
+
+def standings(
+    config: Competition, teams: Sequence[Team], store: Reader, *, provisional: bool
+) -> Standings:
     """Of N teams with a bot, a board's first gets 100 × its weight, and each next 1/N less."""
     shown = {each.package.name: each.package for each in store.versions().values() if each.shown}
     table = {team.name: Standing(team.name) for team in teams}
@@ -44,29 +63,40 @@ def standings(config: Competition, teams: Sequence[Team], store: Reader) -> list
         else:
             table[team.name].version = shown[team.name].version
     entered = {name: each for name, each in table.items() if each.version}
+    notes = []
     for board in config.boards:
         out = {each.bot: each for each in store.exclusions() if each.board == board.name}
         for name, standing in entered.items():
             if shown[name].key in out:
                 standing.note = f"{standing.note} {out[shown[name].key]}".lstrip()
         playing = [name for name in entered if shown[name].plays(board.game.id)]
-        places = _places(store, board.name, playing)
-        if not places and len(alone := [n for n in playing if shown[n].key not in out]) == 1:
-            places = {alone[0]: Place(1, None)}
+        is_played = board.name in store.boards()
+        rated = rate_board(store, read_columns(store, board.name)) if is_played else None
+        places = _places(rated, playing) if rated else {}
+        if rated and NO_DECISIONS in rated.notes:
+            notes.append(f"{board.name} gives no points. {NO_DECISIONS}")
+        elif not places and len(alone := [n for n in playing if shown[n].key not in out]) == 1:
+            places = {alone[0]: Place(1)}
+        elif not places:
+            notes.append(f"{board.name} gives no points, since no team's bot is rated on it.")
         for name, place in places.items():
             share = 1 - (place.rank - 1) / len(entered)
             entered[name].places[board.name] = place
             entered[name].points += 100 * config.weights.get(board.name, 1.0) * share
     for name, rank in _ranks({name: each.points for name, each in entered.items()}).items():
         entered[name].rank = rank
-    return sorted(table.values(), key=lambda each: (each.rank or len(table) + 1, each.team))
+    rows = sorted(table.values(), key=lambda each: (each.rank or len(table) + 1, each.team))
+    return Standings([board.name for board in config.boards], rows, notes, provisional)
 
 
-def _places(store: Reader, board: str, teams: Sequence[str]) -> dict[str, Place]:
-    rows = rate_board(store, read_columns(store, board)).rows if board in store.boards() else []
-    ours = {row.bot: row for row in rows if row.bot in teams}
+def _places(board: Leaderboard, teams: Sequence[str]) -> dict[str, Place]:
+    def place(rank: int, row: Row) -> Place:
+        elo, _ = rating_cells(row, board)
+        return Place(rank, row, elo if row.bound else f"{elo} ({row.low:z.0f} to {row.high:z.0f})")
+
+    ours = {row.bot: row for row in board.rows if row.bot in teams}
     ranks = _ranks({name: row.elo for name, row in ours.items() if row.elo is not None})
-    return {name: Place(rank, ours[name]) for name, rank in ranks.items()}
+    return {name: place(rank, ours[name]) for name, rank in ranks.items()}
 
 
 def _ranks(scores: Mapping[str, float]) -> dict[str, int]:
@@ -77,39 +107,50 @@ def _ranks(scores: Mapping[str, float]) -> dict[str, int]:
     }
 
 
-def as_table(table: Sequence[Standing], boards: Sequence[str]) -> str:
+def as_overall(table: Standings, title: str) -> Overall:
+    def placing(each: Standing) -> Placing:
+        ranks = {board: place.rank for board, place in each.places.items()}
+        return Placing(each.team, each.version, each.rank, each.points, ranks, each.note)
+
+    placings = list(map(placing, table.rows))
+    return Overall(title, table.boards, placings, table.notes, table.provisional)
+
+
+def as_table(table: Standings) -> str:
     def cell(place: Place | None) -> str:
-        if place is None or place.row is None:
-            return "" if place is None else f"#{place.rank}"
-        return (
-            f"#{place.rank}  {place.row.elo:z.0f} ({place.row.low:z.0f} to {place.row.high:z.0f})"
-        )
+        return f"#{place.rank}  {place.rating}" if place else "-"
 
     rows = [
         [
             *(each.rank or "", plain(each.team), each.version, f"{each.points:.1f}"),
-            *(cell(each.places.get(board)) for board in boards),
+            *(cell(each.places.get(board)) for board in table.boards),
             plain(each.note),
         ]
-        for each in table
+        for each in table.rows
     ]
-    headers = ["#", "team", "version", "points", *boards, "note"]
+    headers = ["#", "team", "version", "points", *table.boards, "note"]
     align = ("right", "left", "left", "right") if rows else None
-    return tabulate(rows, headers, disable_numparse=True, colalign=align)
+    grid = tabulate(rows, headers, disable_numparse=True, colalign=align)
+    places = [place for each in table.rows for place in each.places.values()]
+    notes = [*table.notes, *[_BOUNDS] * any(place.row and place.row.bound for place in places)]
+    heading = f"{'Provisional' if table.provisional else 'Final'} standings"
+    return "\n\n".join(filter(None, [heading, grid, "\n".join(notes)]))
 
 
-def as_csv(table: Sequence[Standing], boards: Sequence[str]) -> str:
+def as_csv(table: Standings) -> str:
     def cells(place: Place | None) -> list[object]:
-        row = place and place.row
-        figures = (row.elo, row.low, row.high) if row else (None,) * 3
+        figures: list[float | None] = [None] * 3
+        if row := place and place.row:
+            low = None if row.bound is Bound.UPPER else row.low
+            figures = [row.elo, low, None if row.bound is Bound.LOWER else row.high]
         return [place and place.rank, *(each and round(each, 1) for each in figures)]
 
-    text = io.StringIO()
+    text, boards = io.StringIO(), table.boards
     writer = csv.writer(text, lineterminator="\n")
     columns = [f"{board} {what}" for board in boards for what in ("rank", "elo", "low", "high")]
-    writer.writerow(["rank", "team", "version", "points", *columns, "note"])
-    for each in table:
+    writer.writerow(["rank", "team", "version", "points", *columns, "note", "provisional"])
+    for each in table.rows:
         figures = [cell for board in boards for cell in cells(each.places.get(board))]
         who = each.rank, csv_cell(each.team), each.version, round(each.points, 2)
-        writer.writerow([*who, *figures, csv_cell(each.note)])
+        writer.writerow([*who, *figures, csv_cell(each.note), str(table.provisional).lower()])
     return text.getvalue().removesuffix("\n")

@@ -28,7 +28,7 @@ def replace_site(folder: Path, files: Mapping[str, bytes]) -> None:
         # Listed before they are written, files are never orphaned by an interruption.
         _list(folder, {*earlier, *files})
         for path, content in files.items():
-            _write(folder / path, content)
+            write_whole(folder / path, content)
         for path in earlier - files.keys():
             (folder / path).unlink(missing_ok=True)
         _list(folder, files)
@@ -46,10 +46,10 @@ def _listed(folder: Path) -> set[str]:
 
 
 def _list(folder: Path, written: Iterable[str]) -> None:
-    _write(folder / _LIST, "".join(f"{path}\n" for path in sorted(written)).encode())
+    write_whole(folder / _LIST, "".join(f"{path}\n" for path in sorted(written)).encode())
 
 
-def _write(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes) -> None:
     """Whoever is serving the folder sees the old file or the new, and never half of one."""
     path.parent.mkdir(exist_ok=True)
     draft = path.with_name(".arena-draft")

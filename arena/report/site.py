@@ -8,6 +8,7 @@ from threading import Lock
 from arena.lineups import MatchId
 from arena.report.boards import report_board
 from arena.report.folder import check_site_folder, replace_site
+from arena.report.overall import read_overall
 from arena.report.screening import is_rated, picture_of, screen
 from arena.report.terms import describe_terms
 from arena.store.reader import Reader
@@ -29,7 +30,8 @@ class Site:
         self, store: Reader, *, title: str | None = None, anchor: tuple[str, float] | None = None
     ) -> None:
         self._store = store
-        self._title = title or "Tournament results"
+        self._overall = read_overall(store.folder)
+        self._title = title or (self._overall.title if self._overall else "Tournament results")
         self._anchor = anchor
         self._lock = Lock()
         self._cached = lru_cache(_MOST_CACHED)(self._make)
@@ -90,7 +92,7 @@ class Site:
             bots.setdefault(each.package.name, []).append(version)
         share = min(_REPLAYS_FOR_EACH_BOT * len(bots), MOST_REPLAYS // max(len(names), 1))
         boards = [report_board(store, name, self._anchor, share) for name in names]
-        return Report(self._title, list(describe_terms(store)), bots, boards)
+        return Report(self._title, list(describe_terms(store)), bots, boards, self._overall)
 
 
 def write_site(

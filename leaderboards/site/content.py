@@ -103,6 +103,35 @@ class BotVersion:
 
 
 @dataclass(frozen=True)
+class Placing:
+    """A team that had no bot in the final has no version and no rank."""
+
+    team: str
+    version: str
+    rank: int | None
+    points: float
+    ranks: Mapping[str, int]
+    """On each board where it has one."""
+    note: str
+
+
+@dataclass(frozen=True)
+class Overall:
+    """What a competition's final decided."""
+
+    title: str
+    boards: Sequence[str]
+    placings: Sequence[Placing]
+    """Every team, the best first."""
+    notes: Sequence[str]
+    provisional: bool
+
+    @property
+    def winners(self) -> list[str]:
+        return [each.team for each in self.placings if each.rank == 1 and each.points]
+
+
+@dataclass(frozen=True)
 class Report:
     title: str
     terms: Sequence[tuple[str, str]]
@@ -110,6 +139,12 @@ class Report:
     bots: Mapping[str, Sequence[BotVersion]]
     """The versions of each name, oldest first."""
     boards: Sequence[BoardReport]
+    overall: Overall | None = None
+
+    @property
+    def current_bots(self) -> list[str]:
+        """Without those that were withdrawn, which keep their pages."""
+        return [name for name, all in self.bots.items() if any(each.current for each in all)]
 
 
 @dataclass(frozen=True)

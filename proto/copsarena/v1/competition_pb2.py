@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x63opsarena/v1/competition.proto\x12\x0c\x63opsarena.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"P\n\rSubmitRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12\x0c\n\x04size\x18\x02 \x01(\x04\x12\x12\n\ncheck_only\x18\x03 \x01(\x08\x12\x0e\n\x06\x62oards\x18\x04 \x03(\t\"\x84\x01\n\x0eSubmitResponse\x12,\n\x08received\x18\x01 \x01(\x0b\x32\x18.copsarena.v1.SubmissionH\x00\x12\x12\n\x08progress\x18\x02 \x01(\tH\x00\x12(\n\x07verdict\x18\x03 \x01(\x0b\x32\x15.copsarena.v1.VerdictH\x00\x42\x06\n\x04\x62ody\"\xf5\x01\n\nSubmission\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x0f\n\x07version\x18\x02 \x01(\t\x12,\n\x08received\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\x05state\x18\x04 \x01(\x0e\x32\x1e.copsarena.v1.Submission.State\x12\x0f\n\x07summary\x18\x05 \x01(\t\"X\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x11\n\rSTATE_PENDING\x10\x01\x12\x13\n\x0fSTATE_QUALIFIED\x10\x02\x12\x10\n\x0cSTATE_FAILED\x10\x03\"<\n\x07Verdict\x12\x0e\n\x06passed\x18\x01 \x01(\x08\x12\x0e\n\x06report\x18\x02 \x01(\t\x12\x11\n\tbuild_log\x18\x03 \x01(\t\"\x12\n\x10GetStatusRequest\"\xa3\x02\n\x11GetStatusResponse\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0c\n\x04team\x18\x02 \x01(\t\x12,\n\x08\x64\x65\x61\x64line\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0c\x64isqualified\x18\x04 \x01(\t\x12\"\n\x05terms\x18\x05 \x01(\x0b\x32\x13.copsarena.v1.Terms\x12-\n\x0bsubmissions\x18\x06 \x03(\x0b\x32\x18.copsarena.v1.Submission\x12-\n\x08versions\x18\x07 \x03(\x0b\x32\x1b.copsarena.v1.VersionRecord\x12+\n\x0clast_verdict\x18\x08 \x01(\x0b\x32\x15.copsarena.v1.Verdict\"\x8f\x01\n\x05Terms\x12\x0e\n\x06\x62oards\x18\x01 \x03(\t\x12\x14\n\x0cmove_time_ms\x18\x02 \x01(\r\x12\x14\n\x0ctime_bank_ms\x18\x03 \x01(\r\x12\x15\n\rstart_time_ms\x18\x04 \x01(\r\x12\x14\n\x0cmemory_bytes\x18\x05 \x01(\x04\x12\r\n\x05\x66\x65tch\x18\x06 \x01(\x08\x12\x0e\n\x06remote\x18\x07 \x01(\x08\"\x84\x01\n\rVersionRecord\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0f\n\x07\x63urrent\x18\x03 \x01(\x08\x12\x0e\n\x06remote\x18\x04 \x01(\x08\x12\x0f\n\x07matches\x18\x05 \x01(\x04\x12\x0e\n\x06\x66\x61ults\x18\x06 \x01(\x04\x12\x13\n\x0bsuspensions\x18\x07 \x03(\t\"&\n\x15GetLeaderboardRequest\x12\r\n\x05\x62oard\x18\x01 \x01(\t\"R\n\x16GetLeaderboardResponse\x12\r\n\x05title\x18\x01 \x01(\t\x12)\n\x06\x62oards\x18\x02 \x03(\x0b\x32\x19.copsarena.v1.Leaderboard\"\xf8\x02\n\x0bLeaderboard\x12\r\n\x05\x62oard\x18\x01 \x01(\t\x12\x0f\n\x07matches\x18\x02 \x01(\x04\x12+\n\x04rows\x18\x03 \x03(\x0b\x32\x1d.copsarena.v1.Leaderboard.Row\x12\r\n\x05notes\x18\x04 \x03(\t\x12\x0f\n\x07resting\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x1a\xed\x01\n\x03Row\x12\x11\n\x04rank\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x10\n\x03\x65lo\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x10\n\x03low\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12\x11\n\x04high\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12\x0f\n\x07matches\x18\x07 \x01(\x04\x12\x0c\n\x04wins\x18\x08 \x01(\x04\x12\r\n\x05\x64raws\x18\t \x01(\x04\x12\x0e\n\x06losses\x18\n \x01(\x04\x12\x0e\n\x06\x66\x61ults\x18\x0b \x01(\x04\x12\x0e\n\x06remote\x18\x0c \x01(\x08\x42\x07\n\x05_rankB\x06\n\x04_eloB\x06\n\x04_lowB\x07\n\x05_high\"/\n\x11ListFaultsRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\r\"\xb5\x01\n\x12ListFaultsResponse\x12\x0f\n\x07summary\x18\x01 \x01(\t\x12\x36\n\x06\x66\x61ults\x18\x02 \x03(\x0b\x32&.copsarena.v1.ListFaultsResponse.Fault\x12\r\n\x05total\x18\x03 \x01(\x04\x1aG\n\x05\x46\x61ult\x12\r\n\x05match\x18\x01 \x01(\t\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x13\n\x0b\x65xplanation\x18\x04 \x01(\t\"=\n\x10GetReplayRequest\x12\r\n\x05match\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\xd3\x01\n\x11GetReplayResponse\x12\r\n\x05story\x18\x01 \x01(\t\x12\r\n\x05\x62oard\x18\x02 \x01(\t\x12\x15\n\rrules_version\x18\x03 \x01(\r\x12\x0c\n\x04\x64\x65\x61l\x18\x04 \x01(\x0c\x12\x0f\n\x07\x63hoices\x18\x05 \x03(\r\x12;\n\x06\x66\x61ults\x18\x06 \x03(\x0b\x32+.copsarena.v1.GetReplayResponse.FaultsEntry\x1a-\n\x0b\x46\x61ultsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"5\n\x12PlayUnratedRequest\x12\r\n\x05\x62oard\x18\x01 \x01(\t\x12\x10\n\x08opponent\x18\x02 \x01(\t\"$\n\x13PlayUnratedResponse\x12\r\n\x05story\x18\x01 \x01(\t2\xf4\x03\n\x0b\x43ompetition\x12G\n\x06Submit\x12\x1b.copsarena.v1.SubmitRequest\x1a\x1c.copsarena.v1.SubmitResponse(\x01\x30\x01\x12L\n\tGetStatus\x12\x1e.copsarena.v1.GetStatusRequest\x1a\x1f.copsarena.v1.GetStatusResponse\x12[\n\x0eGetLeaderboard\x12#.copsarena.v1.GetLeaderboardRequest\x1a$.copsarena.v1.GetLeaderboardResponse\x12O\n\nListFaults\x12\x1f.copsarena.v1.ListFaultsRequest\x1a .copsarena.v1.ListFaultsResponse\x12L\n\tGetReplay\x12\x1e.copsarena.v1.GetReplayRequest\x1a\x1f.copsarena.v1.GetReplayResponse\x12R\n\x0bPlayUnrated\x12 .copsarena.v1.PlayUnratedRequest\x1a!.copsarena.v1.PlayUnratedResponseB\x14\x42\x10\x43ompetitionProtoP\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x63opsarena/v1/competition.proto\x12\x0c\x63opsarena.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"P\n\rSubmitRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12\x0c\n\x04size\x18\x02 \x01(\x04\x12\x12\n\ncheck_only\x18\x03 \x01(\x08\x12\x0e\n\x06\x62oards\x18\x04 \x03(\t\"\x84\x01\n\x0eSubmitResponse\x12,\n\x08received\x18\x01 \x01(\x0b\x32\x18.copsarena.v1.SubmissionH\x00\x12\x12\n\x08progress\x18\x02 \x01(\tH\x00\x12(\n\x07verdict\x18\x03 \x01(\x0b\x32\x15.copsarena.v1.VerdictH\x00\x42\x06\n\x04\x62ody\"\xf5\x01\n\nSubmission\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x0f\n\x07version\x18\x02 \x01(\t\x12,\n\x08received\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\x05state\x18\x04 \x01(\x0e\x32\x1e.copsarena.v1.Submission.State\x12\x0f\n\x07summary\x18\x05 \x01(\t\"X\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x11\n\rSTATE_PENDING\x10\x01\x12\x13\n\x0fSTATE_QUALIFIED\x10\x02\x12\x10\n\x0cSTATE_FAILED\x10\x03\"<\n\x07Verdict\x12\x0e\n\x06passed\x18\x01 \x01(\x08\x12\x0e\n\x06report\x18\x02 \x01(\t\x12\x11\n\tbuild_log\x18\x03 \x01(\t\"\x12\n\x10GetStatusRequest\"\xcd\x02\n\x11GetStatusResponse\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0c\n\x04team\x18\x02 \x01(\t\x12,\n\x08\x64\x65\x61\x64line\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0c\x64isqualified\x18\x04 \x01(\t\x12\"\n\x05terms\x18\x05 \x01(\x0b\x32\x13.copsarena.v1.Terms\x12-\n\x0bsubmissions\x18\x06 \x03(\x0b\x32\x18.copsarena.v1.Submission\x12-\n\x08versions\x18\x07 \x03(\x0b\x32\x1b.copsarena.v1.VersionRecord\x12+\n\x0clast_verdict\x18\x08 \x01(\x0b\x32\x15.copsarena.v1.Verdict\x12(\n\x08standing\x18\t \x01(\x0b\x32\x16.copsarena.v1.Standing\"o\n\x08Standing\x12\x11\n\x04rank\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x0cranked_teams\x18\x02 \x01(\r\x12\x0e\n\x06points\x18\x03 \x01(\x01\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x13\n\x0bprovisional\x18\x05 \x01(\x08\x42\x07\n\x05_rank\"\x8f\x01\n\x05Terms\x12\x0e\n\x06\x62oards\x18\x01 \x03(\t\x12\x14\n\x0cmove_time_ms\x18\x02 \x01(\r\x12\x14\n\x0ctime_bank_ms\x18\x03 \x01(\r\x12\x15\n\rstart_time_ms\x18\x04 \x01(\r\x12\x14\n\x0cmemory_bytes\x18\x05 \x01(\x04\x12\r\n\x05\x66\x65tch\x18\x06 \x01(\x08\x12\x0e\n\x06remote\x18\x07 \x01(\x08\"\x84\x01\n\rVersionRecord\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0f\n\x07\x63urrent\x18\x03 \x01(\x08\x12\x0e\n\x06remote\x18\x04 \x01(\x08\x12\x0f\n\x07matches\x18\x05 \x01(\x04\x12\x0e\n\x06\x66\x61ults\x18\x06 \x01(\x04\x12\x13\n\x0bsuspensions\x18\x07 \x03(\t\"&\n\x15GetLeaderboardRequest\x12\r\n\x05\x62oard\x18\x01 \x01(\t\"R\n\x16GetLeaderboardResponse\x12\r\n\x05title\x18\x01 \x01(\t\x12)\n\x06\x62oards\x18\x02 \x03(\x0b\x32\x19.copsarena.v1.Leaderboard\"\xf8\x02\n\x0bLeaderboard\x12\r\n\x05\x62oard\x18\x01 \x01(\t\x12\x0f\n\x07matches\x18\x02 \x01(\x04\x12+\n\x04rows\x18\x03 \x03(\x0b\x32\x1d.copsarena.v1.Leaderboard.Row\x12\r\n\x05notes\x18\x04 \x03(\t\x12\x0f\n\x07resting\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x1a\xed\x01\n\x03Row\x12\x11\n\x04rank\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x10\n\x03\x65lo\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x10\n\x03low\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12\x11\n\x04high\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12\x0f\n\x07matches\x18\x07 \x01(\x04\x12\x0c\n\x04wins\x18\x08 \x01(\x04\x12\r\n\x05\x64raws\x18\t \x01(\x04\x12\x0e\n\x06losses\x18\n \x01(\x04\x12\x0e\n\x06\x66\x61ults\x18\x0b \x01(\x04\x12\x0e\n\x06remote\x18\x0c \x01(\x08\x42\x07\n\x05_rankB\x06\n\x04_eloB\x06\n\x04_lowB\x07\n\x05_high\"/\n\x11ListFaultsRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\r\"\xb5\x01\n\x12ListFaultsResponse\x12\x0f\n\x07summary\x18\x01 \x01(\t\x12\x36\n\x06\x66\x61ults\x18\x02 \x03(\x0b\x32&.copsarena.v1.ListFaultsResponse.Fault\x12\r\n\x05total\x18\x03 \x01(\x04\x1aG\n\x05\x46\x61ult\x12\r\n\x05match\x18\x01 \x01(\t\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x13\n\x0b\x65xplanation\x18\x04 \x01(\t\"=\n\x10GetReplayRequest\x12\r\n\x05match\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\xd3\x01\n\x11GetReplayResponse\x12\r\n\x05story\x18\x01 \x01(\t\x12\r\n\x05\x62oard\x18\x02 \x01(\t\x12\x15\n\rrules_version\x18\x03 \x01(\r\x12\x0c\n\x04\x64\x65\x61l\x18\x04 \x01(\x0c\x12\x0f\n\x07\x63hoices\x18\x05 \x03(\r\x12;\n\x06\x66\x61ults\x18\x06 \x03(\x0b\x32+.copsarena.v1.GetReplayResponse.FaultsEntry\x1a-\n\x0b\x46\x61ultsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"5\n\x12PlayUnratedRequest\x12\r\n\x05\x62oard\x18\x01 \x01(\t\x12\x10\n\x08opponent\x18\x02 \x01(\t\"$\n\x13PlayUnratedResponse\x12\r\n\x05story\x18\x01 \x01(\t2\xf4\x03\n\x0b\x43ompetition\x12G\n\x06Submit\x12\x1b.copsarena.v1.SubmitRequest\x1a\x1c.copsarena.v1.SubmitResponse(\x01\x30\x01\x12L\n\tGetStatus\x12\x1e.copsarena.v1.GetStatusRequest\x1a\x1f.copsarena.v1.GetStatusResponse\x12[\n\x0eGetLeaderboard\x12#.copsarena.v1.GetLeaderboardRequest\x1a$.copsarena.v1.GetLeaderboardResponse\x12O\n\nListFaults\x12\x1f.copsarena.v1.ListFaultsRequest\x1a .copsarena.v1.ListFaultsResponse\x12L\n\tGetReplay\x12\x1e.copsarena.v1.GetReplayRequest\x1a\x1f.copsarena.v1.GetReplayResponse\x12R\n\x0bPlayUnrated\x12 .copsarena.v1.PlayUnratedRequest\x1a!.copsarena.v1.PlayUnratedResponseB\x14\x42\x10\x43ompetitionProtoP\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -48,35 +48,37 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETSTATUSREQUEST']._serialized_start=608
   _globals['_GETSTATUSREQUEST']._serialized_end=626
   _globals['_GETSTATUSRESPONSE']._serialized_start=629
-  _globals['_GETSTATUSRESPONSE']._serialized_end=920
-  _globals['_TERMS']._serialized_start=923
-  _globals['_TERMS']._serialized_end=1066
-  _globals['_VERSIONRECORD']._serialized_start=1069
-  _globals['_VERSIONRECORD']._serialized_end=1201
-  _globals['_GETLEADERBOARDREQUEST']._serialized_start=1203
-  _globals['_GETLEADERBOARDREQUEST']._serialized_end=1241
-  _globals['_GETLEADERBOARDRESPONSE']._serialized_start=1243
-  _globals['_GETLEADERBOARDRESPONSE']._serialized_end=1325
-  _globals['_LEADERBOARD']._serialized_start=1328
-  _globals['_LEADERBOARD']._serialized_end=1704
-  _globals['_LEADERBOARD_ROW']._serialized_start=1467
-  _globals['_LEADERBOARD_ROW']._serialized_end=1704
-  _globals['_LISTFAULTSREQUEST']._serialized_start=1706
-  _globals['_LISTFAULTSREQUEST']._serialized_end=1753
-  _globals['_LISTFAULTSRESPONSE']._serialized_start=1756
-  _globals['_LISTFAULTSRESPONSE']._serialized_end=1937
-  _globals['_LISTFAULTSRESPONSE_FAULT']._serialized_start=1866
-  _globals['_LISTFAULTSRESPONSE_FAULT']._serialized_end=1937
-  _globals['_GETREPLAYREQUEST']._serialized_start=1939
-  _globals['_GETREPLAYREQUEST']._serialized_end=2000
-  _globals['_GETREPLAYRESPONSE']._serialized_start=2003
-  _globals['_GETREPLAYRESPONSE']._serialized_end=2214
-  _globals['_GETREPLAYRESPONSE_FAULTSENTRY']._serialized_start=2169
-  _globals['_GETREPLAYRESPONSE_FAULTSENTRY']._serialized_end=2214
-  _globals['_PLAYUNRATEDREQUEST']._serialized_start=2216
-  _globals['_PLAYUNRATEDREQUEST']._serialized_end=2269
-  _globals['_PLAYUNRATEDRESPONSE']._serialized_start=2271
-  _globals['_PLAYUNRATEDRESPONSE']._serialized_end=2307
-  _globals['_COMPETITION']._serialized_start=2310
-  _globals['_COMPETITION']._serialized_end=2810
+  _globals['_GETSTATUSRESPONSE']._serialized_end=962
+  _globals['_STANDING']._serialized_start=964
+  _globals['_STANDING']._serialized_end=1075
+  _globals['_TERMS']._serialized_start=1078
+  _globals['_TERMS']._serialized_end=1221
+  _globals['_VERSIONRECORD']._serialized_start=1224
+  _globals['_VERSIONRECORD']._serialized_end=1356
+  _globals['_GETLEADERBOARDREQUEST']._serialized_start=1358
+  _globals['_GETLEADERBOARDREQUEST']._serialized_end=1396
+  _globals['_GETLEADERBOARDRESPONSE']._serialized_start=1398
+  _globals['_GETLEADERBOARDRESPONSE']._serialized_end=1480
+  _globals['_LEADERBOARD']._serialized_start=1483
+  _globals['_LEADERBOARD']._serialized_end=1859
+  _globals['_LEADERBOARD_ROW']._serialized_start=1622
+  _globals['_LEADERBOARD_ROW']._serialized_end=1859
+  _globals['_LISTFAULTSREQUEST']._serialized_start=1861
+  _globals['_LISTFAULTSREQUEST']._serialized_end=1908
+  _globals['_LISTFAULTSRESPONSE']._serialized_start=1911
+  _globals['_LISTFAULTSRESPONSE']._serialized_end=2092
+  _globals['_LISTFAULTSRESPONSE_FAULT']._serialized_start=2021
+  _globals['_LISTFAULTSRESPONSE_FAULT']._serialized_end=2092
+  _globals['_GETREPLAYREQUEST']._serialized_start=2094
+  _globals['_GETREPLAYREQUEST']._serialized_end=2155
+  _globals['_GETREPLAYRESPONSE']._serialized_start=2158
+  _globals['_GETREPLAYRESPONSE']._serialized_end=2369
+  _globals['_GETREPLAYRESPONSE_FAULTSENTRY']._serialized_start=2324
+  _globals['_GETREPLAYRESPONSE_FAULTSENTRY']._serialized_end=2369
+  _globals['_PLAYUNRATEDREQUEST']._serialized_start=2371
+  _globals['_PLAYUNRATEDREQUEST']._serialized_end=2424
+  _globals['_PLAYUNRATEDRESPONSE']._serialized_start=2426
+  _globals['_PLAYUNRATEDRESPONSE']._serialized_end=2462
+  _globals['_COMPETITION']._serialized_start=2465
+  _globals['_COMPETITION']._serialized_end=2965
 # @@protoc_insertion_point(module_scope)

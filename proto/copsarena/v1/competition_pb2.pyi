@@ -221,6 +221,7 @@ class GetStatusResponse(_message.Message):
     SUBMISSIONS_FIELD_NUMBER: _builtins.int
     VERSIONS_FIELD_NUMBER: _builtins.int
     LAST_VERDICT_FIELD_NUMBER: _builtins.int
+    STANDING_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     """The competition's title."""
     team: _builtins.str
@@ -244,6 +245,10 @@ class GetStatusResponse(_message.Message):
     def last_verdict(self) -> Global___Verdict:
         """The verdict on the newest submission, if it has one."""
 
+    @_builtins.property
+    def standing(self) -> Global___Standing:
+        """Unset until the final has been played, and for a team that was added since."""
+
     def __init__(
         self,
         *,
@@ -255,14 +260,54 @@ class GetStatusResponse(_message.Message):
         submissions: _abc.Iterable[Global___Submission] | None = ...,
         versions: _abc.Iterable[Global___VersionRecord] | None = ...,
         last_verdict: Global___Verdict | None = ...,
+        standing: Global___Standing | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "last_verdict", b"last_verdict", "terms", b"terms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "last_verdict", b"last_verdict", "standing", b"standing", "terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "disqualified", b"disqualified", "last_verdict", b"last_verdict", "submissions", b"submissions", "team", b"team", "terms", b"terms", "title", b"title", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "disqualified", b"disqualified", "last_verdict", b"last_verdict", "standing", b"standing", "submissions", b"submissions", "team", b"team", "terms", b"terms", "title", b"title", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetStatusResponse: _TypeAlias = GetStatusResponse  # noqa: Y015
+
+@_typing.final
+class Standing(_message.Message):
+    """A team's place overall, as the final decided it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RANK_FIELD_NUMBER: _builtins.int
+    RANKED_TEAMS_FIELD_NUMBER: _builtins.int
+    POINTS_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    PROVISIONAL_FIELD_NUMBER: _builtins.int
+    rank: _builtins.int
+    """From 1. Equal points share a rank. Unset if it had no bot in the final."""
+    ranked_teams: _builtins.int
+    """How many teams have a rank."""
+    points: _builtins.float
+    note: _builtins.str
+    """Why it has no rank, or was left off a board, in words."""
+    provisional: _builtins.bool
+    """Whether the final was a rehearsal, or its entrants have changed or still may."""
+    def __init__(
+        self,
+        *,
+        rank: _builtins.int | None = ...,
+        ranked_teams: _builtins.int = ...,
+        points: _builtins.float = ...,
+        note: _builtins.str = ...,
+        provisional: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "rank", b"rank"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "note", b"note", "points", b"points", "provisional", b"provisional", "rank", b"rank", "ranked_teams", b"ranked_teams"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__rank: _TypeAlias = _typing.Literal["rank"]  # noqa: Y015
+    _WhichOneofArgType__rank: _TypeAlias = _typing.Literal["_rank", b"_rank"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__rank) -> _WhichOneofReturnType__rank | None: ...
+
+Global___Standing: _TypeAlias = Standing  # noqa: Y015
 
 @_typing.final
 class Terms(_message.Message):

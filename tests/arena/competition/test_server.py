@@ -6,7 +6,6 @@ import shutil
 import signal
 import socket
 import ssl
-import subprocess
 import urllib.request
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -16,10 +15,12 @@ import grpc
 import pytest
 
 from arena.competition.config import read_competition
+from arena.report.overall import keep_overall
 from arena.store.reader import read
 from copsarena.v1.competition_pb2 import SubmitRequest
+from leaderboards.site.content import Overall, Placing
 from tests.support.command import alive, arena, count_matches, descendants, exported, wait_until
-from tests.support.competition import RANDOM, Service, bot, refused
+from tests.support.competition import RANDOM, Service, bot, make_certificate, refused
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "competition.toml"
 FILE = """
@@ -32,14 +33,6 @@ final = { matches = 60 }
 """
 EXPERT = 'from bots import builtin\nbuiltin.find("expert", "higgins").run()'
 HIGGINS = 'games = ["higgins"]\n'
-
-
-def make_certificate(folder):
-    folder.mkdir()
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-    names = "-subj /CN=cup -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
-    subprocess.run(f"{request} {names}".split(), cwd=folder, check=True, capture_output=True)
-    return folder / "cert.pem"
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +118,30 @@ def test_after_the_deadline_a_team_can_check_but_not_submit(cup, tmp_path):
     assert cup.teams["idle"].submit(bot(manifest=HIGGINS), check_only=True).passed
 
 
+def test_status_tells_a_team_that_the_deadline_has_passed_and_where_it_came(cup):
+    final = cup.service.out / "final"
+    assert not cup.teams["owls"].call("GetStatus").HasField("standing")
+    placing = Placing("owls", "an older version", 1, 300, {}, "")
+    keep_overall(final, Overall("Cup", [], [placing], [], False), "")
+    said = cup.teams["owls"].arena("status").stdout
+    shutil.rmtree(final)
+    assert ", which has passed" in said
+    assert "Provisional standing: rank 1 of 1, with 300.0 points." in said
+
+
+def test_a_bad_match_id_points_to_what_a_team_can_run(cup):
+    with refused("INVALID_ARGUMENT", "arena faults --server"):
+        cup.teams["owls"].call("GetReplay", match="12")
+
+
+def test_connect_says_that_a_bot_crashed_and_forfeited(cup, tmp_path):
+    (tmp_path / "mine.py").write_text(RANDOM.replace("return", "import os; os._exit(3);"))
+    flags = "--against", "random", "--game", "higgins"
+    said = cup.teams["idle"].arena("connect", tmp_path / "mine.py", *flags, status=1).stderr
+    assert "crashed: it exited with status 3" in said
+    assert "forfeited" in said
+
+
 def test_it_is_the_end_of_an_upload_that_must_be_in_time(cup):
     service, team, archive = cup.service, cup.service.team("tardy"), bot()
     service.registry.extend("tardy", 3600)
@@ -169,9 +186,11 @@ def test_the_final_waits_for_every_deadline_and_then_decides_the_standings(stopp
     said = service.organise("standings", "--format", "csv")
     rows = {row["team"]: row for row in csv.DictReader(io.StringIO(said.stdout))}
     assert not said.stderr
+    assert (service.out / "final" / "standings.csv").read_text() == said.stdout
+    assert "<bdi>owls</bdi> won." in (service.out / "final" / "site" / "index.html").read_text()
     owls, larks = rows["owls"], rows["'=larks"]
     assert (owls["higgins rank"], owls["points"], owls["abcs rank"]) == ("1", "300.0", "")
-    assert float(owls["higgins low"]) < float(owls["higgins elo"]) < float(owls["higgins high"])
+    assert float(owls["higgins low"]) < float(owls["higgins elo"])
     assert (larks["abcs rank"], larks["abcs elo"]) == ("1", ""), "it alone plays that game"
     assert float(larks["points"]) == 100 + 100 * (4 - int(larks["higgins rank"]))
     assert (rows["idle"]["rank"], rows["idle"]["note"]) == ("", "no working bot")

@@ -1,0 +1,160 @@
+"""The standings of a final that is filled in with no process, as each reader gets them."""
+
+import csv
+import io
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from arena.competition import answers
+from arena.competition import standings as tables
+from arena.competition.final import find_competition, why_provisional
+from arena.competition.registry import Note, Registry, State
+from arena.report.overall import forget_overall, keep_overall, read_overall
+from arena.store.columns import rate_board
+from arena.store.reader import read
+from arena.store.writer import write
+from engine.errors import Failure
+from leaderboards.notes import NO_DECISIONS
+from leaderboards.scale import Bound
+from tests.support.command import arena
+from tests.support.reports import Parsed, fill, package, pages_of
+
+TEAMS = ["owls", "larks", "<b>rooks"]
+
+
+class Cup:
+    def __init__(self, folder):
+        self.file, self.out = folder / "cup.toml", folder / "results"
+        self.final = self.out / "final"
+        deadline = (datetime.now(UTC) - timedelta(minutes=1)).isoformat()
+        self.file.write_text(f'title = "Spring <Cup>"\ngames = ["abcs"]\ndeadline = {deadline}\n')
+        self.registry = Registry(self.out, create=True)
+        self.registry.keep_note(Note.FILE, [str(self.file), self.file.read_text()])
+        self.registry.add_teams([*TEAMS, "idle"])
+        for team in TEAMS:
+            self.qualify(package(team))
+        fill(self.final, ["abcs"], TEAMS, 3)
+        self.config, _ = find_competition(None, self.out, pytest.fail)
+
+    def qualify(self, bot):
+        submission = self.registry.add_submission(bot, "upload", 0)
+        self.registry.settle(replace(submission, state=State.QUALIFIED))
+
+    def decide(self, provisional=False):
+        with read(self.final) as store:
+            teams = self.registry.teams()
+            table = tables.standings(self.config, teams, store, provisional=provisional)
+        keep_overall(self.final, tables.as_overall(table, self.config.title), tables.as_csv(table))
+        return table
+
+    def doubt(self):
+        return why_provisional(self.config, self.registry, read_overall(self.final))
+
+    def front_page(self):
+        return Parsed(pages_of(self.final)["index.html"]).text
+
+
+@pytest.fixture
+def cup(tmp_path):
+    return Cup(tmp_path)
+
+
+def rated_as(monkeypatch, change):
+    monkeypatch.setattr(tables, "rate_board", lambda *given: change(rate_board(*given)))
+
+
+def test_any_report_of_a_final_has_its_title_its_winner_and_every_team(cup):
+    first, second, *_ = cup.decide().rows
+    text = cup.front_page()
+    assert "Spring <Cup>" in text
+    assert (f"{first.team} won." if second.rank > 1 else "share first place") in text
+    assert f"1 {first.team} 100.0 1" in text
+    assert "idle 0.0 – no working bot" in text
+    assert "<b>rooks" in text
+    forget_overall(cup.final)
+    assert "Tournament results" in cup.front_page()
+
+
+def test_the_front_page_does_not_count_a_disqualified_bot(cup):
+    cup.registry.disqualify("larks", "copied")
+    with write(cup.final) as store:
+        store.withdraw({"larks"})
+    cup.decide()
+    assert "among 2 bots" in cup.front_page()
+    assert "larks 0.0 – disqualified: copied" in cup.front_page()
+
+
+def test_a_rehearsal_has_no_winner_and_stays_provisional_after_the_deadline(cup):
+    cup.decide(provisional=True)
+    assert "Provisional standings" in cup.front_page()
+    assert " won." not in cup.front_page()
+    assert "before every submission was in" in cup.doubt()
+
+
+def test_a_new_version_or_a_disqualification_puts_a_final_in_doubt(cup):
+    cup.decide()
+    assert cup.doubt() is None
+    cup.qualify(package("owls", "other files"))
+    cup.registry.disqualify("larks", "copied")
+    assert "since the final: larks, owls." in cup.doubt()
+
+
+def test_standings_are_provisional_while_a_team_may_submit(cup):
+    cup.decide()
+    said = arena("standings", "--out", cup.out)
+    assert (said.stdout.splitlines()[0], said.stderr) == ("Final standings", "")
+    assert not answers.standing(cup.config, cup.registry, "owls").provisional
+    cup.registry.extend("idle", 3600)
+    said = arena("standings", "--out", cup.out, "--format", "csv")
+    assert {row["provisional"] for row in csv.DictReader(io.StringIO(said.stdout))} == {"true"}
+    assert "idle may submit until" in said.stderr
+    assert answers.standing(cup.config, cup.registry, "owls").provisional
+
+
+def test_a_team_has_a_standing_only_once_the_final_is_over(cup):
+    assert answers.standing(cup.config, cup.registry, "owls") is None
+    first = cup.decide().rows[0]
+    best, idle = (answers.standing(cup.config, cup.registry, each) for each in (first.team, "idle"))
+    assert (best.rank, best.ranked_teams, best.points) == (1, 3, 100)
+    assert (idle.HasField("rank"), idle.note) == (False, "no working bot")
+
+
+def test_the_saved_copy_is_used_with_a_warning_once_the_original_changes(cup):
+    cup.file.write_text(cup.file.read_text() + "weights = { abcs = 2 }")
+    warnings = []
+    assert not find_competition(None, cup.out, warnings.append)[0].weights
+    assert find_competition(cup.file, cup.out, warnings.append)[0].weights
+    cup.file.unlink()
+    find_competition(None, cup.out, warnings.append)
+    (warning,) = warnings
+    assert f'"{cup.file}" has changed' in warning
+
+
+def test_a_zero_score_is_shown_as_a_bound_and_not_an_interval(cup, monkeypatch):
+    def last_scores_zero(board):
+        return replace(board, rows=[*board.rows[:-1], replace(board.rows[-1], bound=Bound.UPPER)])
+
+    rated_as(monkeypatch, last_scores_zero)
+    table = cup.decide()
+    text = tables.as_table(table)
+    assert (text.count(" to "), text.count("  ≤")) == (2, 1)
+    rows = list(csv.DictReader(io.StringIO((cup.final / "standings.csv").read_text())))[:3]
+    assert sum(not row["abcs low"] for row in rows) == 1
+    assert all(row["abcs high"] for row in rows)
+
+
+def test_a_board_with_no_decisions_says_why_it_gives_no_points(cup, monkeypatch):
+    rated_as(monkeypatch, lambda board: replace(board, rows=[], notes=[NO_DECISIONS]))
+    table = cup.decide()
+    assert not any(each.points for each in table.rows)
+    for text in (tables.as_table(table), cup.front_page()):
+        assert f"abcs gives no points. {NO_DECISIONS}" in text
+    assert "first place" not in cup.front_page()
+
+
+def test_a_damaged_record_of_the_standings_is_reported(cup):
+    (cup.final / ".standings.json").write_text("{")
+    with pytest.raises(Failure, match="writes it anew"):
+        read_overall(cup.final)
