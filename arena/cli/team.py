@@ -48,19 +48,24 @@ def add(
 
     Example: arena team add --csv roster.csv > tokens.csv
     """
+    from arena.competition.registry import Note
     from arena.competition.roster import read_roster
 
     if (name is None) == (roster is None):
         raise BadInput("Give either a team's name or --csv FILE.")
     names = read_roster(roster) if roster else [str(name)]
-    tokens = _registry(out, create=True).add_teams(names)
+    registry = _registry(out, create=True)
+    is_new = not (registry.teams() or registry.note(Note.FILE))
+    tokens = registry.add_teams(names)
     if roster:
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         rows = [(csv_cell(team), token) for team, token in tokens.items()]
         csv.writer(sys.stdout, lineterminator="\n").writerows([("team", "token"), *rows])
     else:
         print(*tokens.values())
-    say(f"Added {counted(len(tokens), 'team')}. A token is not shown again.")
+    say(f'Added {counted(len(tokens), "team")} to "{out.absolute()}". A token is not shown again.')
+    if is_new:
+        say("That begins a new competition. If you meant another, name its folder with --out.")
 
 
 @app.command("list")
@@ -123,8 +128,11 @@ def extend(
 
     try:
         seconds = parse_duration(duration)
-    except ValueError as error:
-        raise BadInput(f"{error}.") from None
+    except ValueError:
+        seconds = None
+    # Elsewhere a bare number is seconds, which no one means here.
+    if seconds is None or (seconds and not duration.rstrip()[-1].isalpha()):
+        raise BadInput(f'"{duration}" is no duration. Give it a unit, as in 90m, 36h or 2d.')
     if seconds > _LONGEST_EXTENSION:
         raise BadInput("A team can be given at most 366 days. Move the deadline in the file.")
     _registry(out).extend(name, seconds)

@@ -31,6 +31,29 @@ def test_a_token_is_printed_alone_and_stored_only_as_a_hash(tmp_path):
     assert listed.split() == ["owls", "revoked", "0", "36.0", "h"]
 
 
+def test_adding_a_team_names_the_folder_and_says_when_the_competition_is_new(tmp_path):
+    arena("team", "add", "random", cwd=tmp_path, status=2)
+    first, second = (arena("team", "add", name, cwd=tmp_path).stderr for name in ("owls", "larks"))
+    assert f'"{tmp_path / "results"}"' in second
+    assert ("new competition" in first, "new competition" in second) == (True, False)
+
+
+def test_a_name_that_is_listed_twice_is_told_from_one_that_is_taken(registry):
+    with pytest.raises(BadInput, match='names "Owls" twice'):
+        registry.add_teams(["owls", "Owls"])
+    registry.add_teams(["owls"])
+    with pytest.raises(BadInput, match=r"renew owls$"):
+        registry.add_teams(["Owls"])
+
+
+def test_extra_time_needs_a_unit_unless_it_is_none(registry):
+    registry.add_teams(["owls"])
+    registry.extend("owls", 60)
+    assert "unit" in arena("team", "extend", "owls", "2", "--out", registry.folder, status=2).stderr
+    arena("team", "extend", "owls", "0", "--out", registry.folder)
+    assert registry.teams()[0].extra_time == 0
+
+
 def test_a_roster_gives_each_team_a_token(tmp_path):
     (tmp_path / "roster.csv").write_text('\ufeffEmail,Team\na,"Owls, Inc"\n\nb,=1+1\n', "utf-8")
     said = arena("team", "add", "--csv", "roster.csv", cwd=tmp_path).stdout
