@@ -12,7 +12,7 @@ from engine.referee.connection import Connection, Lapse
 from engine.referee.line import Line
 from engine.referee.table import Place
 
-MOST_DECISIONS = 256
+MOST_DECISIONS = 512
 """In one message. More would gain little, and push the matches out of the CPU's cache."""
 _MESSAGE_BYTES = 1 << 19
 """The size to aim at, far enough under gRPC's 4 MB for a message to grow by surprise."""
