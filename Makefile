@@ -19,6 +19,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/buf lint proto
+	$(BIN)/buf breaking proto --against tests/stored/v1/contract.binpb
 	$(BIN)/python scripts/generate_protos.py --check
 
 protos: .venv/.dev  ## Generate the Python code for the .proto files

@@ -2,7 +2,8 @@
 
 Usage: python -m benchmarks.competition [--quick] [--game BOARD]
 
-It runs `arena serve` on loopback with the sandbox on, and exits with 1 if a target is missed.
+It runs `arena serve` on loopback with the sandbox on, and a full run exits with 1 if it misses a
+target.
 """
 
 import argparse
@@ -234,7 +235,8 @@ def main() -> int:
     words = {None: "", True: "met", False: "MISSED"}
     print(tabulate([(what, figure, words[met]) for what, figure, met in figures]), end="\n\n")
     print(tabulate(quarters, ["matches", "service, MiB", "with Ray, MiB"], floatfmt=".0f"))
-    return int(any(met is not None and not met for *_, met in figures))
+    # A quick run only shows that the benchmark works, on however busy a machine.
+    return int(not arguments.quick and any(met is not None and not met for *_, met in figures))
 
 
 def _count_remote(folder: Path) -> int:

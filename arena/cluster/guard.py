@@ -49,6 +49,8 @@ def private_environment(home: Path) -> dict[str, str]:
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
         # Bots would inherit the low priority of Ray's workers.
         "RAY_worker_niceness": "0",
+        # After a kill -9 of arena, Ray's agents would look for the rest of it for a minute.
+        "RAY_gcs_rpc_server_reconnect_timeout_s": "10",
     }
 
 

@@ -187,7 +187,9 @@ def test_the_final_waits_for_every_deadline_and_then_decides_the_standings(stopp
     rows = {row["team"]: row for row in csv.DictReader(io.StringIO(said.stdout))}
     assert not said.stderr
     assert (service.out / "final" / "standings.csv").read_text() == said.stdout
-    assert "<bdi>owls</bdi> won." in (service.out / "final" / "site" / "index.html").read_text()
+    # The final's deals are always new, and on some of them larks draws level with owls.
+    verdict = "share first place" if rows["'=larks"]["rank"] == "1" else "won"
+    assert f"<bdi>owls</bdi> {verdict}." in (service.out / "final/site/index.html").read_text()
     owls, larks = rows["owls"], rows["'=larks"]
     assert (owls["higgins rank"], owls["points"], owls["abcs rank"]) == ("1", "300.0", "")
     assert float(owls["higgins low"]) < float(owls["higgins elo"])
@@ -199,7 +201,7 @@ def test_the_final_waits_for_every_deadline_and_then_decides_the_standings(stopp
 
 
 def test_a_kill_leaves_no_process(cup):
-    # It comes late, since some of Ray's take a minute to notice.
+    # It comes late, since some of Ray's take a while to notice.
     wait_until(lambda: not alive(cup.family))
 
 

@@ -59,16 +59,17 @@ def assert_it_lost_just_where_it_failed(folder, every):
     ],
 )
 def test_a_bot_that_fails_now_and_then_loses_just_those_matches(tmp_path, how, groups, kind, words):
+    every = 100 if groups > 100 else 40  # About one match in 20, or enough to be sure of some.
     # Under a clock of an hour, a crash that was not noticed at once would end the test.
     limits = TIGHT if kind == "timeout" else {"move_time": 3600}
-    bots, params = [bad("flaky"), "random"], [f"flaky.how={how}"]
+    bots, params = [bad("flaky"), "random"], [f"flaky.how={how}", f"flaky.every={every}"]
     play_locally(tmp_path, [SHORT], bots, groups, params, hosting={"memory": "150M"}, **limits)
     faults = [each.fault for each in stored_faults(tmp_path)]
     assert len(stored_matches(tmp_path)) == 2 * groups
     assert {fault.kind for fault in faults} == {kind}
     assert all(words in fault.detail for fault in faults)
     assert kind == "illegal" or all("failing at seed" in fault.log for fault in faults)
-    assert_it_lost_just_where_it_failed(tmp_path, every=100)
+    assert_it_lost_just_where_it_failed(tmp_path, every)
 
 
 @pytest.mark.parametrize("board", ["abcs:seats=3", "higgins:seats=4,max_rounds=5", "departed"])

@@ -56,10 +56,10 @@ def start_playing(run, folder):
     return running, [*descendants(running), *bots]
 
 
-def assert_nothing_is_left(processes, pids):
+def assert_nothing_is_left(processes, pids, seconds=90):
     stubborn = [int(pid) for pid in pids.read_text().split()]
     processes += [psutil.Process(pid) for pid in stubborn if psutil.pid_exists(pid)]
-    wait_until(lambda: not alive(processes), seconds=90)
+    wait_until(lambda: not alive(processes), seconds)
 
 
 def test_after_ctrl_c_and_kills_the_same_command_carries_on(run, unbroken, pids, tmp_path):
@@ -72,7 +72,8 @@ def test_after_ctrl_c_and_kills_the_same_command_carries_on(run, unbroken, pids,
     os.killpg(running.pid, signal.SIGINT)
     _, said = running.communicate()
     assert (running.returncode, "Carry on with" in said, "Traceback" in said) == (130, True, False)
-    assert_nothing_is_left(processes, pids)
+    # Sooner than Ray's own processes would notice, had they been left.
+    assert_nothing_is_left(processes, pids, seconds=8)
 
     running, processes = start_playing(run, tmp_path)
     time.sleep(random.Random(1).uniform(0, 0.5))
