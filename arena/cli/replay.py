@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def replay(
-    match: Annotated[str, Option(metavar="ID", help="As in the first column of `arena export`.")],
+    match: Annotated[str, Option(metavar="ID", help="From an export, a report or `arena faults`.")],
     folder: options.Folder = options.RESULTS,
     seat: Annotated[int | None, Option(metavar="N", help="Tell only what this seat saw.")] = None,
     ask: Annotated[

@@ -20,8 +20,11 @@ from arena.tournament.missing import count_missing, unbegun
 from arena.tournament.streaks import Streaks
 from engine.errors import Failure
 
-SLICE = 4.0
-"""For how many seconds a worker begins the matches of one batch."""
+SLICE = 8.0
+"""For how many seconds a worker begins the matches of one batch.
+
+Its last matches end one by one, in messages too small to be efficient, so it should not be short.
+"""
 _FEW_BOTS = 6
 """So many have room on a worker for the processes of every rotation."""
 _HEAD_START_FOR_A_BOT = 2.5
@@ -144,11 +147,11 @@ class Dispatcher:
         return _HEAD_START_FOR_A_BOT * max(len(self._packages) - _FEW_BOTS, 0)
 
     def _slice(self) -> float:
-        return min(SLICE, (self.deadline - time.monotonic()) / 10)
+        return min(SLICE, max((self.deadline - time.monotonic()) / 10, 1))
 
     def _seconds_to_make_whole(self) -> float:
         """With a margin for the starting of processes, and for one more leading batch."""
-        return 1.5 * self._backlog.seconds_owed() / self._fleet.size + SLICE
+        return 1.5 * self._backlog.seconds_owed() / self._fleet.size + 2 * self._slice()
 
     def _may_lead(self, lineup: Lineup) -> bool:
         return not any((lineup.board, bot) in self._suspended for bot in lineup.members)

@@ -143,6 +143,8 @@ class Turn:
 
     def _choices(self, answer: object) -> list[int]:
         """An answer as indexes. Whether they are legal is for the referee to say."""
+        if type(answer) is int:
+            return [answer]
         if isinstance(answer, list | tuple):
             return [each if type(each) is int else self._index(each) for each in answer]
         return [self._index(answer)]
