@@ -24,11 +24,11 @@ PEERS = {
     "pettingzoo": ("PettingZoo, in its own process", 2.5),
 }
 GAMES = {
-    "abcs": 4000,
-    "higgins": 4000,
-    "departed": 3000,
-    "corner:pick_dice=true": 1000,
-    "dice:rerolls=5": 3000,
+    "abcs": 5000,
+    "higgins": 2400,
+    "departed": 2000,
+    "corner:pick_dice=true": 1600,
+    "dice:rerolls=5": 4000,
 }
 OTHERS = [
     "ratings_speed",
@@ -67,7 +67,7 @@ def peer_rate(peer: str, seconds: float) -> float:
 
 def peers(effort: Effort) -> Rows:
     """Connect Four with random bots. One core, unless it says two."""
-    one, two = ([Leg("connect-four", effort.of(matches))] for matches in (40_000, 80_000))
+    one, two = ([Leg("connect-four", effort.of(matches))] for matches in (30_000, 60_000))
     rates: dict[str, list[float]] = {name: [] for name in ["one", "sandbox", "two", *PEERS]}
     for _ in range(effort.repeats):
         rates["one"].append(tournament(one, cores=1)[0].rate)
@@ -103,7 +103,7 @@ def games(effort: Effort) -> Rows:
 def crowd(effort: Effort) -> Rows:
     """Large fields of Python bots on two cores, once each."""
     yield "field", "matches", "seconds", "starting processes", "bots' memory on a worker"
-    for board, most, matches in (("higgins", 40, 78_000), ("departed", 60, 40_000)):
+    for board, most, matches in (("connect-four", 40, 78_000), ("departed", 60, 15_000)):
         bots = most if effort.scale >= 1 else 6
         (leg,) = tournament([Leg(board, effort.of(matches))], cores=2, bots=bots)
         memory = f"{show_size(leg.bot_memory)} of {show_size(WORKER_MEMORY)}"

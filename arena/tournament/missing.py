@@ -6,8 +6,9 @@ from arena.lineups import Deals, Lineup, Quota
 from arena.play.orders import Batch
 from arena.store.reader import Reader
 
-_FIRST_PASS = 8
+_FIRST_PASS = 4
 _LONGEST_PASS = 512
+"""Many deals of one line-up together keep few processes in play, each with large messages."""
 
 
 def count_missing(store: Reader, quota: Quota) -> int:
@@ -46,4 +47,4 @@ def _in_passes(wanted: Mapping[Lineup, range]) -> Iterator[tuple[Lineup, range]]
     while left := [(lineup, counters) for lineup, counters in left if counters]:
         yield from ((lineup, counters[:size]) for lineup, counters in left)
         left = [(lineup, counters[size:]) for lineup, counters in left]
-        size = min(8 * size, _LONGEST_PASS)
+        size = min(16 * size, _LONGEST_PASS)
