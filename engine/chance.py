@@ -1,20 +1,31 @@
 """All the luck of a match, drawn from its deal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy, deepcopy
+from functools import partial
 from hashlib import blake2b
+from itertools import chain, count
 from struct import Struct
 from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
 
 _WORDS_IN_A_BLOCK = 8
-_words = Struct(f"<{_WORDS_IN_A_BLOCK}Q").unpack
+_unpack = Struct(f"<{_WORDS_IN_A_BLOCK}Q").unpack
 
 
 def deal_from_seed(seed: str | int) -> bytes:
     """The deal of a single match with this seed. The number 7 and the text "7" are one seed."""
     return blake2b(str(seed).encode("utf-8", "surrogatepass"), digest_size=16).digest()
+
+
+def _block(deal: bytes, stream: str, number: int) -> tuple[int, ...]:
+    return _unpack(blake2b(f"{stream}/{number * _WORDS_IN_A_BLOCK}".encode(), key=deal).digest())
+
+
+def words(deal: bytes, stream: str) -> Iterator[int]:
+    """The 64-bit numbers of one of the deal's streams, faster than from a Chance."""
+    return chain.from_iterable(map(partial(_block, deal, stream), count()))
 
 
 class Chance:
@@ -27,27 +38,28 @@ class Chance:
 
     def __init__(self, deal: bytes) -> None:
         self._deal = deal
-        self._drawn: dict[str, int] = {}
-        self._blocks: dict[str, tuple[int, ...]] = {}
+        self._blocks: dict[str, int] = {}
+        """How many each stream has begun."""
+        self._left: dict[str, list[int]] = {}
+        """What remains of each stream's last block, with the next number last."""
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # Left to itself, deepcopy visits every number, which is most of the cost of a clone.
-        for table in (self._drawn, self._blocks):
-            memo[id(table)] = table.copy()
+        memo[id(self._blocks)] = self._blocks.copy()
+        memo[id(self._left)] = {stream: left.copy() for stream, left in self._left.items()}
         twin = copy(self)
         twin.__dict__ = deepcopy(self.__dict__, memo)
         return twin
 
     def below(self, stream: str, bound: int) -> int:
         """The stream's next number, from 0 to `bound` - 1."""
-        drawn = self._drawn.get(stream, 0)
-        self._drawn[stream] = drawn + 1
-        place = drawn % _WORDS_IN_A_BLOCK
-        if not place:
-            block = blake2b(f"{stream}/{drawn}".encode(), key=self._deal)
-            self._blocks[stream] = _words(block.digest())
+        left = self._left.get(stream)
+        if not left:
+            number = self._blocks.get(stream, 0)
+            self._blocks[stream] = number + 1
+            left = self._left[stream] = list(_block(self._deal, stream, number)[::-1])
         # One 64-bit word for each draw keeps streams in step. Its bias is below bound / 2**64.
-        return self._blocks[stream][place] % bound
+        return left.pop() % bound
 
     def die(self, stream: str) -> int:
         """A throw of an ordinary die."""

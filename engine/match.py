@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from engine.chance import Chance
+from engine.chance import Chance, words
 from engine.game import Board, Game
 from engine.state import Question, State
 
@@ -46,7 +46,7 @@ class Match:
         self.choices: list[int] = []
         """The choices of every step so far, in the order of its questions: the replay."""
         self._encode = _actions(board.game).__getitem__
-        self._seeds = Chance(deal)
+        self._deal = deal
         self._questions: Sequence[Question[Any]] = ()
         self._given: dict[int, Sequence[int]] = {}
         self._advance()
@@ -61,9 +61,9 @@ class Match:
         """What the seat saw of the events from `state.log[since]` on."""
         return [event for event, to in self.state.log[since:] if to is None or seat in to]
 
-    def next_seed(self, seat: int) -> int:
-        """The seed for the seat's next decision. Draw it once for each."""
-        return self._seeds.below(f"seed for bot {seat}", 1 << 64)
+    def seeds(self, seat: int) -> Iterator[int]:
+        """The seed for each of the seat's decisions, from its first."""
+        return words(self._deal, f"seed for bot {seat}")
 
     def answer(self, seat: int, choices: Sequence[int]) -> None:
         """Takes a waiting seat's choices, and plays on if no other seat is still to answer."""

@@ -15,7 +15,7 @@ from engine.state import Outcome
 class Feed:
     """What one seat of a match has been sent so far. It adds what comes next to a message."""
 
-    __slots__ = ("_seed", "answered", "match", "seat", "told")
+    __slots__ = ("_seed", "_seeds", "answered", "match", "seat", "told")
 
     def __init__(self, match: Match, seat: int) -> None:
         self.match = match
@@ -23,6 +23,7 @@ class Feed:
         self.answered = 0
         """How many decisions the seat has made."""
         self.told = 0
+        self._seeds = match.seeds(seat)
         self._seed: int | None = None
 
     def add_start(self, message: RefereeMessage, number: int, *, with_schema: bool) -> None:
@@ -48,7 +49,7 @@ class Feed:
         match, seat = self.match, self.seat
         question = match.waiting[seat]
         if self._seed is None:
-            self._seed = match.next_seed(seat)
+            self._seed = next(self._seeds)
         decision = message.decisions.add(
             id=id,
             match=number,

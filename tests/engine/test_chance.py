@@ -1,11 +1,11 @@
 import copy
 from collections import Counter
 from hashlib import blake2b
-from itertools import permutations
+from itertools import islice, permutations
 
 import pytest
 
-from engine.chance import Chance, deal_from_seed
+from engine.chance import Chance, deal_from_seed, words
 from tests.support.scripted import Scripted
 
 
@@ -23,8 +23,9 @@ def test_the_numbers_that_stored_replays_depend_on_never_change():
 
 def test_a_stream_is_the_words_of_keyed_blake2b_blocks():
     blocks = b"".join(blake2b(f"dice/{n}".encode(), key=b"deal").digest() for n in (0, 8))
-    words = [int.from_bytes(blocks[at : at + 8], "little") for at in range(0, 128, 8)]
-    assert draws(Chance(b"deal"), "dice", 16) == words
+    expected = [int.from_bytes(blocks[at : at + 8], "little") for at in range(0, 128, 8)]
+    assert draws(Chance(b"deal"), "dice", 16) == expected
+    assert list(islice(words(b"deal", "dice"), 16)) == expected
 
 
 def test_a_number_and_its_text_are_one_seed():

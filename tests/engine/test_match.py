@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import islice
 
 import pytest
 
@@ -83,8 +84,8 @@ def test_a_seat_is_given_only_the_events_that_it_saw():
 
 def test_drawing_a_bots_seed_moves_neither_the_luck_nor_another_seats_seeds():
     plain, seeded = Match(BOARD, b"deal"), Match(BOARD, b"deal")
-    assert len({seeded.next_seed(0) for _ in range(5)}) == 5
-    assert plain.next_seed(1) == seeded.next_seed(1)
+    assert len(set(islice(seeded.seeds(0), 20))) == 20
+    assert next(plain.seeds(1)) == next(seeded.seeds(1)) != next(seeded.seeds(0))
     logs = [play_randomly(match, Chance(b"play")).state.log for match in (plain, seeded)]
     assert logs[0] == logs[1]
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 import tracemalloc
 from collections import Counter
+from itertools import islice
 
 import psutil
 import pytest
@@ -23,8 +24,7 @@ TIGHT = {"move_time": 0.1, "time_bank": 0}
 
 
 def seeds(board, deal, seat, count):
-    match = Match(parse_board(board), deal)
-    return [match.next_seed(seat) for _ in range(count)]
+    return list(islice(Match(parse_board(board), deal).seeds(seat), count))
 
 
 def assert_it_lost_just_where_it_failed(folder, every):

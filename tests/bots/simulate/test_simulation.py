@@ -37,7 +37,7 @@ def seeking(seed, box=0):
 
 def test_a_seed_gives_the_deal_that_a_single_match_has():
     simulation, match = Simulation("boxes"), Match(BOARD, deal_from_seed("abc"))
-    assert simulation.reset("abc").seed == match.next_seed(0)
+    assert simulation.reset("abc").seed == next(match.seeds(0))
     assert simulation.reveal() == match.state.view(None)
 
 
