@@ -33,6 +33,8 @@ def rate(
     rows = _counted(results, outcomes)
     model = Model(outcomes, players)
     meetings = records.meetings(model)
+    has_beaten_itself = meetings[:, :, 0].trace() > 0
+    meetings[np.diag_indices(players)] = 0
     if results.decisions == 0:
         return _unrated(results, rows, meetings, matches, notes.NO_DECISIONS)
 
@@ -65,6 +67,8 @@ def rate(
 
     order = rated + [player for player in _by_name(results) if rows[player].elo is None]
     remarks = [*results.notes, *notes.on_rows([rows[player] for player in order])]
+    if has_beaten_itself:
+        remarks.append(notes.BEST_SEAT)
     if confounded := [rows[player].bot for player in rated if fitted.confounded[player]]:
         remarks.append(notes.confounded(confounded))
     for pool in pools:

@@ -11,6 +11,10 @@ NO_DECISIONS = (
     "No bot made a decision on this board: chance alone settled its matches, so no bot is rated."
 )
 NOT_COMPARABLE = "Elo does not compare between boards: the more luck in a game, the closer it lies."
+BEST_SEAT = (
+    "Copies of a bot played on different sides of a match. W-D-L counts the match once, by the "
+    "bot's best seat, so even a weak bot can have more wins than losses."
+)
 ZERO_AND_ONE = (
     "The only ranks are 0 and 1, and 0 is taken as the better. If 1 means a win, this board is "
     "upside down: write 1 for the winner and 2 for the loser."
@@ -68,8 +72,8 @@ def reused_id(match: str, bot: str, lines: tuple[int, int], matches: int) -> str
 
 def superseded(count: int) -> str:
     if count == 1:
-        return "1 superseded version counts in the ratings but is not shown."
-    return f"{count} superseded versions count in the ratings but are not shown."
+        return "1 superseded or withdrawn version counts in the ratings but is not shown."
+    return f"{count} superseded or withdrawn versions count in the ratings but are not shown."
 
 
 def confounded(bots: Sequence[str]) -> str:

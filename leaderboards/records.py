@@ -68,6 +68,4 @@ def meetings(model: Model) -> Ints:
     together, alone = tied @ members, members[tied.indices]
     level = cross(together, count, together)
     level -= cross(alone, np.repeat(count, np.diff(tied.indptr)), alone)
-    counts = np.stack((ahead, level, ahead.T), axis=-1).astype(np.int64)
-    counts[np.diag_indices(model.players)] = 0
-    return counts
+    return np.stack((ahead, level, ahead.T), axis=-1).astype(np.int64)

@@ -19,7 +19,7 @@ class Player:
     name: str
     version: str = ""
     shown: bool = True
-    """False for a superseded version, which is fitted and counts in the mean but gets no row."""
+    """False for a superseded or withdrawn version: it counts in the fit, but gets no row."""
     remote: bool = False
 
     @property

@@ -176,7 +176,7 @@ def test_a_superseded_version_is_fitted_but_not_shown(results):
     every = rows_of(rate(results(*matches, players=[old, *rest])))
     newest = rate(results(*matches, players=[replace(old, shown=False), *rest]))
     assert {row.bot: row.elo for row in newest.rows} == {"a": every["a@2"].elo, "b": every["b"].elo}
-    assert says(newest, "1 superseded version")
+    assert says(newest, "1 superseded or withdrawn version")
 
 
 def test_a_match_counts_once_for_a_bot_however_many_seats_it_had(results):
@@ -184,6 +184,8 @@ def test_a_match_counts_once_for_a_bot_however_many_seats_it_had(results):
     b = rows_of(board)["b"]
     assert (b.matches, b.wins, b.draws, b.losses, b.faults) == (3, 1, 1, 1, 1)
     assert b.roles == {"cop": Record(1, 1, 0), "thief": Record(0, 0, 2)}
+    assert says(board, "by the bot's best seat")
+    assert not says(rate(results("a > b+b", "b > a+a")), "best seat")
 
 
 def test_head_to_head_leaves_out_team_mates_and_tied_losers(results):
