@@ -10,7 +10,6 @@ from arena.authoring.human import Terminal
 from arena.hosting.build import BuildFailed
 from arena.packages.package import Package
 from arena.play.stage import Stage
-from engine.errors import Failure
 from engine.game import Board
 from engine.referee.batch import Batch, Fixture
 from engine.referee.clock import NO_CLOCK
@@ -31,9 +30,7 @@ async def built_player(stage: Stage, package: Package, trace: Trace | None = Non
     try:
         return stage.player(package, await stage.launcher(package), trace)
     except BuildFailed as failed:
-        raise Failure(
-            f"{failed.log}\n{package.name} did not build: {failed.reason}".lstrip()
-        ) from None
+        raise failed.of(package.name) from None
 
 
 async def exhibition(

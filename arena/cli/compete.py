@@ -1,6 +1,7 @@
 """A team's commands: `arena submit`, `arena connect` and `arena status`."""
 
 import sys
+import textwrap
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -21,6 +22,7 @@ Server = Annotated[
     str, Option(metavar="ADDRESS", envvar="ARENA_SERVER", help="The competition, as HOST:PORT.")
 ]
 _SHOWN = 10
+_VERDICT_WIDTH = 60
 
 
 def submit(bot: Bot, server: Server, ca: options.Ca = None) -> None:
@@ -80,16 +82,16 @@ def connect(
         terms = competition.status().terms
         hello = Hello(games=games or package.manifest.games, version=package.version)
         hello.against = against or ""
+        relay = Relay(competition, package, hello, say)
 
         async def play() -> None:
             async with Host(Hosting(), echo=True) as host:
-                relay = Relay(competition, package, hello, say)
                 await relay.run(host, sources.shelf, max(terms.start_time_ms / 1000, 30))
 
         try:
             asyncio.run(play())
         except KeyboardInterrupt:
-            say("Left the competition.")
+            say(f"Left the competition. {relay.tally}")
 
 
 def status(server: Server, ca: options.Ca = None) -> None:
@@ -127,6 +129,9 @@ def _describe(own: "pb.GetStatusResponse") -> Iterator[str]:
     def moment(time: "Timestamp") -> str:
         return time.ToDatetime(UTC).astimezone().isoformat(" ", "seconds")
 
+    def brief(submission: Submission) -> str:
+        return textwrap.shorten(submission.summary, _VERDICT_WIDTH, placeholder=" …")
+
     terms, deadline, has_passed = own.terms, "none", False
     if own.HasField("deadline"):
         has_passed = own.deadline.ToDatetime(UTC) < datetime.now(UTC)
@@ -143,7 +148,7 @@ def _describe(own: "pb.GetStatusResponse") -> Iterator[str]:
         yield _describe_standing(own.standing)
     states = {number: name[len("STATE_") :].lower() for name, number in Submission.State.items()}
     submissions = [
-        [each.number, moment(each.received), each.version, states.get(each.state), each.summary]
+        [each.number, moment(each.received), each.version, states.get(each.state), brief(each)]
         for each in own.submissions[:_SHOWN]
     ]
     if submissions:

@@ -11,9 +11,12 @@ from arena.cli.console import command, counted, say
 from engine.errors import BadInput
 
 if TYPE_CHECKING:
+    from arena.lineups import MatchId
     from arena.packages.sources import Sources
     from arena.tournament.config import Tournament
     from arena.tournament.field import Contest
+
+    _Example = tuple[str, MatchId]
 
 
 def run(
@@ -99,7 +102,10 @@ def run(
         if dry_run:
             _forecast(config, contests, fresh)
         else:
-            play_and_show(config, contests, sources, fresh)
+            example = play_and_show(config, contests, sources, fresh)
+            _write_report(config.out)
+            if example:
+                _suggest(config.out, *example)
 
 
 def _forecast(config: "Tournament", contests: list["Contest"], fresh: bool) -> None:
@@ -117,7 +123,8 @@ def _forecast(config: "Tournament", contests: list["Contest"], fresh: bool) -> N
 
 def play_and_show(
     config: "Tournament", contests: list["Contest"], sources: "Sources", fresh: bool
-) -> None:
+) -> "_Example | None":
+    """Plays what is missing and prints the leaderboards. Returns a rated match, if there is one."""
     from arena.cli.sitting import describe_rate, sitting
     from arena.tournament.runner import play_tournament
     from arena.tournament.session import check_venue
@@ -131,12 +138,13 @@ def play_and_show(
         if config.precision:
             meter.status = f"until every margin is within ±{config.precision:g} Elo"
         play_tournament(session, config, contests, meter.warn)
-    _show(config.out, [board.name for board in boards], describe_rate(session))
+    example = _show(config.out, [board.name for board in boards], describe_rate(session))
     if session.out_of_time:
         say("The time is up. Run the same command again to carry on.")
+    return example
 
 
-def _show(folder: Path, boards: list[str], rate: str) -> None:
+def _show(folder: Path, boards: list[str], rate: str) -> "_Example | None":
     from arena.cli.faults import summarise_faults
     from arena.store.columns import rate_board, read_columns
     from arena.store.reader import read
@@ -148,20 +156,22 @@ def _show(folder: Path, boards: list[str], rate: str) -> None:
             columns = read_columns(store, board)
             leaderboards.append(rate_board(store, columns))
             if example is None and len(columns.counter):
-                example = columns.match_id(0)
+                example = board, columns.match_id(0)
         print(render(leaderboards, "table"), flush=True)
         say()
         for line in summarise_faults(store):
             say(line)
     total = counted(sum(each.matches for each in leaderboards), "rated match", "rated matches")
     say(f'{rate} "{folder}" holds {total} of these boards.')
-    _write_report(folder)
-    if example:
-        say("\nTry next:")
-        say(f"  {command('leaderboard', folder, '--game', boards[0], '--head-to-head')}")
-        say(f"  {command('replay', folder, '--match', example)}")
-        if not Path("my-bot").exists():
-            say(f"  {command('new', 'my-bot', '--language', 'python')}")
+    return example
+
+
+def _suggest(folder: Path, board: str, match: "MatchId") -> None:
+    say("\nTry next:")
+    say(f"  {command('leaderboard', folder, '--game', board, '--head-to-head')}")
+    say(f"  {command('replay', folder, '--match', match)}")
+    if not Path("my-bot").exists():
+        say(f"  {command('new', 'my-bot', '--language', 'python')}")
 
 
 def _write_report(folder: Path) -> None:

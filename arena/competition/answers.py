@@ -5,7 +5,7 @@ from itertools import islice
 
 from arena.competition.config import Competition
 from arena.competition.final import why_provisional
-from arena.competition.registry import REMOTE, Registry
+from arena.competition.registry import REMOTE, Registry, Team
 from arena.competition.wire import sendable
 from arena.inquiry.explain import count_faults, explain_exclusion, explain_fault, varied
 from arena.inquiry.retell import retell
@@ -48,12 +48,12 @@ def version_records(store: Reader, team: str) -> list[pb.VersionRecord]:
     ]
 
 
-def standing(config: Competition, registry: Registry, team: str) -> pb.Standing | None:
-    """As the final published it."""
+def standing(config: Competition, registry: Registry, team: Team) -> pb.Standing | None:
+    """As the final published it, unless the team has since been disqualified."""
     decided = read_overall(config.out / FINAL)
     placings = decided.placings if decided else ()
-    own = next((each for each in placings if each.team == team), None)
-    if decided is None or own is None:
+    own = next((each for each in placings if each.team == team.name), None)
+    if decided is None or own is None or (own.rank and team.disqualified is not None):
         return None
     return pb.Standing(
         rank=own.rank,
@@ -105,7 +105,10 @@ def get_replay(store: Reader, request: pb.GetReplayRequest) -> pb.GetReplayRespo
         group = []
     # Until then the deal is still to be played by others.
     if not group or len(group) < match.lineup.rotations:
-        raise BadInput(f"There is no match {id}, or the rest of its group is still to be played.")
+        raise BadInput(
+            f"The ladder has no match {id}, or the rest of its group is still to be played. "
+            "The final's matches are in the folder that the organiser publishes."
+        )
     seat = request.seat if request.HasField("seat") else None
     if seat is not None and seat >= len(match.seats):
         raise BadInput(f"This match has seats 0 to {len(match.seats) - 1}, not {seat}.")

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -24,6 +23,7 @@ from engine.referee.service import SERVICE_NAME, serve_referee
 
 _FIRST_WAIT, _LONGEST_WAIT = 1.0, 30.0
 _TELL_EVERY = 10.0
+_IDLE = "No match just now: it waits its turn, or the ladder has had enough of this version."
 _FOR_GOOD = (
     StatusCode.INVALID_ARGUMENT,
     StatusCode.UNAUTHENTICATED,
@@ -54,7 +54,10 @@ class Relay:
     ) -> None:
         self._server, self._package, self._hello, self._say = server, package, hello, say
         self._matches = self._firsts = self._in_play = 0
-        self._tell_at = 0.0
+
+    @property
+    def tally(self) -> str:
+        return f"Matches played: {self._matches:,}. Won: {self._firsts:,}."
 
     async def run(self, host: Host, shelf: Shelf, start_time: float) -> None:
         """Plays until it is refused for good, or has played the unrated matches it asked for."""
@@ -62,9 +65,7 @@ class Relay:
         try:
             built = await host.build(package, lambda: shelf.path(package))
         except BuildFailed as failed:
-            raise Failure(
-                f"{failed.log}\n{package.name} did not build: {failed}".lstrip()
-            ) from None
+            raise failed.of(package.name) from None
         while True:
             before = self._matches
             why = await self._session(host, built, start_time)
@@ -122,6 +123,7 @@ class Relay:
         async with channel:
             call: Any = channel.stream_stream(f"/{SERVICE_NAME}/Play")(metadata=server.metadata)
             answering = asyncio.create_task(self._answer(bot, call))
+            posting = asyncio.create_task(self._keep_posted())
             try:
                 while isinstance(data := await call.read(), bytes):
                     self._note(RefereeMessage.FromString(data))
@@ -135,6 +137,7 @@ class Relay:
             finally:
                 has_left = answering.done()
                 answering.cancel()
+                posting.cancel()
         return None, has_left
 
     async def _answer(self, bot: Context, call: Any) -> None:
@@ -157,9 +160,17 @@ class Relay:
                 self._say(f"{self._package.name} forfeited a match ({end.fault}).")
             if self._hello.against:
                 self._say(f"It ranked {end.rank}. By seat: {', '.join(map(str, end.ranks))}.")
-            elif time.monotonic() > self._tell_at:
-                self._tell_at = time.monotonic() + _TELL_EVERY
-                self._say(f"Matches played: {self._matches:,}. Won: {self._firsts:,}.")
+
+    async def _keep_posted(self) -> None:
+        told, was_idle = self._matches, False
+        while not self._hello.against:
+            await asyncio.sleep(_TELL_EVERY)
+            is_idle = self._matches == told and self._in_play <= 0
+            if self._matches != told:
+                self._say(self.tally)
+            elif is_idle and not was_idle:
+                self._say(_IDLE)
+            told, was_idle = self._matches, is_idle
 
 
 async def _greeting(tap: _Tap) -> bool:

@@ -136,7 +136,7 @@ class Service:
         registry = self._grounds.registry
         submissions = registry.submissions(team.name, _MOST_SUBMISSIONS_SHOWN)
         async with self._readers.take(team.name):
-            standing = await asyncio.to_thread(answers.standing, config, registry, team.name)
+            standing = await asyncio.to_thread(answers.standing, config, registry, team)
         status = pb.GetStatusResponse(
             title=config.title,
             team=team.name,

@@ -25,12 +25,13 @@ from arena.packages.archive import unpack
 from arena.packages.manifest import Manifest
 from arena.packages.package import Package
 from arena.units import show_duration, show_size
+from engine.errors import Failure
 
 T = TypeVar("T")
 _LOG = "log"
 _TREE = "tree"
 _BUILD_PROCESSES = 4096
-_NO_FETCH = "Fetching is off here (--fetch allows it, or fetch = true under [hosting])"
+_NO_FETCH = "Fetching is off (the organiser's --fetch, or fetch under [hosting])"
 
 
 class BuildFailed(Exception):
@@ -44,6 +45,10 @@ class BuildFailed(Exception):
 
     def __str__(self) -> str:
         return self.reason
+
+    def of(self, bot: str) -> Failure:
+        """The error for a command that can't go on without this bot."""
+        return Failure(f"{bot} did not build: {self.reason}\n{self.log}".rstrip())
 
 
 @dataclass(frozen=True)
@@ -181,8 +186,11 @@ class _Steps:
         if manifest.fetch and self._settings.may_fetch:
             await self._run(shlex.join(manifest.fetch), manifest.fetch, network=True)
         elif manifest.fetch:
-            advice = f"{_NO_FETCH}, so the bot's folder must hold its dependencies"
-            self._log.write(f"{advice}.\n".encode())
+            advice = (
+                f"{_NO_FETCH}, so the bot's folder must hold its dependencies. "
+                "A starter's README says how"
+            )
+            self._log.write(b"Fetching is off, so `fetch` is skipped.\n")
         if manifest.build:
             await self._run(shlex.join(manifest.build), manifest.build, advice=advice)
         await self.compile_python(manifest)

@@ -19,7 +19,10 @@ def find_kept(
         names = {package.name for package, _ in kept}
         if names:
             raise unknown(f'bot that has played in "{folder}" called', name, names)
-        raise BadInput(f'No version of {name} has played in "{folder}", so none is kept there.')
+        raise BadInput(
+            f'No version of {name} has played in "{folder}", so none is kept there. '
+            "Before you edit a bot, let it play a duel or a tournament."
+        )
     if wanted == "previous":
         edited = [each for each in versions if current and each[0].files != current.files]
         found = (edited or versions[1:])[:1]

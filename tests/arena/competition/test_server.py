@@ -124,7 +124,11 @@ def test_status_tells_a_team_that_the_deadline_has_passed_and_where_it_came(cup)
     placing = Placing("owls", "an older version", 1, 300, {}, "")
     keep_overall(final, Overall("Cup", [], [placing], [], False), "")
     said = cup.teams["owls"].arena("status").stdout
+    cup.service.registry.disqualify("owls", "copied")
+    has_standing_when_out = cup.teams["owls"].call("GetStatus").HasField("standing")
+    cup.service.registry.disqualify("owls", None)
     shutil.rmtree(final)
+    assert not has_standing_when_out
     assert ", which has passed" in said
     assert "Provisional standing: rank 1 of 1, with 300.0 points." in said
 

@@ -311,6 +311,7 @@ def test_connect_relays_a_bot_and_starts_it_again_when_it_dies(service, team, tm
     relay.send_signal(signal.SIGINT)
     said = relay.communicate()[1]
     assert (relay.returncode, "Connecting again" in said) == (0, True), said
+    assert "Left the competition. Matches played: 4" in said
     (record,) = team.versions()
     assert (record.matches, record.faults) == (48, 1), "it had had its cap, so leaving was free"
 
