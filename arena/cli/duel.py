@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 NOT_BETTER = 3
 UNDECIDED = 4
+_SUSPENDED = "was suspended for faulting in match after match"
 
 
 def duel(
@@ -52,14 +53,14 @@ def duel(
     from arena.cli.sitting import describe_rate, offering_a_way_out, sitting
     from arena.lineups import Lineup
     from arena.packages.sources import open_sources
-    from arena.store.kept import find_kept
+    from arena.store.kept import find_kept, set_rejected
     from arena.store.layout import DUELS
     from arena.store.writer import check_folder
     from arena.tournament.config import Venue
     from arena.tournament.duel import play_duel
     from arena.tournament.session import check_venue
     from engine.catalog import parse_board
-    from leaderboards.sequential import SequentialTest
+    from leaderboards.sequential import SequentialTest, Verdict
 
     playing = parse_board(board)
     try:
@@ -87,15 +88,27 @@ def duel(
             # One after the other, so that NEW counts as the newest.
             session.store.enter(pair[1:], sources.shelf, sources.kept)
             session.store.enter(pair[:1], sources.shelf, sources.kept)
+            is_an_edit = pair[0].name == pair[1].name and sources.kept == {pair[1].key}
+            if is_an_edit:  # Until it has passed, so that an interrupted duel sets no baseline.
+                set_rejected(session.store, pair[0].key, True)
             left_out = session.qualify({playing.name: pair})
             if any((playing.name, bot.key) in left_out for bot in pair):
                 raise Failure("There is no duel, since a bot did not qualify.")
             lineup = Lineup.of(playing.name, [bot.key for bot in pair])
             play_duel(session, lineup, pair[0].key, test, matches // 2, show)
+            if is_an_edit and test.verdict is Verdict.ELO1:
+                set_rejected(session.store, pair[0].key, False)
             remarks = [*summarise_faults(session.store), describe_rate(session)]
+            out_of_it = {
+                each.bot for each in session.store.exclusions() if each.board == playing.name
+            }
     say("\n".join(remarks))
-    names = [bot.key if pair[0].name == pair[1].name else bot.name for bot in pair]
-    status, verdict = _verdict(test, *names)
+    new, old = (bot.key if pair[0].name == pair[1].name else bot.name for bot in pair)
+    status, verdict = _verdict(test, new, old)
+    if status == UNDECIDED and pair[0].key in out_of_it:
+        status, verdict = NOT_BETTER, f"{new} is not better than {old}: it {_SUSPENDED}."
+    elif status == UNDECIDED and pair[1].key in out_of_it:
+        raise Failure(f"The duel can't go on, since {old} {_SUSPENDED}. Name another as OLD.")
     print(harmless(verdict))
     sys.exit(status)
 
@@ -136,8 +149,8 @@ def _verdict(test: "SequentialTest", new: str, old: str) -> tuple[int, str]:
     if (gap := test.estimate()) is None:
         return status, words
     size = {
-        Bound.LOWER: f"at least {gap.low:+.0f} Elo",
-        Bound.UPPER: f"at most {gap.high:+.0f} Elo",
-        None: f"{gap.elo:+.0f} Elo (95% interval {gap.low:+.0f} to {gap.high:+.0f})",
+        Bound.LOWER: f"at least {gap.low:+z.0f} Elo",
+        Bound.UPPER: f"at most {gap.high:+z.0f} Elo",
+        None: f"{gap.elo:+z.0f} Elo (95% interval {gap.low:+z.0f} to {gap.high:+z.0f})",
     }[gap.bound]
     return status, f"{words}\nIn the first {played} the difference is {size}: {_progress(test)}."

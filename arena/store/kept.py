@@ -6,7 +6,10 @@ from arena.packages.archive import Shelf
 from arena.packages.package import Package
 from arena.store.layout import DUELS
 from arena.store.reader import read_if_any
+from arena.store.writer import Writer
 from engine.errors import BadInput, unknown
+
+_REJECTED = "rejected"
 
 
 def find_kept(
@@ -25,7 +28,8 @@ def find_kept(
         )
     if wanted == "previous":
         edited = [each for each in versions if current and each[0].files != current.files]
-        found = (edited or versions[1:])[:1]
+        rejected = _rejected_in(folder)
+        found = [each for each in edited or versions[1:] if each[0].key not in rejected][:1]
     else:
         prefix = "v" + wanted.removeprefix("v")
         found = [each for each in versions if each[0].version.startswith(prefix)]
@@ -36,6 +40,17 @@ def find_kept(
             f"They are, newest first: {listed}."
         )
     return found[0]
+
+
+def set_rejected(duels: Writer, key: str, is_rejected: bool) -> None:
+    """Notes whether a version has failed to beat an older one, so that `previous` skips it."""
+    others = set(duels.settings().get(_REJECTED, ())) - {key}
+    duels.change_setting(_REJECTED, sorted(others | {key} if is_rejected else others))
+
+
+def _rejected_in(folder: Path) -> list[str]:
+    with read_if_any(folder / DUELS) as duels:
+        return list(duels.settings().get(_REJECTED, ())) if duels else []
 
 
 def _kept_in(folder: Path) -> list[tuple[Package, Shelf]]:

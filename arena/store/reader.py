@@ -14,7 +14,7 @@ from arena.packages.archive import Shelf
 from arena.packages.manifest import Manifest
 from arena.packages.package import Package
 from arena.store.database import explained, open_for_reading
-from arena.store.layout import ARCHIVES, DATABASE
+from arena.store.layout import ARCHIVES, DATABASE, DUELS
 from arena.store.records import BoardFacts, Exclusion, StoredFault, StoredMatch, Version
 from engine.catalog import game_ids, parse_board
 from engine.errors import BadInput, Failure, unknown
@@ -200,6 +200,8 @@ def read(folder: Path) -> Iterator[Reader]:
         if reader is None and folder.is_file():
             rate = shlex.join(["arena", "rate", str(folder)])
             raise BadInput(f'"{folder}" is a file, not a results folder. For a CSV, use: {rate}')
+        if reader is None and (folder / DUELS / DATABASE).exists():
+            raise BadInput(f'"{folder}" holds only duels. For those, name "{folder / DUELS}".')
         if reader is None:
             raise BadInput(
                 f'There are no results in "{folder}". Name the folder that has them, '

@@ -1,7 +1,8 @@
 -- Version 1 of a results database. docs/results.md describes the packed columns.
 
 -- What every match of the folder has in common, as JSON values: the secret and the limits.
--- `hosting` is the whole [hosting] table of the last run.
+-- `hosting` is the whole [hosting] table of the last run. A folder of duels may have `rejected`:
+-- the keys of the versions that met an older one of their name, and were not found better.
 CREATE TABLE settings (
     name TEXT PRIMARY KEY,
     value TEXT NOT NULL

@@ -122,6 +122,21 @@ def test_a_duel_gates_on_whether_an_edit_is_better_than_the_previous_version(tmp
     assert "first 4 matches" in undecided
 
 
+def test_an_edit_that_fails_its_duel_is_not_the_next_ones_baseline(tmp_path):
+    (bot := tmp_path / "mine.py").write_text(BOT)
+    duel = ["duel", "higgins", "mine.py", "--workers", 1, "--seed", 1]
+    arena(*duel, "random", "--matches", 2, cwd=tmp_path, status=4)
+    (first,) = {
+        row["version"] for row in exported(tmp_path / "results/duels") if row["bot"] == "mine"
+    }
+    bot.write_text(BOT.replace("turn.random_answer()", "-1 if turn.seed % 3 == 0 else 0"))
+    said = arena(*duel, "mine@previous", cwd=tmp_path, status=3).stdout
+    assert f"is not better than mine@{first}: it was suspended" in said
+    bot.write_text(f"{BOT}# mended")
+    said = arena(*duel, "mine@previous", "--matches", 2, cwd=tmp_path, status=4).stdout
+    assert f"and mine@{first}." in said
+
+
 def test_a_local_run_touches_nothing_but_loopback(tmp_path):
     # In a network of its own, so that even a broken guard could reach nothing.
     alone = [
