@@ -74,6 +74,7 @@ class Dispatcher:
         self._watcher = watcher
         self._packages: dict[str, Package] = {}
         self._planned: Quota = {}
+        self._expected = 0
         self._suspended = {(each.board, each.bot) for each in store.exclusions() if each.suspended}
         self._backlog = Backlog(self._may_lead)
         self._streaks = Streaks()
@@ -104,6 +105,7 @@ class Dispatcher:
             if missing:
                 deals = math.ceil(missing / max(lineup.rotations for lineup in wanted))
                 self._backlog.add(board, unbegun(self._store, wanted, self._backlog.follow), deals)
+                self._expected += missing
                 self._watcher.expect(missing)
 
     def finish(self) -> bool:
@@ -112,12 +114,14 @@ class Dispatcher:
         while not self.idle:
             left = self.deadline - time.monotonic()
             if left <= 0:
+                if self._running:
+                    self._watcher.warn("The matches still in progress are dropped.")
                 return False
             if left < math.inf and left < self._seconds_to_make_whole():
                 self._backlog.stop_leading()
                 in_time = False
             self.pump(min(left, 0.25))
-        return in_time
+        return in_time or self.tally.matches == self._expected
 
     def pump(self, seconds: float) -> None:
         """Gives each free worker a job, and waits at most so long for reports."""

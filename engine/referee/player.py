@@ -21,7 +21,7 @@ _SHARE_OF_MOVE_TIME = 0.25
 _SECONDS_IN_HAND = 0.05
 """How long one decision in each of its matches should take, so that they all end soon."""
 _MATCHES_ON_TRIAL = 16
-"""How many it holds until it has got through one, since each that it fails may take seconds."""
+"""How many it holds at first and after a failure, since each that it fails may take seconds."""
 _LOG_TAIL = 2000
 
 
@@ -105,7 +105,7 @@ class Player:
     def leave(self, place: Place, fault: str) -> None:
         """Frees a seat whose match is over. The bot hears of it with its next message."""
         self.seats_held -= 1
-        if not fault:
+        if not (fault or self._careful):
             self._room = self._max_matches
         if place in self._known:
             self._known.remove(place)
@@ -179,6 +179,7 @@ class Player:
         first = places[0]
         doubt = self._doubt and not first.excused and self.connection.can_forget
         self._careful = True
+        self._room = min(self._room, _MATCHES_ON_TRIAL)
         await self.restart()
         if len(places) > 1:
             self.due.extend(places)

@@ -1,5 +1,6 @@
 """The promises of fair play, held against real bad bots."""
 
+import asyncio
 import json
 import os
 import subprocess
@@ -11,13 +12,23 @@ import psutil
 import pytest
 
 from arena.inquiry.audit import audit
+from arena.lineups import Deals, Lineup
+from arena.play.orders import Batch
+from arena.play.stage import open_stage
 from arena.store.columns import rate_board, read_columns
 from arena.store.reader import read
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.catalog import parse_board
 from engine.match import Match
 from tests.support.command import alive
-from tests.support.local import bad, play_locally, qualify_locally, stored_faults, stored_matches
+from tests.support.local import (
+    bad,
+    entered,
+    play_locally,
+    qualify_locally,
+    stored_faults,
+    stored_matches,
+)
 
 SHORT = "higgins:max_rounds=5"
 TIGHT = {"move_time": 0.1, "time_bank": 0}
@@ -195,6 +206,19 @@ def test_the_bank_pays_for_slow_moves_until_it_is_spent(tmp_path):
     play_locally(tmp_path, ["higgins"], [bad("thinker"), "random"], 1, params, **limits)
     faults = [(each.fault.kind, each.fault.decision) for each in stored_faults(tmp_path)]
     assert faults == [("timeout", 2)] * 2
+
+
+def test_a_bot_that_often_hangs_is_given_few_matches_so_that_its_batch_ends(tmp_path):
+    async def play(store, conditions, packages):
+        batch = Batch(SHORT, 0, [Deals(Lineup.of(SHORT, packages), range(300))])
+        async with open_stage(conditions, store.shelf.path) as stage:
+            return await stage.play(batch, packages, seconds=6)
+
+    params = ["flaky.how=sleep", "flaky.every=10"]
+    with entered(tmp_path, [SHORT], [bad("flaky"), "random"], params, **TIGHT) as arguments:
+        report = asyncio.run(play(*arguments))
+    assert report.faults
+    assert len(report.rows) < 150
 
 
 def test_a_process_holds_no_more_matches_than_its_manifest_allows(tmp_path):
