@@ -33,7 +33,11 @@ _BINARY_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"SQLite forma
 
 
 class BadTable(ValueError):
-    """A file can't be rated. The message names the line, the cause and the cure."""
+    """A file can't be read as a table. The message names the line, the cause and the cure."""
+
+
+class NoHeader(BadTable):
+    """No line names the required columns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +101,7 @@ def _encoding(start: bytes) -> str:
         for high, low, encoding in ((1, 0, "utf-16-le"), (0, 1, "utf-16-be")):
             if start[high::2].count(0) > len(start) / 4 > start[low::2].count(0):
                 return encoding
-    raise BadTable("this is not a text file. Save the results as CSV.")
+    raise BadTable("this is not a text file. Save it as CSV.")
 
 
 def _clean(cell: str) -> str:
@@ -131,8 +135,8 @@ def _find_header(text: TextIO, required: Collection[str]) -> tuple[int, str, lis
     cure = f"Results need a header with the columns {', '.join(required)}, and a row for each seat."
     if nearest[0]:
         missing_names = " or ".join(map(quoted, nearest[1]))
-        raise BadTable(f"line {nearest[0]}: there is no column {missing_names}. {cure}")
-    raise BadTable(f"there is no header in the first {MAX_TITLE_LINES} lines. {cure}")
+        raise NoHeader(f"line {nearest[0]}: there is no column {missing_names}. {cure}")
+    raise NoHeader(f"there is no header in the first {MAX_TITLE_LINES} lines. {cure}")
 
 
 def _parse(text: TextIO, required: Sequence[str], optional: Sequence[str]) -> Sheet:

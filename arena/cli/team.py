@@ -38,7 +38,7 @@ def add(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="The new team.")] = None,
     roster: Annotated[
         Path | None,
-        Option("--csv", metavar="FILE", help='Add all of its column "team", or its only one.'),
+        Option("--csv", metavar="FILE", help='Add all of its column "team" or "name".'),
     ] = None,
     out: Out = RESULTS,
 ) -> None:

@@ -249,10 +249,8 @@ class Registry:
 
 
 def _check_team_name(name: str, teams: dict[str, str], bots: set[str]) -> None:
-    if len(name) > _LONGEST_NAME:
-        raise BadInput(f'"{name[:80]}" is over the {_LONGEST_NAME} characters of a team\'s name.')
     try:
-        check_name(name)
+        check_name(name, _LONGEST_NAME)
     except ValueError as error:
         raise BadInput(f"{error}.") from None
     if taken := teams.get(name.casefold()):

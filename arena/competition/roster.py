@@ -1,40 +1,33 @@
 """Reads the names of teams from a CSV file."""
 
-import csv
-import io
+from contextlib import suppress
 from pathlib import Path
 
-from arena.tomlfile import MOST_BYTES, decode
+from arena.tomlfile import MOST_BYTES
 from engine.errors import BadInput
-from leaderboards.text import from_csv_cell
+from leaderboards.sheet import BadTable, NoHeader, read_sheet
 
 _HEADINGS = ("team", "team name", "name")
 
 
 def read_roster(path: Path) -> list[str]:
-    """The column headed "team" or "name", or else the only one."""
     try:
-        with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f'Cannot read "{path}": {error.strerror}.') from None
-    if len(data) > MOST_BYTES:
-        raise BadInput(f'"{path}" is over the limit of 1 MiB for a roster.')
-    text = decode(data, f'"{path}"')
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    try:
-        lines = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
-        rows = [cells for line in lines if any(cells := [cell.strip() for cell in line])]
-    except csv.Error as error:
-        raise BadInput(f'"{path}" is not valid CSV: {error}.') from None
-    first = [cell.casefold() for cell in rows[0]] if rows else []
-    column = next((first.index(heading) for heading in _HEADINGS if heading in first), None)
-    if column is None and len(first) > 1:
-        raise BadInput(f'"{path}" has several columns. Head the one with the names "team".')
-    rows, column = (rows, 0) if column is None else (rows[1:], column)
-    if not rows:
-        raise BadInput(f'"{path}" names no team. Give each a line of its own.')
-    for row in rows:
-        if not any(row[column : column + 1]):
-            raise BadInput(f'"{path}" has a line with no team: {delimiter.join(row)[:80]}')
-    return [from_csv_cell(row[column]) for row in rows]
+        return _names(path)
+    except BadTable as error:
+        raise BadInput(f'"{path}": {error}') from None
+
+
+def _names(path: Path) -> list[str]:
+    if path.is_file() and path.stat().st_size > MOST_BYTES:
+        raise BadTable("the file is over the limit of 1 MiB for a roster.")
+    for heading in _HEADINGS:
+        with suppress(NoHeader):
+            sheet = read_sheet(path, [heading], ())
+            names = [sheet.columns[heading][row] for row in range(len(sheet.lines))]
+            if "" in names:
+                raise BadTable(f"line {sheet.lines[names.index('')]} has no team.")
+            if not names:
+                raise BadTable("it names no team. Give each a line of its own.")
+            return names
+    # Without one, a title or another heading would be taken for a team.
+    raise BadTable('there is no header. Head the column of names "team".')

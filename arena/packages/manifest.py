@@ -11,12 +11,12 @@ FILE_NAME = "bot.toml"
 LONGEST_NAME = 64
 
 
-def check_name(name: str) -> str:
+def check_name(name: str, longest: int = LONGEST_NAME) -> str:
     # Some scripts and many emoji are written with the two zero-width joiners.
     seen = name.replace("\u200c", "").replace("\u200d", "")
-    if not seen or len(name) > LONGEST_NAME or seen != seen.strip() or not seen.isprintable():
+    if not seen or len(name) > longest or seen != seen.strip() or not seen.isprintable():
         raise ValueError(
-            f"The name {name[:80]!r} must be 1 to {LONGEST_NAME} printable characters, "
+            f"The name {name[:80]!r} must be 1 to {longest} printable characters, "
             "with no space at either end"
         )
     return name

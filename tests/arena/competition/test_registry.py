@@ -63,7 +63,9 @@ def test_a_roster_gives_each_team_a_token(tmp_path):
     assert [registry.team_with(token).name for token in tokens.values()] == ["Owls, Inc", "=1+1"]
 
 
-@pytest.mark.parametrize("text", ["a\nb\n", "name\r\na\r\nb", "id;team\n1;a\n2; b \n"])
+@pytest.mark.parametrize(
+    "text", ["Cup roster\n\nTeam Name,email\na,x\nb,y\n", "name\r\na\r\nb", "id;team\n1;a\n2; b \n"]
+)
 def test_a_roster_is_read_as_spreadsheets_write_it(tmp_path, text):
     (tmp_path / "roster.csv").write_text(text)
     assert read_roster(tmp_path / "roster.csv") == ["a", "b"]
@@ -71,7 +73,12 @@ def test_a_roster_is_read_as_spreadsheets_write_it(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("", "no team"), ("a,b", "several columns"), ("id,team\n1", "no team"), ('"a', "valid CSV")],
+    [
+        ("team", "no team"),
+        ("a\nb", "no header"),
+        ("id,team\n1", "line 2 has no team"),
+        ('team\n"a', "valid CSV"),
+    ],
 )
 def test_a_bad_roster_is_refused(tmp_path, text, words):
     (tmp_path / "roster.csv").write_text(text)
