@@ -1,7 +1,7 @@
 // Draws the loot spaces of A.B.C.'s of Cops and Robbers, with every seat's plan laid over them.
 "use strict";
 
-function draw(setup, view, { svg, text, words }) {
+function draw(setup, view, { svg, text, token, words }) {
   // In the order of the rows, each with its outline in a box of 24 by 24.
   const SPACES = {
     ROW_BOAT: "M1 16h22l-4 6H5zM12 1l8 13h-8zM10 5v9H4z",
@@ -23,10 +23,11 @@ function draw(setup, view, { svg, text, words }) {
   };
   const [WIDTH, TILE, HEIGHT, TOP] = [580, 145, 86, 44];
   const BELOW = TOP + 4 * HEIGHT + 6;
+  const COLOURS = ["var(--blue)", "var(--red)", "var(--green)"];
   const plans = [view.cops, ...view.gangs].map((side) => side.plan?.rows ?? []);
   const start = { "text-anchor": "start" };
-  const quiet = { fill: "var(--muted)", "font-size": 13 };
-  const title = { ...start, "font-weight": 700 };
+  const quiet = { fill: "var(--muted)", "font-size": 15 };
+  const title = { ...start, "font-size": 15, "font-weight": 700 };
   const on = (x, y, ...parts) => svg("g", { transform: `translate(${x} ${y})` }, parts);
   const times = (count, part) => Array.from({ length: count }, (_, index) => part(index));
   const standing = (seat, row) => plans[seat].filter((each) => each === row).length;
@@ -41,7 +42,7 @@ function draw(setup, view, { svg, text, words }) {
       ? "M-8 -4h16v5q-4 4-8 .5q-4 3.5-8-.5zM-6 -2h4v2.5h-4zM2 -2h4v2.5H2z"
       : "M0 -6l1.7 3.9 4.3.4-3.2 2.9.9 4.2L0 3.2l-3.7 2.2.9-4.2L-6-1.7l4.3-.4z";
     return on(x, y,
-      svg("path", { d: body, fill: `var(--seat-${seat})`, stroke: "var(--card)", "stroke-width": 1.5 },
+      svg("path", { d: body, fill: COLOURS[seat], stroke: "var(--card)", "stroke-width": 1.5 },
         svg("title", {}, seat ? `A robber of gang ${seat}` : "A cop")),
       svg("path", { d: mark, fill: "var(--card)", "fill-rule": "evenodd" }),
       seat > 0 && setup.gangs > 1 && text(0, 17, seat, { ...quiet, "font-size": 11 }));
@@ -67,15 +68,15 @@ function draw(setup, view, { svg, text, words }) {
     const counts = plans.map((_, seat) => standing(seat, row));
     const fate = view.last.findLast((event) => event.encounter?.row === row)?.encounter.fate;
     const note = fate ? words(fate).toLowerCase() : setup.vehicles.includes(row) ? "vehicle" : "";
-    const icon = { d: outline, transform: "translate(96 38) scale(1.5)", "fill-rule": "evenodd", fill: "var(--muted)", opacity: 0.5 };
+    const icon = { d: outline, transform: "translate(92 44) scale(1.4)", "fill-rule": "evenodd", fill: "var(--muted)", opacity: 0.5 };
     return on((index % 4) * TILE, TOP + Math.floor(index / 4) * HEIGHT,
-      svg("g", { opacity: hasLoot || fate ? 1 : 0.55 },
+      svg("g", { opacity: hasLoot || fate ? 1 : 0.7 },
         tile(TILE, HEIGHT, row),
         !counts.some(Boolean) && svg("path", icon),
-        text(11, 18, words(row), { ...title, "font-size": 13 }),
-        text(11, 34, note, fate ? { ...title, fill: "var(--red)", "font-size": 13 } : { ...start, ...quiet, "font-size": 12 })),
-      hasLoot && gem(TILE - 16, 18, row),
-      crowd(TILE, 58, counts));
+        text(11, 18, words(row), title),
+        text(11, 36, note, fate ? { ...title, fill: "var(--red)", "font-size": 14 } : { ...start, ...quiet })),
+      hasLoot && gem(TILE - 16, 36, row),
+      crowd(TILE, 60, counts));
   }
 
   function station(width) {
@@ -85,23 +86,25 @@ function draw(setup, view, { svg, text, words }) {
     const hurt = view.cops.back_on.length ? `, ${view.cops.back_on.length} hurt` : "";
     return on(0, BELOW,
       tile(width, 134, "ROW_POLICE_STATION", "var(--blue)"),
-      text(12, 19, "Police Station", { ...title, fill: "var(--blue)" }),
-      text(12, 37, `${view.cops.available} on duty${hurt}`, { ...start, ...quiet }),
+      token(22, 19, 0, 10),
+      text(37, 19, "Police Station", { ...title, fill: "var(--blue)" }),
+      text(12, 39, `${view.cops.available} on duty${hurt}`, { ...start, ...quiet }),
       prisoners.map((seat, n) => figure(28 + n * apart, 69, seat)),
       svg("path", { d: `M12 52H${width - 12}M12 90H${width - 12}${bars}`, stroke: "var(--muted)", opacity: 0.55 }),
       crowd(width, 108, plans.map((_, seat) => standing(seat, "ROW_POLICE_STATION"))));
   }
 
   function den(gang, seat, width) {
-    const colour = `var(--seat-${seat})`;
+    const colour = COLOURS[seat];
     const isTarget = view.target === seat;
     const here = (each) => (each === seat || (each === 0 && isTarget) ? standing(each, "ROW_DEN") : 0);
     const across = Math.floor((width - 20) / 20);
     return on(seat * width, BELOW,
       tile(width, 134, "ROW_DEN", colour),
-      text(12, 19, setup.gangs > 1 ? `Den ${seat}` : "The Den", { ...title, fill: colour }),
+      token(22, 19, seat, 10),
+      text(37, 19, setup.gangs > 1 ? `Den ${seat}` : "The Den", { ...title, fill: colour }),
       isTarget && setup.gangs > 1 && text(width - 12, 19, "cops' target", { "text-anchor": "end", "font-size": 13, "font-weight": 700, fill: "var(--blue)" }),
-      text(12, 37, `${gang.free} free, loot: ${gang.den.length}`, { ...start, ...quiet }),
+      text(12, 39, `${gang.free} free, loot: ${gang.den.length}`, { ...start, ...quiet }),
       gang.den.map((piece, n) => gem(21 + (n % across) * 20, 61 + Math.floor(n / across) * 19, piece)),
       crowd(width, 108, plans.map((_, each) => here(each))));
   }
@@ -110,14 +113,14 @@ function draw(setup, view, { svg, text, words }) {
     const sentence = name && words(name)[0] + words(name).slice(1).toLowerCase();
     return on(x, BELOW + 134,
       svg("rect", { x: 3, y: 3, width: WIDTH / 2 - 6, height: 48, rx: 8, fill: "none", stroke: "var(--line)", "stroke-dasharray": name ? "none" : "4 4" }),
-      text(12, 18, heading, { ...start, ...quiet, "font-size": 12 }),
+      text(12, 18, heading, { ...start, ...quiet, "font-size": 14 }),
       sentence && text(12, 36, sentence, title));
   }
 
   const home = WIDTH / (setup.gangs + 1);
   return svg("svg", { viewBox: `0 0 ${WIDTH} ${BELOW + 190}` },
     text(6, 22, `Turn ${view.turn} of ${setup.turns}`, { ...title, "font-size": 19 }),
-    text(WIDTH - 6, 22, view.phase === "PHASE_OVER" ? "The end" : `Next: ${words(view.phase).toLowerCase()}`, { "text-anchor": "end", ...quiet, "font-size": 15 }),
+    text(WIDTH - 6, 22, view.phase === "PHASE_OVER" ? "The end" : `Next: ${words(view.phase).toLowerCase()}`, { "text-anchor": "end", ...quiet }),
     Object.entries(SPACES).map(space),
     station(home),
     view.gangs.map((gang, index) => den(gang, index + 1, home)),

@@ -30,14 +30,14 @@ function draw(setup, view, { svg, text, token, die, words }) {
   function space(kind, position) {
     const [name, colour] = LOOKS[kind] ?? [words(kind), "red"];
     const tile = { x: 1.5, y: 1.5, width: CELL - 3, height: CELL - 3, rx: 7 };
-    const label = { fill: `var(--${colour})`, "font-size": 11.5, "font-weight": 600, "letter-spacing": -0.3 };
+    const label = { fill: `var(--${colour})`, "font-size": 13, "font-weight": 600, "letter-spacing": -0.6 };
     const here = [...view.officers.keys()].filter((seat) => view.officers[seat].position === position);
     const apart = Math.min(25, 38 / Math.max(here.length - 1, 1));
     return svg("g", { transform: `translate(${corner(position)})` },
       svg("rect", { ...tile, fill: label.fill, opacity: colour === "muted" ? 0.08 : 0.15 }),
-      name.split(" ").map((word, line) => text(CELL / 2, 13 + line * 13, word, label)),
+      name.split(" ").map((word, line) => text(CELL / 2, 13 + line * 14, word, label)),
       position === 0 && svg("path", { d: "M22 25h18m-5-4 5 4-5 4", fill: "none", stroke: "var(--ink)", "stroke-width": 1.5 }),
-      here.length === 0 && text(CELL / 2, 49, position, { "font-size": 11, opacity: 0.7, ...quiet }),
+      here.length === 0 && text(CELL / 2, 49, position, { opacity: 0.8 }),
       here.map((seat, n) => token(CELL / 2 + (n - (here.length - 1) / 2) * apart, 47, seat, here.length > 3 ? 10 : 13)));
   }
 
@@ -47,7 +47,8 @@ function draw(setup, view, { svg, text, token, die, words }) {
     const isNext = seat === view.seat && view.phase !== "PHASE_OVER";
     const stripe = (_, rank) => svg("path", {
       d: `M${134 + rank * 17} ${y + 5}h10l5 6-5 6h-10l5-6z`,
-      fill: rank < each.rank ? `var(--seat-${seat})` : "var(--line)",
+      fill: rank < each.rank ? `var(--seat-${seat})` : "none",
+      stroke: rank < each.rank ? "none" : "var(--muted)",
     });
     const duty = (kind, n) => [
       svg("rect", { x: 340 + n * 50, y: y - 14, width: 46, height: 28, rx: 4, fill: "var(--green)" }, svg("title", {}, words(kind))),
@@ -69,13 +70,13 @@ function draw(setup, view, { svg, text, token, die, words }) {
     const thrown = view.last_throw;
     const state = view.phase === "PHASE_OVER" ? "The end" : view.turns ? `Turn ${view.turns}` : "Opening";
     const remark = view.pursuit ? "In pursuit" : view.doubles ? `Doubles in a row: ${view.doubles}` : "";
-    const heading = (x, name) => text(x, 172, name, { ...start, ...quiet, "font-size": 11, "letter-spacing": 1 });
+    const heading = (x, name) => text(x, 172, name, { ...start, ...quiet, "font-size": 13 });
     return [
       text(94, 108, state, { ...start, "font-size": 22, "font-weight": 700 }),
       text(94, 132, remark, { ...start, ...quiet }),
       thrown && [token(360, 114, thrown.seat, 13), thrown.dice.map((face, n) => die(408 + n * 52, 114, face, 44))],
       heading(134, "RANK"),
-      heading(291, "COINS"),
+      heading(288, "COINS"),
       heading(346, "DUTY CARDS"),
     ];
   }

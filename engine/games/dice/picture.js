@@ -40,12 +40,12 @@ function draw(setup, view, { svg, text, token, die, words }) {
   }
 
   function team({ name, seats, top }) {
-    const left = seats.reduce((sum, seat) => sum + view.points[seat], 0);
+    const total = ({ points }) => seats.reduce((sum, seat) => sum + points[seat], 0);
     const halo = { stroke: "var(--card)", "stroke-width": 8, "paint-order": "stroke" };
     return [
       svg("text", { x: 24, y: top + 12, "font-size": 15, ...halo, ...quiet },
         svg("tspan", { fill: "var(--ink)", "font-size": 19, "font-weight": 700 }, name),
-        svg("tspan", { dx: 10 }, `${left} to go`)),
+        svg("tspan", { dx: 10 }, `${total(view)} to go, ${total(setup) - total(view)} of ${total(setup)} deducted`)),
       seats.map((seat, index) => lane(seat, top + 48 + index * 50)),
     ];
   }

@@ -5,6 +5,7 @@ function draw(setup, view, { svg, text, token, die }) {
   const STEP = 52;
   const MARGIN = 52;
   const ROAD = 26;
+  const ROBBER_PIECES = 5; // Those that are not in the town are drawn in the jail.
   const at = ({ x, y }) => [MARGIN + x * STEP, MARGIN + y * STEP];
   const place = (dot) => at(setup.dots[dot]);
   const on = ([x, y], ...parts) => svg("g", { transform: `translate(${x} ${y})` }, parts);
@@ -14,9 +15,9 @@ function draw(setup, view, { svg, text, token, die }) {
   const quiet = { fill: "var(--muted)", "font-size": 13 };
   const outline = { stroke: "var(--card)", "stroke-width": 2 };
 
-  function gem(x, y, scale) {
+  function gem(x, y, scale, title = "The treasure") {
     const shape = { d: "M-10 -3l5-6h10l5 6L0 10z", transform: `translate(${x} ${y}) scale(${scale})` };
-    return svg("path", { ...shape, fill: "#e8b42a", stroke: "var(--gold)" }, svg("title", {}, "The treasure"));
+    return svg("path", { ...shape, fill: "#e8b42a", stroke: "var(--gold)" }, svg("title", {}, title));
   }
 
   function streets() {
@@ -41,14 +42,18 @@ function draw(setup, view, { svg, text, token, die }) {
     return at(beside.find(isFree));
   }
 
+  function building(closed) {
+    const look = closed ? { fill: "var(--ink)" } : { fill: "var(--card)", stroke: "var(--muted)", "stroke-dasharray": "3 3" };
+    return svg("path", { d: "M-17 20V-2h-6L0 -22l9 8v-6h6v11l8 7h-6v22z", "stroke-linejoin": "round", ...look });
+  }
+
   function house(dot, index) {
     const closed = view.unsearched.includes(dot);
-    const look = closed ? { fill: "var(--ink)" } : { fill: "var(--card)", stroke: "var(--muted)", "stroke-dasharray": "3 3" };
     return [
       svg("path", { d: `M${place(dot)}L${plot(dot)}`, stroke: "var(--muted)", "stroke-width": 2, opacity: 0.6 }),
       on(place(dot), svg("circle", { r: 6, fill: "var(--card)", stroke: "var(--ink)", "stroke-width": 2 })),
       on(plot(dot),
-        svg("path", { d: "M-17 20V-2h-6L0 -22l9 8v-6h6v11l8 7h-6v22z", "stroke-linejoin": "round", ...look }),
+        building(closed),
         text(0, 5, index + 1, { fill: closed ? "var(--card)" : "var(--muted)", "font-size": 17, "font-weight": 700 }),
         closed && view.treasure === dot && gem(20, 15, 1.35)),
     ];
@@ -74,14 +79,19 @@ function draw(setup, view, { svg, text, token, die }) {
     ];
   }
 
-  function robber(dot) {
-    const count = view.robbers.filter((each) => each === dot).length;
+  function robbers(dot, count, title = "A robber") {
     const mask = "M-12 -5q6-3 12 0q6-3 12 0v6q-6 7-12 1q-6 6-12-1zM-9 -1a3.5 2.2 0 1 0 7 0a3.5 2.2 0 1 0-7 0M2 -1a3.5 2.2 0 1 0 7 0a3.5 2.2 0 1 0-7 0";
     return on(place(dot),
-      svg("circle", { r: 17, fill: "var(--red)", ...outline }, svg("title", {}, "A robber")),
+      svg("circle", { r: 17, fill: "var(--red)", ...outline }, svg("title", {}, title)),
       svg("path", { d: mask, fill: "var(--card)", "fill-rule": "evenodd" }),
       dot === view.finder && gem(13, 13, 1.2),
       count > 1 && [svg("circle", { cx: 17, cy: -17, r: 10 }), text(17, -17, count, { fill: "var(--card)", "font-weight": 700 })]);
+  }
+
+  function prisoners() {
+    const count = ROBBER_PIECES - view.robbers.length;
+    const bars = { d: "M-9 -21v42M0 -21v42M9 -21v42", stroke: "var(--blue)", "stroke-width": 2 };
+    return count > 0 && [robbers(setup.jail, count, `In jail: ${count}`), on(place(setup.jail), svg("path", bars))];
   }
 
   function inspector() {
@@ -104,13 +114,25 @@ function draw(setup, view, { svg, text, token, die }) {
     ];
   }
 
-  return svg("svg", { viewBox: `0 0 ${right + 40} ${bottom + 76}` },
+  function key(y) {
+    const small = (part) => svg("g", { transform: "scale(0.6)" }, part);
+    const entry = (x, sign, name) => on([x, y], sign, text(21, 0, name, { ...quiet, "text-anchor": "start", "font-size": 15 }));
+    return [
+      entry(52, small(building(true)), "Not searched"),
+      entry(222, small(building(false)), "Searched"),
+      entry(362, gem(0, 0, 1.1, ""), "Treasure"),
+    ];
+  }
+
+  return svg("svg", { viewBox: `0 0 ${right + 40} ${bottom + 110}` },
     streets(),
     setup.houses.map(house),
     base(setup.jail, "JAIL", "var(--blue)", [46, 32], "M-12 -12h24v24h-24zM-6 -12v24M0 -12v24M6 -12v24"),
     base(setup.hideout, "HIDEOUT", "var(--red)", [-60, -30], "M-14 11L0 -13l14 24zM-5 11l5-9 5 9"),
     lastMove(),
-    [...new Set(view.robbers)].map(robber),
+    [...new Set(view.robbers)].map((dot) => robbers(dot, view.robbers.filter((each) => each === dot).length)),
+    prisoners(),
     inspector(),
-    status(bottom + 52));
+    status(bottom + 52),
+    key(bottom + 90));
 }
