@@ -15,7 +15,7 @@ from arena.store.reader import Reader
 from engine.catalog import parse_board
 from engine.errors import BadInput, Failure
 from leaderboards.site import pages, paths
-from leaderboards.site.content import BotVersion, Report
+from leaderboards.site.content import BotVersion, Live, Report
 
 MOST_REPLAYS = 200
 """In a site, shared evenly among its boards."""
@@ -27,10 +27,16 @@ class Site:
     """The store must stay open for as long as pages are asked for. Any thread may ask."""
 
     def __init__(
-        self, store: Reader, *, title: str | None = None, anchor: tuple[str, float] | None = None
+        self,
+        store: Reader,
+        *,
+        title: str | None = None,
+        anchor: tuple[str, float] | None = None,
+        live: Live | None = None,
     ) -> None:
         self._store = store
-        self._overall = read_overall(store.folder)
+        self._live = live
+        self._overall = live.final if live else read_overall(store.folder)
         self._title = title or (self._overall.title if self._overall else "Tournament results")
         self._anchor = anchor
         self._lock = Lock()
@@ -92,7 +98,8 @@ class Site:
             bots.setdefault(each.package.name, []).append(version)
         share = min(_REPLAYS_FOR_EACH_BOT * len(bots), MOST_REPLAYS // max(len(names), 1))
         boards = [report_board(store, name, self._anchor, share) for name in names]
-        return Report(self._title, list(describe_terms(store)), bots, boards, self._overall)
+        terms = list(describe_terms(store))
+        return Report(self._title, terms, bots, boards, self._overall, self._live)
 
 
 def write_site(

@@ -12,7 +12,7 @@ _KEPT_BY = {"cgroups": "the kernel's control groups", "watch": "watching each bo
 def describe_terms(store: Reader) -> Iterator[tuple[str, str]]:
     settings, runs = store.settings(), store.runs()
     for heading, name, unit in (
-        ("Move time", "move_time", "for each decision"),
+        ("Move time", "move_time", "for all the decisions in a message"),
         ("Time bank", "time_bank", "more in each match"),
         ("Start time", "start_time", "to connect"),
     ):

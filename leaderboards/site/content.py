@@ -1,7 +1,7 @@
 """All that the pages of a report can show."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from leaderboards.standings import Leaderboard, Row
@@ -51,6 +51,16 @@ class Match:
     def beat_itself(self) -> bool:
         """Whether copies of one bot both won and lost."""
         return bool({seat.label for seat in self.first} & {seat.label for seat in self.rest})
+
+    @property
+    def faulted(self) -> list[Seat]:
+        return [seat for seat in self.seats if seat.fault]
+
+    @property
+    def by_forfeit(self) -> bool:
+        """Whether the bots that lost are just those that faulted."""
+        losers = {seat.label for seat in self.rest}
+        return bool(losers) and losers == {seat.label for seat in self.faulted}
 
 
 @dataclass(frozen=True)
@@ -125,10 +135,21 @@ class Overall:
     """Every team, the best first."""
     notes: Sequence[str]
     provisional: bool
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """Of each board."""
 
     @property
     def winners(self) -> list[str]:
         return [each.team for each in self.placings if each.rank == 1 and each.points]
+
+
+@dataclass(frozen=True)
+class Live:
+    """A competition that is being served. Its boards are the ladder's, which decide nothing."""
+
+    deadline: float | None
+    is_past_deadline: bool
+    final: Overall | None
 
 
 @dataclass(frozen=True)
@@ -140,6 +161,7 @@ class Report:
     """The versions of each name, oldest first."""
     boards: Sequence[BoardReport]
     overall: Overall | None = None
+    live: Live | None = None
 
     @property
     def current_bots(self) -> list[str]:

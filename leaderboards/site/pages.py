@@ -69,6 +69,11 @@ def lone_replay(screening: Screening) -> bytes:
     )
 
 
+def missing(path: str, title: str) -> bytes:
+    """What is served at a path that has no page."""
+    return _render("missing.html", title=title, root="../" * path.count("/"))
+
+
 def _showing(screening: Screening) -> dict[str, object]:
     film = json.dumps(screening.film, separators=(",", ":")).encode()
     return {"screening": screening, "film": b64encode(zlib.compress(film)).decode()}

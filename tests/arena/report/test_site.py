@@ -13,12 +13,14 @@ from contextlib import closing
 import pytest
 
 from arena.report import site as site_module
+from arena.report.overall import keep_overall
 from arena.report.site import Site
 from arena.store.columns import rate_board, read_columns
 from arena.store.reader import read
 from arena.store.records import Exclusion
 from arena.store.writer import write
 from leaderboards.site import paths
+from leaderboards.site.content import Live, Overall, Placing
 from leaderboards.tables import rating_cells
 from tests.support.local import bad, play_locally, stored_faults, stored_matches
 from tests.support.reports import Parsed, fill, film_in, package, pages_of
@@ -82,7 +84,7 @@ def test_a_board_and_its_downloads_agree_with_the_leaderboard(folder, pages):
 def test_the_front_page_says_how_it_was_run(pages):
     text = Parsed(pages["index.html"]).text
     assert "48 rated matches among 4 bots, on 2 boards" in text
-    assert "Move time 1 s" in text
+    assert "Move time 1 s for all the decisions in a message" in text
     assert "Sandbox Off" in text
 
 
@@ -104,9 +106,12 @@ def test_a_fault_is_shown_but_no_log_or_parameter(tmp_path):
         store.exclude(Exclusion("abcs", fault.bot, True, "kept crashing", fault.fault.log))
     pages = pages_of(folder)
     board = Parsed(pages["boards/abcs.html"]).text
-    assert "noisy 100% 2 crash" in board
+    assert "noisy 100% crash ×2" in board
     assert "noisy was suspended from abcs: it kept crashing." in board
-    assert "crash forfeit" in Parsed(pages[paths.match(str(fault.match))]).text
+    replay = Parsed(pages[paths.match(str(fault.match))]).text
+    assert "random beat noisy by forfeit" in replay
+    assert "crash forfeit" in replay
+    assert "A fault forfeits the match" in replay
     assert not re.search("last words|hunter2", "".join(pages.values()))
 
 
@@ -135,6 +140,53 @@ def test_the_sample_is_bounded_but_any_rated_match_can_be_served(folder, monkeyp
 def test_there_is_no_other_page(folder, path):
     with read(folder) as store:
         assert Site(store).page(path) is None
+
+
+def test_served_live_every_listed_match_has_a_link_and_no_command(folder, monkeypatch):
+    monkeypatch.setattr(site_module, "MOST_REPLAYS", 0)
+    with read(folder) as store:
+        site = Site(store, live=Live(None, False, None))
+        page = Parsed(site.page("bots/ann.html").decode())
+        links = [each.removeprefix("../") for each in page.addresses if "matches/" in each]
+        assert links
+        assert all(map(site.page, links))
+    assert "arena replay" not in page.text
+
+
+def test_a_board_explains_its_bars_and_what_head_to_head_counts(pages):
+    two, four = (Parsed(pages[paths.board(each)]).text for each in ("abcs", "departed:seats=4"))
+    assert "draws grey" in two
+    assert "draws grey" in Parsed(pages["bots/ann.html"]).text
+    assert "counts more than once" in four
+    assert "counts more than once" not in two
+    assert "A dash" not in two
+
+
+def test_bots_that_never_met_get_a_dash_that_is_explained(tmp_path):
+    fill(tmp_path, ["abcs"], ["ann", "bob"], 1)
+    fill(tmp_path, ["abcs"], ["bob", "cy"], 1)
+    page = pages_of(tmp_path)["boards/abcs.html"]
+    assert page.count(">–</td>") == 2
+    assert "A dash means" in page
+
+
+def test_a_withdrawn_bot_is_not_taken_for_a_superseded_one(tmp_path):
+    with write(fill(tmp_path, ["abcs"], ["ann", "bob"], 1)) as store:
+        store.withdraw(["bob"])
+    page = pages_of(tmp_path)["bots/bob.html"]
+    assert "It was withdrawn" in page
+    assert "earlier versions" not in page
+
+
+def test_standings_show_each_weight_and_a_note_beside_its_team(tmp_path):
+    placings = [
+        Placing("ann", "v1", 1, 250, {"abcs": 1}, ""),
+        Placing("cy", "", None, 0, {}, MARKUP),
+    ]
+    overall = Overall("Cup", ["abcs"], placings, [], False, {"abcs": 2.5})
+    keep_overall(fill(tmp_path, ["abcs"], ["ann", "bob"], 1), overall, "")
+    text = Parsed(pages_of(tmp_path)["index.html"]).text
+    assert f"abcs weight 2.5 1 ann 250.0 1 cy {MARKUP} 0.0" in text
 
 
 def test_threads_can_share_a_site(folder, pages):

@@ -14,10 +14,12 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from playwright.sync_api import expect
 
 from arena.report import film
+from arena.report.overall import keep_overall
 from arena.report.site import write_site
 from arena.store.reader import read
 from engine.catalog import find_game, game_ids, parse_board
 from engine.story import tell
+from leaderboards.site.content import Overall, Placing
 from tests.support import boxes as boxes_game
 from tests.support.command import arena
 from tests.support.local import stored_matches
@@ -106,6 +108,50 @@ def test_the_treasure_shows_only_with_everything_open(page, folder):
     for shown in (1, 0, 0, 1):
         expect(treasure).to_have_count(shown)
         page.keyboard.press("s")
+
+
+def test_the_robbers_that_were_caught_are_drawn_in_the_jail(page, folder):
+    replay = watch(page, folder, "higgins")
+    jailed = page.locator("#picture title", has_text="In jail")
+    expect(jailed).to_have_count(0)
+    page.keyboard.press("End")
+    caught = replay.play().state.outcome.scores[0]
+    expect(jailed).to_have_text([f"In jail: {caught}"])
+
+
+def test_the_picture_of_dice_shows_what_the_scores_count(page, folder):
+    replay = watch(page, folder, "dice")
+    page.keyboard.press("End")
+    deducted = re.findall(r"(\d+) of \d+ deducted", page.text_content("#picture"))
+    assert list(map(int, deducted)) == list(replay.play().state.outcome.scores[:2])
+
+
+@pytest.mark.parametrize("scheme", ["dark", "light"])
+def test_no_seat_has_the_colour_of_a_side_or_of_another_seat(page, folder, scheme):
+    watch(page, folder, "dice")
+    page.emulate_media(color_scheme=scheme)
+    names = ["--blue", "--red", *(f"--seat-{seat}" for seat in range(8))]
+    look_up = "names => names.map((name) => getComputedStyle(document.body).getPropertyValue(name))"
+    assert len(set(page.evaluate(look_up, names))) == len(names)
+
+
+def test_a_phone_shows_the_side_on_which_each_seat_ended(page, folder):
+    page.set_viewport_size({"width": 390, "height": 740})
+    watch(page, folder, "departed:seats=4")
+    expect(page.get_by_role("columnheader", name="Side")).to_be_visible()
+
+
+def test_six_bots_head_to_head_and_the_standings_need_no_scrolling(page, tmp_path):
+    names = [f"Night Hawks {number}" for number in range(6)]
+    placings = [Placing(name, "", None, 0, {}, "disqualified: copied code") for name in names]
+    overall = Overall("Cup", ["higgins", "corner:seats=3"], placings, [], False)
+    keep_overall(fill(tmp_path, ["abcs"], names, 1), overall, "")
+    site = published(tmp_path) / "site"
+    for path in ("index.html", "boards/abcs.html"):
+        page.goto((site / path).as_uri())
+        for width in (1280, 390):
+            page.set_viewport_size({"width": width, "height": 740})
+            assert page.locator(".scroll").first.evaluate("it => it.scrollWidth <= it.clientWidth")
 
 
 def test_the_keys_buttons_slider_and_story_all_move_the_step(page, folder):

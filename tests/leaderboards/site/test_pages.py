@@ -1,0 +1,27 @@
+import pytest
+
+from leaderboards.site.content import GameFacts, Match, Result, Screening, Seat
+from leaderboards.site.pages import replay
+from tests.support.reports import Parsed
+
+
+def seat(name, side, rank, fault=None):
+    return Seat(name, name, side, side, rank, Result.WIN, fault, None)
+
+
+@pytest.mark.parametrize(
+    ("seats", "headline"),
+    [
+        ([("a", "cops", 1), ("b", "gang", 2)], "a beat b"),
+        ([("a", "cops", 1), ("b", "gang", 1)], "a and b drew"),
+        ([("a", "cops", 1), ("b", "cops", 1), ("a", "gang", 2)], "Cops won"),
+        ([("a", "solo", 1), ("b", "cops", 2), ("a", "gang", 2)], "a won as solo"),
+        ([("a", "cops", 1), ("b", "gang", 2, "crash"), ("b", "gang", 2)], "a beat b by forfeit"),
+        ([("a", "x", 1), ("b", "y", 2), ("c", "z", 3, "crash")], "a beat b and c; c forfeited"),
+        ([("a", "cops", 1, "crash"), ("b", "gang", 1, "crash")], "a and b forfeited"),
+    ],
+)
+def test_a_headline_tells_the_winners_from_the_losers_and_names_a_forfeit(seats, headline):
+    match = Match("1-0-0", 9, [seat(*each) for each in seats], None)
+    page = replay(Screening("game", GameFacts("Game", "", len(seats), 1), match, None, None), "Cup")
+    assert f"Replay {headline} This replay" in Parsed(page.decode()).text
