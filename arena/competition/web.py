@@ -8,16 +8,24 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, contextmanager
+from dataclasses import replace
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from arena.competition.config import Competition
+from arena.competition.final import why_provisional
+from arena.competition.registry import Registry
+from arena.report.overall import read_overall
 from arena.report.site import Site
+from arena.store.layout import FINAL
 from arena.store.reader import read
+from engine.errors import Failure
+from leaderboards.site.content import Live
+from leaderboards.site.pages import missing
 from leaderboards.site.paths import INDEX
 
 _FRESH_FOR = 5.0
@@ -32,6 +40,7 @@ class _Pages:
 
     def __init__(self, config: Competition, anchor: tuple[str, float]) -> None:
         self._config, self._anchor = config, anchor
+        self._registry = Registry(config.out)
         self._thread = ThreadPoolExecutor(1)
         self._snapshot = ExitStack()
         self._site: Site | None = None
@@ -43,7 +52,7 @@ class _Pages:
         path = request.path_params["path"] or INDEX
         page = await asyncio.wrap_future(self._thread.submit(self._make, path))
         if page is None:
-            return PlainTextResponse("There is no such page.\n", 404, _HEADERS)
+            return HTMLResponse(missing(path, self._config.title), 404, _HEADERS)
         return Response(page, headers=_HEADERS, media_type=mimetypes.guess_type(path)[0])
 
     async def keep_fresh(self) -> None:
@@ -64,8 +73,9 @@ class _Pages:
         time.sleep(max(-self._in_hand / _SHARE, 0))
         began = time.thread_time()
         if self._site is None:
+            live = _as_it_stands(self._config, self._registry)
             store = self._snapshot.enter_context(read(self._config.out))
-            self._site = Site(store, title=self._config.title, anchor=self._anchor)
+            self._site = Site(store, title=self._config.title, anchor=self._anchor, live=live)
             self._old_at = time.monotonic() + _FRESH_FOR
         page = self._site.page(path)
         spent, now = time.thread_time() - began, time.monotonic()
@@ -73,6 +83,17 @@ class _Pages:
         self._in_hand = min(self._in_hand + (now - self._counted_at) * _SHARE, 1) - spent
         self._counted_at = now
         return page
+
+
+def _as_it_stands(config: Competition, registry: Registry) -> Live:
+    try:
+        final = read_overall(config.out / FINAL)
+    except Failure:  # The ladder can still be shown, and `arena standings` tells the organiser.
+        final = None
+    if final and why_provisional(config, registry, final):
+        final = replace(final, provisional=True)
+    deadline = config.deadline.timestamp() if config.deadline else None
+    return Live(deadline, deadline is not None and time.time() > deadline, final)
 
 
 class _Server(uvicorn.Server):

@@ -1,0 +1,83 @@
+"""What a spectator sees of a competition."""
+
+import asyncio
+import socket
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urljoin
+
+import pytest
+
+from arena.competition.config import Competition
+from arena.competition.registry import Registry
+from arena.competition.web import serve_pages
+from arena.report.overall import keep_overall
+from leaderboards.site.content import Overall, Placing
+from tests.support.reports import Parsed, fill
+
+PAST, FUTURE = "2001-06-01T18:00:00+02:00", "2999-06-01T18:00:00+02:00"
+NO_RESULT = "The ladder's ratings don't decide the result"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    Registry(fill(tmp_path, ["abcs"], ["ann", "bob"], 1), create=True).add_teams(["ann", "bob"])
+    return tmp_path
+
+
+def visit(folder, path="/", deadline=None):
+    config = Competition(title="The Cup", games=["abcs"], out=folder, deadline=deadline)
+
+    def get(port):
+        with closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.status, Parsed(response.read().decode())
+
+    async def serve():
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            async with serve_pages(config, ("ann", 1000), listener):
+                return await asyncio.to_thread(get, listener.getsockname()[1])
+
+    return asyncio.run(serve())
+
+
+def decide(folder):
+    placings = [Placing("bob", "", 1, 100, {"abcs": 1}, "")]
+    keep_overall(folder / "final", Overall("The Cup", ["abcs"], placings, [], False), "")
+
+
+def test_before_the_final_the_pages_give_the_deadline_and_no_result(folder):
+    _, page = visit(folder, deadline=FUTURE)
+    assert "The deadline is 2999-06-01 16:00 UTC. The final is still to come." in page.text
+    assert NO_RESULT in page.text
+    assert NO_RESULT in visit(folder, "/boards/abcs.html")[1].text
+
+
+def test_the_standings_of_the_final_come_before_the_ladder(folder):
+    decide(folder)
+    above, _, ladder = visit(folder, deadline=PAST)[1].text.partition(NO_RESULT)
+    assert "bob won. The deadline was 2001-06-01 16:00 UTC. Final standings" in above
+    assert "2 rated matches" in ladder
+
+
+def test_standings_are_provisional_while_teams_may_submit(folder):
+    decide(folder)
+    text = visit(folder, deadline=FUTURE)[1].text
+    assert "bob leads." in text
+    assert "Provisional standings" in text
+
+
+def test_standings_that_cant_be_read_leave_the_ladder_up(folder):
+    decide(folder)
+    (folder / "final" / ".standings.json").write_text("{")
+    status, page = visit(folder)
+    assert status == 200
+    assert "standings" not in page.text
+
+
+@pytest.mark.parametrize("path", ["/nothing", "/bots/no/one.html"])
+def test_a_missing_page_links_to_the_front_page(folder, path):
+    status, page = visit(folder, path)
+    assert status == 404
+    assert "/index.html" in [urljoin(path, address) for address in page.addresses]
