@@ -45,7 +45,7 @@ def find_kept(
 def set_rejected(duels: Writer, key: str, is_rejected: bool) -> None:
     """Notes whether a version has failed to beat an older one, so that `previous` skips it."""
     others = set(duels.settings().get(_REJECTED, ())) - {key}
-    duels.change_setting(_REJECTED, sorted(others | {key} if is_rejected else others))
+    duels.set_settings({_REJECTED: sorted(others | {key} if is_rejected else others)})
 
 
 def _rejected_in(folder: Path) -> list[str]:

@@ -87,6 +87,9 @@ class Reader:
             for rotation in range(lineup.rotations)
         )
 
+    def has_matches(self) -> bool:
+        return self.sql.execute("SELECT 1 FROM matches LIMIT 1").fetchone() is not None
+
     def count_all(self) -> int:
         count: int = self.sql.execute("SELECT count(*) FROM matches").fetchone()[0]
         return count

@@ -25,15 +25,10 @@ from engine.errors import BadInput
 class Writer(Reader):
     """Each method is one transaction."""
 
-    def keep_settings(self, settings: Mapping[str, Any]) -> None:
-        """Stores those that the folder doesn't have yet."""
+    def set_settings(self, settings: Mapping[str, Any]) -> None:
         rows = [(name, json.dumps(value)) for name, value in settings.items()]
         with self.sql:
-            self.sql.executemany("INSERT OR IGNORE INTO settings VALUES (?, ?)", rows)
-
-    def change_setting(self, name: str, value: Any) -> None:
-        with self.sql:
-            self.sql.execute("REPLACE INTO settings VALUES (?, ?)", [name, json.dumps(value)])
+            self.sql.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
 
     def note_run(self, schedule: str, enforcement: str) -> None:
         with self.sql:
@@ -46,7 +41,7 @@ class Writer(Reader):
             for each in boards
         ]
         with self.sql:
-            self.sql.executemany("INSERT OR IGNORE INTO boards VALUES (?, ?, ?, ?, ?)", rows)
+            self.sql.executemany("REPLACE INTO boards VALUES (?, ?, ?, ?, ?)", rows)
 
     def enter(
         self, packages: Sequence[Package], shelf: Shelf | None, kept: Collection[str] = ()

@@ -23,18 +23,19 @@ class OtherTerms(BadInput):
 
 
 def check_terms(store: Reader, venue: Venue, boards: Iterable[Board]) -> None:
-    if differences := list(_differences(store, venue, boards)):
+    if store.has_matches() and (differences := list(_differences(store, venue, boards))):
         raise OtherTerms(
             f'The results in "{store.folder}" were made with {"; ".join(differences)}.'
         )
 
 
 def agree_terms(store: Writer, venue: Venue, boards: Iterable[Board]) -> Conditions:
-    """Stores the terms in a new folder, or checks them against an old one's."""
+    """Stores the terms in a folder with no matches, or checks them against those of its matches."""
     boards = list(boards)
     check_terms(store, venue, boards)
-    store.keep_settings({"secret": make_secret(venue.seed).hex(), **_terms(venue)})
-    store.change_setting("hosting", venue.hosting.model_dump(mode="json", exclude_defaults=True))
+    secret = store.secret() if store.settings() and venue.seed is None else make_secret(venue.seed)
+    hosting = venue.hosting.model_dump(mode="json", exclude_defaults=True)
+    store.set_settings({"secret": secret.hex(), **_terms(venue), "hosting": hosting})
     store.add_boards(map(BoardFacts.of, boards))
     return _conditions(store, venue)
 
@@ -61,7 +62,7 @@ def _terms(venue: Venue) -> dict[str, Any]:
 
 def _differences(store: Reader, venue: Venue, boards: Iterable[Board]) -> Iterator[str]:
     stored = store.settings()
-    if stored and venue.seed is not None and make_secret(venue.seed) != store.secret():
+    if venue.seed is not None and make_secret(venue.seed) != store.secret():
         yield f"another seed than {venue.seed}"
     for name, value in _terms(venue).items():
         if stored.get(name, value) != value:
