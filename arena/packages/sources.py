@@ -120,8 +120,11 @@ def set_params(package: Package, params: Mapping[str, str]) -> Package:
     *command, name = package.manifest.run
     for key, value in params.items():
         known = builtin.PARAMETERS.get(name, ())
-        if command[-2:] == _RUN_BUILT_IN and key.lower() not in known:
-            raise unknown(f"parameter of {name} called", key, known)
+        if command[-2:] == _RUN_BUILT_IN:
+            if key.lower() not in known:
+                raise unknown(f"parameter of {name} called", key, known)
+            if not re.fullmatch("[0-9]{1,12}", value):
+                raise BadInput(f'The {key} of {name} must be a whole number, not "{value[:80]}".')
         if not re.fullmatch(r"\w{1,64}", key, re.ASCII) or "\0" in value or len(value) > 4096:
             raise BadInput(
                 f'The parameter "{key}" needs a name of letters, digits and _, '

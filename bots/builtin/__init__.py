@@ -13,6 +13,7 @@ from bots.sdk.bot import Bot
 
 FOR_EVERY_GAME = {"random": "Random", "search": "Search"}
 PARAMETERS = {"search": ("budget",)}
+"""Each takes a whole number."""
 SLOW = frozenset({"search"})
 """Built-ins that play only when they are asked for by name."""
 

@@ -29,6 +29,7 @@ from tests.support.command import arena
         ("run higgins", "arena run --game higgins"),
         ("run my_bot.py", "arena run --bot my_bot.py"),
         ("match higgins search --param search.budgit=1", 'Did you mean "budget"'),
+        ("run --bot search --param search.budget=lots", "must be a whole number"),
         ("run cup.toml", 'Cannot read "cup.toml"'),
         ("leaderboard", 'no results in "results"'),
         ("match higgins random random random", "2 seats"),
