@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from google.protobuf import text_format
 from google.protobuf.message import Message
 
 from engine.state import State
@@ -33,15 +32,26 @@ class Narrator:
 
     def event(self, setup: Any, event: Any) -> str:
         """One sentence on what happened."""
-        return text_format.MessageToString(event, as_one_line=True)
+        return " ".join(_fields(event))
 
     def action(self, setup: Any, action: Any) -> str:
         """A few words for an option, as in a menu."""
-        return text_format.MessageToString(action, as_one_line=True) or "the default"
+        return " ".join(_fields(action)) or "the default"
 
     def view(self, setup: Any, view: Any) -> str:
         """The position as a text board."""
-        return text_format.MessageToString(view)
+        return "\n".join(_fields(view))
+
+
+def _fields(message: Message) -> list[str]:
+    """Those that are 0 too, which protobuf's text format leaves out."""
+    from google.protobuf.json_format import MessageToDict  # A bot that only plays never needs it.
+
+    fields = MessageToDict(
+        message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+    )
+    order = [field.name for field in message.DESCRIPTOR.fields]
+    return [f"{name}: {fields[name]}" for name in order if name in fields]
 
 
 def _each_for_itself(seats: int) -> Sequence[Sequence[int]]:

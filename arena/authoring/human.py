@@ -22,6 +22,7 @@ class Terminal:
 
     def __init__(self, board: Board, seats: Sequence[int]) -> None:
         self._narrator = board.game.narrator
+        self._summary = board.game.summary
         self._seats = seats
         self._in_use = threading.Lock()  # Seats that decide at once take turns at the keyboard.
         self._greeted = False
@@ -44,7 +45,7 @@ class Terminal:
             *others, last = self._seats
             several = f"play seats {', '.join(map(str, others))} and {last}"
             you = several if others else f"are seat {last} ({turn.seat.role})"
-            print(f"You {you}. Type q to give up.")
+            print(f"You {you}. Type q to give up.\n{self._summary}")
             self._greeted = True
 
     def _tell(self, turn: Turn) -> None:
@@ -69,7 +70,7 @@ class Terminal:
         question = Question(seat.number, turn.options, turn.picks, turn.limits)
         wanted = "a number" if turn.picks == 1 else f"{turn.picks} numbers, with spaces between"
         while True:
-            line = self._read(f"Seat {seat.number} ({seat.role}), type {wanted}: ")
+            line = self._read(f"Seat {seat.number}, type {wanted}: ")
             try:
                 choices = [int(word) - 1 for word in line.replace(",", " ").split()]
                 check(question, choices)

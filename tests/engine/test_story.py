@@ -1,5 +1,6 @@
 import pytest
 
+from copsarena.v1.higgins_pb2 import Higgins
 from engine import Board, Narrator, Outcome
 from engine.replay import Replay
 from engine.story import describe_outcome, tell
@@ -43,3 +44,10 @@ def test_a_seats_story_has_only_what_it_saw():
 )
 def test_an_outcome_reads_as_a_sentence(outcome, words):
     assert describe_outcome(outcome) == words
+
+
+def test_a_game_with_no_narrator_shows_its_fields_even_when_they_are_zero():
+    event = Higgins.Event(seat=0, dice=[2, 3], move=Higgins.Action(start=0, end=5))
+    assert Narrator().event(None, event) == (
+        "seat: 0 dice: [2, 3] move: {'end': 5, 'start': 0} result: RESULT_UNSPECIFIED"
+    )

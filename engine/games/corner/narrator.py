@@ -102,8 +102,9 @@ def _officers(setup: Corner.Setup, view: Corner.View) -> list[str]:
     for seat, officer in enumerate(view.officers):
         arrow = ">" if seat == view.seat and not view.ending else " "
         points = f"{officer.points:<8}" if setup.top_cop else ""
+        rank = f"{setup.rank_names[officer.rank]} ({officer.rank})"
         lines.append(
-            f"{arrow} {seat:<6}{officer.rank} {setup.rank_names[officer.rank]:<17}"
+            f"{arrow} {seat:<6}{rank:<19}"
             f"{officer.coins:<7}{officer.dispatch_cards:<10}{officer.car_stop_cards:<10}"
             f"{points}{', '.join(map(_space, officer.duties))}"
         )

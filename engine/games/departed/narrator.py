@@ -98,7 +98,7 @@ def _notes(player: Departed.Player) -> Iterator[str]:
     if player.equipped:
         yield f"holds {_equipment(player.equipment) if player.equipment else 'equipment'}"
     if player.planted:
-        yield "Planted Evidence"
+        yield "under Planted Evidence"
     if player.shuffled:
         yield f"shuffled in: {' + '.join(map(_identity, player.shuffled))}"
 
