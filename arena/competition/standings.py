@@ -42,11 +42,16 @@ class Standing:
 
 @dataclass(frozen=True)
 class Standings:
-    boards: Sequence[str]
+    weights: Mapping[str, float]
+    """For each board."""
     rows: Sequence[Standing]
     notes: Sequence[str]
     """On the boards that give no points."""
     provisional: bool
+
+    @property
+    def boards(self) -> list[str]:
+        return list(self.weights)
 
 
 def standings(
@@ -63,6 +68,7 @@ def standings(
         else:
             table[team.name].version = shown[team.name].version
     entered = {name: each for name, each in table.items() if each.version}
+    weights = {board.name: config.weights.get(board.name, 1.0) for board in config.boards}
     notes = []
     for board in config.boards:
         out = {each.bot: each for each in store.exclusions() if each.board == board.name}
@@ -82,11 +88,11 @@ def standings(
         for name, place in places.items():
             share = 1 - (place.rank - 1) / len(entered)
             entered[name].places[board.name] = place
-            entered[name].points += 100 * config.weights.get(board.name, 1.0) * share
+            entered[name].points += 100 * weights[board.name] * share
     for name, rank in _ranks({name: each.points for name, each in entered.items()}).items():
         entered[name].rank = rank
     rows = sorted(table.values(), key=lambda each: (each.rank or len(table) + 1, each.team))
-    return Standings([board.name for board in config.boards], rows, notes, provisional)
+    return Standings(weights, rows, notes, provisional)
 
 
 def _places(board: Leaderboard, teams: Sequence[str]) -> dict[str, Place]:
@@ -113,7 +119,7 @@ def as_overall(table: Standings, title: str) -> Overall:
         return Placing(each.team, each.version, each.rank, each.points, ranks, each.note)
 
     placings = list(map(placing, table.rows))
-    return Overall(title, table.boards, placings, table.notes, table.provisional)
+    return Overall(title, table.boards, placings, table.notes, table.provisional, table.weights)
 
 
 def as_table(table: Standings) -> str:
