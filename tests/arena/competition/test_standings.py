@@ -52,6 +52,10 @@ class Cup:
     def doubt(self):
         return why_provisional(self.config, self.registry, read_overall(self.final))
 
+    def standing(self, name):
+        (team,) = (each for each in self.registry.teams() if each.name == name)
+        return answers.standing(self.config, self.registry, team)
+
     def front_page(self):
         return Parsed(pages_of(self.final)["index.html"]).text
 
@@ -71,7 +75,7 @@ def test_any_report_of_a_final_has_its_title_its_winner_and_every_team(cup):
     assert "Spring <Cup>" in text
     assert (f"{first.team} won." if second.rank > 1 else "share first place") in text
     assert f"1 {first.team} 100.0 1" in text
-    assert "idle 0.0 – no working bot" in text
+    assert "idle no working bot 0.0 –" in text
     assert "<b>rooks" in text
     forget_overall(cup.final)
     assert "Tournament results" in cup.front_page()
@@ -83,7 +87,7 @@ def test_the_front_page_does_not_count_a_disqualified_bot(cup):
         store.withdraw({"larks"})
     cup.decide()
     assert "among 2 bots" in cup.front_page()
-    assert "larks 0.0 – disqualified: copied" in cup.front_page()
+    assert "larks disqualified: copied 0.0 –" in cup.front_page()
 
 
 def test_a_rehearsal_has_no_winner_and_stays_provisional_after_the_deadline(cup):
@@ -105,18 +109,18 @@ def test_standings_are_provisional_while_a_team_may_submit(cup):
     cup.decide()
     said = arena("standings", "--out", cup.out)
     assert (said.stdout.splitlines()[0], said.stderr) == ("Final standings", "")
-    assert not answers.standing(cup.config, cup.registry, "owls").provisional
+    assert not cup.standing("owls").provisional
     cup.registry.extend("idle", 3600)
     said = arena("standings", "--out", cup.out, "--format", "csv")
     assert {row["provisional"] for row in csv.DictReader(io.StringIO(said.stdout))} == {"true"}
     assert "idle may submit until" in said.stderr
-    assert answers.standing(cup.config, cup.registry, "owls").provisional
+    assert cup.standing("owls").provisional
 
 
 def test_a_team_has_a_standing_only_once_the_final_is_over(cup):
-    assert answers.standing(cup.config, cup.registry, "owls") is None
+    assert cup.standing("owls") is None
     first = cup.decide().rows[0]
-    best, idle = (answers.standing(cup.config, cup.registry, each) for each in (first.team, "idle"))
+    best, idle = (cup.standing(each) for each in (first.team, "idle"))
     assert (best.rank, best.ranked_teams, best.points) == (1, 3, 100)
     assert (idle.HasField("rank"), idle.note) == (False, "no working bot")
 
