@@ -6,6 +6,6 @@ from bots import Bot, Turn
 class Random(Bot):
     """Takes each option with equal chance."""
 
-    def decide(self, turn: Turn) -> list[int]:
+    def decide(self, turn: Turn) -> int | list[int]:
         # The same choice as turn.random_answer(), without decoding it.
-        return turn._random_choices()
+        return turn._random_indexes()

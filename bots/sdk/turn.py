@@ -130,14 +130,14 @@ class Turn:
 
     def random_answer(self) -> Any:
         """An option with equal chance, or in a plan a list of `picks` of them."""
-        options = self._decision.options
-        chosen = self.seat._decode("Action", [options[i] for i in self._random_choices()])
+        options, choices = self._decision.options, self._choices(self._random_indexes())
+        chosen = self.seat._decode("Action", [options[index] for index in choices])
         return chosen[0] if len(chosen) == 1 else chosen
 
-    def _random_choices(self) -> list[int]:
+    def _random_indexes(self) -> int | list[int]:
         decision = self._decision
         if decision.picks == 1:
-            return [decision.seed % len(decision.options)]
+            return decision.seed % len(decision.options)
         pool = [index for index, limit in enumerate(self.limits) for _ in range(limit)]
         return Random(decision.seed).sample(pool, decision.picks)
 
