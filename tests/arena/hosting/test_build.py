@@ -128,7 +128,7 @@ async def test_without_fetching_requirements_must_be_there_already(bench):
     host = await bench.host(fetch=False)
     assert await bench.output(host, bench.pack({"bot.py": ""}, requirements=["protobuf"])) == ""
     error = await failure(bench, host, bench.pack(requirements=["extra"]))
-    assert "fetch = true" in error.reason
+    assert "Fetching is off" in error.reason
 
 
 @both_ways

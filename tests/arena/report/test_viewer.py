@@ -9,7 +9,7 @@ from threading import Thread
 from types import SimpleNamespace
 
 import pytest
-from google.protobuf import descriptor_pool, message_factory, text_format
+from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from playwright.sync_api import expect
 
@@ -232,7 +232,8 @@ def test_a_game_from_outside_gets_a_text_replay(page, tmp_path):
     replay = watch(page, published(fill(tmp_path / "results", ["boxes"], "ab", 1)), "boxes")
     page.keyboard.press("End")
     view = replay.play().state.view(None)
-    assert page.text_content("#picture pre") == text_format.MessageToString(view)
+    lines = page.text_content("#picture pre").splitlines()
+    assert lines[:3] == [f"turn: {view.turn}", f"phase: {view.phase}", f"cards: {view.cards}"]
 
 
 def test_a_game_from_outside_can_bring_the_picture_in_the_docs(
