@@ -52,6 +52,11 @@ class Family:
         """Resident bytes. Pages that forked children share count in each of them."""
         return sum(self._each(lambda member: member.memory_info().rss))
 
+    def memory_less_files(self) -> int:
+        """As `memory`, without the libraries and mapped files that all who use them share."""
+        sizes = self._each(psutil.Process.memory_info)
+        return sum(each.rss - getattr(each, "shared", 0) for each in sizes)
+
     def unshared_memory(self) -> int:
         """As `memory`, but a shared page counts once. It is slow."""
         return sum(self._each(_fair_share))

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -15,6 +16,8 @@ from arena.units import show_size
 from engine.referee.process import Exit, HostError
 
 _BYTES_FOR_A_FILE = 1024
+_CPU_WORTH_A_CHECK = 0.01
+_LONGEST_WAIT = 1.0
 
 
 class HostedProcess:
@@ -43,7 +46,7 @@ class HostedProcess:
         """Lets it go on."""
 
     def memory(self) -> int:
-        """The resident bytes of it and all that it has started."""
+        """The bytes that it and all that it has started add to the machine's use."""
         return 0
 
     def peak_memory(self) -> int:
@@ -73,7 +76,7 @@ class LiveProcess(HostedProcess):
         self._paused = False
         self._at_rest: float | None = None
         """Its clock at the last check, if it was paused then."""
-        self._cpu = 0.0
+        self._cpu = self._checked_at_cpu = self._check_by = 0.0
         self._peak = 0
         super().__init__(log, self._attend(clear_up))
 
@@ -113,18 +116,21 @@ class LiveProcess(HostedProcess):
         if not self._is_live:
             return 0
         self.family.refresh()
-        now = self.family.memory()
-        self._peak = max(self._peak, now)
-        return now
+        return self.family.memory_less_files()
 
     def peak_memory(self) -> int:
-        if self.memory():
+        if self._is_live and self._resident_memory():
             self._peak = max(self._peak, self.family.peak_of_largest())
         return self._peak
 
     @property
     def is_due(self) -> bool:
         """Whether it needs a `check`, which it doesn't while it truly stays paused."""
+        if self._cgroup:
+            # The kernel holds the limits, so one that has hardly run can wait.
+            used = self.cpu_time() - self._checked_at_cpu
+            if used < _CPU_WORTH_A_CHECK and time.monotonic() < self._check_by:
+                return False
         return self._at_rest is None or self._at_rest != self.family.cpu_time_of_the_living()
 
     def check(self) -> None:
@@ -132,7 +138,8 @@ class LiveProcess(HostedProcess):
         if not self._is_live:
             return
         known, clock = self.family.pids, self.family.cpu_time_of_the_living()
-        memory = self.memory()
+        memory = self._resident_memory()
+        self._checked_at_cpu, self._check_by = self.cpu_time(), time.monotonic() + _LONGEST_WAIT
         if not self._cgroup:
             # Else a late decision would be charged for the helpers of all the earlier ones.
             self.family.count_the_dead()
@@ -146,6 +153,12 @@ class LiveProcess(HostedProcess):
     @property
     def _is_live(self) -> bool:
         return not (self._over or self._verdict)
+
+    def _resident_memory(self) -> int:
+        self.family.refresh()
+        now = self.family.memory()
+        self._peak = max(self._peak, now)
+        return now
 
     def _freeze(self, frozen: bool) -> None:
         if self._is_live and frozen != self._paused:

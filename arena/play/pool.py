@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from arena.lineups import Deals
 from engine.referee.connection import LocalBot
 from engine.referee.player import Player
+from engine.referee.process import Process
 
 MOST_PROCESSES = 64
+_CPU_TO_GROW = 0.005
 _MOST_REMEMBERED = 20_000
 """After so many stretches of deals a process is retired, so that the record of them is bounded."""
 
@@ -22,8 +24,15 @@ class Member:
     seen: dict[int, list[range]] = field(default_factory=dict)
     """Stretches of counters, by line-up."""
     remembered: int = 0
-    size: int | None = None
-    """Its memory while it is paused. Measuring walks its threads, which is slow for many."""
+    _measured: tuple[Process, float, int] | None = None
+    """A process, with its CPU time and its memory at that time."""
+
+    def memory(self, process: Process) -> int:
+        """Measuring walks the threads, which is slow for many. To grow, a process has to run."""
+        last, used = self._measured, process.cpu_time()
+        if last is None or last[0] is not process or used - last[1] > _CPU_TO_GROW:
+            last = self._measured = process, used, process.memory()
+        return last[2]
 
     def has_seen(self, deals: Iterable[Deals]) -> bool:
         return any(
@@ -40,9 +49,8 @@ class Member:
 
 
 class Pool:
-    def __init__(self, memory: int, measure: Callable[[LocalBot], int]) -> None:
+    def __init__(self, memory: int) -> None:
         self._memory = memory
-        self._measure = measure
         self._idle: list[Member] = []
         """Paused, and the least recently used first."""
         self._busy: list[Member] = []
@@ -55,7 +63,6 @@ class Pool:
             member = make()
         else:
             self._idle.remove(member)
-            member.size = None
             if member.connection.process:
                 member.connection.process.resume()
         self._busy.append(member)
@@ -77,12 +84,13 @@ class Pool:
 
         Returns the memory that was in use, and whether there is room for more.
         """
-        members = [each for each in [*self._idle, *self._busy] if each.connection.process]
-        sizes = {member: member.size or self._measure(member.connection) for member in members}
-        for member in self._idle:
-            member.size = sizes.get(member)
+        sizes = {
+            member: member.memory(process)
+            for member in [*self._idle, *self._busy]
+            if (process := member.connection.process)
+        }
         in_use = sum(sizes.values())
-        for member in members:
+        for member in list(sizes):
             if sum(sizes.values()) <= self._memory and len(sizes) <= MOST_PROCESSES:
                 break
             if not member.player.seats_held:

@@ -44,7 +44,7 @@ class Stage:
         self.referee = referee
         self._conditions = conditions
         self._archives = archives
-        self._pool = Pool(conditions.memory, _memory)
+        self._pool = Pool(conditions.memory)
 
     async def launcher(self, package: Package) -> Launch:
         """Builds the bot if need be, and returns what starts it. It may raise BuildFailed."""
@@ -186,10 +186,6 @@ class Stage:
                 most_memory = max(most_memory, memory)
                 trim_at = time.monotonic() + _TRIM_EVERY
         return most_memory
-
-
-def _memory(connection: LocalBot) -> int:
-    return connection.process.memory() if connection.process else 0
 
 
 @asynccontextmanager

@@ -39,7 +39,12 @@ def _in_passes(wanted: Mapping[Lineup, range]) -> Iterator[tuple[Lineup, range]]
     places = {bot: f"{index:016b}" for index, bot in enumerate(bots)}
 
     def z_order(lineup: Lineup) -> list[tuple[str, ...]]:
-        """Line-ups that are near in this order share bots, whatever length of it is looked at."""
+        """Pairs that are near in this order share bots, whatever length of it is looked at.
+
+        Larger line-ups would share just one or two, for whose room all the others would wait.
+        """
+        if len(lineup.members) > 2:
+            return []
         return list(zip(*(places[bot] for bot in lineup.members), strict=True))
 
     left = [(lineup, wanted[lineup]) for lineup in sorted(wanted, key=z_order)]

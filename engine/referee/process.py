@@ -43,7 +43,7 @@ class Process(Protocol):
     def resume(self) -> None: ...
 
     def memory(self) -> int:
-        """Bytes in use now."""
+        """Bytes in use now, less the libraries and files that its copies share."""
 
     def peak_memory(self) -> int: ...
 

@@ -150,6 +150,21 @@ async def test_a_bot_may_ask_for_more_memory_only_without_the_sandbox(bench):
     assert (await confined.wait()).reason == "went over 48 MiB of memory"
 
 
+async def test_a_mapped_file_counts_in_the_peak_but_not_in_what_a_process_adds(bench):
+    source = """
+        import hashlib, mmap, time
+        with open("weights", "rb") as file:
+            weights = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+        hashlib.md5(weights)
+        print("ready")
+        time.sleep(120)
+    """
+    package = bench.pack({"bot.py": source, "weights": "x" * (40 << 20)})
+    process = await bench.ready(await bench.host(), package)
+    assert process.memory() < 20 * MIB
+    assert process.peak_memory() > 40 * MIB
+
+
 async def test_peak_memory_remembers_what_was_freed(bench):
     source = "import time; b'x' * int(60e6); print('ready'); time.sleep(120)"
     process = await bench.ready(await bench.host(), source)
