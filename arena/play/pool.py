@@ -27,6 +27,10 @@ class Member:
     _measured: tuple[Process, float, int] | None = None
     """A process, with its CPU time and its memory at that time."""
 
+    @property
+    def is_measured(self) -> bool:
+        return self._measured is not None and self._measured[0] is self.connection.process
+
     def memory(self, process: Process) -> int:
         """Measuring walks the threads, which is slow for many. To grow, a process has to run."""
         last, used = self._measured, process.cpu_time()
@@ -78,6 +82,11 @@ class Pool:
                 self._idle.append(member)
             else:
                 await member.player.close()
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether the last `trim` saw a process for every player that holds a seat."""
+        return all(member.is_measured for member in self._busy if member.player.seats_held)
 
     async def trim(self) -> tuple[int, bool]:
         """Ends processes that hold no seat until the rest fit.

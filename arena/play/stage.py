@@ -178,10 +178,12 @@ class Stage:
 
         def may_begin() -> bool:
             in_time = time.monotonic() < stop_at and go_on()
-            return not batch.begun or (in_time and (has_room or not batch.live))
+            # Only one match at a time brings processes whose size is not known yet.
+            fits = not batch.live or (has_room and self._pool.is_measured)
+            return not batch.begun or (in_time and fits)
 
         while await batch.play_round(may_begin):
-            if time.monotonic() > trim_at:
+            if time.monotonic() > trim_at or not self._pool.is_measured:
                 memory, has_room = await self._pool.trim()
                 most_memory = max(most_memory, memory)
                 trim_at = time.monotonic() + _TRIM_EVERY

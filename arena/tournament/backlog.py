@@ -112,6 +112,8 @@ class Backlog:
         # A worker stops beginning matches when its time is up, so a size that is too large costs
         # nothing but the wait of other workers for the rest.
         size = 2 * played.size if rest.deals else max(4 * played.size, work.batch_size)
+        if report.start_seconds > report.seconds / 2:
+            size = max(size, work.batch_size)  # The next batch finds those processes running.
         work.batch_size = min(size, MOST_IN_A_BATCH)
         if not job.leads:
             self.follow(rest, first=True)
