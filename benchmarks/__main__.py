@@ -56,6 +56,11 @@ def spread(values: Sequence[float], form: str = ",.0f") -> str:
     return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
+def ratios(these: Sequence[float], those: Sequence[float], form: str) -> str:
+    """Round by round, since a shared machine's speed can halve from one minute to the next."""
+    return spread([this / that for this, that in zip(these, those, strict=True)], form)
+
+
 def peer_rate(peer: str, seconds: float) -> float:
     command = [PEERS_PYTHON, "-m", "benchmarks.peer_games", peer, str(seconds)]
     with pinned(1):
@@ -70,19 +75,18 @@ def peers(effort: Effort) -> Rows:
     one, two = ([Leg("connect-four", effort.of(matches))] for matches in (30_000, 60_000))
     rates: dict[str, list[float]] = {name: [] for name in ["one", "sandbox", "two", *PEERS]}
     for _ in range(effort.repeats):
-        rates["one"].append(tournament(one, cores=1)[0].rate)
-        rates["sandbox"].append(tournament(one, cores=1, sandbox=True)[0].rate)
         rates["two"].append(tournament(two, cores=2)[0].rate)
-        for peer in PEERS:
-            rates[peer].append(peer_rate(peer, 4 * effort.scale))
-    ours = median(rates["one"])
+        rates["sandbox"].append(tournament(one, cores=1, sandbox=True)[0].rate)
+        rates["one"].append(tournament(one, cores=1)[0].rate)
+        for peer in reversed(PEERS):  # The closest contest is the closest in time.
+            rates[peer].append(peer_rate(peer, 8 * effort.scale))
+    ours = rates["one"]
     yield "", "decisions a second", "ratio", "target"
-    yield "cops-arena", spread(rates["one"]), "", ""
+    yield "cops-arena", spread(ours), "", ""
     for peer, (title, target) in PEERS.items():
-        yield title, spread(rates[peer]), f"{ours / median(rates[peer]):.1f}×", f"{target}×"
+        yield title, spread(rates[peer]), ratios(ours, rates[peer], ".1f"), target
     for name, title, target in (("two", "two cores", 1.7), ("sandbox", "in the sandbox", 0.9)):
-        ratio = f"{median(rates[name]) / ours:.2f}×"
-        yield f"cops-arena, {title}", spread(rates[name]), ratio, f"{target}×"
+        yield f"cops-arena, {title}", spread(rates[name]), ratios(rates[name], ours, ".2f"), target
 
 
 def games(effort: Effort) -> Rows:
@@ -92,18 +96,18 @@ def games(effort: Effort) -> Rows:
     for _ in range(effort.repeats):
         runs.append(tournament(legs, cores=1))
         with pinned(1):
-            loops.append([bare_rate(board, 2 * effort.scale) for board in GAMES])
+            loops.append([bare_rate(board, 4 * effort.scale) for board in GAMES])
     yield "board", "matches a second", "decisions a second", "bare loop", "share"
     for played, bare in zip(zip(*runs, strict=True), zip(*loops, strict=True), strict=True):
         rates, matches = [leg.rate for leg in played], [leg.matches / leg.seconds for leg in played]
-        share = f"{median(rates) / median(bare):.0%}"
+        share = ratios(rates, bare, ".0%")
         yield played[0].board, spread(matches), spread(rates), spread(bare), share
 
 
 def crowd(effort: Effort) -> Rows:
     """Large fields of Python bots on two cores, once each."""
     yield "field", "matches", "seconds", "starting processes", "bots' memory on a worker"
-    for board, most, matches in (("connect-four", 40, 78_000), ("departed", 60, 15_000)):
+    for board, most, matches in (("connect-four", 40, 78_000), ("departed", 60, 10_000)):
         bots = most if effort.scale >= 1 else 6
         (leg,) = tournament([Leg(board, effort.of(matches))], cores=2, bots=bots)
         memory = f"{show_size(leg.bot_memory)} of {show_size(WORKER_MEMORY)}"
