@@ -28,7 +28,6 @@ import numpy as np
 import psutil
 from tabulate import tabulate
 
-from arena.competition.config import read_competition
 from arena.competition.registry import REMOTE, Registry
 from arena.inquiry.audit import audit
 from arena.store.reader import read
@@ -38,12 +37,13 @@ from copsarena.v1.referee_pb2 import Answer, Answers, BotMessage, Decision, Hell
 from copsarena.v1.referee_pb2_grpc import RefereeStub
 
 REMOTE_BOTS, TEAMS = 50, 20
+BOARD = "higgins:max_rounds=3"
+"""Its matches are short, so that a full run takes minutes."""
 MATCHES, QUICK_MATCHES = 100_000, 2_000
 LATENCY_TARGET = 0.2
 FLAT = 1.1
 """The most that the service's memory may grow by, from the second quarter to the last."""
 
-_EXAMPLE = Path(__file__).parent.parent / "examples" / "competition.toml"
 _DIRECT = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
 _MIB = 1 << 20
 _BOT = """\
@@ -179,7 +179,7 @@ def stored(folder: Path, remote: Sequence[str]) -> tuple[list[int], int, int, in
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help=f"stop at {QUICK_MATCHES:,} matches")
-    parser.add_argument("--game", default=read_competition(_EXAMPLE).games[0], metavar="BOARD")
+    parser.add_argument("--game", default=BOARD, metavar="BOARD")
     arguments = parser.parse_args()
     remote = [f"far {number}" for number in range(REMOTE_BOTS)]
     teams = [f"team {number}" for number in range(TEAMS)]
