@@ -7,7 +7,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 run: .venv/.run  ## Play a tournament among the built-in bots
 	$(BIN)/arena run
 
-test: .venv/.dev  ## The tests that need no toolchain builds or package installs
+test: .venv/.dev  ## Most of the tests, in under ten minutes
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 test-slow: .venv/.dev  ## The rest

@@ -107,6 +107,7 @@ def cluster(tmp_path):
                 made.kill(node)
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_nodes_join_are_refused_and_die_and_the_results_are_those_of_one_machine(cluster, tmp_path):
     (bot := tmp_path / "submitter/mine").mkdir()

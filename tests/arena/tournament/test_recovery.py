@@ -62,6 +62,7 @@ def assert_nothing_is_left(processes, pids, seconds=90):
     wait_until(lambda: not alive(processes), seconds)
 
 
+@pytest.mark.slow
 def test_after_ctrl_c_and_kills_the_same_command_carries_on(run, unbroken, pids, tmp_path):
     running, processes = start_playing(run, tmp_path)
     os.killpg(running.pid, signal.SIGSTOP)  # So that it can't finish while it is looked at.
