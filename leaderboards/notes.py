@@ -6,7 +6,7 @@ from itertools import pairwise
 from leaderboards.scale import Bound
 from leaderboards.standings import Row
 
-NO_MATCHES = "No matches have been played, so no bot is rated."
+NO_MATCHES = "There are no matches to rate, so no bot is rated."
 NO_DECISIONS = (
     "No bot made a decision on this board: chance alone settled its matches, so no bot is rated."
 )

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from statistics import mean
 
+from arena.lineups import make_secret
 from arena.store.reader import Reader
 from arena.tournament.config import Schedule, Tournament
 from arena.tournament.field import Contest
@@ -22,8 +23,8 @@ def forecast(
 ) -> Iterator[str]:
     from tabulate import tabulate
 
-    # Another secret would sample other line-ups, but as many.
-    secret = store.secret() if store else bytes(16)
+    # With no seed the run will sample other line-ups, and about as many.
+    secret = store.secret() if store else make_secret(config.seed)
     rows, seconds, to_play = [], 0.0, 0
     for contest in contests:
         quota = fixed_quota(store, contest, secret)
@@ -54,8 +55,8 @@ def forecast(
     )
     yield (
         f"At worst the bots take {show_size(workers * (config.worker_memory + match))} of memory: "
-        f"each worker's budget of {show_size(config.worker_memory)}, and the seats of one more "
-        f"match at their limits ({show_size(match)})."
+        f"for each worker, its budget of {show_size(config.worker_memory)} and the seats of one "
+        f"more match at their limits ({show_size(match)})."
     )
     yield f"Decisions are the mean of {_SAMPLE} matches of random play. Nothing was stored."
 

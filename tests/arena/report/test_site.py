@@ -230,5 +230,5 @@ def test_a_broken_replay_says_so(tmp_path):
 
 def test_a_folder_with_no_matches_yet_has_a_site(tmp_path):
     pages = pages_of(fill(tmp_path, ["abcs"], ["ann", "bob"], 0))
-    assert "No matches have been played" in pages["index.html"]
+    assert "There are no matches to rate" in pages["index.html"]
     assert "no rated match" in pages["bots/ann.html"]
