@@ -3,6 +3,7 @@
 import argparse
 import os
 import subprocess
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -30,14 +31,14 @@ GAMES = {
     "corner:pick_dice=true": 1600,
     "dice:rerolls=5": 4000,
 }
-OTHERS = [
-    "ratings_speed",
-    "ratings_coverage",
-    "ratings_sequential",
-    "ratings_adaptive",
-    "report",
-    "competition",
-]
+OTHERS = {
+    "ratings_speed": PEERS_PYTHON,
+    "ratings_coverage": PEERS_PYTHON,
+    "ratings_sequential": sys.executable,
+    "ratings_adaptive": sys.executable,
+    "report": sys.executable,
+    "competition": sys.executable,
+}
 """The benchmarks that have commands of their own. A quick run shows that they still work."""
 
 Rows = Iterator[Sequence[object]]
@@ -155,7 +156,7 @@ def main() -> None:
         table = tabulate(parts[name](effort), "firstrow", "github", disable_numparse=True)
         print(f"\n{name}: {parts[name].__doc__}\n\n{table}", flush=True)
     for name in OTHERS if arguments.quick and not arguments.parts else ():
-        subprocess.run([PEERS_PYTHON, "-m", f"benchmarks.{name}", "--quick"], check=True)
+        subprocess.run([OTHERS[name], "-m", f"benchmarks.{name}", "--quick"], check=True)
 
 
 if __name__ == "__main__":
