@@ -3,6 +3,8 @@ import signal
 
 import pytest
 
+from tests.support.reference import REFERENCE
+
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 
@@ -18,6 +20,15 @@ def _private_build_cache(tmp_path_factory):
         yield
 
 
+def _lacks_reference(item):
+    return item.get_closest_marker("reference") and not REFERENCE.is_dir()
+
+
+def pytest_collection_modifyitems(items):
+    for item in filter(_lacks_reference, items):
+        item.add_marker(pytest.mark.skip("the reference data is not here"))
+
+
 def _fail_a_skip_in_ci(report):
     if report.skipped and os.environ.get("CI") == "true":
         report.outcome = "failed"
@@ -26,8 +37,10 @@ def _fail_a_skip_in_ci(report):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
-    return _fail_a_skip_in_ci((yield))
+def pytest_runtest_makereport(item):
+    report = yield
+    # CI can install any tool, but it has no way to fetch the reference data.
+    return report if _lacks_reference(item) else _fail_a_skip_in_ci(report)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from math import sqrt
-from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -12,8 +11,9 @@ from engine import Board, Chance
 from engine.catalog import find_game
 from engine.chance import deal_from_seed
 from engine.match import Match, play_randomly
+from tests.support.reference import REFERENCE
 
-FIGURES = Path(__file__).parents[3] / "shared" / "games" / "figures.jsonl"
+FIGURES = REFERENCE / "games" / "figures.jsonl"
 LINES = list(map(json.loads, FIGURES.read_text().splitlines())) if FIGURES.exists() else []
 MATCHES = 600
 
@@ -29,7 +29,7 @@ def winner(outcome):
     return outcome.sides[list(outcome.ranks).index(1)].partition("-")[0]
 
 
-@pytest.mark.skipif(not LINES, reason="the reference figures are not beside the project")
+@pytest.mark.reference
 @pytest.mark.parametrize("line", LINES, ids=lambda line: board_of(line).name)
 def test_wins_and_turns_are_within_four_standard_errors(line):
     board = board_of(line)

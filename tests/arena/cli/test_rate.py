@@ -2,7 +2,6 @@ import csv
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import typer
@@ -10,9 +9,9 @@ from typer.testing import CliRunner
 
 from arena.cli.rate import rate
 from engine.errors import BadInput
+from tests.support.reference import REFERENCE
 
-DATA = Path(__file__).parents[4] / "shared" / "data"
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="other people's results are not here")
+DATA = REFERENCE / "data"
 
 
 def run(*arguments):
@@ -30,7 +29,7 @@ def file(tmp_path):
     return path
 
 
-@needs_data
+@pytest.mark.reference
 @pytest.mark.parametrize(
     ("name", "prior_sd", "tolerance", "advantages"),
     [
