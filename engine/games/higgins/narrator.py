@@ -5,7 +5,7 @@ from string import ascii_lowercase
 
 from copsarena.v1.higgins_pb2 import Higgins
 from engine import Narrator
-from engine.games.higgins.rules import GANG, INSPECTOR_SEAT
+from engine.games.higgins.rules import INSPECTOR_SEAT
 
 _ENDINGS = {
     Higgins.RESULT_MOVED: ".",
@@ -42,7 +42,8 @@ class HigginsNarrator(Narrator):
         if view.dice:
             heading += f" {_who(view.seat)} has thrown {_dice(view.dice)}."
         hiding = list(view.robbers).count(setup.hideout)
-        robbers = f"Robbers in the hideout: {hiding}. In jail: {GANG - len(view.robbers)}."
+        jailed = setup.gang_size - len(view.robbers)
+        robbers = f"Robbers in the hideout: {hiding}. In jail: {jailed}."
         return "\n".join([heading, "", *_town(setup, view), "", robbers, _treasure(setup, view)])
 
 

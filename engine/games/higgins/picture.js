@@ -5,7 +5,6 @@ function draw(setup, view, { svg, text, token, die }) {
   const STEP = 52;
   const MARGIN = 52;
   const ROAD = 26;
-  const ROBBER_PIECES = 5; // Those that are not in the town are drawn in the jail.
   const at = ({ x, y }) => [MARGIN + x * STEP, MARGIN + y * STEP];
   const place = (dot) => at(setup.dots[dot]);
   const on = ([x, y], ...parts) => svg("g", { transform: `translate(${x} ${y})` }, parts);
@@ -89,7 +88,7 @@ function draw(setup, view, { svg, text, token, die }) {
   }
 
   function prisoners() {
-    const count = ROBBER_PIECES - view.robbers.length;
+    const count = setup.gang_size - view.robbers.length;
     const bars = { d: "M-9 -21v42M0 -21v42M9 -21v42", stroke: "var(--blue)", "stroke-width": 2 };
     return count > 0 && [robbers(setup.jail, count, `In jail: ${count}`), on(place(setup.jail), svg("path", bars))];
   }

@@ -207,4 +207,5 @@ def _setup(board: Board) -> Higgins.Setup:
         robber_die=Higgins.Die(faces=ROBBER_DIE[board.seats]),
         inspector_dice=[Higgins.Die(faces=die) for die in INSPECTOR_DICE[board.seats]],
         max_rounds=board.options["max_rounds"],
+        gang_size=GANG,
     )
