@@ -60,6 +60,7 @@ def test_a_tournament_file_is_played_topped_up_and_never_played_twice(tmp_path):
         subprocess.run(shlex.split(line), cwd=tmp_path, check=True, capture_output=True)
 
 
+@pytest.mark.slow
 def test_bots_that_cannot_play_are_left_out_as_if_they_had_not_entered(tmp_path):
     (tmp_path / "typo.py").write_text("def (")
     run = ["run", "--game", "abcs", "--matches", 60, "--seed", 1, "--start-time", 5]
@@ -75,6 +76,7 @@ def test_bots_that_cannot_play_are_left_out_as_if_they_had_not_entered(tmp_path)
     assert "SyntaxError" in arena("faults", tmp_path / "results", "--bot", "typo").stdout
 
 
+@pytest.mark.slow
 def test_a_bot_that_keeps_faulting_is_suspended_and_keeps_its_record(tmp_path):
     bots = ["--bot", "random", "--bot", "greedy", "--bot", bad("flaky")]
     params = ["--param", "flaky.how=illegal", "--param", "flaky.every=3"]
@@ -88,6 +90,7 @@ def test_a_bot_that_keeps_faulting_is_suspended_and_keeps_its_record(tmp_path):
     assert board["matches"] == count_matches(tmp_path) == 2000 + flaky["matches"]
 
 
+@pytest.mark.slow
 def test_max_time_stops_cleanly_and_a_gauntlet_keeps_to_its_challenger(tmp_path):
     flags = ["--game", "abcs", "--matches", 10**8, "--out", tmp_path, "--schedule", "gauntlet"]
     said = arena("run", *flags, "--challenger", "greedy", "--max-time", "30s").stderr
@@ -96,6 +99,7 @@ def test_max_time_stops_cleanly_and_a_gauntlet_keeps_to_its_challenger(tmp_path)
     assert rows["greedy"] == rows["random"] + rows["expert"] > 0
 
 
+@pytest.mark.slow
 def test_an_adaptive_run_stops_at_its_precision_and_resumes_to_the_same_end(tmp_path):
     run = ["run", "--game", "abcs", "--schedule", "adaptive", "--precision", 30, "--seed", 5]
     run += ["--bot", "random", "--bot", "greedy", "--bot", "expert", "--bot", "twin=greedy"]
@@ -122,6 +126,7 @@ def test_a_duel_gates_on_whether_an_edit_is_better_than_the_previous_version(tmp
     assert "first 4 matches" in undecided
 
 
+@pytest.mark.slow
 def test_an_edit_that_fails_its_duel_is_not_the_next_ones_baseline(tmp_path):
     (bot := tmp_path / "mine.py").write_text(BOT)
     duel = ["duel", "higgins", "mine.py", "--workers", 1, "--seed", 1]

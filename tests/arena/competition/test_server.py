@@ -174,6 +174,7 @@ def test_sigterm_lets_a_match_in_progress_end_and_stores_it(stopped):
     assert "Traceback" not in stopped.service.log
 
 
+@pytest.mark.slow
 def test_the_final_waits_for_every_deadline_and_then_decides_the_standings(stopped, tmp_path):
     service = stopped.service
     assert "late may submit until" in service.organise("final", status=2).stderr

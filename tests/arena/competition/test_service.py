@@ -297,6 +297,7 @@ def test_a_remote_bot_can_play_an_unrated_match(service, team, bot_file):
         team.remote(games=["dice"]).play()
 
 
+@pytest.mark.slow
 def test_connect_relays_a_bot_and_starts_it_again_when_it_dies(service, team, tmp_path):
     once = f"""\
         import os
@@ -332,6 +333,7 @@ def test_the_commands_of_a_team_do_not_import_ray(service, team, bot_file, comma
     assert "ray" not in imported
 
 
+@pytest.mark.slow
 def test_a_slow_bot_does_not_hold_up_a_newcomer(service):
     slow, quick = service.team(), service.team()
     dawdler = RANDOM.replace(

@@ -92,6 +92,7 @@ def test_after_ctrl_c_and_kills_the_same_command_carries_on(run, unbroken, pids,
     assert exported(tmp_path) == unbroken
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_loses_nothing(run, unbroken, tmp_path):
     (disk := tmp_path / "disk").mkdir()
     mount = ["mount", "-t", "tmpfs", "-o", "size=900k", "tmpfs", disk]
