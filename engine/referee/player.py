@@ -22,7 +22,8 @@ _SECONDS_IN_HAND = 0.05
 """How long one decision in each of its matches should take, so that they all end soon."""
 _MATCHES_ON_TRIAL = 16
 """How many it holds at first and after a failure, since each that it fails may take seconds."""
-_LOG_TAIL = 2000
+_LOG_TAIL = 4000
+"""Characters. Python's dump of its threads after a segfault takes 2,000 or so by itself."""
 
 
 class Player:

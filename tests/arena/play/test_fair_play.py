@@ -166,7 +166,7 @@ def test_a_flood_of_output_neither_blocks_nor_grows_us_and_its_end_is_kept(tmp_p
     finally:
         tracemalloc.stop()
     logs = [each.fault.log for each in stored_faults(tmp_path)]
-    assert [(len(log) <= 2000, log.endswith("last words")) for log in logs] == [(True, True)] * 2
+    assert [(len(log) <= 4000, log.endswith("last words")) for log in logs] == [(True, True)] * 2
     assert peak < 25_000_000
 
 
