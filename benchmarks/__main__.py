@@ -12,8 +12,8 @@ from statistics import median
 
 from tabulate import tabulate
 
-from arena.play.orders import WORKER_MEMORY
-from arena.units import show_size
+from arena.config.units import format_size
+from arena.worker.messages import WORKER_MEMORY
 from benchmarks.bare import bare_rate
 from benchmarks.driver import driver_rate
 from benchmarks.stack import Leg, pinned, tournament
@@ -111,7 +111,7 @@ def crowd(effort: Effort) -> Rows:
     for board, most, matches in (("connect-four", 40, 78_000), ("departed", 60, 10_000)):
         bots = most if effort.scale >= 1 else 6
         (leg,) = tournament([Leg(board, effort.of(matches))], cores=2, bots=bots)
-        memory = f"{show_size(leg.bot_memory)} of {show_size(WORKER_MEMORY)}"
+        memory = f"{format_size(leg.bot_memory)} of {format_size(WORKER_MEMORY)}"
         took = f"{leg.matches:,}", f"{leg.seconds:.0f}", f"{leg.starting:.0%}"
         yield f"{bots} in {board}", *took, memory
 
@@ -121,7 +121,7 @@ def endurance(effort: Effort) -> Rows:
     totals = [effort.of(total) for total in (100_000, 400_000, 700_000, 1_000_000)]
     yield "up to match", "matches a second", "driver's memory"
     for leg in tournament([Leg("higgins:max_rounds=3", total) for total in totals], cores=2):
-        yield f"{leg.total:,}", f"{leg.matches / leg.seconds:,.0f}", show_size(leg.driver_memory)
+        yield f"{leg.total:,}", f"{leg.matches / leg.seconds:,.0f}", format_size(leg.driver_memory)
 
 
 def driver(effort: Effort) -> Rows:

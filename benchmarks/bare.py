@@ -7,7 +7,7 @@ from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.catalog import parse_board
 from engine.chance import Chance, deal_from_seed
 from engine.match import Match, random_choices
-from engine.messages import Feed
+from engine.messages import SeatMessages
 
 
 def bare_rate(name: str, seconds: float) -> float:
@@ -16,7 +16,7 @@ def bare_rate(name: str, seconds: float) -> float:
     decisions, began = 0, time.perf_counter()
     for number in count():
         match, message = Match(board, deal_from_seed(number)), RefereeMessage()
-        feeds = [Feed(match, seat) for seat in range(board.seats)]
+        feeds = [SeatMessages(match, seat) for seat in range(board.seats)]
         for feed in feeds:
             feed.add_start(message, number, with_schema=False)
         while match.waiting:

@@ -29,7 +29,7 @@ import psutil
 from tabulate import tabulate
 
 from arena.competition.registry import REMOTE, Registry
-from arena.inquiry.audit import audit
+from arena.report.verify import verify_matches
 from arena.store.reader import read
 from copsarena.v1 import competition_pb2 as pb
 from copsarena.v1.competition_pb2_grpc import CompetitionStub
@@ -172,7 +172,7 @@ def stored(folder: Path, remote: Sequence[str]) -> tuple[list[int], int, int, in
                     # A bot never hears of a match in which it had nothing to decide.
                     if seat.bot in counts and seat.decisions:
                         counts[seat.bot] += 1
-        wrong = sum(problem is not None for _, problem in audit(store))
+        wrong = sum(problem is not None for _, problem in verify_matches(store))
         return list(counts.values()), store.count_all(), len(list(store.faults())), wrong
 
 

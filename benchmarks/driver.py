@@ -5,16 +5,16 @@ import time
 from functools import partial
 from pathlib import Path
 
-from arena.cluster.fleet import ClusterSettings, open_fleet
-from arena.cluster.worker import Files, Worker
+from arena.config.tournament import RunSettings
+from arena.dispatch.dispatcher import Dispatcher
+from arena.dispatch.ray_actor import Files, WorkerActor
+from arena.dispatch.ray_pool import ClusterSettings, open_ray_pool
 from arena.lineups import Deals, Lineup
-from arena.packages.sources import open_sources
-from arena.play.orders import Batch, Packages, Report
-from arena.store.kept import find_kept
+from arena.packages.resolve import open_resolver
+from arena.store.settings import save_or_check_settings
+from arena.store.versions import resolve_version
 from arena.store.writer import write
-from arena.tournament.config import Venue
-from arena.tournament.dispatcher import Dispatcher
-from arena.tournament.terms import agree_terms
+from arena.worker.messages import Batch, BatchResult, BotVersions
 from benchmarks.stack import Quiet
 from engine.catalog import parse_board
 
@@ -22,12 +22,14 @@ _IN_A_BATCH = 1000
 """About what a real worker plays of higgins in one batch."""
 
 
-class Parrot(Worker):
+class Parrot(WorkerActor):
     """Plays a few real matches, and then reports those for every batch."""
 
-    _sample: Report | None = None
+    _sample: BatchResult | None = None
 
-    def play(self, batch: Batch, packages: Packages, seconds: float, files: Files) -> Report:
+    def play(
+        self, batch: Batch, packages: BotVersions, seconds: float, files: Files
+    ) -> BatchResult:
         if self._sample is None:
             few = Batch(batch.board, 0, [Deals(batch.deals[0].lineup, range(_IN_A_BATCH))])
             self._sample = super().play(few, packages, 1, files)
@@ -37,21 +39,23 @@ class Parrot(Worker):
             for lineup, counters in batch.split(_IN_A_BATCH)[0].deals
             for counter in counters
         ]
-        return Report(rows, [], 0, seconds, 0, 0)
+        return BatchResult(rows, [], 0, seconds, 0, 0)
 
 
 def driver_rate(board: str, matches: int) -> float:
     """Matches stored for each second of the driver's CPU, in all its threads."""
     with (
         tempfile.TemporaryDirectory() as scratch,
-        open_sources(partial(find_kept, Path(scratch))) as sources,
+        open_resolver(partial(resolve_version, Path(scratch))) as resolver,
         write(Path(scratch)) as store,
     ):
-        conditions = agree_terms(store, Venue(), [parse_board(board)])
-        bots = [sources.pack(f"{name}=random") for name in "ab"]
-        store.enter(bots, sources.shelf)
+        worker_settings = save_or_check_settings(store, RunSettings(), [parse_board(board)])
+        bots = [resolver.pack(f"{name}=random") for name in "ab"]
+        store.enter(bots, resolver.archives)
         lineup = Lineup.of(board, [bot.key for bot in bots])
-        with open_fleet(ClusterSettings(workers=2, worker=Parrot), conditions, print) as fleet:
+        with open_ray_pool(
+            ClusterSettings(workers=2, worker=Parrot), worker_settings, print
+        ) as fleet:
             dispatcher = Dispatcher(store, fleet, Quiet())
             dispatcher.add({lineup: _IN_A_BATCH})
             dispatcher.finish()

@@ -7,8 +7,8 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks.ratings_simulation import DUEL, play, ratings, strengths
-from leaderboards.leaderboard import Leaderboard, rate
 from leaderboards.pairing import next_round
+from leaderboards.rate import Leaderboard, rate
 from leaderboards.results import Floats, Results
 
 TOP = 10

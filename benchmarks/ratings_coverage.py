@@ -10,7 +10,7 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks.ratings_simulation import SHAPES, Shape, play, random_lineups, ratings, strengths
-from leaderboards.leaderboard import rate
+from leaderboards.rate import rate
 from leaderboards.results import Floats, Results
 from leaderboards.scale import MEAN, expected_score
 

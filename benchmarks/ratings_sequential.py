@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 from leaderboards.results import Floats
 from leaderboards.scale import expected_score
-from leaderboards.sequential import SequentialTest, Verdict
+from leaderboards.sprt import SPRT, Verdict
 
 ELO0, ELO1 = 0, 20
 
@@ -36,7 +36,7 @@ def duels(weights: list[int], elo: float, count: int) -> tuple[float, float]:
     scores, chances = tilted(weights, elo)
     accepted = groups = 0
     for _ in range(count):
-        test = SequentialTest(ELO0, ELO1)
+        test = SPRT(ELO0, ELO1)
         while test.verdict is None:
             for score in rng.choice(scores, 100, p=chances).tolist():
                 if test.add(score):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leaderboards.leaderboard import Leaderboard
-from leaderboards.results import Floats, Ints, Player, Results
+from leaderboards.rate import Leaderboard
+from leaderboards.results import Floats, Ints, RatedBot, Results
 from leaderboards.scale import ELO
 
 
@@ -88,7 +88,7 @@ def play(rng: np.random.Generator, shape: Shape, elo: Floats, lineups: Ints) -> 
     rows = np.repeat(np.arange(player.size), np.where(role.ravel() == 1, shape.copies, 1))
     return Results(
         board=shape.name,
-        players=[Player(str(bot)) for bot in range(len(elo))],
+        players=[RatedBot(str(bot)) for bot in range(len(elo))],
         roles=["first", "second"],
         match=match[rows],
         group=match[rows] // size,

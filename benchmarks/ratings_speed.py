@@ -12,7 +12,7 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks.ratings_simulation import DUEL, RACE, Shape, play, random_lineups, strengths
-from leaderboards.leaderboard import rate
+from leaderboards.rate import rate
 from leaderboards.results import Results
 
 

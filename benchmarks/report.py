@@ -13,16 +13,16 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from tabulate import tabulate
 
+from arena.config.layout import SITE
+from arena.config.tournament import RunSettings
 from arena.lineups import Lineup, MatchId, make_secret
 from arena.packages.manifest import Manifest
-from arena.packages.package import Package
+from arena.packages.version import BotVersion
 from arena.report.site import Site
-from arena.store.layout import SITE
-from arena.store.records import NO_SCORE, SEAT_FIELDS, BoardFacts, MatchRow
-from arena.store.writer import Writer, write
-from arena.tournament.config import Venue
-from arena.tournament.schedules import round_robin
-from arena.tournament.terms import agree_terms
+from arena.schedules.round_robin import round_robin
+from arena.store.records import NO_SCORE, SEAT_FIELDS, BoardInfo, MatchRow
+from arena.store.settings import save_or_check_settings
+from arena.store.writer import ResultsWriter, write
 from engine import replay
 from engine.catalog import find_game, game_ids, parse_board
 from engine.chance import Chance
@@ -43,8 +43,8 @@ def random_match(board: Board, deal: bytes) -> Match:
 class Inventor:
     """Makes up results in the shape of real ones, in which stronger bots win more often."""
 
-    def __init__(self, board: Board, bots: Sequence[Package]) -> None:
-        facts = BoardFacts.of(board)
+    def __init__(self, board: Board, bots: Sequence[BotVersion]) -> None:
+        facts = BoardInfo.of(board)
         self._rng = np.random.default_rng(0)
         self._strength = {bot.key: self._rng.normal(0, 200 / ELO) for bot in bots}
         self._slot = np.empty(board.seats, np.int64)
@@ -79,10 +79,10 @@ class Inventor:
         ]
 
 
-def fill(store: Writer, board: Board, bots: int, matches: int) -> None:
-    secret = agree_terms(store, Venue(seed=SEED), [board]).secret
+def fill(store: ResultsWriter, board: Board, bots: int, matches: int) -> None:
+    secret = save_or_check_settings(store, RunSettings(seed=SEED), [board]).secret
     names = [f"bot-{number:03}" for number in range(bots)]
-    field = [Package(name, Manifest(name=name, run=("true",)), name) for name in names]
+    field = [BotVersion(name, Manifest(name=name, run=("true",)), name) for name in names]
     store.enter(field, None)
     inventor = Inventor(board, field)
     quota = round_robin(board, [bot.key for bot in field], matches, secret)
@@ -101,7 +101,7 @@ def make_store(folder: Path, board: str, bots: int, matches: int) -> None:
         fill(store, parse_board(board), bots, matches)
 
 
-def play_the_sample(store: Writer, board: Board) -> None:
+def play_the_sample(store: ResultsWriter, board: Board) -> None:
     """Gives real moves to the matches that the report replays, which their results alone decide."""
     with store.sql:
         for id in filter(None, map(paths.match_id, Site(store).paths())):

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import psutil
 
-from arena.hosting.settings import Hosting
-from arena.packages.sources import open_sources
-from arena.store.kept import find_kept
-from arena.store.layout import DATABASE
-from arena.tournament.config import Venue
-from arena.tournament.schedules import round_robin
-from arena.tournament.session import open_session
+from arena.config.hosting import HostingSettings
+from arena.config.layout import DATABASE
+from arena.config.tournament import RunSettings
+from arena.packages.resolve import open_resolver
+from arena.schedules.round_robin import round_robin
+from arena.store.versions import resolve_version
+from arena.tournament.session import open_run
 from engine.catalog import parse_board
 
 
@@ -78,13 +78,13 @@ def _play(legs: Sequence[Leg], cores: int, bots: int | None, sandbox: bool) -> l
     boards = [parse_board(leg.board) for leg in legs]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        venue = Venue(out=folder, workers=cores, hosting=Hosting(sandbox=sandbox))
+        settings = RunSettings(out=folder, workers=cores, hosting=HostingSettings(sandbox=sandbox))
         with (
-            open_sources(partial(find_kept, folder)) as sources,
-            open_session(venue, boards, "round-robin", Quiet()) as session,
+            open_resolver(partial(resolve_version, folder)) as resolver,
+            open_run(settings, boards, "round-robin", Quiet()) as session,
         ):
-            field = [sources.pack(f"random {n}=random") for n in range(bots or 2)]
-            session.store.enter(field, sources.shelf)
+            field = [resolver.pack(f"random {n}=random") for n in range(bots or 2)]
+            session.store.enter(field, resolver.archives)
             keys, played = [bot.key for bot in field], []
             for leg, board in zip(legs, boards, strict=True):
                 before, seconds = replace(session.tally), session.seconds

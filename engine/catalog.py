@@ -6,7 +6,7 @@ from functools import cache, partial
 from importlib import import_module
 
 import engine.games
-from engine.errors import BadInput, Failure, unknown
+from engine.errors import ArenaError, BadInput, unknown_name_error
 from engine.game import Board, Game, Option, Value
 
 ENTRY_POINTS = "cops_arena.games"
@@ -36,15 +36,15 @@ def game_ids(*, outside: bool = True) -> list[str]:
 def find_game(game_id: str) -> Game:
     load = _loaders(False).get(game_id) or _loaders(True).get(game_id)
     if load is None:
-        raise unknown("game", game_id, game_ids())
+        raise unknown_name_error("game", game_id, game_ids())
     try:
         game = load()
     except Exception as error:
-        raise Failure(
+        raise ArenaError(
             f'The game "{game_id}" could not be loaded: {error!r}. Repair or remove its package.'
         ) from error
     if not isinstance(game, Game) or game.id != game_id:
-        raise Failure(f'The entry point "{game_id}" must name an engine.Game with that same id.')
+        raise ArenaError(f'The entry point "{game_id}" must name an engine.Game with that same id.')
     return game
 
 
@@ -59,7 +59,7 @@ def parse_board(text: str) -> Board:
     for setting in filter(str.strip, written.split(",")):
         name, equals, value = (part.strip() for part in setting.partition("="))
         if name not in options:
-            raise unknown(f"{game.id} option", name, options)
+            raise unknown_name_error(f"{game.id} option", name, options)
         if not equals or name in values:
             raise BadInput(f'{text}: give "{name}" one value, as in {game.id}:{name}=VALUE.')
         values[name] = _parse_value(game, options[name], value)

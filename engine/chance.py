@@ -23,7 +23,7 @@ def _block(deal: bytes, stream: str, number: int) -> tuple[int, ...]:
     return _unpack(blake2b(f"{stream}/{number * _WORDS_IN_A_BLOCK}".encode(), key=deal).digest())
 
 
-def words(deal: bytes, stream: str) -> Iterator[int]:
+def uint64_stream(deal: bytes, stream: str) -> Iterator[int]:
     """The 64-bit numbers of one of the deal's streams, faster than from a Chance."""
     return chain.from_iterable(map(partial(_block, deal, stream), count()))
 

@@ -8,11 +8,11 @@ class BadInput(ValueError):
     """The user asked for something that can't be done. Commands exit with status 2."""
 
 
-class Failure(RuntimeError):
+class ArenaError(RuntimeError):
     """Something went wrong that is neither the user's input nor a bot's fault. Status 1."""
 
 
-def unknown(kind: str, name: str, valid: Iterable[str]) -> BadInput:
+def unknown_name_error(kind: str, name: str, valid: Iterable[str]) -> BadInput:
     """The error for a name that is none of the valid ones, with the nearest of them."""
     names = sorted(valid)
     if not names:

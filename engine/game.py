@@ -45,7 +45,7 @@ class Narrator:
 
 def _fields(message: Message) -> list[str]:
     """Those that are 0 too, which protobuf's text format leaves out."""
-    from google.protobuf.json_format import MessageToDict  # A bot that only plays never needs it.
+    from google.protobuf.json_format import MessageToDict
 
     fields = MessageToDict(
         message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
@@ -101,7 +101,7 @@ class Board:
         self.slots = tuple(tuple(slot) for slot in game.slots(seats))
         """The sets of seats that copies of one bot fill."""
         settings = [f"seats={seats}"] * (seats != game.default_seats) + [
-            f"{name}={spell(value)}"
+            f"{name}={format_option(value)}"
             for name, value in sorted(self.options.items())
             if value != defaults[name]
         ]
@@ -121,6 +121,6 @@ class Board:
         return hash(self.name)
 
 
-def spell(value: Value) -> str:
+def format_option(value: Value) -> str:
     """An option's value as a board's name has it."""
     return str(value).lower() if isinstance(value, bool) else str(value)

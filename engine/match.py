@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from engine.chance import Chance, words
+from engine.chance import Chance, uint64_stream
 from engine.game import Board, Game
 from engine.state import Question, State
 
@@ -19,13 +19,13 @@ class IllegalAnswer(ValueError):
 class _Actions(dict[Hashable, bytes]):
     """A game's moves as bytes, each encoded when it is first met."""
 
-    _MOST = 100_000
+    _MAX_SIZE = 100_000
 
     def __init__(self, game: Game) -> None:
         self._action = game.state.action
 
     def __missing__(self, move: Hashable) -> bytes:
-        if len(self) >= self._MOST:
+        if len(self) >= self._MAX_SIZE:
             self.clear()
         data = self[move] = self._action(move).SerializeToString()
         return data
@@ -63,7 +63,7 @@ class Match:
 
     def seeds(self, seat: int) -> Iterator[int]:
         """The seed for each of the seat's decisions, from its first."""
-        return words(self._deal, f"seed for bot {seat}")
+        return uint64_stream(self._deal, f"seed for bot {seat}")
 
     def answer(self, seat: int, choices: Sequence[int]) -> None:
         """Takes a waiting seat's choices, and plays on if no other seat is still to answer."""

@@ -12,24 +12,24 @@ from engine.match import Match
 from engine.state import Outcome
 
 
-class Feed:
+class SeatMessages:
     """What one seat of a match has been sent so far. It adds what comes next to a message."""
 
-    __slots__ = ("_seed", "_seeds", "answered", "match", "seat", "told")
+    __slots__ = ("_seed", "_seeds", "answered", "events_sent", "match", "seat")
 
     def __init__(self, match: Match, seat: int) -> None:
         self.match = match
         self.seat = seat
         self.answered = 0
         """How many decisions the seat has made."""
-        self.told = 0
+        self.events_sent = 0
         self._seeds = match.seeds(seat)
         self._seed: int | None = None
 
     def add_start(self, message: RefereeMessage, number: int, *, with_schema: bool) -> None:
         """Introduces the match as `number`. What follows tells its events from the beginning."""
         board, state = self.match.board, self.match.state
-        self.told = 0
+        self.events_sent = 0
         message.started.add(
             match=number,
             game=board.game.id,
@@ -54,7 +54,7 @@ class Feed:
             id=id,
             match=number,
             view=match.view(seat),
-            events=match.events(seat, self.told),
+            events=match.events(seat, self.events_sent),
             options=match.options(seat),
             picks=question.picks,
             time_limit_ms=limit_ms,
@@ -63,14 +63,14 @@ class Feed:
         )
         if question.limits:
             decision.limits.extend(question.limits)
-        self.told = len(match.state.log)
+        self.events_sent = len(match.state.log)
 
     def answer(self, choices: list[int]) -> None:
         """Plays the seat's answer, or raises IllegalAnswer and changes nothing."""
         self.match.answer(self.seat, choices)
-        self.move_past()
+        self.mark_answered()
 
-    def move_past(self) -> None:
+    def mark_answered(self) -> None:
         """Notes that the seat's decision has been made."""
         self._seed = None
         self.answered += 1
@@ -80,7 +80,7 @@ class Feed:
     ) -> None:
         message.ended.add(
             match=number,
-            events=self.match.events(self.seat, self.told),
+            events=self.match.events(self.seat, self.events_sent),
             rank=outcome.ranks[self.seat],
             ranks=outcome.ranks,
             side=outcome.sides[self.seat],

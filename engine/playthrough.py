@@ -7,7 +7,7 @@ from typing import Any
 from engine.match import Match
 from engine.replay import Replay
 from engine.state import State
-from engine.story import describe_outcome, tell_events
+from engine.transcript import describe_outcome, narrate_events
 
 _OPTIONS_SHOWN = 8
 
@@ -21,7 +21,7 @@ def playthrough(replay: Replay) -> Iterator[str]:
     told = position = 0
     shown: set[int] = set()
     for seat in replay.decisions(match):
-        yield from tell_events(match.state, since=told)
+        yield from narrate_events(match.state, since=told)
         told = len(match.state.log)
         if seat not in shown:
             shown.add(seat)
@@ -29,7 +29,7 @@ def playthrough(replay: Replay) -> Iterator[str]:
         picks = match.waiting[seat].picks
         yield from _decision(match, seat, list(replay.choices[position : position + picks]))
         position += picks
-    yield from tell_events(match.state, since=told)
+    yield from narrate_events(match.state, since=told)
     yield from _table(match.state, None, "At the end, with everything open:")
     assert match.state.outcome is not None
     yield describe_outcome(match.state.outcome)

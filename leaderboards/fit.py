@@ -15,7 +15,7 @@ _MODEL_WEIGHT = 10
 """The model's own variance counts as much as this many groups of evidence."""
 _UNIT_DISPERSION_WEIGHT = 5
 """Before any evidence the dispersion is 1, with the weight of this many groups."""
-_LEAST_DISPERSION = 0.5
+_MIN_DISPERSION = 0.5
 """Groups that all split evenly show no scatter, but the next one may not."""
 _MAX_REACH = 256
 _MAX_STEPS = 400
@@ -213,7 +213,7 @@ def _dispersion(inverse: Floats, scatter: Floats, information: Floats, groups: i
     spare = max(groups - fitted, groups / 4)
     seen = groups * float(np.sum(inverse * scatter)) / fitted
     weight = _UNIT_DISPERSION_WEIGHT
-    return max((seen + weight) / (spare + weight), _LEAST_DISPERSION)
+    return max((seen + weight) / (spare + weight), _MIN_DISPERSION)
 
 
 def _trust(groups: Floats) -> Floats:

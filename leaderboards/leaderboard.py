@@ -1,224 +1,71 @@
-"""Turn a board's results into its leaderboard."""
+"""What a leaderboard holds."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import pairwise
-from statistics import NormalDist
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-import numpy as np
-
-from leaderboards import notes, records
-from leaderboards.fit import Fit, fit
-from leaderboards.model import Model
-from leaderboards.outcomes import Outcomes, merge
 from leaderboards.records import Record
-from leaderboards.results import Floats, Ints, Player, Results
-from leaderboards.scale import MEAN, Z95, Bound
-from leaderboards.standings import Advantage, Leaderboard, Row
-
-__all__ = ["Advantage", "Bound", "Leaderboard", "Record", "Row", "anchor_names", "rate"]
+from leaderboards.results import Floats, Ints
+from leaderboards.scale import Bound
 
 
-def rate(
-    results: Results, *, prior_sd: float = 1000.0, anchor: tuple[str, float] | None = None
-) -> Leaderboard:
-    """Fit all the results at once. An anchor that has no rating on this board gets a note."""
-    players = len(results.players)
-    if not len(results.match):
-        nothing = np.zeros((players, players, 3), dtype=np.int64)
-        return _unrated(results, _counted(results, None), nothing, 0, notes.NO_MATCHES)
-    outcomes = merge(results)
-    matches = len(outcomes.match_outcome)
-    rows = _counted(results, outcomes)
-    model = Model(outcomes, players)
-    meetings = records.meetings(model)
-    has_beaten_itself = meetings[:, :, 0].trace() > 0
-    meetings[np.diag_indices(players)] = 0
-    if results.decisions == 0:
-        return _unrated(results, rows, meetings, matches, notes.NO_DECISIONS)
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """One bot. If it is unrated, everything about its rating is None."""
 
-    bounds = {player: bound for player in range(players) if (bound := _bound(meetings[player]))}
-    fitted = fit(model, prior_sd, bounds)
-    covariance, gap_sd = fitted.covariance(), fitted.gap_sd()
-    pools = _pools(results, fitted)
-    rated = [player for pool in pools for player in pool]
-    fixed = anchor_names(results.players).get(anchor[0]) if anchor else None
-    if fixed is not None and not _is_rated(fitted, fixed):
-        fixed = None
-
-    for pool_number, pool in enumerate(pools, 1):
-        shift, sd = MEAN, np.sqrt(np.maximum(np.diag(covariance), 0))
-        if anchor and fixed is not None and fitted.pool[fixed] == fitted.pool[pool[0]]:
-            shift, sd = anchor[1] - fitted.elo[fixed], gap_sd[fixed]
-        for rank, (player, tier, chance) in enumerate(_tiers(pool, fitted.elo, gap_sd), 1):
-            elo, margin = float(fitted.elo[player] + shift), float(Z95 * sd[player])
-            rows[player] = replace(
-                rows[player],
-                rank=rank,
-                elo=elo,
-                low=elo - margin,
-                high=elo + margin,
-                bound=bounds.get(player),
-                stronger_than_next=chance,
-                tier=tier,
-                pool=pool_number,
-            )
-
-    order = rated + [player for player in _by_name(results) if rows[player].elo is None]
-    remarks = [*results.notes, *notes.on_rows([rows[player] for player in order])]
-    if has_beaten_itself:
-        remarks.append(notes.BEST_SEAT)
-    if confounded := [rows[player].bot for player in rated if fitted.confounded[player]]:
-        remarks.append(notes.confounded(confounded))
-    for pool in pools:
-        if leaders := _unbeaten(pool, meetings):
-            remarks.append(notes.unbeaten([rows[player].bot for player in leaders]))
-    if hidden := sum(row.matches > 0 for row in rows) - sum(rows[p].matches > 0 for p in order):
-        remarks.append(notes.superseded(hidden))
-    if anchor:
-        remarks.append(notes.no_anchor(anchor[0]) if fixed is None else notes.anchored(*anchor))
-    return Leaderboard(
-        board=results.board,
-        matches=matches,
-        notes=remarks,
-        rows=[rows[player] for player in order],
-        advantages=list(_advantages(results, model, fitted, gap_sd)),
-        anchor=None if fixed is None else rows[fixed].bot,
-        meetings=meetings[order][:, order],
-        covariance=covariance[rated][:, rated],
-        gap_sd=gap_sd[rated][:, rated],
-    )
+    rank: int | None = None
+    """From 1, within the pool."""
+    bot: str
+    """Its name, or NAME@VERSION where several versions are shown."""
+    elo: float | None = None
+    low: float | None = None
+    high: float | None = None
+    matches: int
+    wins: int
+    draws: int
+    losses: int
+    faults: int
+    version: str
+    remote: bool
+    bound: Bound | None = None
+    stronger_than_next: float | None = None
+    """The chance that it is stronger than the next row, if that is of the same pool."""
+    tier: int | None = None
+    """From 1, within the pool. The results can't tell a bot from the next of its tier."""
+    pool: int | None = None
+    """From 1. Pools never met, and their ratings don't compare."""
+    roles: Mapping[str, Record]
+    """Its results in each role that it was dealt."""
 
 
-def _labels(players: Sequence[Player]) -> list[str]:
-    """What each player is called: its name, with its version where the name would not do."""
-    shown = Counter(player.name for player in players if player.shown)
-    return [
-        player.name if player.shown and shown[player.name] == 1 else player.full_name
-        for player in players
-    ]
+@dataclass(frozen=True)
+class Advantage:
+    """What a side gains by having one role in all its seats rather than another, in Elo."""
+
+    role: str
+    over: str
+    elo: float
+    low: float
+    high: float
 
 
-def anchor_names(players: Sequence[Player]) -> dict[str, int]:
-    """The names by which an anchor may be given, and the player that each means."""
-    full_names = {player.full_name: index for index, player in enumerate(players)}
-    return full_names | {label: index for index, label in enumerate(_labels(players))}
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Leaderboard:
+    """Rows run from best to worst, pool by pool, with the unrated last."""
 
+    board: str
+    matches: int
+    notes: Sequence[str]
+    rows: Sequence[Row]
+    advantages: Sequence[Advantage]
+    anchor: str | None
+    """The bot whose rating is fixed, if one is."""
+    meetings: Ints
+    """Rows by rows by wins, draws and losses. See `head_to_head`."""
+    covariance: Floats
+    """Rated rows by rated rows, in Elo squared, of the ratings about their pool's mean."""
+    gap_sd: Floats
+    """Rated rows by rated rows: the standard deviation of their difference, within a pool."""
 
-def _counted(results: Results, outcomes: Outcomes | None) -> list[Row]:
-    """An unrated row for each player."""
-    players, roles = len(results.players), len(results.roles)
-    totals: Ints = np.zeros((players, 3), dtype=np.int64)
-    by_role: Ints = np.zeros((players, roles, 3), dtype=np.int64)
-    if outcomes is not None:
-        totals = records.tally(outcomes, outcomes.seat_player, players)
-        owner = outcomes.seat_player * roles + outcomes.seat_role
-        by_role = records.tally(outcomes, owner, players * roles).reshape(by_role.shape)
-    faults = records.faults(results)
-    rows = []
-    for index, label in enumerate(_labels(results.players)):
-        record = Record(*totals[index].tolist())
-        in_roles = sorted(zip(results.roles, by_role[index].tolist(), strict=True))
-        rows.append(
-            Row(
-                bot=label,
-                matches=record.matches,
-                wins=record.wins,
-                draws=record.draws,
-                losses=record.losses,
-                faults=int(faults[index]),
-                version=results.players[index].version,
-                remote=results.players[index].remote,
-                roles={role: Record(*counts) for role, counts in in_roles if role and any(counts)},
-            )
-        )
-    return rows
-
-
-def _by_name(results: Results) -> list[int]:
-    shown = (index for index, player in enumerate(results.players) if player.shown)
-    return sorted(shown, key=lambda index: results.players[index].full_name)
-
-
-def _unrated(
-    results: Results, rows: Sequence[Row], meetings: Ints, matches: int, note: str
-) -> Leaderboard:
-    order = _by_name(results)
-    return Leaderboard(
-        board=results.board,
-        matches=matches,
-        notes=[*results.notes, note],
-        rows=[rows[player] for player in order],
-        advantages=[],
-        anchor=None,
-        meetings=meetings[order][:, order],
-        covariance=np.zeros((0, 0)),
-        gap_sd=np.zeros((0, 0)),
-    )
-
-
-def _is_rated(fitted: Fit, player: int) -> bool:
-    return bool(np.count_nonzero(fitted.pool == fitted.pool[player]) > 1)
-
-
-def _pools(results: Results, fitted: Fit) -> list[list[int]]:
-    """The shown players that have a rating: the largest pool first, and each from its best."""
-    pools: dict[int, list[int]] = {}
-    for player in _by_name(results):
-        if _is_rated(fitted, player):
-            pools.setdefault(int(fitted.pool[player]), []).append(player)
-    for pool in pools.values():
-        # Equal ratings go by name, and not by the rounding errors of one order of the rows.
-        pool.sort(key=lambda player: -round(float(fitted.elo[player]), 4))
-    return sorted(pools.values(), key=len, reverse=True)
-
-
-def _tiers(
-    pool: Sequence[int], elo: Floats, gap_sd: Floats
-) -> Iterator[tuple[int, int, float | None]]:
-    """Each player with its tier and its chance of being stronger than the next."""
-    tier = 1
-    for player, below in pairwise(pool):
-        z = float((elo[player] - elo[below]) / gap_sd[player, below])
-        yield player, tier, NormalDist().cdf(z)
-        tier += z > Z95
-    yield pool[-1], tier, None
-
-
-def _bound(meetings: Ints) -> Bound | None:
-    ahead, level, behind = meetings.sum(axis=0)
-    if level or bool(ahead) == bool(behind):
-        return None
-    return Bound.LOWER if ahead else Bound.UPPER
-
-
-def _unbeaten(pool: Sequence[int], meetings: Ints) -> Sequence[int]:
-    """The leaders who together have a perfect score against the rest, if no bound shows that."""
-    among = meetings[pool][:, pool]
-    conceded = among[:, :, 1] + among[:, :, 2]
-    for cut in range(2, len(pool) - 1):
-        if not conceded[:cut, cut:].any() and among[:cut, cut:].any():
-            above, below = pool[cut - 1], pool[cut]
-            if not (_bound(meetings[above]) or _bound(meetings[below])):
-                return pool[:cut]
-    return []
-
-
-def _advantages(results: Results, model: Model, fitted: Fit, gap_sd: Floats) -> Iterator[Advantage]:
-    """Each term against one that it met: the commonest, and of those the weakest."""
-    counts = Counter(term.role for term in model.terms)
-    names = {
-        index: (results.roles[role] or "no role") + (f" ×{seats}" if counts[role] > 1 else "")
-        for index, (role, seats) in enumerate(model.terms, model.players)
-    }
-    pools: dict[int, list[int]] = {}
-    for term in sorted(names, key=names.__getitem__):
-        pools.setdefault(int(fitted.pool[term]), []).append(term)
-    for pool in pools.values():
-        base = min(pool, key=lambda term: (-fitted.groups[term], round(float(fitted.elo[term]), 4)))
-        for term in pool:
-            if term != base:
-                elo = float(fitted.elo[term] - fitted.elo[base])
-                margin = float(Z95 * gap_sd[term, base])
-                yield Advantage(names[term], names[base], elo, elo - margin, elo + margin)
+    def head_to_head(self, row: int, other: int) -> Record:
+        """How often the bot of one row finished ahead of, level with and behind another's."""
+        return Record(*self.meetings[row, other].tolist())

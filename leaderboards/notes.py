@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from leaderboards.leaderboard import Row
 from leaderboards.scale import Bound
-from leaderboards.standings import Row
 
 NO_MATCHES = "There are no matches to rate, so no bot is rated."
 NO_DECISIONS = (
@@ -20,7 +20,7 @@ ZERO_AND_ONE = (
     "upside down: write 1 for the winner and 2 for the loser."
 )
 
-_MOST_NAMES = 6
+_MAX_NAMES = 6
 
 
 def on_rows(rows: Sequence[Row]) -> Iterator[str]:
@@ -99,6 +99,6 @@ def no_anchor(bot: str) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    if len(names) > _MOST_NAMES:
-        names = [*names[: _MOST_NAMES - 1], f"{len(names) - _MOST_NAMES + 1} more"]
+    if len(names) > _MAX_NAMES:
+        names = [*names[: _MAX_NAMES - 1], f"{len(names) - _MAX_NAMES + 1} more"]
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))

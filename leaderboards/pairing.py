@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import ndtr
 
 from leaderboards.fit import gap_variances
+from leaderboards.leaderboard import Leaderboard
 from leaderboards.results import Flags, Floats, Ints
 from leaderboards.scale import ELO, Z95
-from leaderboards.standings import Leaderboard
 
 _UNKNOWN_SD = 400.0
 """The doubt about a bot with no rating, or about where a pool lies."""

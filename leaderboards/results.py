@@ -13,7 +13,7 @@ Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Player:
+class RatedBot:
     """One version of a bot."""
 
     name: str
@@ -32,7 +32,7 @@ class Results:
     """Columns of equal length. Rows may come in any order; sorted by match is the fastest."""
 
     board: str
-    players: Sequence[Player]
+    players: Sequence[RatedBot]
     roles: Sequence[str]
     match: Ints
     """Any ids."""

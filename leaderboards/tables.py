@@ -11,11 +11,11 @@ from itertools import groupby, pairwise
 from tabulate import tabulate
 
 from leaderboards import notes
-from leaderboards.formats import Form
+from leaderboards.escape import csv_cell, markdown, strip_control
+from leaderboards.formats import OutputFormat
+from leaderboards.leaderboard import Leaderboard, Row
 from leaderboards.records import Record
 from leaderboards.scale import Bound
-from leaderboards.standings import Leaderboard, Row
-from leaderboards.text import csv_cell, markdown, plain
 
 WIDTH = 100
 _GUTTER = 2
@@ -25,15 +25,15 @@ _TOO_CLOSE = "≈ marks a bot that the results can't tell from the next."
 
 def render(leaderboards: Sequence[Leaderboard], format: str, *, detail: bool = False) -> str:
     """The text to print, with no final newline. `detail` adds head-to-head results."""
-    match Form(format):
-        case Form.JSON:
+    match OutputFormat(format):
+        case OutputFormat.JSON:
             boards = [as_json(board, detail=detail) for board in leaderboards]
             return json.dumps(boards, indent=2, allow_nan=False)
-        case Form.CSV:
+        case OutputFormat.CSV:
             return _csv(leaderboards, detail)
-        case Form.MARKDOWN:
+        case OutputFormat.MARKDOWN:
             style = _MARKDOWN
-        case Form.TABLE:
+        case OutputFormat.TABLE:
             style = _TERMINAL
     blocks = [block for board in leaderboards for block in _blocks(board, style, detail)]
     if len(leaderboards) > 1:
@@ -146,7 +146,7 @@ class _Style:
         return textwrap.fill(text, WIDTH, subsequent_indent="  ") if self.wraps else text
 
 
-_TERMINAL = _Style(plain, _terminal_table, heading="", bullet="", wraps=True)
+_TERMINAL = _Style(strip_control, _terminal_table, heading="", bullet="", wraps=True)
 _MARKDOWN = _Style(markdown, _markdown_table, heading="## ", bullet="- ", wraps=False)
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from engine.catalog import find_game, game_ids
 from engine.chance import Chance, deal_from_seed
-from engine.conformance.facts import boards
-from engine.conformance.record import fingerprint
-from engine.errors import BadInput, Failure
+from engine.conformance.metadata import boards
+from engine.conformance.trajectory import fingerprint
+from engine.errors import ArenaError, BadInput
 from engine.game import Board, Game
 from engine.match import Match, play_randomly
 from engine.playthrough import playthrough
@@ -43,7 +43,7 @@ def update(game: Game, path: Path) -> bool:
     before, after = _fingerprints(old), _fingerprints(new)
     changed = [board for board in before if before[board] != after.get(board, before[board])]
     if changed and game.rules_version <= _version(old):
-        raise Failure(
+        raise ArenaError(
             f"Play has changed on {', '.join(changed)}, so stored replays would play out "
             f"otherwise. Raise the rules_version of {game.id} to {_version(old) + 1}."
         )
@@ -66,7 +66,7 @@ def main(arguments: list[str]) -> int:
         try:
             if update(find_game(game_id), path):
                 print(f"wrote {path}")
-        except (BadInput, Failure) as error:
+        except (BadInput, ArenaError) as error:
             print(error, file=sys.stderr)
             status = 2 if isinstance(error, BadInput) else 1
     return status

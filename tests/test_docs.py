@@ -7,8 +7,8 @@ import pytest
 from typer.main import get_command
 
 from arena.cli import app
-from arena.tomlfile import parse_toml, read_toml
-from arena.tournament.config import Tournament
+from arena.config.toml import parse_toml, read_toml
+from arena.config.tournament import Tournament
 from tests.support.command import arena
 from tests.support.pages import ROOT
 

@@ -10,7 +10,6 @@ import typer
 
 from arena.cli import (
     check,
-    compete,
     duel,
     faults,
     final,
@@ -23,12 +22,13 @@ from arena.cli import (
     results,
     run,
     serve,
+    submit,
     team,
     verify,
 )
 from arena.cli.console import fail
 from engine.catalog import game_ids
-from engine.errors import BadInput, Failure
+from engine.errors import ArenaError, BadInput
 from engine.referee.process import HostError
 
 app = typer.Typer(
@@ -67,9 +67,9 @@ for command in (
     serve.serve,
     final.final,
     final.standings,
-    compete.submit,
-    compete.connect,
-    compete.status,
+    submit.submit,
+    submit.connect,
+    submit.status,
 ):
     app.command(help=_with_a_real_game(command.__doc__), short_help=_summary(command.__doc__))(
         command
@@ -110,7 +110,7 @@ def main() -> None:
         app(prog_name="arena")
     except BadInput as error:
         fail(str(error), 2)
-    except (Failure, HostError) as error:
+    except (ArenaError, HostError) as error:
         fail(str(error), 1)
     except OSError as error:
         where = f' ("{error.filename}")' if error.filename else ""

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from arena.cli import options
-from arena.cli.console import harmless, say
+from arena.cli.console import info, strip_control_codes
 from engine.errors import BadInput
 
 
@@ -35,30 +35,30 @@ def check(
     Example: arena check my-bot
     """
     if server is not None:
-        from arena.cli import afar
+        from arena.cli import remote
 
-        afar.refuse_flags(param=param, move_time=move_time, time_bank=time_bank)
-        afar.refuse_flags(
+        remote.refuse_flags(param=param, move_time=move_time, time_bank=time_bank)
+        remote.refuse_flags(
             start_time=start_time, sandbox=sandbox, fetch=fetch, strict=strict or None
         )
-        afar.check(server, ca, bot, game or [])
+        remote.check(server, ca, bot, game or [])
     import asyncio
 
-    from arena.authoring.checkup import Checkup, check_bot
-    from arena.authoring.findings import findings
-    from arena.packages.sources import open_sources
-    from arena.play.orders import Conditions
-    from arena.play.stage import open_stage
-    from arena.store.kept import find_kept
-    from arena.tournament.config import Venue
-    from arena.tournament.field import boards_for
+    from arena.config.tournament import RunSettings
+    from arena.devtools.check import CheckResult, check_bot
+    from arena.devtools.check_report import format_check
+    from arena.packages.resolve import open_resolver
+    from arena.store.versions import resolve_version
+    from arena.tournament.entrants import boards_for
+    from arena.worker.match_runner import open_runner
+    from arena.worker.messages import WorkerSettings
     from engine.catalog import parse_board
 
     limits = {"move_time": move_time, "time_bank": time_bank, "start_time": start_time}
-    venue = options.with_flags(Venue(), **limits).with_sandbox(sandbox, fetch)
-    conditions = Conditions(b"", venue.limits, venue.hosting)
-    with open_sources(partial(find_kept, options.RESULTS)) as sources:
-        (package,) = sources.with_params([sources.pack(bot)], param or [])
+    settings = options.with_flags(RunSettings(), **limits).with_sandbox(sandbox, fetch)
+    worker_settings = WorkerSettings(b"", settings.limits, settings.hosting)
+    with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
+        (package,) = resolver.with_params([resolver.pack(bot)], param or [])
         try:
             for declared in package.manifest.games:
                 parse_board(declared)
@@ -66,15 +66,15 @@ def check(
             raise BadInput(f"{package.name}: games: {error}") from None
         boards = [parse_board(name) for name in game] if game else boards_for([package])
 
-        async def examine() -> Checkup:
-            async with open_stage(conditions, sources.shelf.path) as stage:
-                return await check_bot(stage, package, boards, say)
+        async def examine() -> CheckResult:
+            async with open_runner(worker_settings, resolver.archives.path) as runner:
+                return await check_bot(runner, package, boards, info)
 
         if package.manifest.build or package.manifest.requirements:
-            say(f"Building {package.name}")
-        checkup = asyncio.run(examine())
-    print(harmless("\n".join(findings(checkup, package, conditions))))
-    if strict and not all(board.reproducible for board in checkup.boards):
-        say("With --strict, a bot that is not reproducible fails.")
+            info(f"Building {package.name}")
+        check_result = asyncio.run(examine())
+    print(strip_control_codes("\n".join(format_check(check_result, package, worker_settings))))
+    if strict and not all(board.reproducible for board in check_result.boards):
+        info("With --strict, a bot that is not reproducible fails.")
         sys.exit(1)
-    sys.exit(0 if checkup.passed else 1)
+    sys.exit(0 if check_result.passed else 1)

@@ -7,24 +7,26 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from leaderboards.text import plain
+from leaderboards.escape import strip_control
 
 
-def harmless(text: str) -> str:
+def strip_control_codes(text: str) -> str:
     """The text with its lines kept, and with nothing that a terminal would act on."""
-    return "\n".join(plain(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n"))
+    return "\n".join(
+        strip_control(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n")
+    )
 
 
-def say(message: str = "") -> None:
-    print(harmless(message), file=sys.stderr, flush=True)
+def info(message: str = "") -> None:
+    print(strip_control_codes(message), file=sys.stderr, flush=True)
 
 
 def fail(message: str, status: int) -> NoReturn:
-    say(f"error: {message}")
+    info(f"error: {message}")
     sys.exit(status)
 
 
-def command(*arguments: object) -> str:
+def format_command(*arguments: object) -> str:
     """A command line that runs this same `arena`, even if it is not on the user's PATH."""
     called, on_path = Path(sys.argv[0]), shutil.which("arena")
     if called.stem != "arena":
@@ -36,5 +38,5 @@ def command(*arguments: object) -> str:
     return shlex.join([*program, *map(str, arguments)])
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
+def pluralize(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from arena.cli import options
-from arena.cli.console import command, harmless
-from engine.errors import unknown
+from arena.cli.console import format_command, strip_control_codes
+from engine.errors import unknown_name_error
 from engine.faults import FaultKind
 
 if TYPE_CHECKING:
-    from arena.store.reader import Reader
+    from arena.store.reader import ResultsReader
 
 _VERBS = {
     FaultKind.CRASH: "crashed",
@@ -38,11 +38,11 @@ def faults(
     Example: arena faults results --bot alice
     """
     if server is not None:
-        from arena.cli import afar
+        from arena.cli import remote
 
-        afar.faults(server, ca, bot, limit)
+        remote.faults(server, ca, bot, limit)
         return
-    from arena.inquiry.explain import count_faults, explain_exclusion, explain_fault, varied
+    from arena.report.faults import count_faults, diverse_sample, explain_exclusion, explain_fault
     from arena.store.reader import read
 
     with read(folder) as store:
@@ -55,29 +55,31 @@ def faults(
         ]
         if found:
             parts.append(count_faults(found))
-        for each in islice(varied(found), limit):
-            again = command("replay", folder, "--match", each.match, "--ask", each.fault.seat)
+        for each in islice(diverse_sample(found), limit):
+            again = format_command(
+                "replay", folder, "--match", each.match, "--ask", each.fault.seat
+            )
             parts.append(f"{explain_fault(store, each)}\n  Ask it again: {again}")
     if len(found) > limit:
         parts.append(f"{len(found) - limit:,} more. Show them with --limit {len(found)}.")
-    print(harmless("\n\n".join(parts) or "No faults."))
+    print(strip_control_codes("\n\n".join(parts) or "No faults."))
 
 
 def _check(board: str) -> str:
-    return f"{command('check', '--game', board)} PATH_OF_THE_BOT"
+    return f"{format_command('check', '--game', board)} PATH_OF_THE_BOT"
 
 
-def _keys(store: "Reader", bot: str | None) -> set[str]:
+def _keys(store: "ResultsReader", bot: str | None) -> set[str]:
     versions = store.versions()
     if bot in versions:
         return {bot}
     shown = {key: each.package.name for key, each in versions.items() if each.shown}
     if bot is not None and bot not in shown.values():
-        raise unknown("bot", bot, set(shown.values()))
+        raise unknown_name_error("bot", bot, set(shown.values()))
     return {key for key, name in shown.items() if bot in (None, name)}
 
 
-def summarise_faults(store: "Reader") -> Iterator[str]:
+def summarise_faults(store: "ResultsReader") -> Iterator[str]:
     """A line for each bot that has faulted, with the command that says more."""
     versions = store.versions()
     counts: defaultdict[str, dict[FaultKind, int]] = defaultdict(dict)
@@ -88,5 +90,5 @@ def summarise_faults(store: "Reader") -> Iterator[str]:
         played = sum(store.count(lineup) for lineup in store.lineups() if key in lineup.members)
         what = " and ".join(f"{_VERBS[kind]} in {matches:,}" for kind, matches in kinds.items())
         name = versions[key].package.name
-        see = command("faults", store.folder, "--bot", name)
+        see = format_command("faults", store.folder, "--bot", name)
         yield f"{name} {what} of {played:,} matches. See them with: {see}"

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from arena.cli import options
-from arena.cli.console import command, say
+from arena.cli.console import format_command, info
 from engine.errors import BadInput
 
 if TYPE_CHECKING:
-    from arena.competition.config import Competition
     from arena.competition.registry import Registry
+    from arena.config.competition import Competition
 
 File = Annotated[
     Path | None,
@@ -22,7 +22,7 @@ File = Annotated[
 ]
 
 
-class StandingsForm(StrEnum):
+class StandingsFormat(StrEnum):
     TABLE = "table"
     CSV = "csv"
 
@@ -46,52 +46,54 @@ def final(
     Example: arena final competition.toml
     """
     from arena.cli.run import play_and_show
-    from arena.competition.final import final_contests, final_terms, find_competition, why_open
-    from arena.packages.archive import Shelf
-    from arena.packages.sources import Sources
-    from arena.report.overall import forget_overall
-    from arena.store.kept import find_kept
-    from arena.store.layout import ARCHIVES
+    from arena.competition.final import final_settings, find_competition, open_reason, plan_final
+    from arena.config.layout import ARCHIVES
+    from arena.packages.archive import ArchiveStore
+    from arena.packages.resolve import BotResolver
+    from arena.report.final_standings import delete_standings
+    from arena.store.versions import resolve_version
     from arena.store.writer import write
 
-    config, registry = find_competition(file, out, say)
-    if (still_open := why_open(config, registry)) and not now:
+    config, registry = find_competition(file, out, info)
+    if (still_open := open_reason(config, registry)) and not now:
         raise BadInput(f"{still_open} Wait, or add --now.")
     entrants = registry.entrants()
-    contests = final_contests(config, entrants, matches)
-    terms = options.with_flags(final_terms(config), workers=workers, ray_address=ray_address)
-    forget_overall(terms.out)
-    sources = Sources(Shelf(config.out / ARCHIVES), partial(find_kept, config.out))
+    plans = plan_final(config, entrants, matches)
+    terms = options.with_flags(final_settings(config), workers=workers, ray_address=ray_address)
+    delete_standings(terms.out)
+    resolver = BotResolver(
+        ArchiveStore(config.out / ARCHIVES), partial(resolve_version, config.out)
+    )
     if terms.out.exists():  # A team may have been disqualified since the last sitting.
         with write(terms.out) as store:
             store.withdraw({team.name for team in registry.teams()} - entrants.keys())
-    play_and_show(terms, contests, sources, fresh)
-    _publish(config, registry, terms.out, still_open or why_open(config, registry))
-    say(f"Anyone's check:  {command('verify', terms.out)}")
+    play_and_show(terms, plans, resolver, fresh)
+    _publish(config, registry, terms.out, still_open or open_reason(config, registry))
+    info(f"Anyone's check:  {format_command('verify', terms.out)}")
 
 
 def _publish(config: "Competition", registry: "Registry", folder: Path, doubt: str | None) -> None:
     from arena.competition import standings as tables
-    from arena.report.overall import SHEET, keep_overall
+    from arena.config.layout import SITE
+    from arena.report.final_standings import SHEET, save_standings
     from arena.report.site import write_site
-    from arena.store.layout import SITE
     from arena.store.reader import read
 
     with read(folder) as store:
         table = tables.standings(config, registry.teams(), store, provisional=bool(doubt))
-        keep_overall(folder, tables.as_overall(table, config.title), tables.as_csv(table))
+        save_standings(folder, tables.as_overall(table, config.title), tables.as_csv(table))
         print(f"\n{tables.as_table(table)}", flush=True)
         if doubt:
-            say(f"These are provisional. {doubt}")
+            info(f"These are provisional. {doubt}")
         front_page = write_site(store, folder / SITE)
-    say(f"\nThe standings:   {folder / SHEET}")
-    say(f"The site:        {front_page.resolve().as_uri()}")
+    info(f"\nThe standings:   {folder / SHEET}")
+    info(f"The site:        {front_page.resolve().as_uri()}")
 
 
 def standings(
     file: File = None,
     out: options.Out = None,
-    format: Annotated[StandingsForm, Option(case_sensitive=False)] = StandingsForm.TABLE,
+    format: Annotated[StandingsFormat, Option(case_sensitive=False)] = StandingsFormat.TABLE,
 ) -> None:
     """List every team, with its rank on each board and its points overall.
 
@@ -101,26 +103,26 @@ def standings(
     Example: arena standings competition.toml --format csv
     """
     from arena.competition import standings as tables
-    from arena.competition.final import find_competition, why_provisional
-    from arena.report.overall import read_overall
-    from arena.store.layout import FINAL
+    from arena.competition.final import find_competition, provisional_reason
+    from arena.config.layout import FINAL
+    from arena.report.final_standings import read_standings
     from arena.store.reader import read
 
-    config, registry = find_competition(file, out, say)
-    decided = read_overall(config.out / FINAL)
+    config, registry = find_competition(file, out, info)
+    decided = read_standings(config.out / FINAL)
     doubt: str | None = "They are from the ladder, and `arena final` decides."
     if decided:
-        doubt = why_provisional(config, registry, decided)
+        doubt = provisional_reason(config, registry, decided)
     with read(config.out / FINAL if decided else config.out) as store:
         table = tables.standings(config, registry.teams(), store, provisional=bool(doubt))
-    if format is StandingsForm.CSV:
+    if format is StandingsFormat.CSV:
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         print(tables.as_csv(table), flush=True)
         for note in table.notes:
-            say(note)
+            info(note)
     else:
         print(tables.as_table(table), flush=True)
     if doubt:
-        say(f"These are provisional. {doubt}")
+        info(f"These are provisional. {doubt}")
     elif tables.as_overall(table, config.title) != decided:
-        say("The final's site and standings.csv say otherwise. `arena final` writes them anew.")
+        info("The final's site and standings.csv say otherwise. `arena final` writes them anew.")

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument
 
-from arena.cli.console import command, say
+from arena.cli.console import format_command, info
 from engine.catalog import describe_values, find_game, game_ids
-from engine.errors import Failure
-from engine.game import Game, spell
+from engine.errors import ArenaError
+from engine.game import Game, format_option
 
 
 def games(
@@ -25,7 +25,7 @@ def games(
     if game is None:
         rows = [[each.id, each.title, _seats(each)] for each in _loadable()]
         print(tabulate(rows, ["game", "title", "seats"], disable_numparse=True))
-        print(f"\nMore on one: {command('games', rows[0][0])}")
+        print(f"\nMore on one: {format_command('games', rows[0][0])}")
         return
     found = find_game(game.partition(":")[0])
     facts = [
@@ -40,7 +40,7 @@ def games(
         rows = [
             [
                 each.name,
-                spell(each.default),
+                format_option(each.default),
                 describe_values(each),
                 "House: " * each.house + each.help,
             ]
@@ -49,15 +49,15 @@ def games(
         headers = ["option", "default", "values", ""]
         print(f"\n{tabulate(rows, headers, disable_numparse=True, maxcolwidths=50)}")
     board = list(found.showcase or [found.id])[-1]
-    print(f"\nPlay it yourself: {command('match', board, 'human', 'random')}")
+    print(f"\nPlay it yourself: {format_command('match', board, 'human', 'random')}")
 
 
 def _loadable() -> Iterator[Game]:
     for game_id in game_ids():
         try:
             yield find_game(game_id)
-        except Failure as error:
-            say(str(error))
+        except ArenaError as error:
+            info(str(error))
 
 
 def _seats(game: Game) -> str:

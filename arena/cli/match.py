@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Argument, Option
 
 from arena.cli import options
-from arena.cli.console import harmless, say
+from arena.cli.console import info, strip_control_codes
 from engine.errors import BadInput
 from engine.faults import Fault
 from engine.game import Board
 
 if TYPE_CHECKING:
-    from engine.referee.table import Table
+    from engine.referee.live_match import LiveMatch
 
 T = TypeVar("T")
 
@@ -48,58 +48,60 @@ def match(
     Example: arena match GAME my_bot.py random --seed 7
     """
     if server is not None:
-        from arena.cli import afar
+        from arena.cli import remote
 
-        afar.refuse_flags(seed=seed, trace=trace or None, param=param)
-        afar.refuse_flags(sandbox=sandbox, fetch=fetch)
-        afar.refuse_flags(move_time=move_time, time_bank=time_bank, start_time=start_time)
-        afar.match(server, ca, board, bots)
+        remote.refuse_flags(seed=seed, trace=trace or None, param=param)
+        remote.refuse_flags(sandbox=sandbox, fetch=fetch)
+        remote.refuse_flags(move_time=move_time, time_bank=time_bank, start_time=start_time)
+        remote.match(server, ca, board, bots)
         return
     import asyncio
     import secrets
 
-    from arena.authoring.exhibition import Visitor, exhibition
-    from arena.packages.package import Package
-    from arena.packages.sources import open_sources
-    from arena.play.orders import Conditions
-    from arena.play.stage import open_stage
-    from arena.store.kept import find_kept
-    from arena.tournament.config import Entry, Venue
-    from arena.tournament.field import pack_entries
+    from arena.config.tournament import BotEntry, RunSettings
+    from arena.devtools.single_match import ManualPlayer, play_match
+    from arena.packages.resolve import open_resolver
+    from arena.packages.version import BotVersion
+    from arena.store.versions import resolve_version
+    from arena.tournament.entrants import pack_entries
+    from arena.worker.match_runner import open_runner
+    from arena.worker.messages import WorkerSettings
     from engine.catalog import parse_board
     from engine.chance import deal_from_seed
 
     playing = parse_board(board)
     limits = {"move_time": move_time, "time_bank": time_bank, "start_time": start_time}
-    venue = options.with_flags(Venue(), **limits).with_sandbox(sandbox, fetch)
+    settings = options.with_flags(RunSettings(), **limits).with_sandbox(sandbox, fetch)
     seed = str(secrets.randbelow(10**9)) if seed is None else seed
     by_seat = _seat(playing, bots)
-    with open_sources(partial(find_kept, out)) as sources:
-        given = [bot for bot in dict.fromkeys(bots) if bot not in list(Visitor)]
-        packed = pack_entries(sources, [Entry(bot=bot) for bot in given], None)
-        packages = dict(zip(given, sources.with_params(packed, param or []), strict=True))
+    with open_resolver(partial(resolve_version, out)) as resolver:
+        given = [bot for bot in dict.fromkeys(bots) if bot not in list(ManualPlayer)]
+        packed = pack_entries(resolver, [BotEntry(bot=bot) for bot in given], None)
+        packages = dict(zip(given, resolver.with_params(packed, param or []), strict=True))
         for package in packages.values():
             if not package.plays(playing.game.id):
                 plays = ", ".join(package.manifest.games)
                 raise BadInput(f"{package.name} doesn't play {playing.game.id}, only: {plays}.")
-        seated = [packages[bot] if bot in packages else Visitor(bot) for bot in by_seat]
+        seated = [packages[bot] if bot in packages else ManualPlayer(bot) for bot in by_seat]
 
-        async def play() -> "Table":
-            conditions = Conditions(b"", venue.limits, venue.hosting)
-            async with open_stage(conditions, sources.shelf.path, echo=True) as stage:
+        async def play() -> "LiveMatch":
+            worker_settings = WorkerSettings(b"", settings.limits, settings.hosting)
+            async with open_runner(worker_settings, resolver.archives.path, echo=True) as runner:
                 tracer = partial(_trace, playing) if trace else None
-                return await exhibition(stage, playing, deal_from_seed(seed), seated, say, tracer)
+                return await play_match(runner, playing, deal_from_seed(seed), seated, info, tracer)
 
-        table = asyncio.run(play())
-    names = [who.name if isinstance(who, Package) else str(who) for who in seated]
-    humans = [seat for seat, who in enumerate(seated) if who is Visitor.HUMAN]
+        live_match = asyncio.run(play())
+    names = [who.name if isinstance(who, BotVersion) else str(who) for who in seated]
+    humans = [seat for seat, who in enumerate(seated) if who is ManualPlayer.HUMAN]
     for seat, who in enumerate(seated):
-        if who is Visitor.EXTERNAL and not (table.places[seat].answered or table.faults):
-            say(f"Seat {seat} had nothing to decide, so its stream ended with no message.")
-    human = max(humans, key=lambda seat: table.places[seat].told, default=None)
-    story = "\n".join(_story(table, names, seed, human))
+        if who is ManualPlayer.EXTERNAL and not (
+            live_match.seat_states[seat].answered or live_match.faults
+        ):
+            info(f"Seat {seat} had nothing to decide, so its stream ended with no message.")
+    human = max(humans, key=lambda seat: live_match.seat_states[seat].events_sent, default=None)
+    story = "\n".join(_story(live_match, names, seed, human))
     # With --trace, standard output is nothing but JSON.
-    say(story) if trace else print(harmless(story))
+    info(story) if trace else print(strip_control_codes(story))
 
 
 def _seat(board: Board, bots: Sequence[T]) -> list[T]:
@@ -115,30 +117,32 @@ def _seat(board: Board, bots: Sequence[T]) -> list[T]:
     return [bots[min(slots[seat], len(bots) - 1)] for seat in range(board.seats)]
 
 
-def _story(table: "Table", names: Sequence[str], seed: str, human: int | None) -> list[str]:
-    from arena.authoring.exhibition import Visitor
-    from arena.inquiry.explain import log_end
-    from arena.inquiry.retell import describe_forfeit
-    from engine.story import describe_outcome, tell_events
+def _story(
+    live_match: "LiveMatch", names: Sequence[str], seed: str, human: int | None
+) -> list[str]:
+    from arena.devtools.single_match import ManualPlayer
+    from arena.report.faults import log_tail
+    from arena.report.transcript import describe_forfeit
+    from engine.transcript import describe_outcome, narrate_events
 
     def forfeit(fault: Fault) -> list[str]:
-        if names[fault.seat] == Visitor.HUMAN:
+        if names[fault.seat] == ManualPlayer.HUMAN:
             return [f"human (seat {fault.seat}) gave up. Random play finished their part."]
         # The rest of the match has pushed the bot's own output off the screen.
-        return [describe_forfeit(names[fault.seat], fault), *log_end(fault.log, lines=4)]
+        return [describe_forfeit(names[fault.seat], fault), *log_tail(fault.log, lines=4)]
 
-    state = table.match.state
+    state = live_match.match.state
     if human is None:
-        events = tell_events(state)
+        events = narrate_events(state)
     else:  # They have seen the rest already.
-        events = tell_events(state, human, table.places[human].told)
+        events = narrate_events(state, human, live_match.seat_states[human].events_sent)
     return [
         *events,
         "",
-        f"{table.match.board}, with --seed {seed}",
+        f"{live_match.match.board}, with --seed {seed}",
         *(f"  seat {seat}: {name} ({state.role(seat)})" for seat, name in enumerate(names)),
-        *(line for fault in table.faults for line in forfeit(fault)),
-        describe_outcome(table.outcome),
+        *(line for fault in live_match.faults for line in forfeit(fault)),
+        describe_outcome(live_match.outcome),
     ]
 
 

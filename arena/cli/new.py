@@ -23,16 +23,16 @@ def new(
 
     Example: arena new my-bot --language rust
     """
-    from arena import starters
+    from arena.devtools import scaffold
     from engine.catalog import parse_board
 
-    example = starters.default_game() if game is None else parse_board(game).game
-    starters.write(folder, language, example)
+    example = scaffold.default_game() if game is None else parse_board(game).game
+    scaffold.write(folder, language, example)
     # A bare name could be taken for a built-in bot's, or for a flag.
     bot = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
     print(
         f"Wrote a {language} bot. Start at its score function, in "
-        f"{folder / starters.FILE_TO_EDIT[language]}. Then try:\n"
+        f"{folder / scaffold.FILE_TO_EDIT[language]}. Then try:\n"
         f"  arena check {bot}\n"
         f"  arena match {example.id} {bot} random\n"
         f"  arena duel {example.id} {bot} random"

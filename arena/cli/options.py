@@ -8,9 +8,9 @@ from typer import Argument, Option
 from engine.errors import BadInput
 
 if TYPE_CHECKING:
-    from arena.tomlfile import Table
+    from arena.config.toml import ConfigModel
 
-T = TypeVar("T", bound="Table")
+T = TypeVar("T", bound="ConfigModel")
 
 RESULTS = Path("results")
 
@@ -60,7 +60,7 @@ def with_flags(config: T, **flags: Any) -> T:
     """The settings, with each flag that was given in place of the key of that name."""
     from pydantic import TypeAdapter, ValidationError
 
-    from arena.tomlfile import describe_problem
+    from arena.config.toml import describe_problem
 
     update = {}
     for name, value in flags.items():

@@ -7,13 +7,13 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from arena.cli.console import harmless
-from arena.units import show_duration
+from arena.cli.console import strip_control_codes
+from arena.config.units import format_duration
 
 _LOG_EVERY = 10.0
 
 
-class Meter:
+class ProgressBar:
     def __init__(self) -> None:
         self.status = ""
         """Shown in place of the total and the time left, by a run that can't know them."""
@@ -38,7 +38,7 @@ class Meter:
             self._bar.stop()
 
     def warn(self, message: str) -> None:
-        self._console.print(harmless(message), soft_wrap=True)
+        self._console.print(strip_control_codes(message), soft_wrap=True)
 
     def expect(self, matches: int) -> None:
         if not self._total:
@@ -52,7 +52,7 @@ class Meter:
         parts = [f"{self._done:,}{f' of {self._total:,}' * (not self.status)} matches"]
         if self._done:
             rate = self._done / (now - self._began)
-            left = f"{show_duration(max((self._total - self._done) / rate, 1))} left"
+            left = f"{format_duration(max((self._total - self._done) / rate, 1))} left"
             parts += [f"{rate:,.{0 if rate >= 10 else 2}f} a second", self.status or left]
         text = ", ".join(parts)
         self._bar.update(self._task, description=text, total=self._total, completed=self._done)

@@ -7,7 +7,7 @@ import typer
 
 from arena.cli.rating_options import Anchor, Format, HeadToHead, PriorSd, parse_anchor
 from engine.errors import BadInput
-from leaderboards.formats import Form
+from leaderboards.formats import OutputFormat
 
 
 def rate(
@@ -16,7 +16,7 @@ def rate(
     ],
     prior_sd: PriorSd = 1000.0,
     anchor: Anchor = None,
-    format: Format = Form.TABLE,
+    format: Format = OutputFormat.TABLE,
     head_to_head: HeadToHead = False,
 ) -> None:
     """Rate the results in a CSV file, from `arena export` or from anywhere else.
@@ -26,14 +26,14 @@ def rate(
 
     Example: arena rate results.csv --anchor random=1000
     """
-    from leaderboards import leaderboard, reader, tables
+    from leaderboards import csv_results, rate, tables
 
     parse_anchor(anchor)  # A slip in the flag shouldn't wait for a large file to be read.
     try:
-        boards = reader.read(file)
-    except reader.BadTable as error:
+        boards = csv_results.read(file)
+    except csv_results.BadTable as error:
         raise BadInput(str(error)) from error
-    names = {name for board in boards for name in leaderboard.anchor_names(board.players)}
+    names = {name for board in boards for name in rate.anchor_names(board.players)}
     fixed = parse_anchor(anchor, names)
-    rated = [leaderboard.rate(board, prior_sd=prior_sd, anchor=fixed) for board in boards]
+    rated = [rate.rate(board, prior_sd=prior_sd, anchor=fixed) for board in boards]
     print(tables.render(rated, format, detail=head_to_head))

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from engine.errors import BadInput, unknown
-from leaderboards.formats import Form
+from engine.errors import BadInput, unknown_name_error
+from leaderboards.formats import OutputFormat
 
 _PRIOR_SD_RANGE = (1, 1_000_000)
 _ANCHOR_LIMIT = 1_000_000
@@ -21,7 +21,8 @@ def _check_prior_sd(value: float) -> float:
 
 
 Format = Annotated[
-    Form, typer.Option("--format", case_sensitive=False, help="How to write the leaderboards.")
+    OutputFormat,
+    typer.Option("--format", case_sensitive=False, help="How to write the leaderboards."),
 ]
 PriorSd = Annotated[
     float,
@@ -68,7 +69,7 @@ def _complete(bot: str, bots: Collection[str]) -> str:
     starts = (bot, f"{name}@v{version}") if name and version else ()
     found = sorted(each for each in bots if each.startswith(starts))
     if not found:
-        raise unknown("bot to anchor called", bot, bots)
+        raise unknown_name_error("bot to anchor called", bot, bots)
     if len(found) > 1:
         raise BadInput(
             f"--anchor {bot} fits {len(found)} versions, such as {found[0]} and {found[1]}. "

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from arena.cli import options
-from arena.cli.console import harmless
-from engine.errors import BadInput, Failure
+from arena.cli.console import strip_control_codes
+from engine.errors import ArenaError, BadInput
 
 if TYPE_CHECKING:
-    from arena.store.reader import Reader
+    from arena.store.reader import ResultsReader
     from arena.store.records import StoredMatch
 
 
@@ -38,8 +38,8 @@ def replay(
 
     Example: arena replay results --match 5c0ffee15bad1dea-12-0
     """
-    from arena.inquiry.retell import retell
     from arena.lineups import MatchId
+    from arena.report.transcript import transcript
     from arena.store.reader import read
     from engine.replay import BrokenReplay
 
@@ -48,10 +48,10 @@ def replay(
     if html and (seat, ask) != (None, None):
         raise BadInput("--html goes without --seat and --ask: its page has a switch for each seat.")
     if server is not None:
-        from arena.cli import afar
+        from arena.cli import remote
 
-        afar.refuse_flags(html=html, sandbox=sandbox)
-        afar.replay(server, ca, match, seat, ask, bot)
+        remote.refuse_flags(html=html, sandbox=sandbox)
+        remote.replay(server, ca, match, seat, ask, bot)
         return
     with read(folder) as store:
         stored = store.match(MatchId.parse(match))
@@ -65,15 +65,19 @@ def replay(
                 _ask(store, stored, ask, bot, sandbox)
             else:
                 faults = [each.fault for each in store.faults(stored.id)]
-                print(harmless("\n".join(retell(stored, store.replay(stored), faults, seat))))
+                print(
+                    strip_control_codes(
+                        "\n".join(transcript(stored, store.replay(stored), faults, seat))
+                    )
+                )
         except BrokenReplay as error:
-            raise Failure(
+            raise ArenaError(
                 f"The replay is broken: {error}. Check the folder with: arena verify"
             ) from None
 
 
-def _write_page(store: "Reader", stored: "StoredMatch", file: Path) -> None:
-    from arena.report.screening import is_rated, screen
+def _write_page(store: "ResultsReader", stored: "StoredMatch", file: Path) -> None:
+    from arena.report.replay_page import is_rated, replay_page
     from leaderboards.site.pages import lone_replay
 
     if not is_rated(store, stored):
@@ -81,34 +85,36 @@ def _write_page(store: "Reader", stored: "StoredMatch", file: Path) -> None:
             "The rest of this match's group is still to be played, and a page would give its deal "
             "away. Finish the run first, or leave out --html to read the match here."
         )
-    page = lone_replay(screen(store, stored))
+    page = lone_replay(replay_page(store, stored))
     try:
         file.write_bytes(page)
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise BadInput(f'Cannot write "{file}": {error.strerror}. Name another file.') from None
-    print(harmless(str(file)))
+    print(strip_control_codes(str(file)))
 
 
 def _ask(
-    store: "Reader", stored: "StoredMatch", seat: int, bot: str | None, sandbox: bool | None
+    store: "ResultsReader", stored: "StoredMatch", seat: int, bot: str | None, sandbox: bool | None
 ) -> None:
     import asyncio
 
-    from arena.authoring.again import ask_again
-    from arena.packages.sources import open_sources
-    from arena.store.kept import find_kept
-    from arena.tournament.terms import stored_conditions
+    from arena.devtools.reproduce import reproduce_fault
+    from arena.packages.resolve import open_resolver
+    from arena.store.settings import stored_worker_settings
+    from arena.store.versions import resolve_version
 
     played = store.versions()[f"{stored.seats[seat].bot}@{stored.seats[seat].version}"]
     if played.remote and bot is None:
         raise BadInput(f"{played.package.name} played from afar. Name a copy of it with --bot.")
-    conditions = stored_conditions(store, sandbox)
+    worker_settings = stored_worker_settings(store, sandbox)
     faults = {each.fault.seat: each.fault.decision for each in store.faults(stored.id)}
-    with open_sources(partial(find_kept, store.folder)) as sources:
-        package, shelf = (
-            (sources.pack(bot), sources.shelf) if bot else (played.package, store.shelf)
+    with open_resolver(partial(resolve_version, store.folder)) as resolver:
+        package, archives = (
+            (resolver.pack(bot), resolver.archives) if bot else (played.package, store.archives)
         )
-        asking = ask_again(conditions, shelf, package, store.replay(stored), seat, faults.get(seat))
+        asking = reproduce_fault(
+            worker_settings, archives, package, store.replay(stored), seat, faults.get(seat)
+        )
         passed, verdict = asyncio.run(asking)
-    print(harmless(verdict))
+    print(strip_control_codes(verdict))
     sys.exit(0 if passed else 1)

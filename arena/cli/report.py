@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from arena.cli import options, rating_options
-from arena.cli.console import harmless
-from arena.store.layout import SITE
+from arena.cli.console import strip_control_codes
+from arena.config.layout import SITE
 
 
 def report(
@@ -32,4 +32,4 @@ def report(
         names = {*versions, *(version.package.name for version in versions.values())}
         fixed = rating_options.parse_anchor(anchor, names)
         front_page = write_site(store, site or folder / SITE, title=title, anchor=fixed)
-    print(harmless(str(front_page)))
+    print(strip_control_codes(str(front_page)))

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from arena.cli import options, rating_options
-from arena.cli.console import say
-from leaderboards.formats import Form
-from leaderboards.text import csv_cell
+from arena.cli.console import info
+from leaderboards.escape import csv_cell
+from leaderboards.formats import OutputFormat
 
 if TYPE_CHECKING:
-    from arena.store.reader import Reader
+    from arena.store.reader import ResultsReader
 
 _COLUMNS = "match group board seat bot version role team rank score turns fault".split()  # noqa: SIM905
 
 
-class ExportForm(StrEnum):
+class ExportFormat(StrEnum):
     CSV = "csv"
     JSONL = "jsonl"
 
@@ -28,7 +28,7 @@ class ExportForm(StrEnum):
 def leaderboard(
     folder: options.Folder = options.RESULTS,
     game: options.OnlyBoard = None,
-    format: rating_options.Format = Form.TABLE,
+    format: rating_options.Format = OutputFormat.TABLE,
     head_to_head: rating_options.HeadToHead = False,
     prior_sd: rating_options.PriorSd = 1000.0,
     anchor: rating_options.Anchor = None,
@@ -56,7 +56,7 @@ def leaderboard(
 def export(
     folder: options.Folder = options.RESULTS,
     game: options.OnlyBoard = None,
-    format: Annotated[ExportForm, Option(case_sensitive=False)] = ExportForm.CSV,
+    format: Annotated[ExportFormat, Option(case_sensitive=False)] = ExportFormat.CSV,
 ) -> None:
     """Print a row for each seat of each rated match.
 
@@ -66,7 +66,7 @@ def export(
 
     with read(folder) as store:
         rows = _rows(store, store.board_named(game) if game else None)
-        if format is ExportForm.JSONL:
+        if format is ExportFormat.JSONL:
             for row in rows:
                 print(json.dumps(dict(zip(_COLUMNS, row, strict=True))))
             return
@@ -85,7 +85,7 @@ class _Cells(dict[Any, Any]):
         return self[value]
 
 
-def _rows(store: "Reader", board: str | None) -> Iterator[tuple[Any, ...]]:
+def _rows(store: "ResultsReader", board: str | None) -> Iterator[tuple[Any, ...]]:
     from arena.store.records import describe_unrated
 
     unrated = 0
@@ -100,4 +100,4 @@ def _rows(store: "Reader", board: str | None) -> Iterator[tuple[Any, ...]]:
                     who = number, seat.bot, seat.version, seat.role, seat.side
                     yield *where, *who, seat.rank, seat.score, match.turns, seat.fault
     if unrated:
-        say(describe_unrated(unrated))
+        info(describe_unrated(unrated))

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from arena.cli import options
-from arena.cli.console import command, counted, say
+from arena.cli.console import format_command, info, pluralize
 from engine.errors import BadInput
 
 if TYPE_CHECKING:
+    from arena.config.tournament import Tournament
     from arena.lineups import MatchId
-    from arena.packages.sources import Sources
-    from arena.tournament.config import Tournament
-    from arena.tournament.field import Contest
+    from arena.packages.resolve import BotResolver
+    from arena.tournament.entrants import BoardPlan
 
     _Example = tuple[str, MatchId]
 
@@ -66,16 +66,16 @@ def run(
 
     Example: arena run --bot my_bot.py --bot expert --matches 2000
     """
-    from arena.cli.sitting import offering_a_way_out
-    from arena.packages.sources import open_sources
-    from arena.store.kept import find_kept
-    from arena.tomlfile import read_toml
-    from arena.tournament.config import Tournament
-    from arena.tournament.field import make_contests, pack_entries
+    from arena.cli.sitting import suggest_new_folder
+    from arena.config.toml import read_toml
+    from arena.config.tournament import Tournament
+    from arena.packages.resolve import open_resolver
+    from arena.store.versions import resolve_version
+    from arena.tournament.entrants import pack_entries, plan_boards
 
     if file and file.suffix.lower() != ".toml" and (file.suffix == ".py" or not file.is_file()):
         flag = "--bot" if file.suffix == ".py" or file.is_dir() else "--game"
-        raise BadInput(f'"{file}" is no tournament file. Try: {command("run", flag, file)}')
+        raise BadInput(f'"{file}" is no tournament file. Try: {format_command("run", flag, file)}')
     config = read_toml(file, Tournament).relative_to(file.parent) if file else Tournament()
     config = options.with_flags(
         config,
@@ -96,51 +96,54 @@ def run(
         max_time=max_time,
     )
     config = config.with_sandbox(config.sandbox, fetch)
-    with open_sources(partial(find_kept, config.out)) as sources, offering_a_way_out(config.out):
-        given = pack_entries(sources, config.bots, None if bot else file)
-        contests = make_contests(config, given, sources, param or [], say)
+    with (
+        open_resolver(partial(resolve_version, config.out)) as resolver,
+        suggest_new_folder(config.out),
+    ):
+        given = pack_entries(resolver, config.bots, None if bot else file)
+        plans = plan_boards(config, given, resolver, param or [], info)
         if dry_run:
-            _forecast(config, contests, fresh)
+            _forecast(config, plans, fresh)
         else:
-            example = play_and_show(config, contests, sources, fresh)
+            example = play_and_show(config, plans, resolver, fresh)
             _write_report(config.out)
             if example:
                 _suggest(config.out, *example)
 
 
-def _forecast(config: "Tournament", contests: list["Contest"], fresh: bool) -> None:
+def _forecast(config: "Tournament", plans: list["BoardPlan"], fresh: bool) -> None:
     from arena.store.reader import read_if_any
+    from arena.store.settings import check_settings
     from arena.store.writer import check_folder
-    from arena.tournament.forecast import forecast
-    from arena.tournament.terms import check_terms
+    from arena.tournament.dry_run import describe_plan
 
     check_folder(config.out)
     with read_if_any(config.out) as store:
         if store and not fresh:
-            check_terms(store, config, [contest.board for contest in contests])
-        print(*forecast(None if fresh else store, config, contests), sep="\n")
+            check_settings(store, config, [plan.board for plan in plans])
+        print(*describe_plan(None if fresh else store, config, plans), sep="\n")
 
 
 def play_and_show(
-    config: "Tournament", contests: list["Contest"], sources: "Sources", fresh: bool
+    config: "Tournament", plans: list["BoardPlan"], resolver: "BotResolver", fresh: bool
 ) -> "_Example | None":
     """Plays what is missing and prints the leaderboards. Returns a rated match, if there is one."""
-    from arena.cli.sitting import describe_rate, sitting
+    from arena.cli.sitting import format_throughput, sitting
     from arena.tournament.runner import play_tournament
-    from arena.tournament.session import check_venue
+    from arena.tournament.session import validate_settings
 
-    check_venue(config)
-    boards = [contest.board for contest in contests]
-    entered = {bot.key: bot for contest in contests for bot in contest.bots}
+    validate_settings(config)
+    boards = [plan.board for plan in plans]
+    entered = {bot.key: bot for plan in plans for bot in plan.bots}
     opening = sitting(config, boards, config.schedule, fresh=fresh, max_time=config.max_time)
-    with opening as (session, meter):
-        session.store.enter(list(entered.values()), sources.shelf, sources.kept)
+    with opening as (session, progress):
+        session.store.enter(list(entered.values()), resolver.archives, resolver.kept)
         if config.precision:
-            meter.status = f"until every margin is within ±{config.precision:g} Elo"
-        play_tournament(session, config, contests, meter.warn)
-    example = _show(config.out, [board.name for board in boards], describe_rate(session))
+            progress.status = f"until every margin is within ±{config.precision:g} Elo"
+        play_tournament(session, config, plans, progress.warn)
+    example = _show(config.out, [board.name for board in boards], format_throughput(session))
     if session.out_of_time:
-        say("The time is up. Run the same command again to carry on.")
+        info("The time is up. Run the same command again to carry on.")
     return example
 
 
@@ -158,32 +161,32 @@ def _show(folder: Path, boards: list[str], rate: str) -> "_Example | None":
             if example is None and len(columns.counter):
                 example = board, columns.match_id(0)
         print(render(leaderboards, "table"), flush=True)
-        say()
+        info()
         for line in summarise_faults(store):
-            say(line)
-    total = counted(sum(each.matches for each in leaderboards), "rated match", "rated matches")
-    say(f'{rate} "{folder}" holds {total} of these boards.')
+            info(line)
+    total = pluralize(sum(each.matches for each in leaderboards), "rated match", "rated matches")
+    info(f'{rate} "{folder}" holds {total} of these boards.')
     return example
 
 
 def _suggest(folder: Path, board: str, match: "MatchId") -> None:
-    say("\nTry next:")
-    say(f"  {command('leaderboard', folder, '--game', board, '--head-to-head')}")
-    say(f"  {command('replay', folder, '--match', match)}")
+    info("\nTry next:")
+    info(f"  {format_command('leaderboard', folder, '--game', board, '--head-to-head')}")
+    info(f"  {format_command('replay', folder, '--match', match)}")
     if not Path("my-bot").exists():
-        say(f"  {command('new', 'my-bot', '--language', 'python')}")
+        info(f"  {format_command('new', 'my-bot', '--language', 'python')}")
 
 
 def _write_report(folder: Path) -> None:
+    from arena.config.layout import SITE
     from arena.report.site import write_site
-    from arena.store.layout import SITE
     from arena.store.reader import read
 
     try:
         with read(folder) as store:
             front_page = write_site(store, folder / SITE)
     except Exception as error:  # The matches are stored and rated, so the run has not failed.
-        say(f"The report was not written: {error}")
-        say(f"To try again: {command('report', folder)}")
+        info(f"The report was not written: {error}")
+        info(f"To try again: {format_command('report', folder)}")
     else:
-        say(f"The report, with replays to watch: {front_page.resolve().as_uri()}")
+        info(f"The report, with replays to watch: {front_page.resolve().as_uri()}")

@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from arena.cli import options
-from arena.cli.console import say
-from engine.errors import BadInput, Failure
+from arena.cli.console import info
+from engine.errors import ArenaError, BadInput
 
 
 def serve(
@@ -38,21 +38,21 @@ def serve(
     Example: arena serve examples/competition.toml --out results
     """
     if sys.platform != "linux":
-        raise Failure("arena serve needs Linux. Teams can take part from any system.")
+        raise ArenaError("arena serve needs Linux. Teams can take part from any system.")
     from arena.competition import server
-    from arena.competition.config import read_competition
-    from arena.competition.opening import check_exposure
-    from arena.tournament.terms import OtherTerms
+    from arena.competition.preflight import require_tls
+    from arena.config.competition import read_competition
+    from arena.store.settings import SettingsMismatch
 
     flags = {"listen": listen, "web": web, "out": out, "workers": workers}
     config = options.with_flags(read_competition(file), **flags, ray_address=ray_address)
     config = config.with_sandbox(sandbox)
-    check_exposure(config, insecure=insecure)
+    require_tls(config, insecure=insecure)
     if not config.hosting.sandbox:
-        say("The sandbox is off: any team can read and change all that you can.")
+        info("The sandbox is off: any team can read and change all that you can.")
     try:
-        server.serve(config, file, say)
-    except OtherTerms as error:
+        server.serve(config, file, info)
+    except SettingsMismatch as error:
         raise BadInput(
             f"{error} Unlike results are never mixed. Set it back, or begin anew with --out."
         ) from None

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from arena.cli.console import counted, say
+from arena.cli.console import info, pluralize
 from arena.cli.options import RESULTS
 from engine.errors import BadInput
-from leaderboards.text import csv_cell, plain
+from leaderboards.escape import csv_cell, strip_control
 
 if TYPE_CHECKING:
     from arena.competition.registry import Registry
@@ -24,7 +24,7 @@ app = Typer(
 
 Name = Annotated[str, Argument(metavar="NAME", help="The team.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The competition's folder.")]
-_LONGEST_EXTENSION = 366 * 86400
+_MAX_EXTENSION = 366 * 86400
 
 
 def _registry(out: Path, *, create: bool = False) -> "Registry":
@@ -48,14 +48,14 @@ def add(
 
     Example: arena team add --csv roster.csv > tokens.csv
     """
-    from arena.competition.registry import Note
+    from arena.competition.registry import MetadataKey
     from arena.competition.roster import read_roster
 
     if (name is None) == (roster is None):
         raise BadInput("Give either a team's name or --csv FILE.")
     names = read_roster(roster) if roster else [str(name)]
     registry = _registry(out, create=True)
-    is_new = not (registry.teams() or registry.note(Note.FILE))
+    is_new = not (registry.teams() or registry.note(MetadataKey.FILE))
     tokens = registry.add_teams(names)
     if roster:
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
@@ -63,9 +63,11 @@ def add(
         csv.writer(sys.stdout, lineterminator="\n").writerows([("team", "token"), *rows])
     else:
         print(*tokens.values())
-    say(f'Added {counted(len(tokens), "team")} to "{out.absolute()}". A token is not shown again.')
+    info(
+        f'Added {pluralize(len(tokens), "team")} to "{out.absolute()}". A token is not shown again.'
+    )
     if is_new:
-        say("That begins a new competition. If you meant another, name its folder with --out.")
+        info("That begins a new competition. If you meant another, name its folder with --out.")
 
 
 @app.command("list")
@@ -76,18 +78,18 @@ def list_teams(out: Out = RESULTS) -> None:
     """
     from tabulate import tabulate
 
-    from arena.units import show_duration
+    from arena.config.units import format_duration
 
     registry = _registry(out)
     entrants = registry.entrants()
     rows = [
         [
-            plain(team.name),
+            strip_control(team.name),
             "valid" if team.token_hash else "revoked",
             sum(each.number for each in registry.submissions(team.name, 1)),
             entrants[team.name].version if team.name in entrants else "",
-            show_duration(team.extra_time) if team.extra_time else "",
-            plain(team.disqualified or ""),
+            format_duration(team.extra_time) if team.extra_time else "",
+            strip_control(team.disqualified or ""),
         ]
         for team in registry.teams()
     ]
@@ -102,7 +104,7 @@ def revoke(name: Name, out: Out = RESULTS) -> None:
     Example: arena team revoke owls
     """
     _registry(out).revoke(name)
-    say(f"The token of {name} is revoked. `arena team renew` gives it another.")
+    info(f"The token of {name} is revoked. `arena team renew` gives it another.")
 
 
 @app.command()
@@ -124,7 +126,7 @@ def extend(
 
     Example: arena team extend owls 2d
     """
-    from arena.units import parse_duration, show_duration
+    from arena.config.units import format_duration, parse_duration
 
     try:
         seconds = parse_duration(duration)
@@ -133,10 +135,10 @@ def extend(
     # Elsewhere a bare number is seconds, which no one means here.
     if seconds is None or (seconds and not duration.rstrip()[-1].isalpha()):
         raise BadInput(f'"{duration}" is no duration. Give it a unit, as in 90m, 36h or 2d.')
-    if seconds > _LONGEST_EXTENSION:
+    if seconds > _MAX_EXTENSION:
         raise BadInput("A team can be given at most 366 days. Move the deadline in the file.")
     _registry(out).extend(name, seconds)
-    say(f"{name} has {show_duration(seconds) if seconds else 'no time'} past the deadline.")
+    info(f"{name} has {format_duration(seconds) if seconds else 'no time'} past the deadline.")
 
 
 @app.command()
@@ -153,8 +155,8 @@ def disqualify(
     """
     if not 0 < len(reason) <= 200:
         raise BadInput("Give a --reason of 1 to 200 characters.")
-    _registry(out).disqualify(name, plain(reason))
-    say(f"{name} is disqualified. `arena team reinstate` undoes it.")
+    _registry(out).disqualify(name, strip_control(reason))
+    info(f"{name} is disqualified. `arena team reinstate` undoes it.")
 
 
 @app.command()
@@ -164,4 +166,4 @@ def reinstate(name: Name, out: Out = RESULTS) -> None:
     Example: arena team reinstate owls
     """
     _registry(out).disqualify(name, None)
-    say(f"{name} is back in the competition.")
+    info(f"{name} is back in the competition.")

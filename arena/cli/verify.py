@@ -1,10 +1,10 @@
 """The command `arena verify`."""
 
 from arena.cli import options
-from arena.cli.console import counted, harmless
-from engine.errors import Failure
+from arena.cli.console import pluralize, strip_control_codes
+from engine.errors import ArenaError
 
-_MOST_SHOWN = 20
+_MAX_SHOWN = 20
 
 
 def verify(folder: options.Folder = options.RESULTS) -> None:
@@ -14,21 +14,23 @@ def verify(folder: options.Folder = options.RESULTS) -> None:
 
     Example: arena verify results
     """
-    from arena.inquiry.audit import audit
+    from arena.report.verify import verify_matches
     from arena.store.reader import read
 
     checked = wrong = 0
     with read(folder) as store:
-        for match, problem in audit(store):
+        for match, problem in verify_matches(store):
             checked += 1
             if problem:
                 wrong += 1
-                if wrong <= _MOST_SHOWN:
-                    print(harmless(f"{match}: {problem}."))
+                if wrong <= _MAX_SHOWN:
+                    print(strip_control_codes(f"{match}: {problem}."))
         stored = store.count_all()
     if wrong or stored != checked:
-        raise Failure(
-            f"{wrong + max(stored - checked, 0):,} of {counted(stored, 'match', 'matches')} "
+        raise ArenaError(
+            f"{wrong + max(stored - checked, 0):,} of {pluralize(stored, 'match', 'matches')} "
             f'could not be confirmed. "{folder}" has been damaged or altered.'
         )
-    print(f"Confirmed {counted(checked, 'match', 'matches')}: each plays out to its stored result.")
+    print(
+        f"Confirmed {pluralize(checked, 'match', 'matches')}: each plays out to its stored result."
+    )

@@ -8,11 +8,11 @@ from enum import Enum, auto
 from functools import partial
 from statistics import median_low
 
-from arena.cluster.fleet import ATTEMPTS, Fleet, Hand
+from arena.dispatch.ray_pool import ATTEMPTS, RayWorkerPool, WorkerHandle
 from arena.lineups import Deals, Lineup
-from arena.packages.archive import Shelf
-from arena.play.orders import Batch, Packages, Report
+from arena.packages.archive import ArchiveStore
 from arena.store.records import SEAT
+from arena.worker.messages import Batch, BatchResult, BotVersions
 
 SLICE = 2.0
 """For how many seconds a worker begins the matches of one batch."""
@@ -21,8 +21,8 @@ _SLOW = 1.0
 _TIMES_THE_USUAL = 4
 """and so many times what most do on its board. On a busy host, all seem slow."""
 _LATELY = 100
-_MOST_OWED = 60.0
-_LONGEST_START = 10.0
+_MAX_OWED = 60.0
+_MAX_START = 10.0
 
 
 class Lane(Enum):
@@ -35,19 +35,19 @@ class Bout:
     """Some groups of one line-up. It is stored whole or not at all, so no half group ever is."""
 
     lineup: Lineup
-    packages: Packages
+    packages: BotVersions
     planned: int
     """Groups. Those that rotation 0 has no time to begin are dropped."""
     batches: deque[Batch]
-    played: list[tuple[Batch, Report]] = field(default_factory=list)
+    played: list[tuple[Batch, BatchResult]] = field(default_factory=list)
     attempts: int = 0
 
     @staticmethod
-    def of(lineup: Lineup, packages: Packages, counters: Sequence[int]) -> "Bout":
+    def of(lineup: Lineup, packages: BotVersions, counters: Sequence[int]) -> "Bout":
         first = Batch(lineup.board, 0, [Deals(lineup, counters)])
         return Bout(lineup, packages, len(counters), deque([first]))
 
-    def take(self, report: Report) -> None:
+    def take(self, report: BatchResult) -> None:
         played, rest = self.batches.popleft().split(len(report.rows))
         if not self.played:
             rotations = range(1, self.lineup.rotations)
@@ -62,14 +62,14 @@ class Bouts:
 
     def __init__(
         self,
-        fleet: Fleet,
-        shelf: Shelf,
+        fleet: RayWorkerPool,
+        archives: ArchiveStore,
         plan: Callable[[Lane], Bout | None],
         ended: Callable[[Bout, str | None], None],
     ) -> None:
         """`ended` gets each bout, with None or else why it was given up."""
         self._fleet = fleet
-        self._shelf = shelf
+        self._shelf = archives
         self._plan = plan
         self._ended = ended
         self._waiting: list[Bout] = []
@@ -122,19 +122,19 @@ class Bouts:
                 return bout
         return self._plan(lane)
 
-    def _start(self, hand: Hand, bout: Bout) -> None:
+    def _start(self, hand: WorkerHandle, bout: Bout) -> None:
         self._running[bout] = self._lane(bout)
         files = self._fleet.files(bout.packages.values(), self._shelf)
         done, failed = partial(self._done, bout), partial(self._failed, bout)
         arguments = bout.batches[0], bout.packages, SLICE + self._start_seconds, files
         self._fleet.call(hand, "play", *arguments, done=done, failed=failed)
 
-    def _done(self, bout: Bout, report: Report) -> None:
+    def _done(self, bout: Bout, report: BatchResult) -> None:
         del self._running[bout]
         self._time(bout.lineup, report)
-        self._start_seconds = min(report.start_seconds or self._start_seconds, _LONGEST_START)
+        self._start_seconds = min(report.start_seconds or self._start_seconds, _MAX_START)
         spent = report.seconds if self._lane(bout) is Lane.SLOW else -report.seconds
-        self._slow_ahead = min(max(self._slow_ahead + spent, -SLICE), _MOST_OWED)
+        self._slow_ahead = min(max(self._slow_ahead + spent, -SLICE), _MAX_OWED)
         bout.take(report)
         if bout.batches:
             self._waiting.append(bout)
@@ -149,7 +149,7 @@ class Bouts:
         else:
             self._ended(bout, why)
 
-    def _time(self, lineup: Lineup, report: Report) -> None:
+    def _time(self, lineup: Lineup, report: BatchResult) -> None:
         # A fault restarts its bot, which may take longer than any thinking.
         seconds = Counter({fault.bot: report.start_seconds for fault in report.faults})
         for *_, seats, _ in report.rows:

@@ -10,18 +10,18 @@ from itertools import cycle, islice
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
-from arena.cluster.fleet import Fleet
 from arena.competition.bouts import Bout, Bouts, Lane
-from arena.competition.config import Competition
 from arena.competition.registry import REMOTE, Registry
-from arena.competition.rungs import Rungs
-from arena.competition.wire import leaderboard_message
+from arena.competition.to_proto import leaderboard_message
+from arena.config.competition import Competition
+from arena.dispatch.ray_pool import RayWorkerPool
+from arena.dispatch.suspension import ConsecutiveFaults
 from arena.lineups import Deals, Lineup
-from arena.packages.package import Package
-from arena.play.orders import Batch, Packages, Report
+from arena.packages.version import BotVersion
+from arena.schedules.ladder import Matchmaker
 from arena.store.columns import rate_board, read_columns
-from arena.store.writer import Writer
-from arena.tournament.streaks import Streaks
+from arena.store.writer import ResultsWriter
+from arena.worker.messages import Batch, BatchResult, BotVersions
 from copsarena.v1 import competition_pb2 as pb
 from engine.game import Board
 
@@ -41,27 +41,29 @@ class Ladder:
     def __init__(
         self,
         config: Competition,
-        store: Writer,
+        store: ResultsWriter,
         registry: Registry,
-        fleet: Fleet,
-        house: Sequence[Package],
+        fleet: RayWorkerPool,
+        house_bots: Sequence[BotVersion],
         anchor: tuple[str, float],
         warn: Callable[[str], None],
     ) -> None:
-        self.entrants: Mapping[str, Package] = {}
+        self.entrants: Mapping[str, BotVersion] = {}
         """The current version of each team and of each of the organiser's bots, by name."""
         self.leaderboards: Mapping[str, pb.Leaderboard] = {}
         self.is_draining = False
         """Once it is set, no bout is begun."""
         self._store, self._registry, self._fleet = store, registry, fleet
-        self._house, self._anchor, self._warn = house, anchor, warn
-        self._rungs = {board.name: Rungs(board, config.ladder) for board in config.boards}
-        self._bouts = Bouts(fleet, store.shelf, self._plan, self._ended)
-        self._streaks = Streaks()
+        self._house_bots, self._anchor, self._warn = house_bots, anchor, warn
+        self._matchmakers = {
+            board.name: Matchmaker(board, config.ladder) for board in config.boards
+        }
+        self._bouts = Bouts(fleet, store.archives, self._plan, self._ended)
+        self._streaks = ConsecutiveFaults()
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._packages: dict[str, Package] = {}
-        self._benched: dict[str, float] = {}
-        self._stale = set(self._rungs)
+        self._packages: dict[str, BotVersion] = {}
+        self._retry_after: dict[str, float] = {}
+        self._stale = set(self._matchmakers)
         self._rate_at = 0.0
         self._is_over = False
         self._count_matches()
@@ -107,7 +109,7 @@ class Ladder:
 
     def refresh(self) -> None:
         """Makes the store and the boards agree with the registry, whatever came between."""
-        entrants = {bot.name: bot for bot in self._house} | self._registry.entrants()
+        entrants = {bot.name: bot for bot in self._house_bots} | self._registry.entrants()
         shown = {key: each.package for key, each in self._store.versions().items() if each.shown}
         teams = (team for team in self._registry.teams() if team.disqualified is None)
         names = {*entrants, *(team.name + REMOTE for team in teams)}
@@ -115,47 +117,54 @@ class Ladder:
         new = [bot for bot in entrants.values() if bot.key not in shown]
         if gone or new:
             self._store.withdraw(gone)
-            self._store.enter(new, self._store.shelf)
-            self._stale.update(self._rungs)
+            self._store.enter(new, self._store.archives)
+            self._stale.update(self._matchmakers)
         packages = {bot.key: bot for bot in entrants.values()}
         for key in self._packages.keys() - packages.keys():
             self._fleet.forget(self._packages[key])
         self._packages, self.entrants = packages, entrants
         suspended = {(each.board, each.bot) for each in self._store.exclusions()}
-        for name, rungs in self._rungs.items():
-            playing = (key for key, bot in packages.items() if bot.plays(rungs.board.game.id))
-            rungs.field = [key for key in playing if (name, key) not in suspended]
+        for name, matchmaker in self._matchmakers.items():
+            playing = (key for key, bot in packages.items() if bot.plays(matchmaker.board.game.id))
+            matchmaker.field = [key for key in playing if (name, key) not in suspended]
 
-    def has_met(self, guest: Package) -> bool:
-        return guest.key in self._store.versions()
+    def has_met(self, remote_bot: BotVersion) -> bool:
+        return remote_bot.key in self._store.versions()
 
-    def enter_guest(self, guest: Package) -> None:
-        self._store.enter([guest], None)
-        self._stale.update(self._rungs)
+    def register_remote_bot(self, remote_bot: BotVersion) -> None:
+        self._store.enter([remote_bot], None)
+        self._stale.update(self._matchmakers)
 
-    def plan_visit(
-        self, guest: Package, boards: Sequence[Board], running: Collection[str]
-    ) -> tuple[Batch, Packages] | None:
+    def plan_remote_batch(
+        self, remote_bot: BotVersion, boards: Sequence[Board], running: Collection[str]
+    ) -> tuple[Batch, BotVersions] | None:
         """Rated matches for a remote bot, on the board where it has had fewest.
 
         Its opponents are among the `running` bots, if those are enough.
         """
-        for rungs in sorted(
-            (self._rungs[board.name] for board in boards), key=lambda each: each.played[guest.key]
+        for matchmaker in sorted(
+            (self._matchmakers[board.name] for board in boards),
+            key=lambda each: each.played[remote_bot.key],
         ):
             # A team's remote bot could throw matches to its submitted one.
-            own = self.entrants.get(guest.name.removesuffix(REMOTE))
-            pool = [bot for bot in self._ready(rungs) if not own or bot != own.key]
-            quick = [bot for bot in pool if not self._bouts.is_slow(rungs.board.name, bot)]
-            pool, wanted = quick or pool, len(rungs.board.slots) - 1
+            own = self.entrants.get(remote_bot.name.removesuffix(REMOTE))
+            pool = [bot for bot in self._ready(matchmaker) if not own or bot != own.key]
+            quick = [bot for bot in pool if not self._bouts.is_slow(matchmaker.board.name, bot)]
+            pool, wanted = quick or pool, len(matchmaker.board.slots) - 1
             warm = [bot for bot in pool if bot in running]
-            others = rungs.opponents(guest.key, warm if len(warm) >= wanted else pool, wanted)
-            if others and (room := min(rungs.room_for(guest.key), _VISIT_DEALS)):
+            others = matchmaker.opponents(
+                remote_bot.key, warm if len(warm) >= wanted else pool, wanted
+            )
+            if others and (room := min(matchmaker.matches_left(remote_bot.key), _VISIT_DEALS)):
                 packages = {key: self._packages[key] for key in others}
-                return self.deal_singles(rungs.board, guest.key, others, room), packages
+                return self.plan_single_matches(
+                    matchmaker.board, remote_bot.key, others, room
+                ), packages
         return None
 
-    def deal_singles(self, board: Board, bot: str, others: Sequence[str], count: int) -> Batch:
+    def plan_single_matches(
+        self, board: Board, bot: str, others: Sequence[str], count: int
+    ) -> Batch:
         """Matches that are groups of their own, on deals that are never used again.
 
         The bot has a slot of one seat, if the board has any.
@@ -165,40 +174,45 @@ class Ladder:
         while not counters:
             for counter in self._registry.reserve_deals(count):
                 seats = lineup.seating(board, lineup.deal(secret, counter), 0).count(0)
-                if seats == 1 or not suits_a_guest(board):
+                if seats == 1 or not allows_remote(board):
                     counters.append(counter)
         return Batch(board.name, 0, [Deals(lineup, counters)])
 
-    def commit_visit(self, lineup: Lineup, report: Report) -> None:
+    def commit_remote_batch(self, lineup: Lineup, report: BatchResult) -> None:
         self._store.add_matches([lineup], report.rows, report.faults)
-        self._rungs[lineup.board].played[lineup.members[0]] += len(report.rows)
+        self._matchmakers[lineup.board].played[lineup.members[0]] += len(report.rows)
         self._stale.add(lineup.board)
 
     def _count_matches(self) -> None:
-        for name, rungs in self._rungs.items():
+        for name, matchmaker in self._matchmakers.items():
             for lineup in self._store.lineups(name):
                 counted = lineup.members if lineup.rotations > 1 else lineup.members[:1]
-                rungs.played.update(dict.fromkeys(counted, self._store.count(lineup)))
+                matchmaker.played.update(dict.fromkeys(counted, self._store.count(lineup)))
 
-    def _ready(self, rungs: Rungs) -> list[str]:
-        return [bot for bot in rungs.field if self._benched.get(bot, 0) < time.monotonic()]
+    def _ready(self, matchmaker: Matchmaker) -> list[str]:
+        return [bot for bot in matchmaker.field if self._retry_after.get(bot, 0) < time.monotonic()]
 
     def _plan(self, lane: Lane) -> Bout | None:
         if self.is_draining:
             return None
         choices = []
-        for name, rungs in self._rungs.items():
-            pool = self._bouts.available(name, self._ready(rungs))
+        for name, matchmaker in self._matchmakers.items():
+            pool = self._bouts.available(name, self._ready(matchmaker))
             slow = {bot for bot in pool if self._bouts.is_slow(name, bot)}
-            quick, wanting = [bot for bot in pool if bot not in slow], rungs.wanting()
+            quick, needing_matches = (
+                [bot for bot in pool if bot not in slow],
+                matchmaker.needing_matches(),
+            )
             if lane is Lane.QUICK:
                 pool = ours = quick
             else:  # A quick bot with no other to meet has to wait for a slow one.
-                ours = pool if len(rungs.field) - len(slow) < 2 else list(slow)
-            if subjects := [bot for bot in wanting if bot in ours]:
-                choices.append((min(rungs.played[bot] for bot in subjects), name, subjects, pool))
+                ours = pool if len(matchmaker.field) - len(slow) < 2 else list(slow)
+            if subjects := [bot for bot in needing_matches if bot in ours]:
+                choices.append(
+                    (min(matchmaker.played[bot] for bot in subjects), name, subjects, pool)
+                )
         for _, name, subjects, pool in sorted(choices):
-            if chosen := self._rungs[name].choose(subjects, pool):
+            if chosen := self._matchmakers[name].choose(subjects, pool):
                 lineup, groups = chosen
                 self._add_played(lineup, groups)
                 packages = {key: self._packages[key] for key in lineup.members}
@@ -207,7 +221,7 @@ class Ladder:
 
     def _add_played(self, lineup: Lineup, groups: int) -> None:
         matches = Counter(dict.fromkeys(lineup.members, groups * lineup.rotations))
-        self._rungs[lineup.board].played.update(matches)
+        self._matchmakers[lineup.board].played.update(matches)
 
     def _ended(self, bout: Bout, failure: str | None) -> None:
         lineup = bout.lineup
@@ -215,8 +229,8 @@ class Ladder:
         self._stale.add(lineup.board)
         if failure:
             # The likeliest cause is a bot that built for its check, and doesn't on that node.
-            newest = min(lineup.members, key=self._rungs[lineup.board].played.__getitem__)
-            self._benched[newest] = time.monotonic() + _BENCH_TIME
+            newest = min(lineup.members, key=self._matchmakers[lineup.board].played.__getitem__)
+            self._retry_after[newest] = time.monotonic() + _BENCH_TIME
             self._warn(
                 f"Workers kept failing at {' against '.join(lineup.members)}, last {failure}\n"
                 f"No bot is blamed. {newest} is tried again in {_BENCH_TIME / 60:g} min."
@@ -234,17 +248,19 @@ class Ladder:
     def _rate(self) -> None:
         began, stale, self._stale = time.monotonic(), self._stale, set()
         rated = {}
-        for name, rungs in self._rungs.items():
+        for name, matchmaker in self._matchmakers.items():
             if name in stale:
                 columns = read_columns(self._store, name)
                 ratings = rate_board(self._store, columns, anchor=self._anchor)
-                rungs.note(ratings)
-                is_busy = rungs.wanting() or any(bout.lineup.board == name for bout in self._bouts)
+                matchmaker.note(ratings)
+                is_busy = matchmaker.needing_matches() or any(
+                    bout.lineup.board == name for bout in self._bouts
+                )
                 rated[name] = leaderboard_message(ratings, resting=not is_busy)
         self.leaderboards = {**self.leaderboards, **rated}
         self._rate_at = began + max((time.monotonic() - began) / _RATING_SHARE, _RESTING_TICK)
 
 
-def suits_a_guest(board: Board) -> bool:
+def allows_remote(board: Board) -> bool:
     """Whether a remote bot can play it. From two seats it would see one deal twice."""
     return any(len(slot) == 1 for slot in board.slots)

@@ -15,35 +15,35 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from arena.config.layout import REGISTRY
 from arena.packages.manifest import Manifest, check_name
-from arena.packages.package import Package
-from arena.store.database import explained
-from arena.store.layout import REGISTRY
+from arena.packages.version import BotVersion
+from arena.store.database import translate_errors
 from arena.store.writer import check_folder
 from bots import builtin
 from engine.catalog import game_ids
-from engine.errors import BadInput, unknown
+from engine.errors import BadInput, unknown_name_error
 
 SCHEMA_VERSION = 1
-MOST_TEAMS = 1000
+MAX_TEAMS = 1000
 REMOTE = " (remote)"
 """Follows a team's name to make that of its remote bot."""
-_LONGEST_NAME = 48
+_MAX_NAME = 48
 _HOUR = 3600
 
 
-class State(StrEnum):
+class SubmissionState(StrEnum):
     PENDING = "pending"
     QUALIFIED = "qualified"
     FAILED = "failed"
 
 
-class Attempt(StrEnum):
+class RateLimitKind(StrEnum):
     SUBMISSION = "submissions"
     TRIAL = "checks and unrated matches"
 
 
-class Note(StrEnum):
+class MetadataKey(StrEnum):
     FILE = "file"
     """The path and the text of the competition file that was last served."""
     HOUSE_BOTS = "house bots"
@@ -62,9 +62,9 @@ class Submission:
     number: int
     received: float
     upload: str
-    package: Package
+    package: BotVersion
     """Named after its team."""
-    state: State
+    state: SubmissionState
     report: str = ""
     build_log: str = ""
 
@@ -114,7 +114,7 @@ class Registry:
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
-        with explained(self._path), self._sql as sql:
+        with translate_errors(self._path), self._sql as sql:
             sql.execute("BEGIN IMMEDIATE")
             yield sql
 
@@ -122,11 +122,11 @@ class Registry:
         """Changes whenever another thread or process has written."""
         return int(self._sql.execute("PRAGMA data_version").fetchone()[0])
 
-    def note(self, name: Note) -> Any:
+    def note(self, name: MetadataKey) -> Any:
         row = self._sql.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
         return row and json.loads(row[0])
 
-    def keep_note(self, name: Note, value: Any) -> None:
+    def set_metadata(self, name: MetadataKey, value: Any) -> None:
         with self._writing() as sql:
             sql.execute("REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(value)])
 
@@ -141,10 +141,10 @@ class Registry:
         """Adds all or none, and returns their tokens, which can't be had again."""
         with self._writing() as sql:
             teams = {team.name.casefold(): team.name for team in self.teams()}
-            if len(teams) + len(names) > MOST_TEAMS:
-                raise BadInput(f"A competition has at most {MOST_TEAMS:,} teams.")
+            if len(teams) + len(names) > MAX_TEAMS:
+                raise BadInput(f"A competition has at most {MAX_TEAMS:,} teams.")
             bots = {name for game in game_ids(outside=False) for name in builtin.names(game)}
-            bots |= {name.casefold() for name in self.note(Note.HOUSE_BOTS) or ()}
+            bots |= {name.casefold() for name in self.note(MetadataKey.HOUSE_BOTS) or ()}
             listed = set()
             for name in names:
                 _check_team_name(name, teams, bots)
@@ -177,10 +177,10 @@ class Registry:
     def _change(self, name: str, column: str, value: object) -> None:
         with self._writing() as sql:
             if name not in (names := [team.name for team in self.teams()]):
-                raise unknown("team", name, names)
+                raise unknown_name_error("team", name, names)
             sql.execute(f"UPDATE teams SET {column} = ? WHERE name = ?", [value, name])
 
-    def attempt(self, team: str, kind: Attempt, most: int) -> float:
+    def attempt(self, team: str, kind: RateLimitKind, most: int) -> float:
         """Counts a call and returns 0, or else the seconds until the hour has room for it."""
         now = time.time()
         with self._writing() as sql:
@@ -199,14 +199,14 @@ class Registry:
             sql.execute("UPDATE deals SET next = ?", [first + count])
         return range(first, first + count)
 
-    def add_submission(self, package: Package, upload: str, received: float) -> Submission:
+    def add_submission(self, package: BotVersion, upload: str, received: float) -> Submission:
         with self._writing() as sql:
             query = "SELECT count(*) + 1 FROM submissions WHERE team = ?"
             (number,) = sql.execute(query, [package.name]).fetchone()
-            what = package.files, package.manifest.as_json(), State.PENDING
+            what = package.files, package.manifest.as_json(), SubmissionState.PENDING
             row = package.name, number, received, upload, *what
             sql.execute("INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?, ?, '', '')", row)
-        return Submission(number, received, upload, package, State.PENDING)
+        return Submission(number, received, upload, package, SubmissionState.PENDING)
 
     def settle(self, submission: Submission) -> None:
         verdict = submission.state, submission.report, submission.build_log
@@ -222,20 +222,20 @@ class Registry:
         return self._submissions("team = ? ORDER BY number DESC LIMIT ?", team, most)
 
     def pending(self) -> list[Submission]:
-        return self._submissions("state = ? ORDER BY number, received", State.PENDING)
+        return self._submissions("state = ? ORDER BY number, received", SubmissionState.PENDING)
 
-    def qualified(self, package: Package) -> Submission | None:
+    def qualified(self, package: BotVersion) -> Submission | None:
         """An earlier submission of the same files by the same team, if it qualified."""
         where = "team = ? AND files = ? AND state = ? LIMIT 1"
-        found = self._submissions(where, package.name, package.files, State.QUALIFIED)
+        found = self._submissions(where, package.name, package.files, SubmissionState.QUALIFIED)
         return found[0] if found else None
 
-    def entrants(self) -> dict[str, Package]:
+    def entrants(self) -> dict[str, BotVersion]:
         """The last qualified version of each team that has one and is not disqualified."""
         newest = self._submissions(
             "(team, number) IN (SELECT team, max(number) FROM submissions JOIN teams ON name = team"
             " WHERE state = ? AND disqualified IS NULL GROUP BY team) ORDER BY team",
-            State.QUALIFIED,
+            SubmissionState.QUALIFIED,
         )
         return {each.package.name: each.package for each in newest}
 
@@ -243,14 +243,16 @@ class Registry:
         found = []
         for row in self._sql.execute(f"SELECT * FROM submissions WHERE {where}", values):
             team, number, received, upload, archive, manifest, state, *words = row
-            package = Package(team, Manifest.model_validate_json(manifest), archive)
-            found.append(Submission(number, received, upload, package, State(state), *words))
+            package = BotVersion(team, Manifest.model_validate_json(manifest), archive)
+            found.append(
+                Submission(number, received, upload, package, SubmissionState(state), *words)
+            )
         return found
 
 
 def _check_team_name(name: str, teams: dict[str, str], bots: set[str]) -> None:
     try:
-        check_name(name, _LONGEST_NAME)
+        check_name(name, _MAX_NAME)
     except ValueError as error:
         raise BadInput(f"{error}.") from None
     if taken := teams.get(name.casefold()):

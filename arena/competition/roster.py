@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-from arena.tomlfile import MOST_BYTES
+from arena.config.toml import MAX_BYTES
 from engine.errors import BadInput
-from leaderboards.sheet import BadTable, NoHeader, read_sheet
+from leaderboards.csv_table import BadTable, NoHeader, read_csv_table
 
 _HEADINGS = ("team", "team name", "name")
 
@@ -18,11 +18,11 @@ def read_roster(path: Path) -> list[str]:
 
 
 def _names(path: Path) -> list[str]:
-    if path.is_file() and path.stat().st_size > MOST_BYTES:
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise BadTable("the file is over the limit of 1 MiB for a roster.")
     for heading in _HEADINGS:
         with suppress(NoHeader):
-            sheet = read_sheet(path, [heading], ())
+            sheet = read_csv_table(path, [heading], ())
             names = [sheet.columns[heading][row] for row in range(len(sheet.lines))]
             if "" in names:
                 raise BadTable(f"line {sheet.lines[names.index('')]} has no team.")

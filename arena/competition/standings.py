@@ -7,22 +7,22 @@ from dataclasses import dataclass, field
 
 from tabulate import tabulate
 
-from arena.competition.config import Competition
 from arena.competition.registry import Team
+from arena.config.competition import Competition
 from arena.store.columns import rate_board, read_columns
-from arena.store.reader import Reader
+from arena.store.reader import ResultsReader
+from leaderboards.escape import csv_cell, strip_control
+from leaderboards.leaderboard import Leaderboard, Row
 from leaderboards.notes import NO_DECISIONS
 from leaderboards.scale import Bound
 from leaderboards.site.content import Overall, Placing
-from leaderboards.standings import Leaderboard, Row
 from leaderboards.tables import rating_cells
-from leaderboards.text import csv_cell, plain
 
 _BOUNDS = "A perfect score gives only a lower bound on a rating (≥), and a zero an upper one (≤)."
 
 
 @dataclass(frozen=True)
-class Place:
+class BoardRank:
     rank: int
     row: Row | None = None
     """None for a bot that had no other to play."""
@@ -35,7 +35,7 @@ class Standing:
     team: str
     version: str = ""
     note: str = ""
-    places: dict[str, Place] = field(default_factory=dict)
+    places: dict[str, BoardRank] = field(default_factory=dict)
     points: float = 0.0
     rank: int | None = None
 
@@ -55,7 +55,7 @@ class Standings:
 
 
 def standings(
-    config: Competition, teams: Sequence[Team], store: Reader, *, provisional: bool
+    config: Competition, teams: Sequence[Team], store: ResultsReader, *, provisional: bool
 ) -> Standings:
     """Of N teams with a bot, a board's first gets 100 × its weight, and each next 1/N less."""
     shown = {each.package.name: each.package for each in store.versions().values() if each.shown}
@@ -82,7 +82,7 @@ def standings(
         if rated and NO_DECISIONS in rated.notes:
             notes.append(f"{board.name} gives no points. {NO_DECISIONS}")
         elif not places and len(alone := [n for n in playing if shown[n].key not in out]) == 1:
-            places = {alone[0]: Place(1)}
+            places = {alone[0]: BoardRank(1)}
         elif not places:
             notes.append(f"{board.name} gives no points, since no team's bot is rated on it.")
         for name, place in places.items():
@@ -95,10 +95,12 @@ def standings(
     return Standings(weights, rows, notes, provisional)
 
 
-def _places(board: Leaderboard, teams: Sequence[str]) -> dict[str, Place]:
-    def place(rank: int, row: Row) -> Place:
+def _places(board: Leaderboard, teams: Sequence[str]) -> dict[str, BoardRank]:
+    def place(rank: int, row: Row) -> BoardRank:
         elo, _ = rating_cells(row, board)
-        return Place(rank, row, elo if row.bound else f"{elo} ({row.low:z.0f} to {row.high:z.0f})")
+        return BoardRank(
+            rank, row, elo if row.bound else f"{elo} ({row.low:z.0f} to {row.high:z.0f})"
+        )
 
     ours = {row.bot: row for row in board.rows if row.bot in teams}
     ranks = _ranks({name: row.elo for name, row in ours.items() if row.elo is not None})
@@ -123,14 +125,14 @@ def as_overall(table: Standings, title: str) -> Overall:
 
 
 def as_table(table: Standings) -> str:
-    def cell(place: Place | None) -> str:
+    def cell(place: BoardRank | None) -> str:
         return f"#{place.rank}  {place.rating}" if place else "-"
 
     rows = [
         [
-            *(each.rank or "", plain(each.team), each.version, f"{each.points:.1f}"),
+            *(each.rank or "", strip_control(each.team), each.version, f"{each.points:.1f}"),
             *(cell(each.places.get(board)) for board in table.boards),
-            plain(each.note),
+            strip_control(each.note),
         ]
         for each in table.rows
     ]
@@ -144,7 +146,7 @@ def as_table(table: Standings) -> str:
 
 
 def as_csv(table: Standings) -> str:
-    def cells(place: Place | None) -> list[object]:
+    def cells(place: BoardRank | None) -> list[object]:
         figures: list[float | None] = [None] * 3
         if row := place and place.row:
             low = None if row.bound is Bound.UPPER else row.low

@@ -5,47 +5,49 @@ from functools import partial
 
 from grpc import StatusCode
 
-from arena.competition.grounds import Grounds
+from arena.competition.context import ServiceContext
 from arena.competition.ladder import Ladder
-from arena.competition.registry import Attempt, Team
-from arena.inquiry.explain import describe_fault
-from arena.inquiry.retell import retell
-from arena.packages.package import Package
-from arena.play.stage import open_stage
-from arena.store.records import BoardFacts, StoredMatch
-from engine.errors import BadInput, unknown
+from arena.competition.registry import RateLimitKind, Team
+from arena.packages.version import BotVersion
+from arena.report.faults import describe_fault
+from arena.report.transcript import transcript
+from arena.store.records import BoardInfo, StoredMatch
+from arena.worker.match_runner import open_runner
+from engine.errors import BadInput, unknown_name_error
 from engine.game import Board
-from engine.referee.line import Refusal
+from engine.referee.stream import StatusError
 from engine.replay import Replay
 
 
-def find_opponent(ladder: Ladder, name: str, boards: Sequence[Board]) -> Package:
+def find_opponent(ladder: Ladder, name: str, boards: Sequence[Board]) -> BotVersion:
     opponent = ladder.entrants.get(name)
     if opponent is None:
-        raise unknown("bot on the ladder called", name[:100], ladder.entrants)
+        raise unknown_name_error("bot on the ladder called", name[:100], ladder.entrants)
     if not any(opponent.plays(board.game.id) for board in boards):
         raise BadInput(f"{name} doesn't play {boards[0].game.id}. Choose another board or bot.")
     return opponent
 
 
-async def play_unrated(grounds: Grounds, team: Team, board: Board, against: str) -> str:
+async def play_unrated(service: ServiceContext, team: Team, board: Board, against: str) -> str:
     """Plays the team's current version, and tells the match with no log but the team's own."""
-    ladder = grounds.ladder
+    ladder = service.ladder
     if team.name not in ladder.entrants:
         reason = f"{team.name} has no bot on the ladder yet. Send one with: arena submit"
-        raise Refusal(StatusCode.FAILED_PRECONDITION, reason)
+        raise StatusError(StatusCode.FAILED_PRECONDITION, reason)
     own, opponent = (find_opponent(ladder, name, [board]) for name in (team.name, against))
-    await grounds.gate.count(team, Attempt.TRIAL)
-    batch = await ladder.ask(partial(ladder.deal_singles, board, own.key, [opponent.key], 1))
+    await service.access.count(team, RateLimitKind.TRIAL)
+    batch = await ladder.ask(partial(ladder.plan_single_matches, board, own.key, [opponent.key], 1))
     async with (
-        grounds.trials.take(team.name),
-        open_stage(grounds.conditions, grounds.shelf.path) as stage,
+        service.check_slots.take(team.name),
+        open_runner(service.worker_settings, service.archives.path) as runner,
     ):
-        report = await stage.play(batch, {own.key: own, opponent.key: opponent}, 0)
+        report = await runner.play(batch, {own.key: own, opponent.key: opponent}, 0)
     lineup = batch.deals[0].lineup
-    match = StoredMatch.unpack(report.rows[0], lineup, BoardFacts.of(board))
-    replay = Replay(board, lineup.deal(grounds.conditions.secret, match.id.counter), match.choices)
-    _, *story = retell(match, replay, [each.fault for each in report.faults])
+    match = StoredMatch.unpack(report.rows[0], lineup, BoardInfo.of(board))
+    replay = Replay(
+        board, lineup.deal(service.worker_settings.secret, match.id.counter), match.choices
+    )
+    _, *story = transcript(match, replay, [each.fault for each in report.faults])
     faults = [
         "\n" + describe_fault(team.name, f"in {board}", each.fault, replay)
         for each in report.faults

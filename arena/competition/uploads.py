@@ -11,15 +11,15 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from arena.competition.config import Allowances
-from arena.packages.archive import Shelf
+from arena.config.competition import TeamLimits
+from arena.config.units import format_size
+from arena.packages.archive import ArchiveStore
 from arena.packages.manifest import FILE_NAME
-from arena.packages.package import Package
-from arena.units import show_size
+from arena.packages.version import BotVersion
 from engine.errors import BadInput
 
 _DEEPEST = 40
-_LONGEST_PATH = 1024
+_MAX_PATH = 1024
 _HEADER_ROOM = 64 << 10
 _GZIP = b"\x1f\x8b"
 _CLASHES = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EILSEQ)
@@ -34,7 +34,7 @@ def too_large(what: str) -> TooLarge:
     return TooLarge(f"The archive is over the limit of {what}. {_TRIM}")
 
 
-def repack(archive: Path, shelf: Shelf, allowances: Allowances) -> Package:
+def repack(archive: Path, archives: ArchiveStore, allowances: TeamLimits) -> BotVersion:
     """Packs its files as a folder's would be, so that the same files are always one version.
 
     Nothing is unpacked until the whole archive has passed, and then only beside it.
@@ -51,7 +51,7 @@ def repack(archive: Path, shelf: Shelf, allowances: Allowances) -> Package:
         except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
             raise BadInput(f"The upload is no tar archive, plain or gzipped: {error}.") from None
         try:
-            return shelf.add_folder(folder)
+            return archives.add_folder(folder)
         except BadInput as error:
             raise BadInput(str(error).replace(f"{folder}{os.sep}", "")) from None
 
@@ -65,12 +65,12 @@ class _Metered(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         if self._source.tell() + size > self.until:
-            raise too_large(f"{show_size(_HEADER_ROOM)} for the header of a file")
+            raise too_large(f"{format_size(_HEADER_ROOM)} for the header of a file")
         return self._source.read(size)
 
 
 def _files(
-    archive: Path, allowances: Allowances
+    archive: Path, allowances: TeamLimits
 ) -> Iterator[tuple[PurePosixPath, tarfile.TarFile, tarfile.TarInfo]]:
     with archive.open("rb") as packed:
         source = gzip.GzipFile(fileobj=packed) if packed.peek(2).startswith(_GZIP) else packed
@@ -84,7 +84,7 @@ def _files(
                 # Extended headers are unpacked bytes too.
                 size += entry.size + sum(len(k) + len(v) for k, v in entry.pax_headers.items())
                 if size > allowances.unpacked_size:
-                    raise too_large(f"{show_size(allowances.unpacked_size)} unpacked")
+                    raise too_large(f"{format_size(allowances.unpacked_size)} unpacked")
                 entry.pax_headers = {}
                 metered.until = entry.offset_data + entry.size + _HEADER_ROOM
                 if entry.isfile():
@@ -95,8 +95,8 @@ def _checked(entry: tarfile.TarInfo) -> PurePosixPath:
     name = PurePosixPath(entry.name)
     if name.is_absolute() or ".." in name.parts:
         problem = "a path that leaves the bot's folder"
-    elif len(entry.name) > _LONGEST_PATH or len(name.parts) > _DEEPEST:
-        problem = f"a path of over {_LONGEST_PATH:,} characters or {_DEEPEST} levels"
+    elif len(entry.name) > _MAX_PATH or len(name.parts) > _DEEPEST:
+        problem = f"a path of over {_MAX_PATH:,} characters or {_DEEPEST} levels"
     elif entry.issym() or entry.islnk():
         problem = "a link"
     elif not (entry.isfile() or entry.isdir()) or entry.issparse() or entry.size < 0:

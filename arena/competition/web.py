@@ -16,22 +16,22 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from arena.competition.config import Competition
-from arena.competition.final import why_provisional
+from arena.competition.final import provisional_reason
 from arena.competition.registry import Registry
-from arena.report.overall import read_overall
+from arena.config.competition import Competition
+from arena.config.layout import FINAL
+from arena.report.final_standings import read_standings
 from arena.report.site import Site
-from arena.store.layout import FINAL
 from arena.store.reader import read
-from engine.errors import Failure
-from leaderboards.site.content import Live
+from engine.errors import ArenaError
+from leaderboards.site.content import LiveStatus
 from leaderboards.site.pages import missing
 from leaderboards.site.paths import INDEX
 
 _FRESH_FOR = 5.0
 _SHARE = 0.2
 """Of the time, at most. Anyone may ask for pages, and remote bots share this process."""
-_MOST_CONNECTIONS = 200
+_MAX_CONNECTIONS = 200
 _HEADERS = {"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
 
 
@@ -85,15 +85,15 @@ class _Pages:
         return page
 
 
-def _as_it_stands(config: Competition, registry: Registry) -> Live:
+def _as_it_stands(config: Competition, registry: Registry) -> LiveStatus:
     try:
-        final = read_overall(config.out / FINAL)
-    except Failure:  # The ladder can still be shown, and `arena standings` tells the organiser.
+        final = read_standings(config.out / FINAL)
+    except ArenaError:  # The ladder can still be shown, and `arena standings` tells the organiser.
         final = None
-    if final and why_provisional(config, registry, final):
+    if final and provisional_reason(config, registry, final):
         final = replace(final, provisional=True)
     deadline = config.deadline.timestamp() if config.deadline else None
-    return Live(deadline, deadline is not None and time.time() > deadline, final)
+    return LiveStatus(deadline, deadline is not None and time.time() > deadline, final)
 
 
 class _Server(uvicorn.Server):
@@ -113,7 +113,7 @@ async def serve_pages(
         lifespan="off",
         log_level=logging.ERROR,
         server_header=False,
-        limit_concurrency=_MOST_CONNECTIONS,
+        limit_concurrency=_MAX_CONNECTIONS,
         timeout_graceful_shutdown=1,
         ssl_certfile=tls.certificate if tls else None,
         ssl_keyfile=tls.key if tls else None,

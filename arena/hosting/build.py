@@ -12,20 +12,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from arena.hosting import folders, python
+from arena.config.hosting import HostingSettings
+from arena.config.units import format_duration, format_size
+from arena.hosting import python, safe_fs
+from arena.hosting.build_dir import IncrementalBuildDir
 from arena.hosting.cache import Cache
-from arena.hosting.job import FILES, NO_LIMIT, PACKAGES, Job, Limits
 from arena.hosting.log import Log
 from arena.hosting.process import SUCCESS, LiveProcess
+from arena.hosting.process_spec import FILES, NO_LIMIT, PACKAGES, ProcessSpec, ResourceLimits
 from arena.hosting.runner import Runner, check_room
-from arena.hosting.settings import Hosting
 from arena.hosting.toolchains import Toolchains
-from arena.hosting.workshop import Workshop
 from arena.packages.archive import unpack
 from arena.packages.manifest import Manifest
-from arena.packages.package import Package
-from arena.units import show_duration, show_size
-from engine.errors import Failure
+from arena.packages.version import BotVersion
+from engine.errors import ArenaError
 
 T = TypeVar("T")
 _LOG = "log"
@@ -46,9 +46,9 @@ class BuildFailed(Exception):
     def __str__(self) -> str:
         return self.reason
 
-    def of(self, bot: str) -> Failure:
+    def of(self, bot: str) -> ArenaError:
         """The error for a command that can't go on without this bot."""
-        return Failure(f"{bot} did not build: {self.reason}\n{self.log}".rstrip())
+        return ArenaError(f"{bot} did not build: {self.reason}\n{self.log}".rstrip())
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,13 @@ class Built:
 
 @dataclass(frozen=True)
 class Builder:
-    settings: Hosting
+    settings: HostingSettings
     toolchains: Toolchains
     runner: Runner
     cache: Cache
     share_cache: bool
 
-    async def build(self, package: Package, archive: Callable[[], Path]) -> Built:
+    async def build(self, package: BotVersion, archive: Callable[[], Path]) -> Built:
         entry = self._entry("build", package.files)
         self.cache.touch(entry)
         if not entry.exists():
@@ -94,11 +94,11 @@ class Builder:
             *identity, rules, platform.machine(), interpreter, interpreter.resolve()
         )
 
-    async def _make(self, package: Package, archive: Callable[[], Path], entry: Path) -> None:
+    async def _make(self, package: BotVersion, archive: Callable[[], Path], entry: Path) -> None:
         draft = entry.with_suffix(".draft")
         sources, log, manifest = draft / "sources", Log(), package.manifest
         try:
-            await _in_thread(folders.remove, draft)
+            await _in_thread(safe_fs.remove, draft)
             sources.mkdir(parents=True)
             await _in_thread(lambda: unpack(archive(), sources))
             if not (manifest.fetch or manifest.build or manifest.requirements):
@@ -108,11 +108,13 @@ class Builder:
             elif self.share_cache:
                 place = self._entry("workshop", package.name, manifest.name)
                 async with self.cache.locked(place):
-                    await self._work(Workshop(place), manifest, draft, entry, log)
+                    await self._work(IncrementalBuildDir(place), manifest, draft, entry, log)
             else:
-                await self._work(Workshop(draft / "workshop"), manifest, draft, entry, log)
+                await self._work(
+                    IncrementalBuildDir(draft / "workshop"), manifest, draft, entry, log
+                )
             for leftover in (sources, draft / "workshop", draft / "home"):
-                await _in_thread(folders.remove, leftover)
+                await _in_thread(safe_fs.remove, leftover)
             (draft / _LOG).write_text(log.text(), "utf-8")
             await _in_thread(self.cache.weigh, draft)
             draft.rename(entry)
@@ -121,35 +123,35 @@ class Builder:
             self.runner.check_health()
             raise
         finally:
-            await _in_thread(folders.remove, draft)
+            await _in_thread(safe_fs.remove, draft)
 
     async def _work(
-        self, workshop: Workshop, manifest: Manifest, draft: Path, entry: Path, log: Log
+        self, build_dir: IncrementalBuildDir, manifest: Manifest, draft: Path, entry: Path, log: Log
     ) -> None:
         settings_files = self.toolchains.registry_files() if self.settings.may_fetch else {}
-        steps = _Steps(self, workshop.tree, workshop.home, log)
+        steps = _Steps(self, build_dir.tree, build_dir.home, log)
         try:
-            await _in_thread(workshop.open, draft / "sources", settings_files)
+            await _in_thread(build_dir.open, draft / "sources", settings_files)
             try:
-                if list(manifest.requirements) != workshop.installed:
-                    workshop.installed = [""]  # Neither the old ones nor the new, if pip fails.
+                if list(manifest.requirements) != build_dir.installed:
+                    build_dir.installed = [""]  # Neither the old ones nor the new, if pip fails.
                     await steps.install(manifest.requirements)
-                    workshop.installed = list(manifest.requirements)
+                    build_dir.installed = list(manifest.requirements)
                 await steps.fetch_and_build(manifest)
-                await _in_thread(workshop.publish, draft / _TREE, entry / _TREE)
+                await _in_thread(build_dir.publish, draft / _TREE, entry / _TREE)
             finally:
                 if steps.ended_in_order:
-                    workshop.close()
-                    await _in_thread(self.cache.weigh, workshop.folder)
+                    build_dir.close()
+                    await _in_thread(self.cache.weigh, build_dir.folder)
         except OSError as error:
-            await _in_thread(folders.remove, workshop.folder)
+            await _in_thread(safe_fs.remove, build_dir.folder)
             if error.errno not in (errno.EACCES, errno.ENAMETOOLONG) or not steps.have_run:
                 raise
             reason = f"it left files that can't be read ({error.strerror})"
             raise BuildFailed(reason, log.text()) from None
         finally:
             if steps.went_over_disk:
-                await _in_thread(folders.remove, workshop.folder)
+                await _in_thread(safe_fs.remove, build_dir.folder)
 
 
 class _Steps:
@@ -163,7 +165,7 @@ class _Steps:
         self.ended_in_order = True
 
     async def install(self, requirements: Sequence[str]) -> None:
-        await _in_thread(folders.remove, self._tree / PACKAGES)
+        await _in_thread(safe_fs.remove, self._tree / PACKAGES)
         (self._tree / PACKAGES).mkdir()
         if not requirements:
             return
@@ -171,8 +173,8 @@ class _Steps:
         pip += ["--disable-pip-version-check", "--no-warn-conflicts"]
         quiet = {"PIP_ROOT_USER_ACTION": "ignore", "PIP_BREAK_SYSTEM_PACKAGES": "1"}
         if self._settings.may_fetch:
-            constraints = folders.clear_way(self._home, "sdk-constraints.txt")
-            folders.remove(constraints)
+            constraints = safe_fs.clear_way(self._home, "sdk-constraints.txt")
+            safe_fs.remove(constraints)
             constraints.write_text("\n".join(_needs_of_the_sdk()))
             pip += ["--target", f"../{PACKAGES}", "--constraint", f"../../home/{constraints.name}"]
             await self._run("pip", [*pip, "--", *requirements], network=True, variables=quiet)
@@ -198,7 +200,7 @@ class _Steps:
     async def compile_python(self, manifest: Manifest) -> None:
         """In the sandbox a bot can't write its bytecode, and would compile at every start."""
         if self._settings.sandbox and manifest.run[0] in python.NAMES:
-            names = await _in_thread(lambda: [name for name, _ in folders.walk(self._tree / FILES)])
+            names = await _in_thread(lambda: [name for name, _ in safe_fs.walk(self._tree / FILES)])
             if any(name.endswith(".py") and name not in manifest.run for name in names):
                 self._home.mkdir(exist_ok=True)
                 # A file that doesn't compile matters only if the bot imports it.
@@ -219,12 +221,14 @@ class _Steps:
             # Cargo and Maven file what they fetch by mirror, so the build must name the same one.
             variables = {**self._builder.toolchains.registry_variables(), **variables}
         memory = settings.build_memory if settings.sandbox else NO_LIMIT
-        limits = Limits(memory, max(settings.processes, _BUILD_PROCESSES), settings.build_disk)
+        limits = ResourceLimits(
+            memory, max(settings.processes, _BUILD_PROCESSES), settings.build_disk
+        )
         self._log.write(f"$ {title}\n".encode())
         self.have_run, self.ended_in_order = True, False
         (self._tree / FILES).chmod(0o755)  # An earlier step may have locked us out.
-        job = Job(arguments, self._tree, limits, variables, self._home, network)
-        process = await self._builder.runner.start(job, self._log)
+        spec = ProcessSpec(arguments, self._tree, limits, variables, self._home, network)
+        process = await self._builder.runner.start(spec, self._log)
         try:
             problem = await self._oversee(process.ended)
         finally:
@@ -242,15 +246,15 @@ class _Steps:
         """Waits for a step, and gives the reason if it must be stopped."""
         while not ended.done():
             if (left := self._deadline - time.monotonic()) <= 0:
-                return f"went over the {show_duration(self._settings.build_time)} for a build"
+                return f"went over the {format_duration(self._settings.build_time)} for a build"
             await asyncio.wait([ended], timeout=min(left, 0.5))
             if self._settings.sandbox and await _in_thread(self._is_too_large):
                 self.went_over_disk = True
-                return f"went over {show_size(self._settings.build_disk)} of disk"
+                return f"went over {format_size(self._settings.build_disk)} of disk"
         return None
 
     def _is_too_large(self) -> bool:
-        return sum(map(folders.size_of, (self._tree, self._home))) > self._settings.build_disk
+        return sum(map(safe_fs.size_of, (self._tree, self._home))) > self._settings.build_disk
 
 
 def _needs_of_the_sdk() -> list[str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from arena.hosting import folders
+from arena.hosting import safe_fs
 
 GRACE = 3600.0
 """Seconds after its last use in which an entry is never dropped."""
@@ -58,7 +58,7 @@ class Cache:
 
     def weigh(self, entry: Path) -> None:
         """Notes an entry's size, so that trimming needn't walk them all."""
-        (entry / _SIZE).write_text(str(folders.size_of(entry)))
+        (entry / _SIZE).write_text(str(safe_fs.size_of(entry)))
 
     def trim(self) -> None:
         """Drops the entries that were used longest ago, until the rest fit."""
@@ -82,8 +82,8 @@ class Cache:
             # Renamed first, so that a crash leaves no half of an entry under its name.
             doomed = entry.with_suffix(".dropped")
             if doomed != entry:
-                folders.remove(doomed)
-            folders.remove(entry.rename(doomed))
+                safe_fs.remove(doomed)
+            safe_fs.remove(entry.rename(doomed))
         except OSError:
             return False
         finally:

@@ -29,7 +29,7 @@ class Cgroup(ABC):
         return sorted(set(self._folders.values()))
 
     @property
-    def entrances(self) -> list[Path]:
+    def cgroup_procs_files(self) -> list[Path]:
         """The files to which a process with one thread writes 0, to join."""
         return [folder / self._ENTRANCE for folder in self.folders]
 
@@ -91,7 +91,7 @@ class Cgroup(ABC):
         return dict(zip(words[::2], map(int, words[1::2]), strict=True))
 
 
-class Version1(Cgroup):
+class CgroupV1(Cgroup):
     # Moving one thread spares the machine-wide lock that cgroup.procs takes.
     _ENTRANCE = "tasks"
     _FREEZER = "freezer.state", b"THAWED", b"FROZEN"
@@ -124,7 +124,7 @@ class Version1(Cgroup):
         return peak >= 0.9 * limit  # It is charged in batches, and the last one is refused whole.
 
 
-class Version2(Cgroup):
+class CgroupV2(Cgroup):
     _ENTRANCE = "cgroup.procs"
     _FREEZER = "cgroup.freeze", b"0", b"1"
     _CLOCK = "cpu.stat"
@@ -153,9 +153,9 @@ def own_cgroup() -> Cgroup | None:
     try:
         folders = _own_folders()
         if all(name in folders for name in _V1_CONTROLLERS):
-            return Version1({name: folders[name] for name in _V1_CONTROLLERS})
+            return CgroupV1({name: folders[name] for name in _V1_CONTROLLERS})
         if "" in folders:
-            group = Version2({"memory": _vacate(folders[""])})
+            group = CgroupV2({"memory": _vacate(folders[""])})
             group.allow_children()
             return group
     except OSError:
@@ -165,7 +165,7 @@ def own_cgroup() -> Cgroup | None:
 
 def thaw_all(folders: Iterable[Path]) -> None:
     """In version 1 a frozen process doesn't die, even of SIGKILL, until it is thawed."""
-    name, thaw, _ = Version1._FREEZER
+    name, thaw, _ = CgroupV1._FREEZER
     for folder in folders:
         for group in _with_inner(folder):
             with suppress(OSError), open(os.path.join(group, name), "r+b", 0) as state:
@@ -185,16 +185,16 @@ def _with_inner(folder: Path) -> list[str]:
 
 def _own_folders() -> dict[str, Path]:
     """By the name of each controller of version 1, and by "" for version 2."""
-    places: dict[str, Path] = {}
+    paths: dict[str, Path] = {}
     for line in Path("/proc/self/cgroup").read_text().splitlines():
         _, controllers, place = line.split(":", 2)
-        places |= dict.fromkeys(controllers.split(","), Path(place))
+        paths |= dict.fromkeys(controllers.split(","), Path(place))
     folders = {}
     for line in Path("/proc/self/mountinfo").read_text(errors="replace").splitlines():
         _, _, _, root, point, *_, kind, _, options = map(_unescape, line.split(" "))
         for name in {"cgroup": options.split(","), "cgroup2": [""]}.get(kind, []):
-            if name in places and places[name].is_relative_to(root):
-                folders[name] = point / places[name].relative_to(root)
+            if name in paths and paths[name].is_relative_to(root):
+                folders[name] = point / paths[name].relative_to(root)
     return folders
 
 

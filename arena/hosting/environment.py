@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from arena.hosting.job import NO_LIMIT, PACKAGES, Job, Places
+from arena.hosting.process_spec import NO_LIMIT, PACKAGES, Paths, ProcessSpec
 from arena.hosting.toolchains import Toolchains
 
 _THREAD_COUNTS = (
@@ -14,33 +14,33 @@ _THREAD_COUNTS = (
 )
 
 
-def variables_for(job: Job, places: Places, toolchains: Toolchains) -> dict[str, str]:
-    java = [_property("user.home", places.home), _property("java.io.tmpdir", places.temporary)]
+def variables_for(spec: ProcessSpec, paths: Paths, toolchains: Toolchains) -> dict[str, str]:
+    java = [_property("user.home", paths.home), _property("java.io.tmpdir", paths.temporary)]
     variables = {
         **toolchains.locations(),
-        "PATH": os.pathsep.join(places.path),
-        "HOME": str(places.home),
-        "TMPDIR": str(places.temporary),
+        "PATH": os.pathsep.join(paths.path),
+        "HOME": str(paths.home),
+        "TMPDIR": str(paths.temporary),
         "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
         "PYTHONHASHSEED": "0",
         "PYTHONUNBUFFERED": "1",
         "PYTHONUTF8": "1",
         "PYTHONFAULTHANDLER": "1",
-        "PYTHONPATH": os.pathsep.join(map(str, [places.startup, places.tree / PACKAGES])),
-        "ARENA_SDK": os.pathsep.join(map(str, places.sdk)),
+        "PYTHONPATH": os.pathsep.join(map(str, [paths.startup, paths.tree / PACKAGES])),
+        "ARENA_SDK": os.pathsep.join(map(str, paths.sdk)),
     }
-    if job.limits.memory < NO_LIMIT:
+    if spec.limits.memory < NO_LIMIT:
         # These runtimes size their heaps by the machine, and would sooner grow than collect.
-        heap = max(job.limits.memory * 7 // 10 >> 20, 16)
+        heap = max(spec.limits.memory * 7 // 10 >> 20, 16)
         java.append(f"-Xmx{heap}m")
         variables |= {"NODE_OPTIONS": f"--max-old-space-size={heap}", "GOMEMLIMIT": f"{heap}MiB"}
     variables["JAVA_TOOL_OPTIONS"] = " ".join(java)
     if sys.platform == "win32":
-        variables |= dict.fromkeys(("USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(places.home))
-        variables |= dict.fromkeys(("TEMP", "TMP"), str(places.temporary))
-    if places.address:
-        variables |= {"ARENA_ADDRESS": places.address, **dict.fromkeys(_THREAD_COUNTS, "1")}
-    return variables | dict(job.variables)
+        variables |= dict.fromkeys(("USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(paths.home))
+        variables |= dict.fromkeys(("TEMP", "TMP"), str(paths.temporary))
+    if paths.address:
+        variables |= {"ARENA_ADDRESS": paths.address, **dict.fromkeys(_THREAD_COUNTS, "1")}
+    return variables | dict(spec.variables)
 
 
 def _property(name: str, path: Path) -> str:

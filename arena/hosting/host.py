@@ -8,16 +8,16 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Self
 
+from arena.config.hosting import HostingSettings
 from arena.hosting.build import Builder, Built
 from arena.hosting.cache import GRACE, Cache, cache_folder
-from arena.hosting.job import Job, Limits
 from arena.hosting.log import Log
 from arena.hosting.process import HostedProcess
+from arena.hosting.process_spec import ProcessSpec, ResourceLimits
 from arena.hosting.runner import Runner, make_sandbox
-from arena.hosting.settings import Hosting
 from arena.hosting.toolchains import Toolchains
-from arena.packages.package import Package
-from engine.errors import Failure
+from arena.packages.version import BotVersion
+from engine.errors import ArenaError
 from engine.referee.process import HostError
 
 
@@ -26,7 +26,7 @@ class Host:
 
     def __init__(
         self,
-        settings: Hosting,
+        settings: HostingSettings,
         *,
         environment: Mapping[str, str] | None = None,
         echo: bool = False,
@@ -51,7 +51,7 @@ class Host:
             try:
                 await self._runner.open(stack)
             except OSError as error:
-                raise Failure(f"This machine can't host bots: {error}.") from error
+                raise ArenaError(f"This machine can't host bots: {error}.") from error
             stack.callback(asyncio.create_task(self._keep_builds()).cancel)
             self._stack = stack.pop_all()
         return self
@@ -71,7 +71,7 @@ class Host:
         """How limits are kept: "cgroups" or "watch"."""
         return "cgroups" if self._runner.cgroup else "watch"
 
-    async def build(self, package: Package, archive: Callable[[], Path]) -> Built:
+    async def build(self, package: BotVersion, archive: Callable[[], Path]) -> Built:
         """Raises BuildFailed or HostError. `archive` is called, in a thread, only if needed."""
         try:
             return await self._builder.build(package, archive)
@@ -82,18 +82,20 @@ class Host:
             ) from error
 
     async def launch(
-        self, built: Built, package: Package, address: str, token: str
+        self, built: Built, package: BotVersion, address: str, token: str
     ) -> HostedProcess:
         """Raises HostError for a failure of ours. For the bot's own, see the process's `wait`."""
         self._cache.touch(built.entry)
         if not built.entry.exists():
             built = await self.build(package, built.archive)
         settings = self._settings
-        limits = Limits(settings.memory_for(package.manifest), settings.processes, settings.disk)
+        limits = ResourceLimits(
+            settings.memory_for(package.manifest), settings.processes, settings.disk
+        )
         variables = {f"ARENA_PARAM_{key.upper()}": value for key, value in package.params.items()}
         variables["ARENA_TOKEN"] = token
-        job = Job(package.manifest.run, built.tree, limits, variables, address=address)
-        process = await self._runner.start(job, Log(package.name if self._echo else None))
+        spec = ProcessSpec(package.manifest.run, built.tree, limits, variables, address=address)
+        process = await self._runner.start(spec, Log(package.name if self._echo else None))
         self._in_use[process] = built
         process.ended.add_done_callback(lambda _: self._in_use.pop(process))
         return process
@@ -110,6 +112,6 @@ class Host:
                 self._cache.touch(built.entry)
 
 
-def check_sandbox(settings: Hosting) -> None:
+def check_sandbox(settings: HostingSettings) -> None:
     """Raises Failure, saying how to get it, if the sandbox is asked for and can't be given."""
     make_sandbox(settings, Toolchains(settings, os.environ))

@@ -7,17 +7,17 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from arena.config.units import format_size
 from arena.hosting.cgroups import Cgroup
-from arena.hosting.family import Family
-from arena.hosting.job import Limits
 from arena.hosting.log import Log
+from arena.hosting.process_spec import ResourceLimits
+from arena.hosting.process_tree import ProcessTree
 from arena.hosting.spawning import KILLED, Child
-from arena.units import show_size
 from engine.referee.process import Exit, HostError
 
 _BYTES_FOR_A_FILE = 1024
 _CPU_WORTH_A_CHECK = 0.01
-_LONGEST_WAIT = 1.0
+_MAX_WAIT = 1.0
 
 
 class HostedProcess:
@@ -61,12 +61,12 @@ class LiveProcess(HostedProcess):
         self,
         child: Child,
         log: Log,
-        limits: Limits,
+        limits: ResourceLimits,
         cgroup: Cgroup | None,
         clear_up: Callable[[], Awaitable[object]],
     ) -> None:
         self._child, self._limits, self._cgroup = child, limits, cgroup
-        self.family = Family(child)
+        self.process_tree = ProcessTree(child)
         self.disks: list[int] = []
         """Descriptors of its temporary file systems, which only one in the sandbox has."""
         self.was_starved = False
@@ -95,16 +95,16 @@ class LiveProcess(HostedProcess):
     def cpu_time(self, *, thorough: bool = False) -> float:
         if self._is_live:
             if thorough and not self._cgroup:
-                self.family.refresh()
-                self.family.count_the_dead()
-            self._cpu = (self._cgroup or self.family).cpu_time()
+                self.process_tree.refresh()
+                self.process_tree.add_exited_cpu()
+            self._cpu = (self._cgroup or self.process_tree).cpu_time()
         return self._cpu
 
     def is_runnable(self) -> bool:
         if self._paused or not self._is_live:
             return False
-        self.family.refresh()
-        return self.family.is_runnable()
+        self.process_tree.refresh()
+        return self.process_tree.is_runnable()
 
     def pause(self) -> None:
         self._freeze(True)
@@ -115,12 +115,12 @@ class LiveProcess(HostedProcess):
     def memory(self) -> int:
         if not self._is_live:
             return 0
-        self.family.refresh()
-        return self.family.memory_less_files()
+        self.process_tree.refresh()
+        return self.process_tree.memory_less_files()
 
     def peak_memory(self) -> int:
         if self._is_live and self._resident_memory():
-            self._peak = max(self._peak, self.family.peak_of_largest())
+            self._peak = max(self._peak, self.process_tree.peak_of_largest())
         return self._peak
 
     @property
@@ -131,21 +131,21 @@ class LiveProcess(HostedProcess):
             used = self.cpu_time() - self._checked_at_cpu
             if used < _CPU_WORTH_A_CHECK and time.monotonic() < self._check_by:
                 return False
-        return self._at_rest is None or self._at_rest != self.family.cpu_time_of_the_living()
+        return self._at_rest is None or self._at_rest != self.process_tree.cpu_time_of_the_living()
 
     def check(self) -> None:
         """Stops it if it is over a limit."""
         if not self._is_live:
             return
-        known, clock = self.family.pids, self.family.cpu_time_of_the_living()
+        known, clock = self.process_tree.pids, self.process_tree.cpu_time_of_the_living()
         memory = self._resident_memory()
-        self._checked_at_cpu, self._check_by = self.cpu_time(), time.monotonic() + _LONGEST_WAIT
+        self._checked_at_cpu, self._check_by = self.cpu_time(), time.monotonic() + _MAX_WAIT
         if not self._cgroup:
             # Else a late decision would be charged for the helpers of all the earlier ones.
-            self.family.count_the_dead()
+            self.process_tree.add_exited_cpu()
             if self._paused:
-                self.family.freeze(True)  # A child may be in a new group, or have woken.
-        is_settled = self._paused and known == self.family.pids
+                self.process_tree.freeze(True)  # A child may be in a new group, or have woken.
+        is_settled = self._paused and known == self.process_tree.pids
         self._at_rest = clock if is_settled else None
         if breach := self._recorded_breach() or self._present_breach(memory):
             self.stop(breach)
@@ -155,15 +155,15 @@ class LiveProcess(HostedProcess):
         return not (self._over or self._verdict)
 
     def _resident_memory(self) -> int:
-        self.family.refresh()
-        now = self.family.memory()
+        self.process_tree.refresh()
+        now = self.process_tree.memory()
         self._peak = max(self._peak, now)
         return now
 
     def _freeze(self, frozen: bool) -> None:
         if self._is_live and frozen != self._paused:
             self._paused, self._at_rest = frozen, None
-            (self._cgroup or self.family).freeze(frozen)
+            (self._cgroup or self.process_tree).freeze(frozen)
 
     async def _attend(self, clear_up: Callable[[], Awaitable[object]]) -> Exit:
         try:
@@ -188,7 +188,7 @@ class LiveProcess(HostedProcess):
     def _recorded_breach(self) -> Exit | None:
         """One whose traces outlast the process, which may have died of it."""
         if self._disk_used() > self._limits.disk:
-            return _over(f"{show_size(self._limits.disk)} of temporary files")
+            return _over(f"{format_size(self._limits.disk)} of temporary files")
         if self._cgroup and self._cgroup.lost_a_process_for_memory():
             if self._cgroup.reached_its_memory():
                 return self._over_memory()
@@ -201,16 +201,16 @@ class LiveProcess(HostedProcess):
     def _present_breach(self, memory: int) -> Exit | None:
         if self._cgroup:
             return None
-        if self.family.threads() > self._limits.processes:
+        if self.process_tree.threads() > self._limits.processes:
             return self._over_processes()
         room = self._limits.memory - self._disk_used()  # Its temporary files are in memory.
-        if memory > room and self.family.unshared_memory() > room:
+        if memory > room and self.process_tree.unshared_memory() > room:
             return self._over_memory()
         return None
 
     def _over_memory(self) -> Exit:
         self._peak = max(self._peak, self._limits.memory)
-        return _over(f"{show_size(self._limits.memory)} of memory")
+        return _over(f"{format_size(self._limits.memory)} of memory")
 
     def _over_processes(self) -> Exit:
         return _over(f"{self._limits.processes} processes and threads")

@@ -10,7 +10,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from engine.errors import BadInput, Failure
+from engine.errors import ArenaError, BadInput
 
 NAMES = ("python", "python3")
 STARTUP = Path(__file__).parent / "startup"
@@ -83,7 +83,7 @@ def _survey(python: Path, variables: tuple[tuple[str, str], ...]) -> list[Path]:
     )
     if done.returncode:
         *_, problem = ["it failed", *done.stderr.decode(errors="replace").splitlines()]
-        raise Failure(
+        raise ArenaError(
             f'"{python}" can\'t run Python bots ({problem}). '
             "It must be Python 3.11 or later, with grpcio and protobuf installed."
         )

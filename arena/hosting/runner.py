@@ -15,32 +15,32 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from arena.hosting import cgroups, folders, python
+from arena.config.hosting import HostingSettings
+from arena.hosting import cgroups, python, safe_fs
 from arena.hosting.cgroups import Cgroup, own_cgroup
 from arena.hosting.environment import variables_for
-from arena.hosting.job import FILES, Job, Places
 from arena.hosting.log import Log
 from arena.hosting.process import HostedProcess, LiveProcess
-from arena.hosting.settings import Hosting
+from arena.hosting.process_spec import FILES, Paths, ProcessSpec
 from arena.hosting.spawning import BadProgram, Command, Spawner
 from arena.hosting.toolchains import Toolchains
-from engine.errors import Failure
+from engine.errors import ArenaError
 from engine.referee.process import Exit, HostError
 
 if TYPE_CHECKING:
     from arena.hosting.sandbox import Sandbox
 
 _WATCH_INTERVAL = 0.1
-_LEAST_FREE = 16 << 20
+_MIN_FREE = 16 << 20
 _PREFIX = "arena-host-"
-_MOST_ARGUMENTS = 4096  # Bubblewrap takes 9,000, its own among them.
+_MAX_ARGUMENTS = 4096  # Bubblewrap takes 9,000, its own among them.
 _LOCK = "lock"
 _SETTLING_TIME = 60.0
 _RECOVERY_TIME = 5.0
 
 
 class Runner:
-    def __init__(self, settings: Hosting, toolchains: Toolchains, cache: Path) -> None:
+    def __init__(self, settings: HostingSettings, toolchains: Toolchains, cache: Path) -> None:
         self._settings, self._toolchains, self._cache = settings, toolchains, cache
         self.scratch = _temporary_folder() / f"{_PREFIX}{secrets.token_hex(6)}"
         self.cgroup: Cgroup | None = None
@@ -63,7 +63,7 @@ class Runner:
         self._spawner = _spawner(self.scratch, cgroup)
         stack.push_async_callback(self._spawner.close)
         self.scratch.mkdir(0o700)
-        stack.callback(folders.remove, self.scratch)
+        stack.callback(safe_fs.remove, self.scratch)
         stack.enter_context(FileLock(self.scratch / _LOCK))
         _sweep(self.scratch, own)
         if cgroup:
@@ -84,11 +84,11 @@ class Runner:
             raise HostError("This machine ran out of memory, and killed a bot within its limit.")
         check_room(self.scratch)
 
-    async def start(self, job: Job, log: Log) -> HostedProcess:
+    async def start(self, spec: ProcessSpec, log: Log) -> HostedProcess:
         if not self._is_open:
             raise HostError("The host is not open.")
         # A start is never cut short, since only a whole process knows how to clear itself up.
-        starting = asyncio.create_task(self._start(job, log))
+        starting = asyncio.create_task(self._start(spec, log))
         self._starting.add(starting)
         starting.add_done_callback(self._starting.discard)
         try:
@@ -98,33 +98,33 @@ class Runner:
                 await (await starting).kill()
             raise
         except BadProgram as error:
-            reason = f'could not start "{job.arguments[0]}": {error}'
+            reason = f'could not start "{spec.arguments[0]}": {error}'
             return HostedProcess(log, asyncio.sleep(0, Exit(reason)))
         except OSError as error:
             raise HostError(f"This machine could not start a process: {error}.") from error
 
-    async def _start(self, job: Job, log: Log) -> LiveProcess:
-        name, gate = str(next(self._numbers)), None
-        async with AsyncExitStack() as litter:
-            places = self._sandbox.places(job) if self._sandbox else self._places(job, name, litter)
-            arguments = [self._locate(job, places), *job.arguments[1:]]
+    async def _start(self, spec: ProcessSpec, log: Log) -> LiveProcess:
+        name, handshake = str(next(self._numbers)), None
+        async with AsyncExitStack() as cleanup:
+            paths = self._sandbox.paths(spec) if self._sandbox else self._paths(spec, name, cleanup)
+            arguments = [self._locate(spec, paths), *spec.arguments[1:]]
             cgroup = self.cgroup.child(name) if self.cgroup else None
             if cgroup:
-                litter.callback(cgroup.remove)
+                cleanup.callback(cgroup.remove)
                 cgroup.make()
-                cgroup.limit(job.limits.memory, job.limits.processes)
-            variables = variables_for(job, places, self._toolchains)
-            entrances = cgroup.entrances if cgroup else ()
-            command = Command(arguments, job.tree / FILES, variables, entrances)
+                cgroup.limit(spec.limits.memory, spec.limits.processes)
+            variables = variables_for(spec, paths, self._toolchains)
+            cgroup_procs_files = cgroup.cgroup_procs_files if cgroup else ()
+            command = Command(arguments, spec.tree / FILES, variables, cgroup_procs_files)
             if self._sandbox:
-                command, gate = self._sandbox.wrap(job, command, litter)
+                command, handshake = self._sandbox.wrap(spec, command, cleanup)
             child = await self._spawner.spawn(command, log.write)
-            process = LiveProcess(child, log, job.limits, cgroup, litter.pop_all().aclose)
+            process = LiveProcess(child, log, spec.limits, cgroup, cleanup.pop_all().aclose)
         self._live.add(process)
         process.ended.add_done_callback(lambda _: self._forget(process))
-        if gate:
+        if handshake:
             try:
-                await gate.admit(process, job.limits)
+                await handshake.admit(process, spec.limits)
             except BaseException:
                 await process.kill()
                 raise
@@ -135,23 +135,23 @@ class Runner:
         if process.was_starved:
             self._starved_until = time.monotonic() + _RECOVERY_TIME
 
-    def _places(self, job: Job, name: str, litter: AsyncExitStack) -> Places:
+    def _paths(self, spec: ProcessSpec, name: str, cleanup: AsyncExitStack) -> Paths:
         private = self.scratch / name
         private.mkdir()
-        litter.push_async_callback(_remove_soon, private)
-        home, path = job.home or private, self._toolchains.path
-        return Places(job.tree, home, private, python.STARTUP, self._sdk, path, job.address)
+        cleanup.push_async_callback(_remove_soon, private)
+        home, path = spec.home or private, self._toolchains.path
+        return Paths(spec.tree, home, private, python.STARTUP, self._sdk, path, spec.address)
 
-    def _locate(self, job: Job, places: Places) -> str:
+    def _locate(self, spec: ProcessSpec, paths: Paths) -> str:
         """The program's path as the job sees it."""
-        program, folder = job.arguments[0], job.tree / FILES
-        if len(job.arguments) > _MOST_ARGUMENTS:
-            raise BadProgram(f"it is given more than {_MOST_ARGUMENTS:,} arguments")
+        program, folder = spec.arguments[0], spec.tree / FILES
+        if len(spec.arguments) > _MAX_ARGUMENTS:
+            raise BadProgram(f"it is given more than {_MAX_ARGUMENTS:,} arguments")
         if os.path.dirname(program):
             if self._sandbox:
                 return program  # We follow no link of a stranger's. The shell inside reports on it.
             return shutil.which(folder / program) or str(folder / program)
-        found = self._toolchains.which(program, places.path)
+        found = self._toolchains.which(program, paths.path)
         if found and (not self._sandbox or self._sandbox.can_see(Path(found))):
             return found
         if found := self._toolchains.which(program):
@@ -178,13 +178,13 @@ class Runner:
 
 
 def make_sandbox(
-    settings: Hosting, toolchains: Toolchains, private: Iterable[Path] = ()
+    settings: HostingSettings, toolchains: Toolchains, private: Iterable[Path] = ()
 ) -> "Sandbox | None":
     """Raises Failure, saying how to get it, if the sandbox is asked for and can't be given."""
     if not settings.sandbox:
         return None
     if sys.platform != "linux":
-        raise Failure(
+        raise ArenaError(
             "The sandbox needs Linux. Run arena in a Linux virtual machine, or without it."
         )
     from arena.hosting.sandbox import Sandbox
@@ -197,7 +197,7 @@ def check_room(folder: Path) -> None:
     try:
         with tempfile.TemporaryFile(dir=folder, buffering=0) as trial:
             trial.write(b"room")
-        if shutil.disk_usage(folder).free < _LEAST_FREE:
+        if shutil.disk_usage(folder).free < _MIN_FREE:
             raise HostError(f'The disk that holds "{folder}" is full. Free some space on it.')
     except OSError as error:
         raise HostError(f'Cannot write in "{folder}": {error.strerror}.') from error
@@ -208,9 +208,9 @@ def _spawner(scratch: Path, cgroup: Cgroup | None) -> Spawner:
         from arena.hosting.windows import Jobs
 
         return Jobs()
-    from arena.hosting.posix import Supervised
+    from arena.hosting.supervisor_client import SupervisorClient
 
-    return Supervised(scratch, cgroup.folders if cgroup else [])
+    return SupervisorClient(scratch, cgroup.folders if cgroup else [])
 
 
 def _sweep(scratch: Path, own: Cgroup | None) -> None:
@@ -226,7 +226,7 @@ def _sweep(scratch: Path, own: Cgroup | None) -> None:
                     groups = own.child(lock.parent.name).folders if own else []
                 cgroups.thaw_all(groups)
                 cgroups.remove_all(groups)
-                folders.remove(lock.parent)
+                safe_fs.remove(lock.parent)
 
 
 def _temporary_folder() -> Path:
@@ -259,4 +259,4 @@ async def _remove_soon(folder: Path) -> None:
     try:
         folder.rmdir()
     except OSError:
-        await asyncio.to_thread(folders.remove, folder)
+        await asyncio.to_thread(safe_fs.remove, folder)

@@ -14,13 +14,13 @@ from dataclasses import replace
 from glob import glob
 from pathlib import Path
 
+from arena.config.hosting import HostingSettings
 from arena.hosting import python, seccomp
-from arena.hosting.job import FILES, PACKAGES, Job, Limits, Places
 from arena.hosting.process import LiveProcess
-from arena.hosting.settings import Hosting
+from arena.hosting.process_spec import FILES, PACKAGES, Paths, ProcessSpec, ResourceLimits
 from arena.hosting.spawning import Command
 from arena.hosting.toolchains import Toolchains
-from engine.errors import BadInput, Failure
+from engine.errors import ArenaError, BadInput
 
 _OLDEST_BUBBLEWRAP = (0, 8)
 _ROOT = Path("/arena")
@@ -43,13 +43,15 @@ _ISOLATION = (
     # It follows the thread that spawned it. That is the keeper, which has no other.
     "--die-with-parent",
 )
-# Says that the sandbox stands, and holds the bot back until `Gate.admit` is ready for it.
-_GATE = 'echo >&0 && read -r _ && exec "$@" </dev/null'
+# Reports that the sandbox is set up, and then waits until `StartupHandshake` lets the bot start.
+_HANDSHAKE = 'echo >&0 && read -r _ && exec "$@" </dev/null'
 _TEMPORARY = ("/tmp", "/dev/shm")
 
 
 class Sandbox:
-    def __init__(self, settings: Hosting, toolchains: Toolchains, private: Iterable[Path]) -> None:
+    def __init__(
+        self, settings: HostingSettings, toolchains: Toolchains, private: Iterable[Path]
+    ) -> None:
         """`private` folders stay hidden, even if they lie within one that is shown."""
         self._settings, self._toolchains = settings, toolchains
         self._bubblewrap = find_bubblewrap(toolchains)
@@ -88,52 +90,54 @@ class Sandbox:
     def can_see(self, path: Path) -> bool:
         return self._shows(path) and (_within(path, self._again) or not _within(path, self._hidden))
 
-    def places(self, job: Job) -> Places:
-        home = _ROOT / "home" if job.home else Path("/tmp")
-        address = job.address and f"unix:{_SOCKET}"
+    def paths(self, spec: ProcessSpec) -> Paths:
+        home = _ROOT / "home" if spec.home else Path("/tmp")
+        address = spec.address and f"unix:{_SOCKET}"
         ours = _ROOT / "python"
-        return Places(_ROOT / "work", home, Path("/tmp"), ours, [ours / "sdk"], self._path, address)
+        return Paths(_ROOT / "work", home, Path("/tmp"), ours, [ours / "sdk"], self._path, address)
 
-    def wrap(self, job: Job, command: Command, litter: AsyncExitStack) -> tuple[Command, "Gate"]:
-        places, gate = self.places(job), Gate(litter)
+    def wrap(
+        self, spec: ProcessSpec, command: Command, cleanup: AsyncExitStack
+    ) -> tuple[Command, "StartupHandshake"]:
+        paths, handshake = self.paths(spec), StartupHandshake(cleanup)
         words = [self._bubblewrap, *_ISOLATION, "--proc", "/proc", "--dev", "/dev"]
         for folder in _TEMPORARY:
             # With a little to spare, so that going over the limit leaves proof.
-            words += ["--size", str(job.limits.disk + (64 << 10)), "--tmpfs", folder]
-        words += [*self._runtime, "--ro-bind", str(self._furniture / "python"), str(places.startup)]
+            words += ["--size", str(spec.limits.disk + (64 << 10)), "--tmpfs", folder]
+        words += [*self._runtime, "--ro-bind", str(self._furniture / "python"), str(paths.startup)]
         for name in ("etc/passwd", "etc/group"):
             words += ["--ro-bind", str(self._furniture / name), f"/{name}"]
-        if job.home:
+        if spec.home:
             # Each by itself, so that the build can't swap one for a link.
             for name in (FILES, PACKAGES):
-                words += ["--bind", str(job.tree / name), str(places.tree / name)]
-            words += ["--bind", str(job.home), str(places.home), *self._for_building(job)]
+                words += ["--bind", str(spec.tree / name), str(paths.tree / name)]
+            words += ["--bind", str(spec.home), str(paths.home), *self._for_building(spec)]
         else:
-            words += ["--ro-bind", str(job.tree), str(places.tree)]
-        if job.address:
-            words += ["--ro-bind-try", job.address.removeprefix("unix:"), _SOCKET]
-        words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(places.tree / FILES)]
-        words += ["--seccomp", "3", "--", "/bin/sh", "-c", _GATE, "arena", *command.arguments]
+            words += ["--ro-bind", str(spec.tree), str(paths.tree)]
+        if spec.address:
+            words += ["--ro-bind-try", spec.address.removeprefix("unix:"), _SOCKET]
+        words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(paths.tree / FILES)]
+        words += ["--seccomp", "3", "--", "/bin/sh", "-c", _HANDSHAKE, "arena", *command.arguments]
         wrapped = replace(
             command,
             arguments=words,
             folder=Path("/"),
-            source=gate.inside.fileno(),
-            third_file=self._furniture / "seccomp",
+            source=handshake.inside.fileno(),
+            fd3_file=self._furniture / "seccomp",
             guard_devices=os.geteuid() == 0,
         )
-        return wrapped, gate
+        return wrapped, handshake
 
-    def _for_building(self, job: Job) -> list[str]:
+    def _for_building(self, spec: ProcessSpec) -> list[str]:
         paths = _found(_BUILD_SETTINGS)
         if self._settings.may_fetch:
             paths += _found(_REGISTRY_SETTINGS)
-        if job.network:
+        if spec.network:
             paths += _found(_NETWORK_SETTINGS)
             named = self._toolchains.registry_variables().values()
             paths += [Path(v) for v in named if os.path.isabs(v) and os.path.exists(v)]
         binds = [["--ro-bind", str(path), str(path)] for path in _outermost(paths)]
-        return ["--share-net"] * job.network + [
+        return ["--share-net"] * spec.network + [
             word for bind in binds if not self._shows(Path(bind[1])) for word in bind
         ]
 
@@ -146,25 +150,25 @@ class Sandbox:
         return ["--ro-bind", str(path), str(path)]
 
 
-class Gate:
+class StartupHandshake:
     """Tells a sandbox that failed, which is our failure, from a bot that did."""
 
-    def __init__(self, litter: AsyncExitStack) -> None:
-        self._outside, self.inside = map(litter.enter_context, socket.socketpair())
+    def __init__(self, cleanup: AsyncExitStack) -> None:
+        self._outside, self.inside = map(cleanup.enter_context, socket.socketpair())
         self._outside.setblocking(False)
         self._disks: list[int] = []
-        litter.push_async_callback(asyncio.to_thread, self._free_disks)
+        cleanup.push_async_callback(asyncio.to_thread, self._free_disks)
 
-    async def admit(self, process: LiveProcess, limits: Limits) -> None:
+    async def admit(self, process: LiveProcess, limits: ResourceLimits) -> None:
         """Raises OSError if the sandbox could not be set up."""
         self.inside.close()
         if not await asyncio.get_running_loop().sock_recv(self._outside, 1):
             ending = await process.wait()
             raise OSError(process.log_tail().strip() or f"bubblewrap {ending.reason}")
-        process.family.refresh()
-        if not process.family.pids:
+        process.process_tree.refresh()
+        if not process.process_tree.pids:
             raise OSError("bubblewrap was killed")
-        shell = process.family.pids[-1]
+        shell = process.process_tree.pids[-1]
         # Held open, they show how full they were even after the bot has died of it.
         for folder in _TEMPORARY:
             self._disks.append(os.open(f"/proc/{shell}/root{folder}", os.O_PATH))
@@ -188,16 +192,18 @@ def find_bubblewrap(toolchains: Toolchains) -> str:
     )
     program = shutil.which("bwrap", path=os.pathsep.join(toolchains.path))
     if program is None:
-        raise Failure(f"The sandbox needs bubblewrap, and there is no bwrap on the PATH. {install}")
+        raise ArenaError(
+            f"The sandbox needs bubblewrap, and there is no bwrap on the PATH. {install}"
+        )
     trial = ["--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":"]
     if not (problem := _complaint([program, *_ISOLATION, *trial])):
         return program
     version = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
     if (0,) < _version(version) < _OLDEST_BUBBLEWRAP:
-        raise Failure(
+        raise ArenaError(
             f"The sandbox needs bubblewrap 0.8 or later, not {version.strip()}. {install}"
         )
-    raise Failure(
+    raise ArenaError(
         f"The sandbox can't be set up here ({problem}). It needs user namespaces: check that the "
         "sysctl user.max_user_namespaces is above 0, on Ubuntu allow them to bwrap in AppArmor, "
         "and start a container with --security-opt seccomp=unconfined, apparmor=unconfined and "

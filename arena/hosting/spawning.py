@@ -19,11 +19,11 @@ class Command:
     arguments: Sequence[str]
     folder: Path
     environment: Mapping[str, str]
-    entrances: Sequence[Path] = ()
+    cgroup_procs_files: Sequence[Path] = ()
     """Of the cgroup that it joins before it runs."""
     source: int | None = None
     """A descriptor for its standard input, which is otherwise empty."""
-    third_file: Path | None = None
+    fd3_file: Path | None = None
     """A file that it finds open as descriptor 3."""
     guard_devices: bool = False
     """Makes /dev read-only for it: root's bot owns /dev/null, and could change its mode."""
@@ -33,7 +33,7 @@ class Child(Protocol):
     """A started program, with all that it starts."""
 
     pid: int
-    keeper: int | None
+    reaper: int | None
     """The process of ours that it and its orphans descend from, if there is one."""
 
     async def ended(self) -> int | None:

@@ -23,7 +23,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from arena.hosting import cgroups, folders, tree
+from arena.hosting import cgroups, procfs, safe_fs
 
 _PR_SET_CHILD_SUBREAPER = 36
 _CLONE_NEWNS = 0x20000
@@ -40,8 +40,8 @@ _libc = ctypes.CDLL(None, use_errno=True)
 def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None:
     """A request is a byte, which is echoed, and three descriptors: a line, output and input."""
     os.dup2(os.open(os.devnull, os.O_RDONLY), _THIRD)  # So that keepers need it for nothing else.
-    wakeup = _become_guardian()
-    keepers: set[int] = set()
+    wakeup = _become_subreaper()
+    reapers: set[int] = set()
     try:
         while True:
             if _wait(control, wakeup):
@@ -49,19 +49,19 @@ def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None
                 if not request:
                     return
                 with suppress(OSError):  # The host sees the line close.
-                    if (keeper := os.fork()) == 0:
+                    if (reaper := os.fork()) == 0:
                         control.close()
-                        _run_keeper(descriptors)
-                    keepers.add(keeper)
+                        _run_reaper(descriptors)
+                    reapers.add(reaper)
                 with suppress(OSError):
                     control.send(request)
                 for descriptor in descriptors:
                     os.close(descriptor)
             ended, _ = _reap()
-            keepers -= ended.keys()
+            reapers -= ended.keys()
             if any(ended.values()):  # A keeper was killed, and its bot has fallen to us.
-                for orphan in set(tree.children(os.getpid())) - keepers:
-                    _kill([orphan, *tree.descendants(orphan)])
+                for orphan in set(procfs.children(os.getpid())) - reapers:
+                    _kill([orphan, *procfs.descendants(orphan)])
     finally:
         # Keepers go first, since where nobody adopts orphans only they can find them.
         deadline = time.monotonic() + 2
@@ -69,10 +69,10 @@ def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None
             time.sleep(0.002)
         _end_descendants(groups)
         cgroups.remove_all(groups)
-        folders.remove(scratch)
+        safe_fs.remove(scratch)
 
 
-def _run_keeper(descriptors: list[int]) -> NoReturn:
+def _run_reaper(descriptors: list[int]) -> NoReturn:
     status = 1
     try:
         line, output, source = descriptors
@@ -84,7 +84,7 @@ def _run_keeper(descriptors: list[int]) -> NoReturn:
 
 def _keep(line: socket.socket, output: int, source: int) -> None:
     """Reads a command, starts it, reports that, and reports its status once nothing is left."""
-    wakeup = _become_guardian()
+    wakeup = _become_subreaper()
     command = json.loads(line.makefile("rb").readline())
 
     def report(**facts: object) -> None:
@@ -100,29 +100,29 @@ def _keep(line: socket.socket, output: int, source: int) -> None:
         return report(failure=str(error))
     os.close(output)
     os.close(source)
-    report(pid=bot.pid, keeper=os.getpid())
+    report(pid=bot.pid, reaper=os.getpid())
     ended: dict[int, int] = {}
     while bot.pid not in ended and not _wait(line, wakeup):
         ended, _ = _reap()
     with suppress(OSError):
         os.killpg(bot.pid, signal.SIGKILL)
     if sys.platform != "linux":
-        _kill([*tree.descendants(os.getpid()), *_marked()])
-    ended = _end_descendants([Path(file).parent for file in command["entrances"]]) | ended
+        _kill([*procfs.descendants(os.getpid()), *_marked()])
+    ended = _end_descendants([Path(file).parent for file in command["cgroup_procs_files"]]) | ended
     return report(status=ended[bot.pid])
 
 
 def _start(command: dict[str, Any], output: int, source: int) -> subprocess.Popen[bytes]:
     def prepare() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        for entrance in command["entrances"]:
+        for entrance in command["cgroup_procs_files"]:
             with open(entrance, "wb", 0) as file:
                 file.write(b"0")
         if command["guard_devices"]:
             _guard_devices()
 
-    if command["third_file"]:
-        os.dup2(os.open(command["third_file"], os.O_RDONLY), _THIRD)
+    if command["fd3_file"]:
+        os.dup2(os.open(command["fd3_file"], os.O_RDONLY), _THIRD)
     return subprocess.Popen(
         command["arguments"],
         cwd=command["folder"],
@@ -130,7 +130,7 @@ def _start(command: dict[str, Any], output: int, source: int) -> subprocess.Pope
         stdin=source,
         stdout=output,
         stderr=output,
-        pass_fds=[_THIRD] if command["third_file"] else [],
+        pass_fds=[_THIRD] if command["fd3_file"] else [],
         start_new_session=True,
         preexec_fn=prepare,
     )
@@ -146,7 +146,7 @@ def _guard_devices() -> None:
         mount(b"/dev", _MS_REMOUNT | _MS_BIND | _MS_RDONLY | _MS_NOSUID)
 
 
-def _become_guardian() -> int:
+def _become_subreaper() -> int:
     """Adopts orphans and outlives polite signals. Gives a descriptor that each signal wakes."""
     os.setsid()
     if sys.platform == "linux":
@@ -186,7 +186,7 @@ def _end_descendants(groups: list[Path]) -> dict[int, int]:
     ended, any_left = _reap()
     nap = 0.001
     while any_left:
-        _kill(tree.descendants(os.getpid()))
+        _kill(procfs.descendants(os.getpid()))
         cgroups.thaw_all(groups)
         time.sleep(nap := min(nap * 1.3, 0.1))
         more, any_left = _reap()

@@ -7,8 +7,8 @@ import site
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from arena.config.hosting import HostingSettings
 from arena.hosting import python
-from arena.hosting.settings import Hosting
 
 _LOCATIONS = (
     *("JAVA_HOME", "GOROOT", "RUSTUP_TOOLCHAIN", "LD_LIBRARY_PATH", "DEVELOPER_DIR", "SDKROOT"),
@@ -41,7 +41,7 @@ _PROGRAMS = ("go", "java", "javac", "mvn", "gradle", "node", "npm", "rustc", "cm
 
 
 class Toolchains:
-    def __init__(self, settings: Hosting, environment: Mapping[str, str]) -> None:
+    def __init__(self, settings: HostingSettings, environment: Mapping[str, str]) -> None:
         self._settings, self._environment = settings, environment
         self.home = Path(environment.get("HOME") or environment.get("USERPROFILE") or Path.home())
         self.python = python.interpreter(settings.python)

@@ -57,7 +57,7 @@ class Jobs:
 
 class InJob(asyncio.SubprocessProtocol):
     pid: int
-    keeper: int | None = None
+    reaper: int | None = None
 
     def __init__(self, output: Output) -> None:
         self._output = output

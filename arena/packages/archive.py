@@ -11,27 +11,27 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import IO
 
+from arena.config.toml import parse_toml, read_toml
+from arena.config.units import format_size
 from arena.packages.files import bot_files
 from arena.packages.manifest import FILE_NAME, Manifest
-from arena.packages.package import Package
-from arena.tomlfile import parse_toml, read_toml
-from arena.units import show_size
+from arena.packages.version import BotVersion
 from engine.errors import BadInput
 
-MOST_FILES = 100_000
-MOST_BYTES = 2 << 30
+MAX_FILES = 100_000
+MAX_BYTES = 2 << 30
 
 
-class Shelf:
+class ArchiveStore:
     """A folder of archives. An archive appears whole or not at all, and never changes."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def path(self, package: Package) -> Path:
+    def path(self, package: BotVersion) -> Path:
         return self.folder / f"{package.files}.tar"
 
-    def add_folder(self, folder: Path) -> Package:
+    def add_folder(self, folder: Path) -> BotVersion:
         """Packs the bot that the folder's bot.toml describes."""
         manifest = read_toml(folder / FILE_NAME, Manifest)
         try:
@@ -40,17 +40,17 @@ class Shelf:
             raise BadInput(f'Cannot read "{error.filename}": {error.strerror}.') from None
         return self._add(manifest, files)
 
-    def add_files(self, files: dict[str, bytes]) -> Package:
+    def add_files(self, files: dict[str, bytes]) -> BotVersion:
         """Packs a bot that has no folder of its own."""
         return self._add(parse_toml(files[FILE_NAME], Manifest, FILE_NAME), sorted(files.items()))
 
-    def copy_from(self, other: "Shelf", package: Package) -> None:
+    def copy_from(self, other: "ArchiveStore", package: BotVersion) -> None:
         if not self.path(package).exists():
             with other.path(package).open("rb") as source, self._draft() as draft:
                 shutil.copyfileobj(source, draft)
                 self._keep(draft, package)
 
-    def _add(self, manifest: Manifest, files: Iterable[tuple[str, Path | bytes]]) -> Package:
+    def _add(self, manifest: Manifest, files: Iterable[tuple[str, Path | bytes]]) -> BotVersion:
         digest = blake2b(digest_size=16)
         with self._draft() as draft:
             with tarfile.open(fileobj=draft, mode="w") as tar:
@@ -62,7 +62,7 @@ class Shelf:
                         digest.update(os.fsencode(f"{name}\0{entry.mode}\0{entry.size}\0"))
                         file.seek(0)
                         tar.addfile(entry, _Hashing(file, digest))
-            package = Package(manifest.name, manifest, digest.hexdigest())
+            package = BotVersion(manifest.name, manifest, digest.hexdigest())
             self._keep(draft, package)
         return package
 
@@ -75,7 +75,7 @@ class Shelf:
         ):
             yield draft
 
-    def _keep(self, draft: IO[bytes], package: Package) -> None:
+    def _keep(self, draft: IO[bytes], package: BotVersion) -> None:
         draft.flush()
         os.fsync(draft.fileno())
         draft.close()
@@ -113,10 +113,10 @@ def _within_limits(files: Iterable[tuple[str, Path]], folder: Path) -> list[tupl
     for name, path in files:
         listed.append((name, path))
         size += path.stat().st_size
-        if len(listed) > MOST_FILES or size > MOST_BYTES:
+        if len(listed) > MAX_FILES or size > MAX_BYTES:
             raise BadInput(
-                f'The bot in "{folder}" is over the limit of {MOST_FILES:,} files or '
-                f"{show_size(MOST_BYTES)}. Add what it doesn't need to `ignore` in {FILE_NAME}."
+                f'The bot in "{folder}" is over the limit of {MAX_FILES:,} files or '
+                f"{format_size(MAX_BYTES)}. Add what it doesn't need to `ignore` in {FILE_NAME}."
             )
     return listed
 

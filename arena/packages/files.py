@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
+from arena.config.layout import DATABASE
 from arena.packages.manifest import FILE_NAME, Manifest
-from arena.store.layout import DATABASE
 from engine.errors import BadInput
 
 _NEVER = (".git", ".venv", "__pycache__", ".DS_Store", ".*_cache")

@@ -4,14 +4,14 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from arena.tomlfile import Table
-from arena.units import Size
+from arena.config.toml import ConfigModel
+from arena.config.units import Size
 
 FILE_NAME = "bot.toml"
-LONGEST_NAME = 64
+MAX_NAME = 64
 
 
-def check_name(name: str, longest: int = LONGEST_NAME) -> str:
+def check_name(name: str, longest: int = MAX_NAME) -> str:
     # Some scripts and many emoji are written with the two zero-width joiners.
     seen = name.replace("\u200c", "").replace("\u200d", "")
     if not seen or len(name) > longest or seen != seen.strip() or not seen.isprintable():
@@ -34,7 +34,7 @@ Name = Annotated[str, AfterValidator(check_name)]
 Command = Annotated[tuple[str, ...], BeforeValidator(_argument_list)]
 
 
-class Manifest(Table):
+class Manifest(ConfigModel):
     name: Name
     games: tuple[str, ...] = ()
     """The ids of the games that it plays. Empty means all."""

@@ -6,15 +6,22 @@ from functools import cache
 
 import numpy as np
 
-from arena.report import sample
+from arena.report import highlights
 from arena.store.columns import Columns, rate_board, read_columns
-from arena.store.reader import Reader, Replays
-from arena.store.records import FAULT_CODES, BoardFacts, StoredMatch
+from arena.store.reader import Replays, ResultsReader
+from arena.store.records import FAULT_CODES, BoardInfo, StoredMatch
 from engine.catalog import parse_board
-from engine.errors import BadInput, Failure
-from leaderboards.leaderboard import Leaderboard, Row, anchor_names, rate
+from engine.errors import ArenaError, BadInput
+from leaderboards.rate import Leaderboard, Row, anchor_names, rate
 from leaderboards.results import Floats
-from leaderboards.site.content import BoardReport, Entrant, GameFacts, Match, Result, Seat
+from leaderboards.site.content import (
+    BoardReport,
+    Entrant,
+    GameFacts,
+    MatchSummary,
+    SeatResult,
+    SeatSummary,
+)
 
 _UPSET = 50
 """The least gap in Elo for which a win by the weaker bots is called an upset."""
@@ -22,13 +29,15 @@ _UPSET = 50
 Anchor = tuple[str, float]
 
 
-def report_board(store: Reader, name: str, anchor: Anchor | None, most_replays: int) -> BoardReport:
+def report_board(
+    store: ResultsReader, name: str, anchor: Anchor | None, most_replays: int
+) -> BoardReport:
     columns = read_columns(store, name)
     leaderboard = rate_board(store, columns, anchor=anchor)
     versions = _all_versions(columns, leaderboard, anchor)
     ratings = [versions[player.name, player.version].elo for player in columns.players]
-    surprise = sample.surprises(columns, np.array(ratings, dtype=np.float64))
-    picks = sample.pick(columns, surprise)
+    surprise = highlights.upset_scores(columns, np.array(ratings, dtype=np.float64))
+    picks = highlights.pick(columns, surprise)
     players = anchor_names(columns.players)
     shown = [players[row.bot] for row in leaderboard.rows]
     labels = {
@@ -36,12 +45,12 @@ def report_board(store: Reader, name: str, anchor: Anchor | None, most_replays: 
     }
 
     @cache
-    def match(row: int) -> Match:
+    def match(row: int) -> MatchSummary:
         stored = store.match(columns.match_id(row))
         return describe_match(stored, labels, float(surprise[row]))
 
     no_replays = _why_no_replays(store, columns.board)
-    watched = sample.to_watch(
+    watched = highlights.to_watch(
         [picks[player] for player in shown], 0 if no_replays else most_replays
     )
     watched.sort(key=lambda row: -surprise[row])
@@ -56,32 +65,36 @@ def report_board(store: Reader, name: str, anchor: Anchor | None, most_replays: 
     )
 
 
-def describe_game(facts: BoardFacts) -> GameFacts:
+def describe_game(facts: BoardInfo) -> GameFacts:
     try:
         game = parse_board(facts.name).game
-    except (BadInput, Failure):
+    except (BadInput, ArenaError):
         return GameFacts(facts.name.partition(":")[0], "", facts.seats, facts.rules_version)
     return GameFacts(game.title, game.summary, facts.seats, facts.rules_version)
 
 
-def describe_match(stored: StoredMatch, labels: Mapping[str, str], surprise: float = 0) -> Match:
+def describe_match(
+    stored: StoredMatch, labels: Mapping[str, str], surprise: float = 0
+) -> MatchSummary:
     """A version that has no label goes by its key."""
     sides = stored.outcome.sides
     numbers = [(seat.rank, sides.index(seat.side), bool(seat.fault)) for seat in stored.seats]
     rank, side, fault = np.array(numbers).T[:, None]
     seats = []
-    for seat, code in zip(stored.seats, sample.results_of(rank, side, fault)[0], strict=True):
+    for seat, code in zip(stored.seats, highlights.results_of(rank, side, fault)[0], strict=True):
         key = f"{seat.bot}@{seat.version}"
-        outcome = seat.side, seat.rank, list(Result)[code], seat.fault, seat.score
-        seats.append(Seat(seat.bot, labels.get(key, key), seat.role, *outcome))
-    return Match(str(stored.id), stored.turns, seats, surprise if surprise >= _UPSET else None)
+        outcome = seat.side, seat.rank, list(SeatResult)[code], seat.fault, seat.score
+        seats.append(SeatSummary(seat.bot, labels.get(key, key), seat.role, *outcome))
+    return MatchSummary(
+        str(stored.id), stored.turns, seats, surprise if surprise >= _UPSET else None
+    )
 
 
-def _why_no_replays(store: Reader, facts: BoardFacts) -> str | None:
+def _why_no_replays(store: ResultsReader, facts: BoardInfo) -> str | None:
     # The errors' own words could name a path of this machine, and the pages may be published.
     try:
         Replays(facts, store.secret())
-    except (BadInput, Failure):
+    except (BadInput, ArenaError):
         return (
             f"There are no replays, since version {facts.rules_version} of this game's rules "
             "was not installed where the report was made."
@@ -104,7 +117,7 @@ def _all_versions(
 
 
 def _entrants(
-    columns: Columns, picks: list[sample.Picks], match: Callable[[int], Match]
+    columns: Columns, picks: list[highlights.Picks], match: Callable[[int], MatchSummary]
 ) -> Callable[[int], Entrant]:
     count, owner, seats = len(columns.players), columns.player.ravel(), columns.seats.ravel()
     decisions = np.bincount(owner, seats["decisions"], count)

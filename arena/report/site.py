@@ -7,20 +7,20 @@ from threading import Lock
 
 from arena.lineups import MatchId
 from arena.report.boards import report_board
-from arena.report.folder import check_site_folder, replace_site
-from arena.report.overall import read_overall
-from arena.report.screening import is_rated, picture_of, screen
-from arena.report.terms import describe_terms
-from arena.store.reader import Reader
+from arena.report.final_standings import read_standings
+from arena.report.replay_page import is_rated, renderer_of, replay_page
+from arena.report.run_settings import describe_run_settings
+from arena.report.site_writer import check_site_folder, replace_site
+from arena.store.reader import ResultsReader
 from engine.catalog import parse_board
-from engine.errors import BadInput, Failure
+from engine.errors import ArenaError, BadInput
 from leaderboards.site import pages, paths
-from leaderboards.site.content import BotVersion, Live, Report
+from leaderboards.site.content import LiveStatus, SiteData, VersionSummary
 
-MOST_REPLAYS = 200
+MAX_REPLAYS = 200
 """In a site, shared evenly among its boards."""
 _REPLAYS_FOR_EACH_BOT = 4
-_MOST_CACHED = 512
+_MAX_CACHED = 512
 
 
 class Site:
@@ -28,19 +28,19 @@ class Site:
 
     def __init__(
         self,
-        store: Reader,
+        store: ResultsReader,
         *,
         title: str | None = None,
         anchor: tuple[str, float] | None = None,
-        live: Live | None = None,
+        live: LiveStatus | None = None,
     ) -> None:
         self._store = store
         self._live = live
-        self._overall = live.final if live else read_overall(store.folder)
+        self._overall = live.final if live else read_standings(store.folder)
         self._title = title or (self._overall.title if self._overall else "Tournament results")
         self._anchor = anchor
         self._lock = Lock()
-        self._cached = lru_cache(_MOST_CACHED)(self._make)
+        self._cached = lru_cache(_MAX_CACHED)(self._make)
 
     def paths(self) -> Iterable[str]:
         """Every page that another links to."""
@@ -66,8 +66,8 @@ class Site:
             stored = self._store.match(MatchId.parse(id))
             if id != str(stored.id) or not is_rated(self._store, stored):
                 return None
-            screening = screen(self._store, stored, or_broken=True)
-        except (BadInput, Failure):
+            screening = replay_page(self._store, stored, or_broken=True)
+        except (BadInput, ArenaError):
             return None
         return pages.replay(screening, self._title)
 
@@ -78,8 +78,8 @@ class Site:
         }
         for board in self._store.boards():
             try:
-                picture = picture_of(parse_board(board).game)
-            except (BadInput, Failure):
+                picture = renderer_of(parse_board(board).game)
+            except (BadInput, ArenaError):
                 continue
             if picture:
                 makers[paths.picture(picture.game)] = partial(bytes, picture.script)
@@ -90,20 +90,20 @@ class Site:
         return pages.contents(self._report)
 
     @cached_property
-    def _report(self) -> Report:
+    def _report(self) -> SiteData:
         store, names = self._store, self._store.boards()
-        bots: dict[str, list[BotVersion]] = {}
+        bots: dict[str, list[VersionSummary]] = {}
         for each in store.versions().values():
-            version = BotVersion(each.package.version, each.added, each.shown, each.remote)
+            version = VersionSummary(each.package.version, each.added, each.shown, each.remote)
             bots.setdefault(each.package.name, []).append(version)
-        share = min(_REPLAYS_FOR_EACH_BOT * len(bots), MOST_REPLAYS // max(len(names), 1))
+        share = min(_REPLAYS_FOR_EACH_BOT * len(bots), MAX_REPLAYS // max(len(names), 1))
         boards = [report_board(store, name, self._anchor, share) for name in names]
-        terms = list(describe_terms(store))
-        return Report(self._title, terms, bots, boards, self._overall, self._live)
+        terms = list(describe_run_settings(store))
+        return SiteData(self._title, terms, bots, boards, self._overall, self._live)
 
 
 def write_site(
-    store: Reader,
+    store: ResultsReader,
     folder: Path,
     *,
     title: str | None = None,

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.lineups import Lineup, MatchId, Quota
-from arena.store.reader import Reader
-from arena.store.records import SEAT_FIELDS, BoardFacts, describe_unrated
-from leaderboards.leaderboard import Leaderboard, rate
-from leaderboards.results import Player, Results
+from arena.store.reader import ResultsReader
+from arena.store.records import SEAT_FIELDS, BoardInfo, describe_unrated
+from leaderboards.rate import Leaderboard, rate
+from leaderboards.results import RatedBot, Results
 
 _SEAT = np.dtype(list(SEAT_FIELDS))
 
@@ -19,10 +19,10 @@ _SEAT = np.dtype(list(SEAT_FIELDS))
 class Columns:
     """Each array has a row for each match, and those of a group are together."""
 
-    board: BoardFacts
+    board: BoardInfo
     keys: list[str]
     """NAME@VERSION for each of `players`."""
-    players: list[Player]
+    players: list[RatedBot]
     lineups: list[Lineup]
     lineup: NDArray[np.int32]
     """Indexes `lineups`."""
@@ -61,7 +61,7 @@ class Columns:
         )
 
 
-def read_columns(store: Reader, board: str, within: Quota | None = None) -> Columns:
+def read_columns(store: ResultsReader, board: str, within: Quota | None = None) -> Columns:
     """The board's whole groups, or only those that a quota names."""
     facts, versions = store.boards()[board], store.versions()
     # Gathered in one growing buffer, the seats are never in memory twice.
@@ -88,7 +88,7 @@ def read_columns(store: Reader, board: str, within: Quota | None = None) -> Colu
         board=facts,
         keys=keys,
         players=[
-            Player(each.package.name, each.package.version, each.shown, each.remote)
+            RatedBot(each.package.name, each.package.version, each.shown, each.remote)
             for each in map(versions.__getitem__, keys)
         ],
         lineups=lineups,
@@ -102,7 +102,7 @@ def read_columns(store: Reader, board: str, within: Quota | None = None) -> Colu
 
 
 def _whole_groups(
-    store: Reader, lineup: Lineup, most: int, seats: int
+    store: ResultsReader, lineup: Lineup, most: int, seats: int
 ) -> tuple[NDArray[np.int64], NDArray[np.uint8], int]:
     """The counters of the whole groups, their matches' packed seats, and how many are stored."""
     # Joined in SQLite, the rows cost a fraction of what they would one by one in Python.
@@ -120,7 +120,7 @@ def _whole_groups(
     return counters[is_whole], rows[order[is_whole.repeat(sizes)]], len(places)
 
 
-def rate_board(store: Reader, columns: Columns, **options: Any) -> Leaderboard:
+def rate_board(store: ResultsReader, columns: Columns, **options: Any) -> Leaderboard:
     """The board's leaderboard, with notes on what the store knows and a table can't."""
     leaderboard = rate(columns.results(), **options)
     versions = store.versions()

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 
-from engine.errors import BadInput, Failure
+from engine.errors import ArenaError, BadInput
 
 SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"cops")
@@ -14,7 +14,7 @@ _BUSY_SECONDS = 30
 
 
 @contextmanager
-def explained(path: Path) -> Iterator[None]:
+def translate_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
@@ -24,7 +24,7 @@ def explained(path: Path) -> Iterator[None]:
                 f'"{path}" is damaged, or is no results database ({error}). Restore it from a copy.'
             ) from None
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")):
-            raise Failure(
+            raise ArenaError(
                 f'Cannot use "{path}": {error}. What is stored is safe. '
                 "Check the disk's space and permissions, and run the same command again."
             ) from None

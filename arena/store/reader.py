@@ -9,23 +9,23 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from arena.config.layout import ARCHIVES, DATABASE, DUELS
 from arena.lineups import Lineup, MatchId
-from arena.packages.archive import Shelf
+from arena.packages.archive import ArchiveStore
 from arena.packages.manifest import Manifest
-from arena.packages.package import Package
-from arena.store.database import explained, open_for_reading
-from arena.store.layout import ARCHIVES, DATABASE, DUELS
-from arena.store.records import BoardFacts, Exclusion, StoredFault, StoredMatch, Version
+from arena.packages.version import BotVersion
+from arena.store.database import open_for_reading, translate_errors
+from arena.store.records import BoardInfo, Exclusion, StoredFault, StoredMatch, StoredVersion
 from engine.catalog import game_ids, parse_board
-from engine.errors import BadInput, Failure, unknown
+from engine.errors import ArenaError, BadInput, unknown_name_error
 from engine.faults import Fault, FaultKind
 from engine.replay import Replay
 
 
-class Reader:
+class ResultsReader:
     def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
         self.folder = folder
-        self.shelf = Shelf(folder / ARCHIVES)
+        self.archives = ArchiveStore(folder / ARCHIVES)
         self.sql = connection
 
     def settings(self) -> dict[str, Any]:
@@ -39,7 +39,7 @@ class Reader:
         """Each run's start, release, schedule and way of enforcing limits."""
         return self.sql.execute("SELECT * FROM runs ORDER BY rowid").fetchall()
 
-    def versions(self) -> dict[str, Version]:
+    def versions(self) -> dict[str, StoredVersion]:
         """Every version by its key, oldest first."""
         rows = self.sql.execute(
             "SELECT key, name, files, manifest, params, remote, added,"
@@ -47,8 +47,8 @@ class Reader:
             " FROM versions ORDER BY added, key"
         )
         return {
-            key: Version(
-                Package(name, Manifest.model_validate_json(manifest), files, json.loads(params)),
+            key: StoredVersion(
+                BotVersion(name, Manifest.model_validate_json(manifest), files, json.loads(params)),
                 bool(remote),
                 added,
                 bool(shown),
@@ -56,10 +56,10 @@ class Reader:
             for key, name, files, manifest, params, remote, added, shown in rows
         }
 
-    def boards(self) -> dict[str, BoardFacts]:
+    def boards(self) -> dict[str, BoardInfo]:
         rows = self.sql.execute("SELECT * FROM boards ORDER BY name")
         return {
-            name: BoardFacts(name, rules, seats, tuple(json.loads(roles)), tuple(json.loads(sides)))
+            name: BoardInfo(name, rules, seats, tuple(json.loads(roles)), tuple(json.loads(sides)))
             for name, rules, seats, roles, sides in rows
         }
 
@@ -68,7 +68,7 @@ class Reader:
         boards = self.boards()
         name = text if text in boards else parse_board(text).name
         if name not in boards:
-            raise unknown(f'board in "{self.folder}" called', name, boards)
+            raise unknown_name_error(f'board in "{self.folder}" called', name, boards)
         return name
 
     def lineups(self, board: str | None = None) -> list[Lineup]:
@@ -162,13 +162,15 @@ class Reader:
 class Replays:
     """Makes replays of one board's matches, if its rules are still those that they had."""
 
-    def __init__(self, facts: BoardFacts, secret: bytes) -> None:
+    def __init__(self, facts: BoardInfo, secret: bytes) -> None:
         if (game := facts.name.partition(":")[0]) not in game_ids():
-            raise Failure(f'Replays of {facts.name} need the game "{game}". Install its package.')
+            raise ArenaError(
+                f'Replays of {facts.name} need the game "{game}". Install its package.'
+            )
         self.board = parse_board(facts.name)
         self._secret = secret
         if self.board.game.rules_version != facts.rules_version:
-            raise Failure(
+            raise ArenaError(
                 f"{facts.name} was played under version {facts.rules_version} of its rules, and "
                 f"version {self.board.game.rules_version} is installed. Install that one to replay."
             )
@@ -182,21 +184,21 @@ def _lineup(board: str, members: str, rotations: int) -> Lineup:
 
 
 @contextmanager
-def read_if_any(folder: Path) -> Iterator[Reader | None]:
+def read_if_any(folder: Path) -> Iterator[ResultsReader | None]:
     """The folder as it is at this moment, or None if it holds no results."""
-    with explained(folder / DATABASE):
+    with translate_errors(folder / DATABASE):
         connection = open_for_reading(folder / DATABASE)
         if connection is None:
             yield None
             return
         with closing(connection):
             connection.execute("BEGIN")
-            reader = Reader(folder, connection)
+            reader = ResultsReader(folder, connection)
             yield reader if reader.settings() else None
 
 
 @contextmanager
-def read(folder: Path) -> Iterator[Reader]:
+def read(folder: Path) -> Iterator[ResultsReader]:
     with read_if_any(folder) as reader:
         if reader is None and folder.name == DATABASE:
             raise BadInput(f'Name the folder that holds the database: "{folder.parent}".')

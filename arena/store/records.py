@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from arena.lineups import Lineup, MatchId
-from arena.packages.package import Package
+from arena.packages.version import BotVersion
 from engine import replay
 from engine.errors import BadInput
 from engine.faults import Fault, FaultKind, forfeit_side
@@ -40,7 +40,7 @@ MatchRow = tuple[int, int, int, int, bytes, bytes]
 
 
 @dataclass(frozen=True)
-class BoardFacts:
+class BoardInfo:
     name: str
     rules_version: int
     seats: int
@@ -48,15 +48,15 @@ class BoardFacts:
     sides: tuple[str, ...]
 
     @staticmethod
-    def of(board: Board) -> "BoardFacts":
+    def of(board: Board) -> "BoardInfo":
         game = board.game
         sides = (*game.sides, *map(forfeit_side, range(board.seats)))
-        return BoardFacts(board.name, game.rules_version, board.seats, game.roles, sides)
+        return BoardInfo(board.name, game.rules_version, board.seats, game.roles, sides)
 
 
 @dataclass(frozen=True)
-class Version:
-    package: Package
+class StoredVersion:
+    package: BotVersion
     remote: bool
     added: float
     shown: bool
@@ -117,7 +117,7 @@ class StoredMatch:
         return Outcome(sides, ranks, self.turns, scores or None)
 
     @staticmethod
-    def unpack(row: MatchRow, lineup: Lineup, board: BoardFacts) -> "StoredMatch":
+    def unpack(row: MatchRow, lineup: Lineup, board: BoardInfo) -> "StoredMatch":
         _, rotation, counter, turns, packed_seats, choices = row
         id = MatchId(lineup.id, counter, rotation)
         try:
@@ -127,7 +127,7 @@ class StoredMatch:
         return StoredMatch(id, lineup, turns, seats, choices)
 
 
-def _seat(fields: tuple[Any, ...], lineup: Lineup, board: BoardFacts) -> StoredSeat:
+def _seat(fields: tuple[Any, ...], lineup: Lineup, board: BoardInfo) -> StoredSeat:
     member, role, side, rank, fault, score, *effort = fields
     name, _, version = lineup.members[member].rpartition("@")
     result = rank, FAULT_CODES[fault], None if score == NO_SCORE else score

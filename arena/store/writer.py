@@ -11,18 +11,18 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from arena.config import layout
 from arena.lineups import Lineup
-from arena.packages.archive import Shelf
-from arena.packages.package import Package
+from arena.packages.archive import ArchiveStore
+from arena.packages.version import BotVersion
 from arena.release import release
-from arena.store import layout
-from arena.store.database import explained, open_for_writing
-from arena.store.reader import Reader
-from arena.store.records import BoardFacts, Exclusion, MatchRow, StoredFault
+from arena.store.database import open_for_writing, translate_errors
+from arena.store.reader import ResultsReader
+from arena.store.records import BoardInfo, Exclusion, MatchRow, StoredFault
 from engine.errors import BadInput
 
 
-class Writer(Reader):
+class ResultsWriter(ResultsReader):
     """Each method is one transaction."""
 
     def set_settings(self, settings: Mapping[str, Any]) -> None:
@@ -30,12 +30,12 @@ class Writer(Reader):
         with self.sql:
             self.sql.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
 
-    def note_run(self, schedule: str, enforcement: str) -> None:
+    def record_run(self, schedule: str, enforcement: str) -> None:
         with self.sql:
             row = time.time(), release(), schedule, enforcement
             self.sql.execute("INSERT INTO runs VALUES (?, ?, ?, ?)", row)
 
-    def add_boards(self, boards: Iterable[BoardFacts]) -> None:
+    def add_boards(self, boards: Iterable[BoardInfo]) -> None:
         rows = [
             (each.name, each.rules_version, each.seats, *map(json.dumps, (each.roles, each.sides)))
             for each in boards
@@ -44,15 +44,18 @@ class Writer(Reader):
             self.sql.executemany("REPLACE INTO boards VALUES (?, ?, ?, ?, ?)", rows)
 
     def enter(
-        self, packages: Sequence[Package], shelf: Shelf | None, kept: Collection[str] = ()
+        self,
+        packages: Sequence[BotVersion],
+        archives: ArchiveStore | None,
+        kept: Collection[str] = (),
     ) -> None:
         """Keeps these versions, and makes them the ones that are shown for their names.
 
-        Remote bots have no `shelf`. The `kept` ones are old versions, and stay old.
+        Remote bots have no `archives`. The `kept` ones are old versions, and stay old.
         """
-        for package in packages if shelf else ():
-            assert shelf is not None
-            self.shelf.copy_from(shelf, package)
+        for package in packages if archives else ():
+            assert archives is not None
+            self.archives.copy_from(archives, package)
         with self.sql:
             (latest,) = self.sql.execute(
                 "SELECT coalesce(max(entered), 0) FROM versions"
@@ -60,7 +63,7 @@ class Writer(Reader):
             now = max(time.time(), latest + 0.001)  # The clock may have been set back.
             for package in packages:
                 manifest, params = package.manifest.as_json(), json.dumps(dict(package.params))
-                row = package.key, package.name, package.files, manifest, params, not shelf
+                row = package.key, package.name, package.files, manifest, params, not archives
                 self.sql.execute(
                     "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key)"
                     " DO UPDATE SET entered = excluded.entered, added = CASE WHEN ? OR added ="
@@ -132,7 +135,7 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def set_aside(folder: Path) -> Path | None:
+def archive_folder(folder: Path) -> Path | None:
     """Renames a results folder to a name that is free, and returns that."""
     if not (folder / layout.DATABASE).exists():
         return None
@@ -143,8 +146,8 @@ def set_aside(folder: Path) -> Path | None:
 
 
 @contextmanager
-def write(folder: Path) -> Iterator[Writer]:
+def write(folder: Path) -> Iterator[ResultsWriter]:
     check_folder(folder)
     path = folder / layout.DATABASE
-    with _locked(folder), explained(path), closing(open_for_writing(path)) as connection:
-        yield Writer(folder, connection)
+    with _locked(folder), translate_errors(path), closing(open_for_writing(path)) as connection:
+        yield ResultsWriter(folder, connection)

@@ -4,54 +4,57 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
+from arena.config.tournament import ScheduleName, Tournament
 from arena.lineups import Quota
-from arena.store.reader import Reader
-from arena.tournament import schedules
-from arena.tournament.adaptive import adaptive
-from arena.tournament.config import Schedule, Tournament
-from arena.tournament.field import Contest
-from arena.tournament.session import Session
-from engine.errors import Failure
+from arena.schedules import round_robin
+from arena.schedules.adaptive import adaptive
+from arena.store.reader import ResultsReader
+from arena.tournament.entrants import BoardPlan
+from arena.tournament.session import TournamentRun
+from engine.errors import ArenaError
 
 
 def play_tournament(
-    session: Session, config: Tournament, contests: Sequence[Contest], warn: Callable[[str], None]
+    session: TournamentRun,
+    config: Tournament,
+    plans: Sequence[BoardPlan],
+    warn: Callable[[str], None],
 ) -> None:
-    left_out = session.qualify({contest.board.name: contest.bots for contest in contests})
+    left_out = session.qualify({plan.board.name: plan.bots for plan in plans})
     rounds = []
-    for contest in contests:
-        bots = [bot for bot in contest.bots if (contest.board.name, bot.key) not in left_out]
+    for plan in plans:
+        bots = [bot for bot in plan.bots if (plan.board.name, bot.key) not in left_out]
         if len(bots) >= 2:
-            rounds.append(_rounds(session.store, config, replace(contest, bots=bots)))
+            rounds.append(_rounds(session.store, config, replace(plan, bots=bots)))
         else:
-            warn(f"{contest.board} is not played: fewer than two of its bots qualified.")
+            warn(f"{plan.board} is not played: fewer than two of its bots qualified.")
     if not rounds:
-        raise Failure("Nothing was played, since too few of the bots qualified.")
+        raise ArenaError("Nothing was played, since too few of the bots qualified.")
     for quotas in zip_longest(*rounds, fillvalue={}):
         session.play({lineup: groups for quota in quotas for lineup, groups in quota.items()})
         if session.out_of_time:
             return
 
 
-def _rounds(store: Reader, config: Tournament, contest: Contest) -> Iterator[Quota]:
-    if config.schedule is Schedule.ADAPTIVE:
-        field = sorted(bot.key for bot in contest.bots)
-        return adaptive(store, contest.board, field, contest.matches, config.precision)
-    return iter([fixed_quota(store, contest, store.secret())])
+def _rounds(store: ResultsReader, config: Tournament, plan: BoardPlan) -> Iterator[Quota]:
+    if config.schedule is ScheduleName.ADAPTIVE:
+        field = sorted(bot.key for bot in plan.bots)
+        return adaptive(store, plan.board, field, plan.matches, config.precision)
+    return iter([fixed_quota(store, plan, store.secret())])
 
 
-def fixed_quota(store: Reader | None, contest: Contest, secret: bytes) -> Quota:
+def fixed_quota(store: ResultsReader | None, plan: BoardPlan, secret: bytes) -> Quota:
     """The quota of a round robin, or of a gauntlet if the contest has challengers."""
-    board, field = contest.board, [bot.key for bot in contest.bots]
-    if contest.challengers:
-        challengers = [bot for bot in field if bot in contest.challengers]
-        others = [bot for bot in field if bot not in contest.challengers]
+    board, field = plan.board, [bot.key for bot in plan.bots]
+    if plan.challengers:
+        challengers = [bot for bot in field if bot in plan.challengers]
+        others = [bot for bot in field if bot not in plan.challengers]
         if not (challengers and others):
             return {}
-        return schedules.gauntlet(board, challengers, others, contest.matches, secret)
+        return round_robin.gauntlet(board, challengers, others, plan.matches, secret)
 
     def begun() -> Quota:
         lineups = store.lineups(board.name) if store else []
         return {each: len(store.played(each, 0, range(1 << 62))) for each in lineups if store}
 
-    return schedules.round_robin(board, field, contest.matches, secret, begun)
+    return round_robin.round_robin(board, field, plan.matches, secret, begun)

@@ -6,35 +6,39 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from arena.cluster.fleet import ClusterSettings, open_fleet
-from arena.cluster.guard import check_address
+from arena.config.tournament import RunSettings
+from arena.dispatch.dispatcher import Dispatcher, ProgressListener, RunStats
+from arena.dispatch.missing import count_missing
+from arena.dispatch.ray_init import check_address
+from arena.dispatch.ray_pool import ClusterSettings, open_ray_pool
 from arena.hosting.host import check_sandbox
 from arena.lineups import Quota
-from arena.packages.package import Package
-from arena.play.orders import Conditions, Refused
+from arena.packages.version import BotVersion
 from arena.store.records import Exclusion
-from arena.store.writer import Writer, write
-from arena.tournament.config import Venue
-from arena.tournament.dispatcher import Dispatcher, Tally, Watcher
-from arena.tournament.missing import count_missing
-from arena.tournament.terms import agree_terms
+from arena.store.settings import save_or_check_settings
+from arena.store.writer import ResultsWriter, write
+from arena.worker.messages import QualificationFailure, WorkerSettings
 from engine.game import Board
 
 _LOG_LINES = 12
 
 
-def check_venue(venue: Venue) -> None:
+def validate_settings(settings: RunSettings) -> None:
     """Refuses, before anything is stored, what this machine can't do."""
-    venue.check_workers()
-    if venue.ray_address is not None:
-        check_address(venue.ray_address)
+    settings.check_workers()
+    if settings.ray_address is not None:
+        check_address(settings.ray_address)
     else:
-        check_sandbox(venue.hosting)
+        check_sandbox(settings.hosting)
 
 
-class Session:
+class TournamentRun:
     def __init__(
-        self, store: Writer, watcher: Watcher, connect: Callable[[], Dispatcher], max_time: float
+        self,
+        store: ResultsWriter,
+        watcher: ProgressListener,
+        connect: Callable[[], Dispatcher],
+        max_time: float,
     ) -> None:
         self.store = store
         self.out_of_time = False
@@ -45,18 +49,18 @@ class Session:
         self._began = self._ended = 0.0
 
     @property
-    def tally(self) -> Tally:
-        return self._dispatcher.tally if self._dispatcher else Tally()
+    def tally(self) -> RunStats:
+        return self._dispatcher.tally if self._dispatcher else RunStats()
 
     @property
     def seconds(self) -> float:
         """From when the first worker was ready until the last match was stored."""
         return self._ended - self._began
 
-    def qualify(self, entries: Mapping[str, Sequence[Package]]) -> set[tuple[str, str]]:
+    def qualify(self, entries: Mapping[str, Sequence[BotVersion]]) -> set[tuple[str, str]]:
         """Tries the bots that are new to their boards. Returns each (board, bot) left out."""
         proven = {(each.board, bot) for each in self.store.lineups() for bot in each.members}
-        untried: dict[str, tuple[Package, list[str]]] = {}
+        untried: dict[str, tuple[BotVersion, list[str]]] = {}
         for board, packages in entries.items():
             for package in packages:
                 if (board, package.key) not in proven:
@@ -86,7 +90,9 @@ class Session:
         finally:
             self._ended = time.monotonic()
 
-    def _tried(self, package: Package, boards: list[str], refusals: dict[str, Refused]) -> None:
+    def _tried(
+        self, package: BotVersion, boards: list[str], refusals: dict[str, QualificationFailure]
+    ) -> None:
         reported = set()
         for board in boards:
             if (refused := refusals.get(board)) is None:
@@ -102,23 +108,23 @@ class Session:
 
 
 @contextmanager
-def open_session(
-    venue: Venue,
+def open_run(
+    settings: RunSettings,
     boards: Sequence[Board],
     schedule: str,
-    watcher: Watcher,
+    watcher: ProgressListener,
     max_time: float | None = None,
-) -> Iterator[Session]:
-    def connect(conditions: Conditions) -> Dispatcher:
+) -> Iterator[TournamentRun]:
+    def connect(worker_settings: WorkerSettings) -> Dispatcher:
         games = {board.game.id for board in boards}
-        cluster = ClusterSettings(venue.ray_address, venue.workers, games)
-        fleet = stack.enter_context(open_fleet(cluster, conditions, watcher.warn))
+        cluster = ClusterSettings(settings.ray_address, settings.workers, games)
+        fleet = stack.enter_context(open_ray_pool(cluster, worker_settings, watcher.warn))
         while fleet.is_starting and time.monotonic() < give_up_at:
             fleet.wait(0.25)
-        store.note_run(schedule, ", ".join(sorted(fleet.enforcement)))
+        store.record_run(schedule, ", ".join(sorted(fleet.enforcement)))
         return Dispatcher(store, fleet, watcher)
 
     give_up_at = time.monotonic() + (max_time or math.inf)
-    with write(venue.out) as store, ExitStack() as stack:
-        conditions = agree_terms(store, venue, boards)
-        yield Session(store, watcher, partial(connect, conditions), max_time or math.inf)
+    with write(settings.out) as store, ExitStack() as stack:
+        worker_settings = save_or_check_settings(store, settings, boards)
+        yield TournamentRun(store, watcher, partial(connect, worker_settings), max_time or math.inf)

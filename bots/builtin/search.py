@@ -12,7 +12,7 @@ from statistics import fmean, pstdev
 from typing import Any
 
 from bots import Bot, Turn, param
-from bots.simulate.worlds import Worlds
+from bots.simulate.determinize import Determinizer
 from engine import Outcome, Question, State
 from engine.match import pool
 
@@ -41,7 +41,7 @@ class Search(Bot):
         self.budget = param("budget", BUDGET)
 
     def decide(self, turn: Turn) -> list[int]:
-        worlds, left = Worlds(turn), self.budget
+        worlds, left = Determinizer(turn), self.budget
         running = _candidates(turn)
         while len(running) > 1 and left > 0:
             goal = left - left / ceil(log2(len(running)))
@@ -64,7 +64,7 @@ def _candidates(turn: Turn) -> list[Candidate]:
     return [Candidate(list(plan)) for plan in dict.fromkeys(tuple(sorted(p)) for p in plans)]
 
 
-def _play_out(worlds: Worlds, world: bytes, seat: int, candidate: Candidate) -> int:
+def _play_out(worlds: Determinizer, world: bytes, seat: int, candidate: Candidate) -> int:
     """Notes how the world ends after the candidate and random play. Gives the work done."""
     state, random = worlds.draw(world), Random(world)
     state.play(

@@ -37,7 +37,7 @@ class Bot:
     @classmethod
     def run(cls) -> None:
         """Plays for the referee that started this process, until it has no more matches."""
-        from bots.sdk.client import serve  # Training and tests need no gRPC.
+        from bots.sdk.client import serve
 
         cls.load()
         serve(lambda seat: cls(), cls.decide_many)

@@ -4,13 +4,13 @@ from secrets import token_hex
 from typing import Any
 
 from bots.sdk.turn import Result, Seat, Turn
-from bots.simulate.worlds import Worlds
+from bots.simulate.determinize import Determinizer
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine import Chance, Outcome
 from engine.catalog import parse_board
 from engine.chance import deal_from_seed
 from engine.match import Match, play_randomly
-from engine.messages import Feed
+from engine.messages import SeatMessages
 
 
 class Simulation:
@@ -22,7 +22,7 @@ class Simulation:
     def __init__(self, board: str) -> None:
         """`board` is written as for the command line, such as `GAME:seats=3`."""
         self._board = parse_board(board)
-        self._feeds: list[Feed] = []
+        self._feeds: list[SeatMessages] = []
         self._seats: list[Seat] = []
         self._turn: Turn | None = None
         self._results: list[Result] = []
@@ -93,7 +93,7 @@ class Simulation:
 
     def _begin(self, match: Match, deal: bytes) -> None:
         self._deal = deal
-        self._feeds = [Feed(match, seat) for seat in range(self._board.seats)]
+        self._feeds = [SeatMessages(match, seat) for seat in range(self._board.seats)]
         message = RefereeMessage()
         for feed in self._feeds:
             feed.add_start(message, 0, with_schema=False)
@@ -127,7 +127,7 @@ def imagine(turn: Turn, seed: str | int | None = None) -> Simulation:
     Without a seed each call draws another from `turn.random`, so the bot stays reproducible.
     """
     deal = deal_from_seed(f"imagined/{turn.random.getrandbits(64) if seed is None else seed}")
-    worlds = Worlds(turn)
+    worlds = Determinizer(turn)
     simulation = Simulation(turn.seat.board)
     simulation._begin(Match(worlds.board, deal, worlds.draw(deal)), deal)
     simulation._resume(turn)

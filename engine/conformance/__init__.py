@@ -1,9 +1,9 @@
 """The conformance kit: what the arena relies on in every game, checked by seeded random play."""
 
-from engine.conformance.examiner import Examiner
-from engine.conformance.facts import boards, check_facts
-from engine.conformance.record import record
+from engine.conformance.metadata import boards, check_facts
+from engine.conformance.positions import PositionChecker
 from engine.conformance.replays import check_in_another_process, check_replay
+from engine.conformance.trajectory import record
 from engine.conformance.violation import Rule, Violation, at, blame_the_rest, require
 from engine.game import Game
 
@@ -24,7 +24,7 @@ def check(game: Game, *, matches: int = 3) -> None:
 def _check(game: Game, matches: int) -> None:
     check_facts(game)
     tried = boards(game)
-    examiner = Examiner(game)
+    examiner = PositionChecker(game)
     for number, board in enumerate(tried):
         for seed in range(number * matches, (number + 1) * matches):
             with at(f"board {board}, seed {seed}"), blame_the_rest():

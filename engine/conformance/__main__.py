@@ -6,8 +6,8 @@ from argparse import ArgumentParser
 
 from engine.catalog import find_game
 from engine.conformance import Violation, check
-from engine.conformance.facts import boards
-from engine.errors import BadInput, Failure
+from engine.conformance.metadata import boards
+from engine.errors import ArenaError, BadInput
 
 
 def main(arguments: list[str]) -> int:
@@ -23,7 +23,7 @@ def main(arguments: list[str]) -> int:
     try:
         game = find_game(given.game)
         check(game, matches=given.matches)
-    except (BadInput, Failure, Violation) as error:
+    except (BadInput, ArenaError, Violation) as error:
         print(error, file=sys.stderr)
         if error.__cause__:  # The game's own exception, whose line its author needs.
             frame = traceback.extract_tb(error.__cause__.__traceback__)[-1]

@@ -12,8 +12,8 @@ from functools import partial
 from typing import Any
 
 from engine.chance import Chance
-from engine.conformance.record import Answers, Step, Told, ask, clone, deal, play, seen_by, told
-from engine.conformance.sight import contrast, difference, sight, view
+from engine.conformance.observation import describe_diff, difference, observe, view
+from engine.conformance.trajectory import Answers, Step, Told, ask, clone, deal, play, seen_by, told
 from engine.conformance.violation import Rule, Violation, blame, require, require_type
 from engine.game import Board
 from engine.state import Question, State
@@ -118,7 +118,7 @@ def _allowed(question: Question[Any]) -> Counter[Any]:
 
 
 def _require_alike(state: State[Any], twin: State[Any], seat: int, what: str) -> None:
-    differs = difference(state.board.game, sight(state, seat), sight(twin, seat))
+    differs = difference(state.board.game, observe(state, seat), observe(twin, seat))
     require(not differs, Rule.SECRETS, f"{what} differ for seat {seat} in its {differs}.")
 
 
@@ -129,11 +129,11 @@ def _compare(one: Branch, other: Branch, seat: int, what: str) -> None:
         return
     if view(state, None) == view(twin, None):
         return
-    mine, twins = sight(state, seat), sight(twin, seat)
+    mine, twins = observe(state, seat), observe(twin, seat)
     if (mine.role, mine.setup, mine.view) == (twins.role, twins.setup, twins.view):
         raise Violation(
             Rule.SECRETS,
             f"{what} give seat {seat} the same view, but differ in its events: "
-            f"{contrast(state.board.game, 'Event', heard, twin_heard)}. "
+            f"{describe_diff(state.board.game, 'Event', heard, twin_heard)}. "
             "Tell the event to fewer seats or, if this seat may know it, add it to the view.",
         )

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 
 from engine.catalog import find_game, game_ids
-from engine.conformance.record import Record, fingerprint, record, told
+from engine.conformance.trajectory import Trajectory, fingerprint, record, told
 from engine.conformance.violation import Rule, Violation, blame, require
 from engine.game import Board
 from engine.match import IllegalAnswer, Match, has_choice
@@ -21,7 +21,7 @@ for name in sys.argv[1:]:
 """
 
 
-def check_replay(match: Record) -> None:
+def check_replay(match: Trajectory) -> None:
     require(
         record(match.board, match.seed) == match,
         Rule.REPLAYS,

@@ -13,7 +13,7 @@ _SLEEP_GRACE = 0.25
 
 
 @dataclass(frozen=True)
-class Limits:
+class TimeControl:
     """A bot's time, in seconds."""
 
     move_time: float = 1.0
@@ -21,10 +21,10 @@ class Limits:
     start_time: float = 30.0
 
 
-NO_CLOCK = Limits(move_time=math.inf, time_bank=0, start_time=math.inf)
+NO_CLOCK = TimeControl(move_time=math.inf, time_bank=0, start_time=math.inf)
 
 
-def backstop(allowed: float) -> float:
+def hard_limit(allowed: float) -> float:
     """The wall time after which even a bot that was kept off the CPU has run out."""
     return 20 * allowed + 10
 
@@ -59,7 +59,7 @@ class Clock:
         if self._process and not self._process.is_runnable():
             self._slept += TICK
 
-    def overdraft(self) -> float:
+    def overtime(self) -> float:
         """The time beyond the limit that the bot is charged for."""
         late = self.elapsed() - self.limit
         if late <= 0 or self._process is None:
@@ -68,4 +68,4 @@ class Clock:
         return max(min(late, cpu - self.limit), self._slept - _SLEEP_GRACE, 0.0)
 
     def has_run_out(self) -> bool:
-        return self.overdraft() > self._bank or self.elapsed() > backstop(self.limit + self._bank)
+        return self.overtime() > self._bank or self.elapsed() > hard_limit(self.limit + self._bank)

@@ -8,15 +8,15 @@ from contextlib import ExitStack
 
 from engine.faults import FaultKind
 from engine.referee.clock import TICK, Clock
-from engine.referee.line import Line, Trace
 from engine.referee.process import Exit, Launch, Process
 from engine.referee.service import Referee
+from engine.referee.stream import BotStream, Trace
 
 _TIME_TO_EXIT = 2.0
-_MOST_FAILED_STARTS = 3
+_MAX_FAILED_STARTS = 3
 
 
-class Lapse(Exception):
+class BotFailure(Exception):
     """The bot failed to answer. Whether a match pays for it is for the player to say."""
 
     def __init__(self, kind: FaultKind, detail: str) -> None:
@@ -25,15 +25,15 @@ class Lapse(Exception):
 
 
 class Connection(ABC):
-    line: Line | None = None
+    stream: BotStream | None = None
     process: Process | None = None
-    can_forget = False
+    restartable = False
     """Whether the bot can be restarted, and so be asked again without gaining time."""
-    allowance = 0.0
+    network_margin = 0.0
     """Extra seconds for each decision, for the network."""
 
     @abstractmethod
-    async def open(self, start_time: float) -> Line:
+    async def open(self, start_time: float) -> BotStream:
         """A line on which the bot has said Hello and owes no answer. It may raise Lapse."""
 
     @abstractmethod
@@ -45,7 +45,7 @@ class Connection(ABC):
         """Ends the stream in good order."""
 
     @abstractmethod
-    async def why_closed(self, line: Line) -> Lapse: ...
+    async def why_closed(self, stream: BotStream) -> BotFailure: ...
 
     def now(self) -> float:
         """The clock that its decisions are timed by."""
@@ -54,25 +54,27 @@ class Connection(ABC):
     def log_tail(self) -> str:
         return ""
 
-    async def wait(self, line: Line, clock: Clock, rivals: Iterable["Connection"] = ()) -> bool:
+    async def wait(
+        self, stream: BotStream, clock: Clock, opponents: Iterable["Connection"] = ()
+    ) -> bool:
         """Waits for what the bot owes, and says whether it came in time. It may raise Lapse."""
-        if not await line.wait(clock.limit):
+        if not await stream.wait(clock.limit):
             with ExitStack() as paused:
                 # It may be late only because a rival is burning CPU out of turn.
-                for rival in rivals:
-                    if rival is not self and rival.process:
-                        rival.process.pause()
-                        paused.callback(rival.process.resume)
-                while not clock.has_run_out() and not await line.wait(TICK):
+                for opponent in opponents:
+                    if opponent is not self and opponent.process:
+                        opponent.process.pause()
+                        paused.callback(opponent.process.resume)
+                while not clock.has_run_out() and not await stream.wait(TICK):
                     clock.tick()
-        if line.violation or (line.closed and not line.settled):
-            raise await self.why_closed(line)
+        if stream.violation or (stream.closed and not stream.idle):
+            raise await self.why_closed(stream)
         # Without a process, the wall clock can't tell a late bot from a late look at its answer.
-        return line.settled and not (self.process and clock.has_run_out())
+        return stream.idle and not (self.process and clock.has_run_out())
 
 
 class LocalBot(Connection):
-    can_forget = True
+    restartable = True
 
     def __init__(self, referee: Referee, launch: Launch, trace: Trace | None = None) -> None:
         self.start_seconds = 0.0
@@ -83,55 +85,59 @@ class LocalBot(Connection):
         self._trace = trace
         self._exit: asyncio.Task[Exit] | None = None
         self._last_log = ""
-        self._failed_starts: list[Lapse] = []
+        self._failed_starts: list[BotFailure] = []
 
-    async def open(self, start_time: float) -> Line:
-        if self.line:
-            return self.line
-        if len(self._failed_starts) >= _MOST_FAILED_STARTS:
+    async def open(self, start_time: float) -> BotStream:
+        if self.stream:
+            return self.stream
+        if len(self._failed_starts) >= _MAX_FAILED_STARTS:
             raise self._failed_starts[-1].with_traceback(None)
         began = time.monotonic()
-        line = self.line = self._referee.invite(self._trace)
-        process = self.process = await self._launch(self._referee.address, line.token)
+        stream = self.stream = self._referee.issue_token(self._trace)
+        process = self.process = await self._launch(self._referee.address, stream.token)
         self._exit = asyncio.create_task(process.wait())
-        self._exit.add_done_callback(lambda _: line.close())
+        self._exit.add_done_callback(lambda _: stream.close())
         try:
-            if not await self.wait(line, Clock(start_time, 0, process, time.monotonic)):
-                raise Lapse(FaultKind.TIMEOUT, f"did not connect within {start_time:g} s")
-        except Lapse as lapse:
-            self._failed_starts.append(lapse)
+            if not await self.wait(stream, Clock(start_time, 0, process, time.monotonic)):
+                raise BotFailure(FaultKind.TIMEOUT, f"did not connect within {start_time:g} s")
+        except BotFailure as failure:
+            self._failed_starts.append(failure)
             raise
         finally:
             self.starts += 1
             self.start_seconds += time.monotonic() - began
         self._failed_starts.clear()
-        return line
+        return stream
 
-    async def why_closed(self, line: Line) -> Lapse:
+    async def why_closed(self, stream: BotStream) -> BotFailure:
         assert self._exit is not None
         # Either way the bot gets a moment: to read its status, or to finish dying.
-        await asyncio.wait([self._exit], timeout=0.25 if line.violation else _TIME_TO_EXIT)
-        if line.violation or not self._exit.done():
-            return Lapse(FaultKind.PROTOCOL, line.violation or "ended its stream without answering")
+        await asyncio.wait([self._exit], timeout=0.25 if stream.violation else _TIME_TO_EXIT)
+        if stream.violation or not self._exit.done():
+            return BotFailure(
+                FaultKind.PROTOCOL, stream.violation or "ended its stream without answering"
+            )
         end = self._exit.result()
-        when = "" if line.hello else " before it connected"
-        if not line.hello and end.reason.endswith("status 0"):
+        when = "" if stream.hello else " before it connected"
+        if not stream.hello and end.reason.endswith("status 0"):
             when += ", as a Python bot does that never calls run()"
-        return Lapse(FaultKind.MEMORY if end.over_limit else FaultKind.CRASH, end.reason + when)
+        return BotFailure(
+            FaultKind.MEMORY if end.over_limit else FaultKind.CRASH, end.reason + when
+        )
 
     async def reset(self) -> None:
-        line, process, self.line, self.process = self.line, self.process, None, None
+        stream, process, self.stream, self.process = self.stream, self.process, None, None
         if process:
             await process.kill()
             self._last_log = process.log_tail()
-        if line:
-            self._referee.dismiss(line)
+        if stream:
+            self._referee.revoke(stream)
 
     async def close(self) -> None:
         try:
-            if self.line and self.process and self._exit and self.line.settled:
+            if self.stream and self.process and self._exit and self.stream.idle:
                 self.process.resume()
-                self.line.close()
+                self.stream.close()
                 await asyncio.wait([self._exit], timeout=_TIME_TO_EXIT)
         finally:
             await self.reset()
@@ -140,30 +146,30 @@ class LocalBot(Connection):
         return self.process.log_tail() if self.process else self._last_log
 
 
-class Guest(Connection):
+class RemoteBot(Connection):
     """A bot that someone else runs. Once its stream has closed, it has left for good."""
 
-    line: Line
+    stream: BotStream
 
-    def __init__(self, line: Line, allowance: float = 0.0) -> None:
-        self.line = line
-        self.allowance = allowance
+    def __init__(self, stream: BotStream, network_margin: float = 0.0) -> None:
+        self.stream = stream
+        self.network_margin = network_margin
 
-    async def open(self, start_time: float) -> Line:
+    async def open(self, start_time: float) -> BotStream:
         # After a timeout this waits out the late answer, which would else delay the next too.
-        if not await self.line.wait(start_time):
-            self.line.close()
-        if self.line.closed:
-            raise await self.why_closed(self.line)
-        return self.line
+        if not await self.stream.wait(start_time):
+            self.stream.close()
+        if self.stream.closed:
+            raise await self.why_closed(self.stream)
+        return self.stream
 
-    async def why_closed(self, line: Line) -> Lapse:
-        if line.violation:
-            return Lapse(FaultKind.PROTOCOL, line.violation)
-        return Lapse(FaultKind.CRASH, "left in the middle of the match")
+    async def why_closed(self, stream: BotStream) -> BotFailure:
+        if stream.violation:
+            return BotFailure(FaultKind.PROTOCOL, stream.violation)
+        return BotFailure(FaultKind.CRASH, "left in the middle of the match")
 
     async def reset(self) -> None:
         """A late answer is dropped when the next decision is sent."""
 
     async def close(self) -> None:
-        self.line.close()
+        self.stream.close()

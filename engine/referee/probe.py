@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from engine.faults import FaultKind
 from engine.game import Board
 from engine.match import IllegalAnswer, check
-from engine.referee.connection import Lapse
-from engine.referee.player import Player
-from engine.referee.table import Place, Table
+from engine.referee.connection import BotFailure
+from engine.referee.live_match import LiveMatch, SeatState
+from engine.referee.session import BotSession
 from engine.replay import Replay
 
 
@@ -18,42 +18,42 @@ class Reply:
 
     decision: int
     choices: list[int] | None
-    lapse: Lapse | None
+    failure: BotFailure | None
 
 
-async def first_decision(player: Player, board: Board, deal: bytes, seat: int) -> Reply | None:
+async def first_decision(session: BotSession, board: Board, deal: bytes, seat: int) -> Reply | None:
     """Asks the seat's first decision in a match of random play, if it has one."""
-    table = _alone_at_a_table(player, board, deal, seat)
-    table.move_on()
-    if not table.match.waiting:
+    live_match = _alone_at_a_table(session, board, deal, seat)
+    live_match.advance()
+    if not live_match.match.waiting:
         return None
-    reply = await _ask(table.places[seat])
-    table.hand_over([seat])
+    reply = await _ask(live_match.seat_states[seat])
+    live_match.play_randomly_for([seat])
     return reply
 
 
-async def ask_again(player: Player, replay: Replay, seat: int) -> AsyncIterator[Reply]:
+async def ask_again(session: BotSession, replay: Replay, seat: int) -> AsyncIterator[Reply]:
     """Asks the seat each of its decisions in turn. Whatever it says, the match goes as stored."""
-    table = _alone_at_a_table(player, replay.board, replay.deal, seat)
-    for answering in replay.decisions(table.match):
+    live_match = _alone_at_a_table(session, replay.board, replay.deal, seat)
+    for answering in replay.decisions(live_match.match):
         if answering == seat:
-            yield await _ask(table.places[seat])
-            table.places[seat].move_past()
+            yield await _ask(live_match.seat_states[seat])
+            live_match.seat_states[seat].mark_answered()
 
 
-def _alone_at_a_table(player: Player, board: Board, deal: bytes, seat: int) -> Table:
-    players = [player if each == seat else None for each in range(board.seats)]
-    return Table(board, deal, players, done=lambda table: None)
+def _alone_at_a_table(session: BotSession, board: Board, deal: bytes, seat: int) -> LiveMatch:
+    sessions = [session if each == seat else None for each in range(board.seats)]
+    return LiveMatch(board, deal, sessions, done=lambda live_match: None)
 
 
-async def _ask(place: Place) -> Reply:
+async def _ask(seat_state: SeatState) -> Reply:
     choices = None
     try:
-        (choices,) = await place.player.ask([place])
-        check(place.match.waiting[place.seat], choices)
+        (choices,) = await seat_state.session.ask([seat_state])
+        check(seat_state.match.waiting[seat_state.seat], choices)
     except IllegalAnswer as error:
-        return Reply(place.answered, choices, Lapse(FaultKind.ILLEGAL, str(error)))
-    except Lapse as lapse:
-        await place.player.restart()
-        return Reply(place.answered, None, lapse)
-    return Reply(place.answered, choices, None)
+        return Reply(seat_state.answered, choices, BotFailure(FaultKind.ILLEGAL, str(error)))
+    except BotFailure as failure:
+        await seat_state.session.restart()
+        return Reply(seat_state.answered, None, failure)
+    return Reply(seat_state.answered, choices, None)

@@ -10,7 +10,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from copsarena.v1 import referee_pb2
-from engine.referee.line import Context, Line, Refusal, Trace
+from engine.referee.stream import BotStream, Context, StatusError, Trace
 
 SERVICE_NAME = referee_pb2.DESCRIPTOR.services_by_name["Referee"].full_name
 SERVER_OPTIONS = (
@@ -20,9 +20,9 @@ SERVER_OPTIONS = (
 )
 
 
-def _no_one_else(token: str) -> Line:
+def _no_one_else(token: str) -> BotStream:
     reason = "The token is missing, wrong or already in use. Send the metadata "
-    raise Refusal(grpc.StatusCode.UNAUTHENTICATED, reason + '"authorization: Bearer TOKEN".')
+    raise StatusError(grpc.StatusCode.UNAUTHENTICATED, reason + '"authorization: Bearer TOKEN".')
 
 
 def bearer_token(context: grpc.aio.ServicerContext[Any, Any]) -> str:
@@ -34,25 +34,25 @@ def bearer_token(context: grpc.aio.ServicerContext[Any, Any]) -> str:
 
 
 class Referee:
-    def __init__(self, admit: Callable[[str], Line] = _no_one_else) -> None:
-        """`admit` makes a line for a token that `invite` didn't issue, or raises Refusal."""
+    def __init__(self, admit: Callable[[str], BotStream] = _no_one_else) -> None:
+        """`admit` makes a line for a token that `issue_token` didn't issue, or raises Refusal."""
         self.address = ""
         """Where local bots find it."""
         self._admit = admit
-        self._invited: dict[str, Line] = {}
+        self._invited: dict[str, BotStream] = {}
 
-    def invite(self, trace: Trace | None = None) -> Line:
+    def issue_token(self, trace: Trace | None = None) -> BotStream:
         """A line with a new token, which opens one stream."""
-        line = Line(secrets.token_hex(16), trace)
-        self.expect(line)
-        return line
+        stream = BotStream(secrets.token_hex(16), trace)
+        self.register(stream)
+        return stream
 
-    def expect(self, line: Line) -> None:
-        self._invited[line.token] = line
+    def register(self, stream: BotStream) -> None:
+        self._invited[stream.token] = stream
 
-    def dismiss(self, line: Line) -> None:
-        self._invited.pop(line.token, None)
-        line.close()
+    def revoke(self, stream: BotStream) -> None:
+        self._invited.pop(stream.token, None)
+        stream.close()
 
     def add_to(self, server: grpc.aio.Server) -> None:
         # Lines take raw bytes, so that a broken message is the bot's fault and not our error.
@@ -63,11 +63,11 @@ class Referee:
     async def _play(self, _: object, context: Context) -> None:
         token = bearer_token(context)
         try:
-            line = self._invited.pop(token, None) or self._admit(token)
+            stream = self._invited.pop(token, None) or self._admit(token)
             # Some clients wait for the headers before they let their caller send a Hello.
             await context.send_initial_metadata(())
-            await line.serve(context)
-        except Refusal as refusal:
+            await stream.serve(context)
+        except StatusError as refusal:
             await context.abort(refusal.code, str(refusal))
 
 

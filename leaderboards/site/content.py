@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from leaderboards.standings import Leaderboard, Row
+from leaderboards.leaderboard import Leaderboard, Row
 
 
-class Result(StrEnum):
+class SeatResult(StrEnum):
     """How a match went for one seat."""
 
     FORFEIT = "forfeit"
@@ -17,33 +17,33 @@ class Result(StrEnum):
 
 
 @dataclass(frozen=True)
-class Seat:
+class SeatSummary:
     name: str
     label: str
     """The name, with the version where the name would not do."""
     role: str
     side: str
     rank: int
-    result: Result
+    result: SeatResult
     fault: str | None
     score: int | None
 
 
 @dataclass(frozen=True)
-class Match:
+class MatchSummary:
     id: str
     turns: int
-    seats: Sequence[Seat]
+    seats: Sequence[SeatSummary]
     upset: float | None
     """By how many Elo the winners are rated below the rest, if that makes it an upset."""
 
     @property
-    def first(self) -> list[Seat]:
+    def first(self) -> list[SeatSummary]:
         best = min(seat.rank for seat in self.seats)
         return [seat for seat in self.seats if seat.rank == best]
 
     @property
-    def rest(self) -> list[Seat]:
+    def rest(self) -> list[SeatSummary]:
         first = self.first
         return sorted((seat for seat in self.seats if seat not in first), key=lambda s: s.rank)
 
@@ -53,7 +53,7 @@ class Match:
         return bool({seat.label for seat in self.first} & {seat.label for seat in self.rest})
 
     @property
-    def faulted(self) -> list[Seat]:
+    def faulted(self) -> list[SeatSummary]:
         return [seat for seat in self.seats if seat.fault]
 
     @property
@@ -74,7 +74,7 @@ class Entrant:
     slowest: float
     faults: Mapping[str, int]
     """For each kind, in how many matches."""
-    matches: Sequence[tuple[Result, Match]]
+    matches: Sequence[tuple[SeatResult, MatchSummary]]
     """A telling few, the worst news first."""
 
 
@@ -94,7 +94,7 @@ class BoardReport:
     """One for each row of the leaderboard."""
     versions: Mapping[tuple[str, str], Row]
     """By name and version, a row for each that has played here, superseded or not."""
-    replays: Mapping[str, Match]
+    replays: Mapping[str, MatchSummary]
     """The matches that have a page, by their ids, the most telling first."""
     no_replays: str | None
     """Why none of its matches can be replayed, if none can."""
@@ -105,7 +105,7 @@ class BoardReport:
 
 
 @dataclass(frozen=True)
-class BotVersion:
+class VersionSummary:
     version: str
     added: float
     current: bool
@@ -144,7 +144,7 @@ class Overall:
 
 
 @dataclass(frozen=True)
-class Live:
+class LiveStatus:
     """A competition that is being served. Its boards are the ladder's, which decide nothing."""
 
     deadline: float | None
@@ -153,15 +153,15 @@ class Live:
 
 
 @dataclass(frozen=True)
-class Report:
+class SiteData:
     title: str
     terms: Sequence[tuple[str, str]]
     """How the tournament was run, as headings with their text."""
-    bots: Mapping[str, Sequence[BotVersion]]
+    bots: Mapping[str, Sequence[VersionSummary]]
     """The versions of each name, oldest first."""
     boards: Sequence[BoardReport]
     overall: Overall | None = None
-    live: Live | None = None
+    live: LiveStatus | None = None
 
     @property
     def current_bots(self) -> list[str]:
@@ -170,7 +170,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Picture:
+class Renderer:
     """The script that draws a game."""
 
     game: str
@@ -178,12 +178,12 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Screening:
+class ReplayPage:
     """One match, ready to be watched."""
 
     board: str
     game: GameFacts
-    match: Match
+    match: MatchSummary
     film: Mapping[str, object] | None
     """What viewer.js plays, or None if the replay is broken."""
-    picture: Picture | None
+    picture: Renderer | None

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import groupby
 
+from leaderboards.leaderboard import Row
 from leaderboards.scale import MEAN, Bound
-from leaderboards.standings import Row
 
-_MOST_TICKS = 7
+_MAX_TICKS = 7
 _MARGIN = 0.1
 _SHADES = (0.025, 0.1, 0.2, 0.35)
 """How far from an even score each deeper shade begins."""
@@ -27,7 +27,7 @@ class Axis:
         points = list(values) or [MEAN]
         low, high = min(points), max(points)
         margin = max((high - low) * _MARGIN, 5)
-        least = (high - low + 2 * margin) / _MOST_TICKS
+        least = (high - low + 2 * margin) / _MAX_TICKS
         power = 10 ** math.floor(math.log10(least))
         step = next(power * size for size in (1, 2, 5, 10) if power * size >= least)
         # A label at the very edge would be cut off.

@@ -11,14 +11,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from leaderboards import notes, tables
-from leaderboards.formats import Form
+from leaderboards.escape import strip_control
+from leaderboards.formats import OutputFormat
 from leaderboards.records import Record
 from leaderboards.site import figures, paths
-from leaderboards.site.content import BoardReport, Report, Screening
-from leaderboards.text import plain
+from leaderboards.site.content import BoardReport, ReplayPage, SiteData
 
 _STYLES = ("site.css", "viewer.css")
-_SCRIPTS = ("wire.js", "pen.js", "viewer.js")
+_SCRIPTS = ("protobuf_decode.js", "draw.js", "viewer.js")
 ASSETS = (*_STYLES, *_SCRIPTS)
 
 # Whether 'self' covers the files beside a page that is opened from disk depends on the browser.
@@ -30,16 +30,16 @@ def asset(name: str) -> bytes:
     return files(__package__).joinpath("assets", name).read_bytes()
 
 
-def contents(report: Report) -> dict[str, Callable[[], bytes]]:
+def contents(report: SiteData) -> dict[str, Callable[[], bytes]]:
     """What makes each page and download, by its path. Replays and assets are not among them."""
     nested = partial(_render, report=report, title=report.title, root="../")
     makers: dict[str, Callable[[], bytes]] = {paths.INDEX: partial(nested, "index.html", root="")}
     for board in report.boards:
         makers[paths.board(board.name)] = partial(nested, "board.html", board=board)
         for suffix, form, detail in (
-            ("csv", Form.CSV, False),
-            ("head-to-head.csv", Form.CSV, True),
-            ("json", Form.JSON, True),
+            ("csv", OutputFormat.CSV, False),
+            ("head-to-head.csv", OutputFormat.CSV, True),
+            ("json", OutputFormat.JSON, True),
         ):
             makers[paths.board(board.name, suffix)] = partial(_download, board, form, detail)
     for name in report.bots:
@@ -47,12 +47,12 @@ def contents(report: Report) -> dict[str, Callable[[], bytes]]:
     return makers
 
 
-def replay(screening: Screening, title: str) -> bytes:
+def replay(screening: ReplayPage, title: str) -> bytes:
     """A match's page within a site."""
     return _render("match.html", **_showing(screening), title=title, root="../")
 
 
-def lone_replay(screening: Screening) -> bytes:
+def lone_replay(screening: ReplayPage) -> bytes:
     """A match's page as one file that needs no other."""
     scripts = [screening.picture.script] if screening.picture else []
     script = b"\n".join([*scripts, *map(asset, _SCRIPTS)])
@@ -74,12 +74,12 @@ def missing(path: str, title: str) -> bytes:
     return _render("missing.html", title=title, root="../" * path.count("/"))
 
 
-def _showing(screening: Screening) -> dict[str, object]:
+def _showing(screening: ReplayPage) -> dict[str, object]:
     film = json.dumps(screening.film, separators=(",", ":")).encode()
     return {"screening": screening, "film": b64encode(zlib.compress(film)).decode()}
 
 
-def _download(board: BoardReport, form: Form, detail: bool) -> bytes:
+def _download(board: BoardReport, form: OutputFormat, detail: bool) -> bytes:
     return (tables.render([board.leaderboard], form, detail=detail) + "\n").encode()
 
 
@@ -88,7 +88,9 @@ def _render(template: str, **values: object) -> bytes:
 
 
 def _as_text(value: object) -> object:
-    return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return (
+        strip_control(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    )
 
 
 @cache

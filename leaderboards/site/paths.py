@@ -9,14 +9,14 @@ ANY = re.compile(r"index\.html|(assets|boards|bots|matches|pictures)/[a-z0-9_][a
 
 _DEVICES = r"(?:con|prn|aux|nul|com\d|lpt\d)$"
 _PLAIN = re.compile(rf"(?!{_DEVICES})[a-z0-9_]+(?:-[a-z0-9_]+)*")
-_LONGEST = 40
+_MAX_LENGTH = 40
 
 
 def _stem(name: str) -> str:
     """A file name that no other name has, on any file system, and that a URL needn't escape."""
-    if len(name) <= _LONGEST and _PLAIN.fullmatch(name):
+    if len(name) <= _MAX_LENGTH and _PLAIN.fullmatch(name):
         return name
-    readable = "-".join(re.findall(r"[a-z0-9_]+", name.lower()))[:_LONGEST] or "_"
+    readable = "-".join(re.findall(r"[a-z0-9_]+", name.lower()))[:_MAX_LENGTH] or "_"
     digest = blake2b(name.encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
     return f"{readable}--{digest}"  # No plain name has two hyphens running.
 

@@ -2,8 +2,8 @@ import pytest
 
 from engine import Option
 from engine.catalog import find_game, game_ids, parse_board
-from engine.conformance.facts import boards
-from engine.errors import BadInput, Failure
+from engine.conformance.metadata import boards
+from engine.errors import ArenaError, BadInput
 from tests.support.boxes import GAME, variant
 
 LIDS = variant(
@@ -46,7 +46,7 @@ def test_another_package_cannot_replace_a_built_in_game(install):
 )
 def test_a_bad_entry_point_is_a_failure_of_that_game_alone(install, target, words):
     install(crates=target)
-    with pytest.raises(Failure, match=words):
+    with pytest.raises(ArenaError, match=words):
         find_game("crates")
     assert all(find_game(game).id == game for game in game_ids(outside=False))
 

@@ -5,7 +5,7 @@ from itertools import islice, permutations
 
 import pytest
 
-from engine.chance import Chance, deal_from_seed, words
+from engine.chance import Chance, deal_from_seed, uint64_stream
 from tests.support.scripted import Scripted
 
 
@@ -25,7 +25,7 @@ def test_a_stream_is_the_words_of_keyed_blake2b_blocks():
     blocks = b"".join(blake2b(f"dice/{n}".encode(), key=b"deal").digest() for n in (0, 8))
     expected = [int.from_bytes(blocks[at : at + 8], "little") for at in range(0, 128, 8)]
     assert draws(Chance(b"deal"), "dice", 16) == expected
-    assert list(islice(words(b"deal", "dice"), 16)) == expected
+    assert list(islice(uint64_stream(b"deal", "dice"), 16)) == expected
 
 
 def test_a_number_and_its_text_are_one_seed():

@@ -6,14 +6,14 @@ from copsarena.v1.referee_pb2 import RefereeMessage
 from engine import Board
 from engine.catalog import find_game, game_ids
 from engine.match import IllegalAnswer, Match
-from engine.messages import Feed
+from engine.messages import SeatMessages
 from tests.support.boxes import BOARD, Boxes
 
 
 @pytest.fixture
 def feeds():
     match = Match(BOARD, b"deal")
-    return Feed(match, 0), Feed(match, 1)
+    return SeatMessages(match, 0), SeatMessages(match, 1)
 
 
 def start(feed, with_schema=False):
@@ -38,7 +38,7 @@ def test_a_start_introduces_the_seat(feeds):
 @pytest.mark.parametrize("game", game_ids())
 def test_the_schema_alone_defines_the_games_messages(game):
     board = Board(find_game(game), find_game(game).default_seats)
-    sent, pool = start(Feed(Match(board, b"deal"), 0), with_schema=True), DescriptorPool()
+    sent, pool = start(SeatMessages(Match(board, b"deal"), 0), with_schema=True), DescriptorPool()
     for file in FileDescriptorSet.FromString(sent.schema).file:
         pool.Add(file)
     nested = pool.FindMessageTypeByName(sent.types).nested_types_by_name

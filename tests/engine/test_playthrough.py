@@ -4,7 +4,7 @@ import pytest
 
 from engine import Narrator, Option
 from engine.catalog import find_game, game_ids
-from engine.errors import Failure
+from engine.errors import ArenaError
 from scripts.playthroughs import FOLDER, render, update
 from tests.support.boxes import GAME, BoxesState, variant
 
@@ -38,7 +38,7 @@ def test_each_game_plays_as_its_checked_in_playthrough(game):
 
 def test_a_change_of_play_is_refused_until_the_version_is_raised(path):
     changed, before = variant(LongMatchesScoreDouble), path.read_text()
-    with pytest.raises(Failure, match=r"changed on boxes:turns=6, .* of boxes to 2"):
+    with pytest.raises(ArenaError, match=r"changed on boxes:turns=6, .* of boxes to 2"):
         update(changed, path)
     assert path.read_text() == before
     assert update(replace(changed, rules_version=2), path)

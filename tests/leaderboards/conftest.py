@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from leaderboards.results import Player, Results
+from leaderboards.results import RatedBot, Results
 
 
 def _results(*matches, group_size=1, players=None, decisions=None):
@@ -14,7 +14,7 @@ def _results(*matches, group_size=1, players=None, decisions=None):
                 for seat in side.split("+"):
                     bot, _, role = seat.strip(" !").partition(":")
                     rows.append((match, match // group_size, bot, role, team, rank, "!" in seat))
-    players = players or [Player(name) for name in sorted({row[2] for row in rows})]
+    players = players or [RatedBot(name) for name in sorted({row[2] for row in rows})]
     bots = [player.full_name for player in players]
     roles = sorted({row[3] for row in rows})
     numbers = [(*row[:2], bots.index(row[2]), roles.index(row[3]), *row[4:]) for row in rows]

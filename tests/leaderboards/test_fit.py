@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from benchmarks.ratings_coverage import coverage
 from benchmarks.ratings_simulation import DUEL, RACE, REPEATS, SHAPES, TEAMS, ratings
-from leaderboards.leaderboard import rate
+from leaderboards.rate import rate
 
 ELO = 400 / math.log(10)
 

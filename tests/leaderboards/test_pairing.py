@@ -8,8 +8,8 @@ import pytest
 
 from benchmarks.ratings_adaptive import adaptive, misordered, round_robin
 from benchmarks.ratings_simulation import strengths
-from leaderboards.leaderboard import rate
 from leaderboards.pairing import next_round, widest_margin
+from leaderboards.rate import rate
 
 FIELD = [f"bot{n}" for n in range(13)]
 

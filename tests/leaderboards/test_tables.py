@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from leaderboards.formats import Form
-from leaderboards.leaderboard import rate
-from leaderboards.results import Player
+from leaderboards.formats import OutputFormat
+from leaderboards.rate import rate
+from leaderboards.results import RatedBot
 from leaderboards.tables import render
 
 EDGES = {
@@ -23,11 +23,11 @@ EDGES = {
 
 @pytest.mark.parametrize("matches", EDGES.values(), ids=EDGES)
 def test_thin_results_give_finite_numbers_and_a_note_in_every_form(results, matches):
-    boards = [rate(results(*matches, players=[Player(name) for name in "abcd"]))]
+    boards = [rate(results(*matches, players=[RatedBot(name) for name in "abcd"]))]
     (board,) = json.loads(render(boards, "json"), parse_constant=pytest.fail)
     assert board["matches"] == len(matches)
     assert board["notes"]
-    for form in Form:
+    for form in OutputFormat:
         assert not re.search(r"\b(nan|inf)\b", render(boards, form, detail=True))
 
 
@@ -65,8 +65,8 @@ def test_several_boards_come_with_a_warning_not_to_compare_them(results):
 def test_names_stay_text_in_every_form(results):
     names = ["=cmd|x", "\x1b[31m\n007"]
     table = results("a:x > b:y", "b:x > a:y", "a:x > b:y")
-    boards = [rate(replace(table, board=names[1], roles=names, players=list(map(Player, names))))]
-    for form in Form:
+    boards = [rate(replace(table, board=names[1], roles=names, players=list(map(RatedBot, names))))]
+    for form in OutputFormat:
         assert "\x1b" not in render(boards, form, detail=True)
     assert [row["bot"] for row in json.loads(render(boards, "json"))[0]["rows"]] == names
     for detail in (False, True):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from arena.competition.config import read_competition
-from arena.competition.registry import Registry, State
+from arena.competition.registry import Registry, SubmissionState
+from arena.config.competition import read_competition
 from tests.support.command import arena
 
 
@@ -42,7 +42,10 @@ def test_teams_and_submissions_are_there(sample):
     registry = Registry(sample / "folder")
     assert [(team.name, team.extra_time) for team in registry.teams()] == [("alice", 3600)]
     (submission,) = registry.submissions("alice", 10)
-    assert (submission.state, submission.package.manifest.max_matches) == (State.QUALIFIED, 8)
+    assert (submission.state, submission.package.manifest.max_matches) == (
+        SubmissionState.QUALIFIED,
+        8,
+    )
 
 
 def test_tournament_and_competition_files_are_read(sample):

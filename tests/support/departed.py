@@ -4,7 +4,7 @@ from engine import Chance
 from engine.catalog import parse_board
 from engine.games.departed.hands import Hands
 from engine.games.departed.pieces import Equipment, Identity, Move, Phase, Spot, Verb
-from engine.games.departed.turn import AIM_AT, ARM, EQUIP, PASS, SHOOT_AT, Departed
+from engine.games.departed.rules import AIM_AT, ARM, EQUIP, PASS, SHOOT_AT, DepartedState
 
 __all__ = ["AIM_AT", "ARM", "EQUIP", "PASS", "SHOOT_AT"]
 
@@ -39,7 +39,7 @@ class Scene:
         hands, holding = hands.split(), dict(holding)
         settings = "".join(f",{name}={value}" for name, value in options.items())
         board = parse_board(f"departed:seats={len(hands)}{settings}")
-        self.state = state = Departed(board, chance or Chance(b"scene"))
+        self.state = state = DepartedState(board, chance or Chance(b"scene"))
         self.players = state.players
         state.hands = Hands([[LETTERS[letter] for letter in hand.upper()] for hand in hands])
         state.roles = tuple(map(state.side, state.seats))
@@ -102,7 +102,7 @@ class Scene:
             letters += letter.lower() if card.face_up else letter
         return letters
 
-    def told(self, seat):
+    def events_sent(self, seat):
         """The seat's events, in words."""
         game = self.state.board.game
         events = [data for data, to in self.state.log if to is None or seat in to]

@@ -5,16 +5,16 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from arena.config.tournament import RunSettings
 from arena.lineups import Deals
-from arena.packages.sources import open_sources
-from arena.play.orders import Batch
-from arena.play.stage import open_stage
-from arena.store.kept import find_kept
+from arena.packages.resolve import open_resolver
+from arena.schedules.round_robin import round_robin
 from arena.store.reader import read
+from arena.store.settings import save_or_check_settings
+from arena.store.versions import resolve_version
 from arena.store.writer import write
-from arena.tournament.config import Venue
-from arena.tournament.schedules import round_robin
-from arena.tournament.terms import agree_terms
+from arena.worker.match_runner import open_runner
+from arena.worker.messages import Batch
 from engine.catalog import parse_board
 
 BAD_BOTS = Path(__file__).parent.parent / "bad_bots"
@@ -25,46 +25,49 @@ def bad(name):
 
 
 @contextmanager
-def entered(folder, boards, bots, params=(), **venue):
+def entered(folder, boards, bots, params=(), **settings):
     """The folder's writer, its conditions, and the packages of the bots by key."""
-    venue = Venue.model_validate({"out": folder, "seed": "tests", **venue})
-    with open_sources(partial(find_kept, venue.out)) as sources, write(venue.out) as store:
-        packages = sources.with_params([sources.pack(str(bot)) for bot in bots], params)
-        conditions = agree_terms(store, venue, map(parse_board, boards))
-        store.enter(packages, sources.shelf, sources.kept)
-        yield store, conditions, {package.key: package for package in packages}
+    settings = RunSettings.model_validate({"out": folder, "seed": "tests", **settings})
+    with (
+        open_resolver(partial(resolve_version, settings.out)) as resolver,
+        write(settings.out) as store,
+    ):
+        packages = resolver.with_params([resolver.pack(str(bot)) for bot in bots], params)
+        worker_settings = save_or_check_settings(store, settings, map(parse_board, boards))
+        store.enter(packages, resolver.archives, resolver.kept)
+        yield store, worker_settings, {package.key: package for package in packages}
 
 
-def play_locally(folder, boards, bots, groups, params=(), *, batch=10_000, **venue):
+def play_locally(folder, boards, bots, groups, params=(), *, batch=10_000, **settings):
     """Plays a round robin of so many groups on each board into a results folder."""
 
-    async def play(store, conditions, packages):
-        async with open_stage(conditions, store.shelf.path) as stage:
-            store.note_run("round-robin", stage.host.enforcement)
+    async def play(store, worker_settings, packages):
+        async with open_runner(worker_settings, store.archives.path) as runner:
+            store.record_run("round-robin", runner.host.enforcement)
             for board in map(parse_board, boards):
                 size = min(len(board.slots), len(packages))
-                quota = round_robin(board, list(packages), groups * size, conditions.secret)
+                quota = round_robin(board, list(packages), groups * size, worker_settings.secret)
                 deals = [Deals(lineup, range(count)) for lineup, count in quota.items()]
                 for rotation in range(size):
                     left = Batch(board.name, rotation, deals)
                     while left.deals:
-                        report = await stage.play(left.split(batch)[0], packages, seconds=60)
+                        report = await runner.play(left.split(batch)[0], packages, seconds=60)
                         store.add_matches(quota, report.rows, report.faults)
                         left = left.split(len(report.rows))[1]
 
-    with entered(folder, boards, bots, params, **venue) as arguments:
+    with entered(folder, boards, bots, params, **settings) as arguments:
         asyncio.run(play(*arguments))
     return folder
 
 
-def qualify_locally(folder, board, bot, params=(), **venue):
+def qualify_locally(folder, board, bot, params=(), **settings):
     """Why the bot is refused, or None."""
 
-    async def qualify(store, conditions, packages):
-        async with open_stage(conditions, store.shelf.path) as stage:
-            return (await stage.qualify(*packages.values(), [board])).get(board)
+    async def qualify(store, worker_settings, packages):
+        async with open_runner(worker_settings, store.archives.path) as runner:
+            return (await runner.qualify(*packages.values(), [board])).get(board)
 
-    with entered(folder, [board], [bot], params, **venue) as arguments:
+    with entered(folder, [board], [bot], params, **settings) as arguments:
         return asyncio.run(qualify(*arguments))
 
 

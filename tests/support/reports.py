@@ -7,15 +7,15 @@ from base64 import b64decode
 from html.parser import HTMLParser
 from itertools import combinations
 
+from arena.config.tournament import RunSettings
 from arena.lineups import Lineup
 from arena.packages.manifest import Manifest
-from arena.packages.package import Package
+from arena.packages.version import BotVersion
 from arena.report.site import Site
 from arena.store.reader import read
-from arena.store.records import NO_SCORE, SEAT, BoardFacts
+from arena.store.records import NO_SCORE, SEAT, BoardInfo
+from arena.store.settings import save_or_check_settings
 from arena.store.writer import write
-from arena.tournament.config import Venue
-from arena.tournament.terms import agree_terms
 from engine import replay
 from engine.catalog import parse_board
 from engine.chance import Chance
@@ -23,7 +23,7 @@ from engine.match import Match, play_randomly
 
 
 def package(name, files="files"):
-    return Package(name, Manifest(name=name, run=("true",)), files)
+    return BotVersion(name, Manifest(name=name, run=("true",)), files)
 
 
 def fill(folder, boards, bots, groups=2, *, rotations=None):
@@ -31,7 +31,7 @@ def fill(folder, boards, bots, groups=2, *, rotations=None):
     packages = [package(bot) if isinstance(bot, str) else bot for bot in bots]
     boards = list(map(parse_board, boards))
     with write(folder) as store:
-        secret = agree_terms(store, Venue(seed="reports"), boards).secret
+        secret = save_or_check_settings(store, RunSettings(seed="reports"), boards).secret
         store.enter(packages, None)
         for board in boards:
             for members in combinations(packages, min(len(board.slots), len(packages))):
@@ -47,7 +47,7 @@ def fill(folder, boards, bots, groups=2, *, rotations=None):
 
 def _row(board, lineup, deal, counter, rotation):
     match = play_randomly(Match(board, deal), Chance(deal[rotation:] + deal[:rotation]))
-    facts, state, seats = BoardFacts.of(board), match.state, b""
+    facts, state, seats = BoardInfo.of(board), match.state, b""
     for seat, member in enumerate(lineup.seating(board, deal, rotation)):
         role = facts.roles.index(state.role(seat))
         side, rank = facts.sides.index(state.outcome.sides[seat]), state.outcome.ranks[seat]

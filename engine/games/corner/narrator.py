@@ -2,7 +2,7 @@
 
 from copsarena.v1.corner_pb2 import Corner
 from engine.game import Narrator
-from engine.games.corner.components import Space
+from engine.games.corner.pieces import Space
 
 _PURPOSES = {
     Corner.PURPOSE_OPENING: " in the opening",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from copsarena.v1.corner_pb2 import Corner
-from engine.games.corner.components import START, Space
+from engine.games.corner.pieces import START, Space
 
 POINTS_FOR_PLACE = {1: 5, 2: 3, 3: 2, 4: 1}
 

@@ -8,7 +8,8 @@ from copsarena.v1.corner_pb2 import Corner
 from engine.chance import Chance
 from engine.game import Board
 from engine.games.corner import events
-from engine.games.corner.components import (
+from engine.games.corner.officer import Officer, places, top_cop_points
+from engine.games.corner.pieces import (
     CAR_STOP_CARDS,
     CHIEF,
     DISPATCH_CARDS,
@@ -20,7 +21,6 @@ from engine.games.corner.components import (
     TRACK,
     Space,
 )
-from engine.games.corner.officer import Officer, places, top_cop_points
 from engine.games.rolloff import RollOff
 from engine.state import Outcome, Question, Seen, State
 

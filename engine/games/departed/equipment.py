@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from engine.games.departed import events
 from engine.games.departed.pieces import (
-    MOST_SEATS,
+    MAX_SEATS,
     Duty,
     Ending,
     Equipment,
@@ -18,10 +18,10 @@ from engine.games.departed.pieces import (
     Spot,
     Verb,
 )
-from engine.games.departed.table import Table
+from engine.games.departed.table import DepartedTable
 
 
-class Rule(ABC):
+class EquipmentRule(ABC):
     """The text of one card. As it stands, the card can be used at any time and has no target."""
 
     card: ClassVar[Equipment]
@@ -29,14 +29,14 @@ class Rule(ABC):
 
     def __init__(self) -> None:
         self.plain = (Move(Verb.USE, self.card),)
-        self._on_seat = [Move(Verb.USE, self.card, seat) for seat in range(MOST_SEATS)]
+        self._on_seat = [Move(Verb.USE, self.card, seat) for seat in range(MAX_SEATS)]
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         """A move for each choice of targets."""
         return self.plain
 
     @abstractmethod
-    def apply(self, table: Table, user: int, move: Move) -> None: ...
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None: ...
 
     def on_seats(self, seats: Iterable[int]) -> list[Move]:
         return [self._on_seat[seat] for seat in seats]
@@ -48,17 +48,17 @@ def _on_pairs(card: Equipment, *hands: tuple[Spot, ...]) -> tuple[Move, ...]:
     return tuple(Move(Verb.USE, card, None, pair) for pair in pairs)
 
 
-def _armed_others(table: Table, user: int) -> list[int]:
+def _armed_others(table: DepartedTable, user: int) -> list[int]:
     return [seat for seat in table.others(user) if table.players[seat].armed]
 
 
-class Blackmail(Rule):
+class Blackmail(EquipmentRule):
     card = Equipment.BLACKMAIL
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         return _on_pairs(self.card, *[table.hands.spots[seat] for seat in table.others(user)])
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         hands = table.hands
         wounded = [table.players[spot.seat].wounded for spot in move.spots]
         hands.swap(*move.spots)
@@ -75,68 +75,68 @@ class Blackmail(Rule):
                 table.end(Ending(Side.SOLO, seat))
 
 
-class Coffee(Rule):
+class Coffee(EquipmentRule):
     card = Equipment.COFFEE
     when = (Phase.END_WINDOW,)
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         return self.plain if user != table.active else ()
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         table.next = user
 
 
-class Defibrillator(Rule):
+class Defibrillator(EquipmentRule):
     card = Equipment.DEFIBRILLATOR
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         dead = [table.hands.spots[seat] for seat in table.seats if table.players[seat].dead]
         return [Move(Verb.USE, self.card, None, (spot,)) for spots in dead for spot in spots]
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         (spot,) = move.spots
         table.players[spot.seat].dead = False
         table.hands.keep_only(spot)
 
 
-class EvidenceBag(Rule):
+class EvidenceBag(EquipmentRule):
     card = Equipment.EVIDENCE_BAG
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         return self.on_seats(seat for seat in table.others(user) if table.players[seat].equipment)
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         seen_by = table.players[move.target].equipment_seen_by
         table.give(user, table.take_equipment(move.target), seen_by)
 
 
-class Flashbang(Rule):
+class Flashbang(EquipmentRule):
     card = Equipment.FLASHBANG
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         order = table.chance.shuffled(f"flashbang {user}", table.hands.identities(user))
         table.hands.rearrange(user, order)
         table.look(user, *table.hands.spots[user])
 
 
-class K9Unit(Rule):
+class K9Unit(EquipmentRule):
     card = Equipment.K9_UNIT
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         return self.on_seats(_armed_others(table, user))
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         table.disarm(move.target)
 
 
-class MetalDetector(Rule):
+class MetalDetector(EquipmentRule):
     card = Equipment.METAL_DETECTOR
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         hidden = any(table.hands.face_down[seat] for seat in _armed_others(table, user))
         return self.plain if hidden else ()
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         for seat in _armed_others(table, user):
             if face_down := table.hands.face_down[seat]:
                 spot = table.chance.choice(f"metal detector {seat}", face_down)
@@ -144,101 +144,101 @@ class MetalDetector(Rule):
                 table.look(user, spot)
 
 
-class PlantedEvidence(Rule):
+class PlantedEvidence(EquipmentRule):
     card = Equipment.PLANTED_EVIDENCE
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         return self.on_seats(seat for seat in table.seats if not table.players[seat].dead)
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         table.players[move.target].planted = True
 
 
-class Polygraph(Rule):
+class Polygraph(EquipmentRule):
     card = Equipment.POLYGRAPH
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         return self.on_seats(table.others(user))
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         table.look(user, *table.hands.face_down[move.target])
         table.look(move.target, *table.hands.face_down[user])
 
 
-class ReportAudit(Rule):
+class ReportAudit(EquipmentRule):
     card = Equipment.REPORT_AUDIT
     when = (Phase.ACT,)
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         for seat in (user, *table.round_from(user)[:-1]):
             if table.hands.face_down[seat] == table.hands.spots[seat]:
                 table.must_reveal(seat)
 
 
-class RestrainingOrder(Rule):
+class RestrainingOrder(EquipmentRule):
     card = Equipment.RESTRAINING_ORDER
     when = (Phase.SHOT_WINDOW,)
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         return self.plain if len(table.others(table.active)) >= 2 else ()
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         table.duties.append(Duty(table.active, Verb.AIM))
 
 
-class SmokeGrenade(Rule):
+class SmokeGrenade(EquipmentRule):
     card = Equipment.SMOKE_GRENADE
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         table.reversing = True
 
 
-class SurveillanceCamera(Rule):
+class SurveillanceCamera(EquipmentRule):
     card = Equipment.SURVEILLANCE_CAMERA
     when = (Phase.LOOK_WINDOW,)
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         assert table.investigated
         table.turn_up(table.investigated)
 
 
-class Taser(Rule):
+class Taser(EquipmentRule):
     card = Equipment.TASER
     when = (Phase.ACT,)
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         return () if table.players[user].armed else self.on_seats(_armed_others(table, user))
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         table.disarm(move.target)
         table.arm(user)
         table.phase = Phase.AIM  # It was the turn's action.
 
 
-class TruthSerum(Rule):
+class TruthSerum(EquipmentRule):
     card = Equipment.TRUTH_SERUM
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         return self.on_seats(seat for seat in table.others(user) if table.hands.face_down[seat])
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         table.must_reveal(move.target)
 
 
-class Wiretap(Rule):
+class Wiretap(EquipmentRule):
     card = Equipment.WIRETAP
 
-    def uses(self, table: Table, user: int) -> Sequence[Move]:
+    def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
         return _on_pairs(self.card, *[table.hands.face_down[seat] for seat in table.others(user)])
 
-    def apply(self, table: Table, user: int, move: Move) -> None:
+    def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         table.look(user, *move.spots)
 
 
-RULES = {rule.card: rule() for rule in Rule.__subclasses__()}
+RULES = {rule.card: rule() for rule in EquipmentRule.__subclasses__()}
 
 
-def uses(table: Table, seat: int) -> Sequence[Move]:
+def uses(table: DepartedTable, seat: int) -> Sequence[Move]:
     """Each way in which the seat can use its equipment now."""
     card = table.players[seat].equipment
     if card is None or table.phase not in RULES[card].when:
@@ -246,7 +246,7 @@ def uses(table: Table, seat: int) -> Sequence[Move]:
     return RULES[card].uses(table, seat)
 
 
-def use(table: Table, seat: int, move: Move) -> None:
+def use(table: DepartedTable, seat: int, move: Move) -> None:
     card = table.take_equipment(seat)
     if card is not Equipment.PLANTED_EVIDENCE:
         table.deck.append(card)

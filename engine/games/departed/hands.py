@@ -6,12 +6,10 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from engine.games.departed.pieces import HAND_SIZE, MOST_SEATS, Identity, Spot
+from engine.games.departed.pieces import HAND_SIZE, MAX_SEATS, Identity, Spot
 
-EVERYONE = (1 << MOST_SEATS) - 1
-_SPOTS = [
-    tuple(Spot(seat, position) for position in range(HAND_SIZE)) for seat in range(MOST_SEATS)
-]
+EVERYONE = (1 << MAX_SEATS) - 1
+_SPOTS = [tuple(Spot(seat, position) for position in range(HAND_SIZE)) for seat in range(MAX_SEATS)]
 
 
 class Card(NamedTuple):

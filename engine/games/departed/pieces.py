@@ -6,7 +6,7 @@ from typing import NamedTuple
 HONEST_CARDS = {4: 5, 5: 7, 6: 8, 7: 10, 8: 11}
 """By seat count. There are as many Crooked cards."""
 GUNS = {4: 2, 5: 3, 6: 3, 7: 4, 8: 4}
-MOST_SEATS = max(GUNS)
+MAX_SEATS = max(GUNS)
 HAND_SIZE = 3
 
 

@@ -30,7 +30,7 @@ from engine.state import Outcome, State
 
 
 @dataclass(slots=True)
-class Player:
+class Suspect:
     """What a seat has besides its identity cards."""
 
     dead: bool = False
@@ -51,13 +51,13 @@ def round_the_table(seats: int, start: int, anticlockwise: bool) -> tuple[int, .
     return tuple((start + step * distance) % seats for distance in range(1, seats + 1))
 
 
-class Table(State[Move]):
+class DepartedTable(State[Move]):
     """A match, less the order of play, which `turn.Departed` adds."""
 
     def __init__(self, board: Board, chance: Chance) -> None:
         super().__init__(board, chance)
         self.seats = range(board.seats)
-        self.players = [Player() for _ in self.seats]
+        self.players = [Suspect() for _ in self.seats]
         self.hands = Hands(self._deal_identities())
         self.roles = tuple(map(self.side, self.seats))
         self.deck = chance.shuffled("equipment", equipment_for(board.seats))

@@ -13,7 +13,7 @@ from engine.games.departed.hands import EVERYONE, Card
 from engine.games.departed.pieces import (
     GUNS,
     HONEST_CARDS,
-    MOST_SEATS,
+    MAX_SEATS,
     Duty,
     Ending,
     Equipment,
@@ -23,7 +23,7 @@ from engine.games.departed.pieces import (
     equipment_for,
     side_of,
 )
-from engine.games.departed.table import Table
+from engine.games.departed.table import DepartedTable
 
 _CACHED = 1 << 14
 _PLAYER_OF_LENGTH = [bytes([Departed.View.PLAYERS_FIELD_NUMBER << 3 | 2, n]) for n in range(128)]
@@ -41,7 +41,7 @@ def setup(board: Board) -> Departed.Setup:
     )
 
 
-def view(table: Table, seat: int | None) -> Departed.View:
+def view(table: DepartedTable, seat: int | None) -> Departed.View:
     eyes = EVERYONE if seat is None else 1 << seat
     hands = table.hands
     parts: list[bytes] = []
@@ -124,7 +124,7 @@ def _side(planted: bool, *identities: Identity | None) -> bytes:
 
 @cache
 def _card(position: int, identity: Identity | None, seen_by: int, face_up: bool) -> bytes:
-    onlookers = [] if face_up else [seat for seat in range(MOST_SEATS) if seen_by >> seat & 1]
+    onlookers = [] if face_up else [seat for seat in range(MAX_SEATS) if seen_by >> seat & 1]
     card = {"position": position, "identity": identity, "face_up": face_up, "seen_by": onlookers}
     return _encode(Departed.Player, cards=[card])
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import pytest
 
-from arena.competition.registry import Attempt, Registry, State
+from arena.competition.registry import RateLimitKind, Registry, SubmissionState
 from arena.competition.roster import read_roster
 from arena.packages.manifest import Manifest
-from arena.packages.package import Package
+from arena.packages.version import BotVersion
 from engine.errors import BadInput
 from tests.support.command import arena
 
@@ -96,8 +96,12 @@ def test_one_bad_name_adds_no_team(registry, name):
 def test_the_entrant_is_the_last_submitted_that_qualified_in_any_order_of_verdicts(registry):
     registry.add_teams(["owls"])
     manifest = Manifest(name="mine", run=("bot",))
-    sent = [registry.add_submission(Package("owls", manifest, files), "", 0) for files in "abcd"]
-    for number, state in ((1, State.QUALIFIED), (2, State.FAILED), (0, State.QUALIFIED)):
+    sent = [registry.add_submission(BotVersion("owls", manifest, files), "", 0) for files in "abcd"]
+    for number, state in (
+        (1, SubmissionState.QUALIFIED),
+        (2, SubmissionState.FAILED),
+        (0, SubmissionState.QUALIFIED),
+    ):
         registry.settle(replace(sent[number], state=state))
     assert registry.entrants()["owls"].files == "b"
     assert registry.pending() == [sent[3]]
@@ -106,7 +110,7 @@ def test_the_entrant_is_the_last_submitted_that_qualified_in_any_order_of_verdic
 def test_an_allowance_comes_back_after_an_hour_and_not_after_a_restart(registry, monkeypatch):
     def attempt(at):
         monkeypatch.setattr("arena.competition.registry.time.time", lambda: at)
-        return Registry(registry.folder).attempt("owls", Attempt.SUBMISSION, 2)
+        return Registry(registry.folder).attempt("owls", RateLimitKind.SUBMISSION, 2)
 
     assert [attempt(at) for at in (0, 600, 1000, 3600, 3601)] == [0, 0, 2600, 0, 599]
 

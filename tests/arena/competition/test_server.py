@@ -14,8 +14,8 @@ from types import SimpleNamespace
 import grpc
 import pytest
 
-from arena.competition.config import read_competition
-from arena.report.overall import keep_overall
+from arena.config.competition import read_competition
+from arena.report.final_standings import save_standings
 from arena.store.reader import read
 from copsarena.v1.competition_pb2 import SubmitRequest
 from leaderboards.site.content import Overall, Placing
@@ -122,7 +122,7 @@ def test_status_tells_a_team_that_the_deadline_has_passed_and_where_it_came(cup)
     final = cup.service.out / "final"
     assert not cup.teams["owls"].call("GetStatus").HasField("standing")
     placing = Placing("owls", "an older version", 1, 300, {}, "")
-    keep_overall(final, Overall("Cup", [], [placing], [], False), "")
+    save_standings(final, Overall("Cup", [], [placing], [], False), "")
     said = cup.teams["owls"].arena("status").stdout
     cup.service.registry.disqualify("owls", "copied")
     has_standing_when_out = cup.teams["owls"].call("GetStatus").HasField("standing")

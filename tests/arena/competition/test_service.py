@@ -10,7 +10,7 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
-from arena.competition.registry import Attempt
+from arena.competition.registry import RateLimitKind
 from arena.store.reader import read
 from copsarena.v1 import competition_pb2 as pb
 from tests.support.command import alive, arena, start_arena, wait_until
@@ -251,7 +251,7 @@ def test_submissions_an_hour_are_limited_for_each_team(service, team):
         team.submit(bot())
     with refused("RESOURCE_EXHAUSTED", "6 an hour"):
         team.remote(version="new").play()
-    assert not service.registry.attempt(service.team().name, Attempt.SUBMISSION, 6)
+    assert not service.registry.attempt(service.team().name, RateLimitKind.SUBMISSION, 6)
 
 
 def test_streams_are_limited_for_each_team(team):

@@ -7,15 +7,15 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from arena.competition import answers
+from arena.competition import queries
 from arena.competition import standings as tables
-from arena.competition.final import find_competition, why_provisional
-from arena.competition.registry import Note, Registry, State
-from arena.report.overall import forget_overall, keep_overall, read_overall
+from arena.competition.final import find_competition, provisional_reason
+from arena.competition.registry import MetadataKey, Registry, SubmissionState
+from arena.report.final_standings import delete_standings, read_standings, save_standings
 from arena.store.columns import rate_board
 from arena.store.reader import read
 from arena.store.writer import write
-from engine.errors import Failure
+from engine.errors import ArenaError
 from leaderboards.notes import NO_DECISIONS
 from leaderboards.scale import Bound
 from tests.support.command import arena
@@ -31,7 +31,7 @@ class Cup:
         deadline = (datetime.now(UTC) - timedelta(minutes=1)).isoformat()
         self.file.write_text(f'title = "Spring <Cup>"\ngames = ["abcs"]\ndeadline = {deadline}\n')
         self.registry = Registry(self.out, create=True)
-        self.registry.keep_note(Note.FILE, [str(self.file), self.file.read_text()])
+        self.registry.set_metadata(MetadataKey.FILE, [str(self.file), self.file.read_text()])
         self.registry.add_teams([*TEAMS, "idle"])
         for team in TEAMS:
             self.qualify(package(team))
@@ -40,21 +40,23 @@ class Cup:
 
     def qualify(self, bot):
         submission = self.registry.add_submission(bot, "upload", 0)
-        self.registry.settle(replace(submission, state=State.QUALIFIED))
+        self.registry.settle(replace(submission, state=SubmissionState.QUALIFIED))
 
     def decide(self, provisional=False):
         with read(self.final) as store:
             teams = self.registry.teams()
             table = tables.standings(self.config, teams, store, provisional=provisional)
-        keep_overall(self.final, tables.as_overall(table, self.config.title), tables.as_csv(table))
+        save_standings(
+            self.final, tables.as_overall(table, self.config.title), tables.as_csv(table)
+        )
         return table
 
     def doubt(self):
-        return why_provisional(self.config, self.registry, read_overall(self.final))
+        return provisional_reason(self.config, self.registry, read_standings(self.final))
 
     def standing(self, name):
         (team,) = (each for each in self.registry.teams() if each.name == name)
-        return answers.standing(self.config, self.registry, team)
+        return queries.standing(self.config, self.registry, team)
 
     def front_page(self):
         return Parsed(pages_of(self.final)["index.html"]).text
@@ -77,7 +79,7 @@ def test_any_report_of_a_final_has_its_title_its_winner_and_every_team(cup):
     assert f"1 {first.team} 100.0 1" in text
     assert "idle no working bot 0.0 –" in text
     assert "<b>rooks" in text
-    forget_overall(cup.final)
+    delete_standings(cup.final)
     assert "Tournament results" in cup.front_page()
 
 
@@ -160,5 +162,5 @@ def test_a_board_with_no_decisions_says_why_it_gives_no_points(cup, monkeypatch)
 
 def test_a_damaged_record_of_the_standings_is_reported(cup):
     (cup.final / ".standings.json").write_text("{")
-    with pytest.raises(Failure, match="writes it anew"):
-        read_overall(cup.final)
+    with pytest.raises(ArenaError, match="writes it anew"):
+        read_standings(cup.final)

@@ -5,19 +5,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.competition.config import Allowances
 from arena.competition.uploads import TooLarge, repack
-from arena.packages.archive import Shelf
+from arena.config.competition import TeamLimits
+from arena.packages.archive import ArchiveStore
 from engine.errors import BadInput
 from tests.support.competition import MANIFEST, RANDOM, bot, tar
 
-SMALL = Allowances(files=20, unpacked_size="1M")
+SMALL = TeamLimits(files=20, unpacked_size="1M")
 FILES = {"bot.toml": MANIFEST, "bot.py": RANDOM}
 
 
 def take(folder, data):
     (folder / "upload").write_bytes(data)
-    return repack(folder / "upload", Shelf(folder / "shelf"), SMALL)
+    return repack(folder / "upload", ArchiveStore(folder / "shelf"), SMALL)
 
 
 def special(kind, **fields):
@@ -32,7 +32,7 @@ def test_an_upload_has_the_version_of_its_folder_however_it_was_packed(tmp_path)
     (tmp_path / "mine").mkdir()
     for name, text in FILES.items():
         (tmp_path / "mine" / name).write_text(text)
-    version = Shelf(tmp_path / "own").add_folder(tmp_path / "mine").version
+    version = ArchiveStore(tmp_path / "own").add_folder(tmp_path / "mine").version
     litter = {".": special(tarfile.DIRTYPE), "./.git/HEAD": "main"}
     other = tar(litter | {f"./{name}": text for name, text in reversed(FILES.items())}, "w:gz")
     assert take(tmp_path, bot()).version == take(tmp_path, other).version == version
@@ -40,7 +40,7 @@ def test_an_upload_has_the_version_of_its_folder_however_it_was_packed(tmp_path)
 
 def test_a_program_stays_executable_and_nothing_more(tmp_path):
     package = take(tmp_path, tar(FILES | {"run": special(tarfile.REGTYPE, mode=0o6777)}))
-    with tarfile.open(Shelf(tmp_path / "shelf").path(package)) as archive:
+    with tarfile.open(ArchiveStore(tmp_path / "shelf").path(package)) as archive:
         assert archive.getmember("run").mode == 0o755
 
 

@@ -8,10 +8,10 @@ from urllib.parse import urljoin
 
 import pytest
 
-from arena.competition.config import Competition
 from arena.competition.registry import Registry
 from arena.competition.web import serve_pages
-from arena.report.overall import keep_overall
+from arena.config.competition import Competition
+from arena.report.final_standings import save_standings
 from leaderboards.site.content import Overall, Placing
 from tests.support.reports import Parsed, fill
 
@@ -44,7 +44,7 @@ def visit(folder, path="/", deadline=None):
 
 def decide(folder):
     placings = [Placing("bob", "", 1, 100, {"abcs": 1}, "")]
-    keep_overall(folder / "final", Overall("The Cup", ["abcs"], placings, [], False), "")
+    save_standings(folder / "final", Overall("The Cup", ["abcs"], placings, [], False), "")
 
 
 def test_before_the_final_the_pages_give_the_deadline_and_no_result(folder):

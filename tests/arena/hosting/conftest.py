@@ -12,10 +12,10 @@ from itertools import count
 import psutil
 import pytest
 
+from arena.config.hosting import HostingSettings
 from arena.hosting.host import Host, check_sandbox
-from arena.hosting.settings import Hosting
-from arena.packages.archive import Shelf
-from engine.errors import Failure
+from arena.packages.archive import ArchiveStore
+from engine.errors import ArenaError
 
 MODES = {
     "cgroups": {},
@@ -33,7 +33,7 @@ def lacking(reason):
 class Bench:
     def __init__(self, folder, stack):
         self.folder = folder
-        self.shelf = Shelf(folder / "shelf")
+        self.archives = ArchiveStore(folder / "shelf")
         self.cache = folder / "cache"
         self.environment = os.environ | {"ARENA_CACHE": str(self.cache)}
         self.mark = f"mark{secrets.token_hex(8)}"
@@ -42,10 +42,10 @@ class Bench:
         self._numbers = count()
 
     async def host(self, mode="watch", *, echo=False, share_cache=True, **settings):
-        hosting = Hosting(**MODES[mode], **settings)
+        hosting = HostingSettings(**MODES[mode], **settings)
         try:
             check_sandbox(hosting)
-        except Failure as error:
+        except ArenaError as error:
             lacking(str(error))
         host = Host(hosting, environment=self.environment, echo=echo, share_cache=share_cache)
         await self._stack.enter_async_context(host)
@@ -65,10 +65,10 @@ class Bench:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(textwrap.dedent(text))
         self.last_folder = folder
-        return self.shelf.add_folder(folder)
+        return self.archives.add_folder(folder)
 
     async def build(self, host, package):
-        return await host.build(package, lambda: self.shelf.path(package))
+        return await host.build(package, lambda: self.archives.path(package))
 
     async def launch(self, host, package):
         if isinstance(package, str):

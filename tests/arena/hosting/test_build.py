@@ -39,7 +39,7 @@ async def test_workers_that_want_one_version_at_once_build_it_once(bench):
 
     def archive():
         asked.append(True)
-        return bench.shelf.path(package)
+        return bench.archives.path(package)
 
     hosts = [await bench.host() for _ in range(2)]
     builds = await asyncio.gather(*(host.build(package, archive) for host in hosts * 2))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.errors import BadInput, Failure
+from engine.errors import ArenaError, BadInput
 
 pytestmark = pytest.mark.anyio
 both_ways = pytest.mark.parametrize("mode", ["watch", "sandbox-watch"])
@@ -61,7 +61,7 @@ async def test_an_authors_own_modules_do_not_break_the_sdk(bench, mode):
 async def test_the_organiser_can_supply_an_environment(bench, mode):
     folder = bench.folder / "organiser's env"
     venv.create(folder, symlinks=True)
-    with pytest.raises(Failure, match="grpcio and protobuf"):
+    with pytest.raises(ArenaError, match="grpcio and protobuf"):
         await bench.host(mode, python=folder)
     packages, ours = next(folder.glob("lib/*/site-packages")), Path(sysconfig.get_path("purelib"))
     for name in ("grpc", "google", "typing_extensions.py"):

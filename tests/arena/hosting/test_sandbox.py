@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 
 import arena
+from arena.config.hosting import HostingSettings
 from arena.hosting.build import BuildFailed
 from arena.hosting.host import Host, check_sandbox
-from arena.hosting.settings import Hosting
-from engine.errors import Failure
+from engine.errors import ArenaError
 from engine.referee.process import Exit, HostError
 
 pytestmark = pytest.mark.anyio
@@ -218,11 +218,11 @@ async def test_a_node_without_a_sandbox_refuses_and_says_how_to_get_one(
         (tmp_path / "bwrap").write_text(f"#!/bin/sh\n{script}")
         (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    check_sandbox(Hosting())
-    with pytest.raises(Failure, match=cure):
-        check_sandbox(Hosting(sandbox=True))
-    with pytest.raises(Failure, match=cure):
-        await Host(Hosting(sandbox=True)).__aenter__()
+    check_sandbox(HostingSettings())
+    with pytest.raises(ArenaError, match=cure):
+        check_sandbox(HostingSettings(sandbox=True))
+    with pytest.raises(ArenaError, match=cure):
+        await Host(HostingSettings(sandbox=True)).__aenter__()
 
 
 def as_nobody():

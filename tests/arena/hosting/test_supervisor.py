@@ -9,8 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from arena.config.hosting import HostingSettings
 from arena.hosting.host import Host
-from arena.hosting.settings import Hosting
 from engine.referee.process import HostError
 
 pytestmark = pytest.mark.anyio
@@ -54,7 +54,7 @@ asyncio.run(main(Shelf(pathlib.Path(sys.argv[1])), pathlib.Path(sys.argv[2]), sy
 """
 
 
-def litter(address):
+def cleanup(address):
     """The scratch folder and cgroups of the host that had this address."""
     scratch = Path(address.removeprefix("unix:")).parent
     groups = [Path(top) for top, _, _ in os.walk("/sys/fs/cgroup") if scratch.name in top]
@@ -70,7 +70,7 @@ def supervisor_of(host):
 @pytest.mark.parametrize("paused", [False, True])
 async def test_kill_ends_children_that_cling(bench, mode, paused):
     host = await bench.host(mode)
-    before = litter(host.address)
+    before = cleanup(host.address)
     process = await bench.ready(host, STAYING)
     assert len(bench.survivors()) >= 3
     if paused:
@@ -79,7 +79,7 @@ async def test_kill_ends_children_that_cling(bench, mode, paused):
     await process.kill()
     assert not bench.survivors()
     assert (await process.wait()).reason == "was stopped"
-    assert litter(host.address) == before
+    assert cleanup(host.address) == before
     assert not list(before[0].rglob("litter"))
 
 
@@ -89,11 +89,11 @@ async def test_a_bots_own_exit_ends_its_children(bench, mode):
 
 
 async def test_leaving_the_host_leaves_nothing(bench):
-    async with Host(Hosting(), environment=bench.environment) as host:
+    async with Host(HostingSettings(), environment=bench.environment) as host:
         (await bench.ready(host, STAYING)).pause()
         supervisor = supervisor_of(host)
     assert not bench.survivors()
-    assert not litter(host.address)
+    assert not cleanup(host.address)
     await bench.until(lambda: not supervisor.is_running() or supervisor.status() == "zombie")
 
 
@@ -101,19 +101,19 @@ async def test_killing_the_holder_with_its_children_and_group_leaves_nothing(ben
     await bench.host(mode)
     bench.pack({"bot.py": STAYING})
     holder = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-c", HOLDER, bench.shelf.folder, bench.last_folder, mode),
+        *(sys.executable, "-c", HOLDER, bench.archives.folder, bench.last_folder, mode),
         env=bench.environment,
         stdout=asyncio.subprocess.PIPE,
         start_new_session=True,
     )
     address = (await holder.stdout.readline()).decode().strip()
     assert len(bench.survivors()) >= 6
-    assert litter(address)
+    assert cleanup(address)
     for child in psutil.Process(holder.pid).children():
         child.kill()
     os.killpg(holder.pid, signal.SIGKILL)
     await holder.wait()
-    await bench.until(lambda: not bench.survivors() and not litter(address))
+    await bench.until(lambda: not bench.survivors() and not cleanup(address))
 
 
 async def test_a_bot_that_kills_its_keeper_does_not_escape(bench):
@@ -139,7 +139,7 @@ async def test_a_dead_supervisor_is_our_failure_and_is_replaced(bench):
 
 async def test_a_launch_that_is_cancelled_leaves_nothing(bench, mode):
     host, package = await bench.host(mode), bench.pack({"bot.py": STAYING})
-    built, before = await bench.build(host, package), litter(host.address)
+    built, before = await bench.build(host, package), cleanup(host.address)
     await bench.output(host, "")
     for delay in (0, 0.001, 0.004, 0.01):
         launch = asyncio.create_task(host.launch(built, package, host.address, "t"))
@@ -149,11 +149,11 @@ async def test_a_launch_that_is_cancelled_leaves_nothing(bench, mode):
         if not launch.cancelled():
             await process.kill()
     assert not bench.survivors()
-    assert litter(host.address) == before
+    assert cleanup(host.address) == before
 
 
 async def test_a_host_clears_up_after_one_that_lost_power_but_not_one_that_lives(bench):
-    living = litter((await bench.host()).address)[0]
+    living = cleanup((await bench.host()).address)[0]
     dead = living.with_name(f"arena-host-{bench.mark}")
     dead.mkdir()
     (dead / "lock").touch()

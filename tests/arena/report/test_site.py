@@ -13,14 +13,14 @@ from contextlib import closing
 import pytest
 
 from arena.report import site as site_module
-from arena.report.overall import keep_overall
+from arena.report.final_standings import save_standings
 from arena.report.site import Site
 from arena.store.columns import rate_board, read_columns
 from arena.store.reader import read
 from arena.store.records import Exclusion
 from arena.store.writer import write
 from leaderboards.site import paths
-from leaderboards.site.content import Live, Overall, Placing
+from leaderboards.site.content import LiveStatus, Overall, Placing
 from leaderboards.tables import rating_cells
 from tests.support.local import bad, play_locally, stored_faults, stored_matches
 from tests.support.reports import Parsed, fill, film_in, package, pages_of
@@ -124,7 +124,7 @@ def test_a_match_whose_group_is_not_whole_has_no_page(tmp_path):
 
 
 def test_the_sample_is_bounded_but_any_rated_match_can_be_served(folder, monkeypatch):
-    monkeypatch.setattr(site_module, "MOST_REPLAYS", 6)
+    monkeypatch.setattr(site_module, "MAX_REPLAYS", 6)
     with read(folder) as store:
         site = Site(store)
         sampled = replays(site.paths())
@@ -143,9 +143,9 @@ def test_there_is_no_other_page(folder, path):
 
 
 def test_served_live_every_listed_match_has_a_link_and_no_command(folder, monkeypatch):
-    monkeypatch.setattr(site_module, "MOST_REPLAYS", 0)
+    monkeypatch.setattr(site_module, "MAX_REPLAYS", 0)
     with read(folder) as store:
-        site = Site(store, live=Live(None, False, None))
+        site = Site(store, live=LiveStatus(None, False, None))
         page = Parsed(site.page("bots/ann.html").decode())
         links = [each.removeprefix("../") for each in page.addresses if "matches/" in each]
         assert links
@@ -184,7 +184,7 @@ def test_standings_show_each_weight_and_a_note_beside_its_team(tmp_path):
         Placing("cy", "", None, 0, {}, MARKUP),
     ]
     overall = Overall("Cup", ["abcs"], placings, [], False, {"abcs": 2.5})
-    keep_overall(fill(tmp_path, ["abcs"], ["ann", "bob"], 1), overall, "")
+    save_standings(fill(tmp_path, ["abcs"], ["ann", "bob"], 1), overall, "")
     text = Parsed(pages_of(tmp_path)["index.html"]).text
     assert f"abcs weight 2.5 1 ann 250.0 1 cy {MARKUP} 0.0" in text
 

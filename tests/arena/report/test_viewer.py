@@ -13,12 +13,12 @@ from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from playwright.sync_api import expect
 
-from arena.report import film
-from arena.report.overall import keep_overall
+from arena.report import replay_data
+from arena.report.final_standings import save_standings
 from arena.report.site import write_site
 from arena.store.reader import read
 from engine.catalog import find_game, game_ids, parse_board
-from engine.story import tell
+from engine.transcript import narrate
 from leaderboards.site.content import Overall, Placing
 from tests.support import boxes as boxes_game
 from tests.support.command import arena
@@ -70,8 +70,8 @@ def watch(page, folder, board, fragment=""):
         return store.replay(match)
 
 
-def told(replay, seat=None):
-    return [re.sub(r"^\[seen by .*?\] ", "", line) for line in tell(replay, seat)]
+def events_sent(replay, seat=None):
+    return [re.sub(r"^\[seen by .*?\] ", "", line) for line in narrate(replay, seat)]
 
 
 def without_ends(story):
@@ -88,7 +88,7 @@ def test_a_match_is_drawn_and_told_from_start_to_end(page, folder, board):
     seen = page.evaluate(WATCH_ALL)
     assert seen["flaw"] is None
     assert seen["pictures"] > 5
-    assert without_ends(seen["story"]) == told(replay)
+    assert without_ends(seen["story"]) == events_sent(replay)
 
 
 def test_hidden_cards_and_secret_events_vanish_in_a_seats_view(page, folder):
@@ -99,7 +99,7 @@ def test_hidden_cards_and_secret_events_vanish_in_a_seats_view(page, folder):
     expect(unknown).to_have_count(9)
     seen = page.evaluate(WATCH_ALL)
     assert seen["flaw"] is None
-    assert without_ends(seen["story"]) == told(replay, 2) != told(replay)
+    assert without_ends(seen["story"]) == events_sent(replay, 2) != events_sent(replay)
 
 
 def test_the_treasure_shows_only_with_everything_open(page, folder):
@@ -145,7 +145,7 @@ def test_six_bots_head_to_head_and_the_standings_need_no_scrolling(page, tmp_pat
     names = [f"Night Hawks {number}" for number in range(6)]
     placings = [Placing(name, "", None, 0, {}, "disqualified: copied code") for name in names]
     overall = Overall("Cup", ["higgins", "corner:seats=3"], placings, [], False)
-    keep_overall(fill(tmp_path, ["abcs"], names, 1), overall, "")
+    save_standings(fill(tmp_path, ["abcs"], names, 1), overall, "")
     site = published(tmp_path) / "site"
     for path in ("index.html", "boards/abcs.html"):
         page.goto((site / path).as_uri())
@@ -266,7 +266,7 @@ def test_a_picture_gets_every_kind_of_field_as_it_was_sent(page, folder):
         expected |= sent | {f"unset_{kind}": type(value)()}
     added = descriptor_pool.DescriptorPool().AddSerializedFile(file.SerializeToString())
     every = message_factory.GetMessageClass(added.message_types_by_name["All"])
-    schema = film._schema(boxes_game.variant(types=SimpleNamespace(Setup=every, View=every)))
+    schema = replay_data._schema(boxes_game.variant(types=SimpleNamespace(Setup=every, View=every)))
     encoded = b64encode(every(inner=every(**sent), **sent).SerializeToString()).decode()
 
     watch(page, folder, "abcs")

@@ -8,7 +8,7 @@ import pytest
 from bots.builtin import find
 from bots.builtin.games.abcs import best_crowds
 from bots.simulate import Simulation, play
-from tests.support.ladder import share
+from tests.support.strength import share
 
 
 @pytest.mark.parametrize(

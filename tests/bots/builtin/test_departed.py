@@ -9,7 +9,7 @@ from bots.simulate import play
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.games.departed.pieces import Equipment
 from engine.match import Match
-from engine.messages import Feed
+from engine.messages import SeatMessages
 from tests.support.departed import AIM_AT, ARM, PASS, SHOOT_AT, Scene, investigate, use
 
 
@@ -36,7 +36,10 @@ def test_expert_beats_random_at_every_seat_count(seats):
 
 
 def choice(bot, scene):
-    feed, message = Feed(Match(scene.state.board, b"", scene.state), scene.asked), RefereeMessage()
+    feed, message = (
+        SeatMessages(Match(scene.state.board, b"", scene.state), scene.asked),
+        RefereeMessage(),
+    )
     feed.add_start(message, 0, with_schema=False)
     feed.add_decision(message, 0, 0)
     return scene.options[bot().decide(Turn(Seat(message.started[0]), message.decisions[0]))]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.ladder import share
+from tests.support.strength import share
 
 
 @pytest.mark.parametrize(

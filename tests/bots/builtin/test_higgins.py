@@ -5,8 +5,8 @@ import pytest
 from bots.builtin.games.higgins import Town
 from engine import Board
 from engine.games.higgins import GAME
-from tests.support.ladder import share
 from tests.support.scripted import Scripted
+from tests.support.strength import share
 
 
 @pytest.mark.parametrize(

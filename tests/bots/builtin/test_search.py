@@ -4,7 +4,7 @@ from bots.builtin.random import Random
 from bots.builtin.search import Search
 from bots.simulate import Simulation, play
 from engine.catalog import find_game, game_ids
-from engine.conformance.facts import boards
+from engine.conformance.metadata import boards
 from tests.support.boxes import BoxesState, variant
 
 

@@ -3,7 +3,7 @@ import sys
 
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.match import Match
-from engine.messages import Feed
+from engine.messages import SeatMessages
 from tests.support.boxes import BOARD
 
 BOT = """
@@ -18,7 +18,7 @@ print(sorted({"engine", "grpc", "tests"} & set(sys.modules)))
 
 
 def test_a_bot_reads_a_game_that_it_has_never_imported_without_the_engine_or_grpc():
-    feed, message = Feed(Match(BOARD, b"deal"), 0), RefereeMessage()
+    feed, message = SeatMessages(Match(BOARD, b"deal"), 0), RefereeMessage()
     feed.add_start(message, 1, with_schema=True)
     feed.add_decision(message, 1, 1)
     printed = subprocess.check_output(

@@ -7,7 +7,7 @@ import pytest
 from bots.simulate import Simulation, imagine
 from engine.catalog import find_game, game_ids
 from engine.chance import deal_from_seed
-from engine.conformance.facts import boards
+from engine.conformance.metadata import boards
 from engine.errors import BadInput
 from engine.match import Match
 from tests.support.boxes import BOARD, Boxes

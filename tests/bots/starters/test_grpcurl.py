@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from arena.starters import default_game
+from arena.devtools.scaffold import default_game
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 

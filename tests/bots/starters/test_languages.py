@@ -8,10 +8,10 @@ import subprocess
 
 import pytest
 
-from arena import starters
+from arena.config.hosting import HostingSettings
+from arena.devtools import scaffold
 from arena.hosting.host import Host
-from arena.hosting.settings import Hosting
-from arena.packages.archive import Shelf
+from arena.packages.archive import ArchiveStore
 from engine.catalog import game_ids
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
@@ -58,7 +58,7 @@ def play(arena, name, bots, *flags, fetch):
     assert played >= {(game, bot.name) for game in GAMES for bot in bots}
 
 
-@pytest.mark.parametrize("language", starters.FILE_TO_EDIT)
+@pytest.mark.parametrize("language", scaffold.FILE_TO_EDIT)
 def test_a_starter_passes_the_check_and_its_folder_stays_clean(lasting_arena, starter, language):
     folder = starter(language)
     before = sorted(folder.rglob("*"))
@@ -78,16 +78,16 @@ def test_all_six_play_in_the_sandbox_with_no_faults(lasting_arena, starter, requ
 
 def test_a_line_edited_in_rust_compiles_the_bot_alone(lasting_arena, starter, tmp_path):
     folder = shutil.copytree(starter("rust"), tmp_path / "rust")
-    shelf = Shelf(tmp_path / "shelf")
+    shelf = ArchiveStore(tmp_path / "shelf")
 
     async def compiled():
         package = shelf.add_folder(folder)
-        async with Host(Hosting(), environment=lasting_arena.environment) as host:
+        async with Host(HostingSettings(), environment=lasting_arena.environment) as host:
             built = await host.build(package, lambda: shelf.path(package))
         return re.findall(r"Compiling (\S+)", built.log)
 
     asyncio.run(compiled())
-    with (folder / starters.FILE_TO_EDIT["rust"]).open("a") as source:
+    with (folder / scaffold.FILE_TO_EDIT["rust"]).open("a") as source:
         source.write("// An edit.\n")
     assert asyncio.run(compiled()) == ["bot"]
 
@@ -95,7 +95,7 @@ def test_a_line_edited_in_rust_compiles_the_bot_alone(lasting_arena, starter, tm
 def test_vendored_as_their_readmes_say_all_six_play_with_fetching_off(lasting_arena, require):
     """With a game that has no worked example, so that this form of each starter is built too."""
     require("bwrap", *(program for each in PROGRAMS.values() for program in each))
-    game = next(each for each in GAMES if each != starters.default_game().id)
+    game = next(each for each in GAMES if each != scaffold.default_game().id)
     bots = [lasting_arena.folder / f"vendored {language}" for language in PROGRAMS]
     for language, folder in zip(PROGRAMS, bots, strict=True):
         lasting_arena("new", folder, "--language", language, "--game", game)

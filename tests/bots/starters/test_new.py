@@ -8,26 +8,26 @@ from pathlib import Path
 
 import pytest
 
-from arena import starters
-from arena.packages.archive import Shelf
+from arena.devtools import scaffold
+from arena.packages.archive import ArchiveStore
 from engine.catalog import find_game, game_ids
-from engine.errors import BadInput, Failure
+from engine.errors import ArenaError, BadInput
 
 ROOT = Path(__file__).parents[3]
 
 
 def write(folder, language="python"):
-    starters.write(folder, language, starters.default_game())
+    scaffold.write(folder, language, scaffold.default_game())
 
 
-@pytest.mark.parametrize("language", starters.FILE_TO_EDIT)
+@pytest.mark.parametrize("language", scaffold.FILE_TO_EDIT)
 @pytest.mark.parametrize("game_id", game_ids(outside=False))
 def test_a_starter_is_a_bot_for_every_game_with_the_chosen_one_typed(tmp_path, language, game_id):
     game, folder = find_game(game_id), tmp_path / "mine"
-    starters.write(folder, language, game)
-    package = Shelf(tmp_path / "shelf").add_folder(folder)
+    scaffold.write(folder, language, game)
+    package = ArchiveStore(tmp_path / "shelf").add_folder(folder)
     assert (package.name, package.manifest.games) == ("mine", ())
-    source = (folder / starters.FILE_TO_EDIT[language]).read_text()
+    source = (folder / scaffold.FILE_TO_EDIT[language]).read_text()
     assert f'"{game.id}"' in source
     assert game.title in source
 
@@ -38,7 +38,7 @@ def test_the_proto_files_are_those_of_the_referee_and_the_games(tmp_path):
     assert copies.keys() == {"referee", *game_ids(outside=False)}
     for copy in copies.values():
         assert copy.read_bytes() == (ROOT / copy.relative_to(tmp_path)).read_bytes()
-    assert not list(starters.TEMPLATES.rglob("*.proto"))
+    assert not list(scaffold.TEMPLATES.rglob("*.proto"))
 
 
 def test_a_game_from_outside_brings_its_proto_file_or_is_refused(tmp_path, monkeypatch):
@@ -49,14 +49,14 @@ def test_a_game_from_outside_brings_its_proto_file_or_is_refused(tmp_path, monke
         monkeypatch.delitem(sys.modules, name)
     game = import_module("connect_four").GAME
     try:
-        starters.write(tmp_path / "java", "java", game)
+        scaffold.write(tmp_path / "java", "java", game)
         assert (tmp_path / "java/proto/connect_four/connect_four.proto").is_file()
-        source = (tmp_path / "java" / starters.FILE_TO_EDIT["java"]).read_text()
+        source = (tmp_path / "java" / scaffold.FILE_TO_EDIT["java"]).read_text()
         assert "import connect_four.ConnectFourOuterClass.ConnectFour.View;" in source
 
         (package / "connect_four.proto").unlink()
-        with pytest.raises(Failure, match="must ship it beside"):
-            starters.write(tmp_path / "go", "go", game)
+        with pytest.raises(ArenaError, match="must ship it beside"):
+            scaffold.write(tmp_path / "go", "go", game)
         assert not (tmp_path / "go").exists()
     finally:
         for name in [name for name in sys.modules if name.startswith("connect_four")]:
@@ -66,7 +66,7 @@ def test_a_game_from_outside_brings_its_proto_file_or_is_refused(tmp_path, monke
 @pytest.mark.parametrize("name", ['Zoë\'s "best" bot', "back\\slash {{ 1 }}", "🚓", "-x", "a=b"])
 def test_the_bot_takes_the_name_of_its_folder_whatever_is_in_it(tmp_path, name):
     write(tmp_path / name)
-    assert Shelf(tmp_path / "shelf").add_folder(tmp_path / name).name == name
+    assert ArchiveStore(tmp_path / "shelf").add_folder(tmp_path / name).name == name
 
 
 @pytest.mark.parametrize("name", ["x" * 65, "x" * 5000, "two\nlines", " padded", "file/inside"])
@@ -107,7 +107,7 @@ def test_a_wheel_writes_the_same_starters(tmp_path):
         import sys, arena.cli, bots, copsarena
         assert all(each.__file__.startswith(sys.path[0]) for each in (arena, bots, copsarena))
         arena.cli.main()"""
-    for language in starters.FILE_TO_EDIT:
+    for language in scaffold.FILE_TO_EDIT:
         installed, here = tmp_path / "installed" / language, tmp_path / "here" / language
         command = [sys.executable, "-P", "-c", script, "new", installed, "--language", language]
         subprocess.run(command, env=os.environ | {"PYTHONPATH": str(site)}, check=True)

@@ -4,7 +4,7 @@ from collections import Counter
 import numpy
 import pytest
 
-from arena import starters
+from arena.devtools import scaffold
 from bots.builtin.random import Random
 from bots.simulate import play
 from engine.catalog import find_game, game_ids, parse_board
@@ -42,7 +42,7 @@ Heavy.run()
 
 
 def starter(folder, game):
-    starters.write(folder, "python", game)
+    scaffold.write(folder, "python", game)
     return runpy.run_path(str(folder / "bot.py"))["Mine"]
 
 
@@ -54,7 +54,7 @@ def test_choosing_by_score_is_legal_and_follows_from_the_seeds(tmp_path, game):
 
 
 def test_the_worked_example_wins_more_than_random_play_on_either_side(tmp_path):
-    game = starters.default_game()
+    game = scaffold.default_game()
     mine, board = starter(tmp_path, game), parse_board(game.id)
 
     def wins(bot, slot):

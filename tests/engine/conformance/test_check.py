@@ -7,7 +7,7 @@ from engine import Option, Question, State
 from engine.catalog import find_game, game_ids
 from engine.conformance import Violation, check
 from engine.conformance.__main__ import main
-from engine.conformance.facts import boards
+from engine.conformance.metadata import boards
 from tests.support.boxes import GAME, HIDE, BoxesState, variant
 
 

@@ -8,8 +8,8 @@ from copsarena.v1.corner_pb2 import Corner
 from engine import Chance, Seen
 from engine.catalog import parse_board
 from engine.games.corner import GAME
-from engine.games.corner.components import CAR_STOP_CARDS, DISPATCH_CARDS, SPINNER
 from engine.games.corner.officer import Officer, top_cop_points
+from engine.games.corner.pieces import CAR_STOP_CARDS, DISPATCH_CARDS, SPINNER
 from engine.games.corner.rules import CornerState, Offer
 from engine.match import Match, play_randomly
 from tests.support.scripted import Scripted

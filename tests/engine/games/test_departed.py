@@ -7,7 +7,7 @@ import pytest
 from engine import Chance
 from engine.catalog import parse_board
 from engine.games.departed.pieces import LEADERS, Equipment, Identity, Move, Phase, Verb
-from engine.games.departed.turn import Departed
+from engine.games.departed.rules import DepartedState
 from engine.match import Match
 from tests.support.departed import (
     AIM_AT,
@@ -24,7 +24,7 @@ from tests.support.departed import (
 
 def deals(seats, count=60):
     board = parse_board(f"departed:seats={seats}")
-    return [Departed(board, Chance(b"%d" % number)) for number in range(count)]
+    return [DepartedState(board, Chance(b"%d" % number)) for number in range(count)]
 
 
 @pytest.mark.parametrize(

@@ -3,16 +3,7 @@
 import pytest
 
 from engine.games.departed.pieces import Equipment, Identity, Phase
-from tests.support.departed import (
-    AIM_AT,
-    ARM,
-    PASS,
-    SHOOT_AT,
-    Scene,
-    investigate,
-    reveal,
-    use,
-)
+from tests.support.departed import AIM_AT, ARM, PASS, SHOOT_AT, Scene, investigate, reveal, use
 from tests.support.scripted import Scripted
 
 SIX = "HHC DCC CCH MHH HHH CCC"

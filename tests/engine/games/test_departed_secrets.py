@@ -8,7 +8,7 @@ from engine import Chance
 from engine.games.departed import GAME, pieces
 from engine.games.departed.pieces import Equipment, Identity, Move, Verb
 from engine.match import Match
-from engine.messages import Feed
+from engine.messages import SeatMessages
 from tests.support.departed import AIM_AT, EQUIP, PASS, SHOOT_AT, Scene, investigate, reveal, use
 from tests.support.scripted import Scripted
 
@@ -18,7 +18,7 @@ HONEST, DETECTIVE = Identity.HONEST, Identity.DETECTIVE
 def sent(scene, seat, moves):
     """Every message that the seat gets while these moves are made and all else is passed."""
     match, moves = Match(scene.state.board, b"deal", scene.state), list(moves)
-    feed, message = Feed(match, seat), RefereeMessage()
+    feed, message = SeatMessages(match, seat), RefereeMessage()
     while True:
         ((asked, question),) = match.waiting.items()
         if asked == seat:

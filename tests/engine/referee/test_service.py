@@ -9,11 +9,11 @@ from copsarena.v1.referee_pb2 import Answer, Answers, BotMessage, Hello
 from copsarena.v1.referee_pb2_grpc import RefereeStub
 from engine.catalog import parse_board
 from engine.faults import FaultKind
-from engine.referee.batch import Batch, Fixture
-from engine.referee.clock import NO_CLOCK, Limits
-from engine.referee.connection import Guest
-from engine.referee.player import Player
+from engine.referee.clock import NO_CLOCK, TimeControl
+from engine.referee.connection import RemoteBot
+from engine.referee.match_loop import MatchLoop, MatchSpec
 from engine.referee.service import serve_referee
+from engine.referee.session import BotSession
 
 BOARD = parse_board("higgins:max_rounds=3")
 
@@ -39,11 +39,11 @@ async def answer(call, decision):
     await call.write(BotMessage(answers=Answers(answers=[Answer(id=decision.id, choices=[0])])))
 
 
-async def play_as_guest(line, limits, matches):
+async def play_as_guest(stream, limits, matches):
     tables = {}
-    player = Player(Guest(line), limits)
-    fixtures = [Fixture(number, bytes([number]), [player, None]) for number in range(matches)]
-    await Batch(BOARD, fixtures, tables.__setitem__).play()
+    player = BotSession(RemoteBot(stream), limits)
+    specs = [MatchSpec(number, bytes([number]), [player, None]) for number in range(matches)]
+    await MatchLoop(BOARD, specs, tables.__setitem__).play()
     await player.close()
     return tables
 
@@ -65,22 +65,22 @@ def test_it_is_healthy_and_lists_itself_by_reflection():
 
 def test_a_token_opens_one_stream_only():
     async def join_twice(referee, channel):
-        line = referee.invite()
-        first = await join(channel, line.token)
-        await line.wait(60)
-        second = RefereeStub(channel).Play(metadata=[("authorization", f"Bearer {line.token}")])
+        stream = referee.issue_token()
+        first = await join(channel, stream.token)
+        await stream.wait(60)
+        second = RefereeStub(channel).Play(metadata=[("authorization", f"Bearer {stream.token}")])
         with pytest.raises(grpc.aio.AioRpcError) as refusal:
             await second.read()
-        return refusal.value.code(), line.closed, first.done()
+        return refusal.value.code(), stream.closed, first.done()
 
     assert with_referee(join_twice) == (grpc.StatusCode.UNAUTHENTICATED, False, False)
 
 
 def test_a_guest_that_leaves_loses_the_matches_that_it_has_not_finished():
     async def leave_after_one(referee, channel):
-        line = referee.invite()
-        call = await join(channel, line.token)
-        playing = asyncio.create_task(play_as_guest(line, NO_CLOCK, matches=3))
+        stream = referee.issue_token()
+        call = await join(channel, stream.token)
+        playing = asyncio.create_task(play_as_guest(stream, NO_CLOCK, matches=3))
         while not (message := await call.read()).ended:
             await answer(call, message.decisions[0])
         call.cancel()
@@ -92,10 +92,10 @@ def test_a_guest_that_leaves_loses_the_matches_that_it_has_not_finished():
 
 def test_a_guests_late_answer_costs_that_match_and_is_not_used_for_the_next():
     async def be_late_once(referee, channel):
-        line = referee.invite()
-        call = await join(channel, line.token)
-        limits = Limits(move_time=0.5, time_bank=0)
-        playing = asyncio.create_task(play_as_guest(line, limits, matches=3))
+        stream = referee.issue_token()
+        call = await join(channel, stream.token)
+        limits = TimeControl(move_time=0.5, time_bank=0)
+        playing = asyncio.create_task(play_as_guest(stream, limits, matches=3))
         async for message in call:
             for decision in message.decisions:
                 await asyncio.sleep(1.2 if decision.id == 1 else 0)

@@ -1,12 +1,12 @@
 import pytest
 
-from leaderboards.site.content import GameFacts, Match, Result, Screening, Seat
+from leaderboards.site.content import GameFacts, MatchSummary, ReplayPage, SeatResult, SeatSummary
 from leaderboards.site.pages import replay
 from tests.support.reports import Parsed
 
 
 def seat(name, side, rank, fault=None):
-    return Seat(name, name, side, side, rank, Result.WIN, fault, None)
+    return SeatSummary(name, name, side, side, rank, SeatResult.WIN, fault, None)
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,8 @@ def seat(name, side, rank, fault=None):
     ],
 )
 def test_a_headline_tells_the_winners_from_the_losers_and_names_a_forfeit(seats, headline):
-    match = Match("1-0-0", 9, [seat(*each) for each in seats], None)
-    page = replay(Screening("game", GameFacts("Game", "", len(seats), 1), match, None, None), "Cup")
+    match = MatchSummary("1-0-0", 9, [seat(*each) for each in seats], None)
+    page = replay(
+        ReplayPage("game", GameFacts("Game", "", len(seats), 1), match, None, None), "Cup"
+    )
     assert f"Replay {headline} This replay" in Parsed(page.decode()).text

@@ -1,1 +1,0 @@
-"""What an author does with a bot on their own machine. None of it needs Ray."""

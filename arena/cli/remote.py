@@ -1,0 +1,106 @@
+"""What `check`, `faults`, `replay` and `match` do when they are given --server."""
+
+import asyncio
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from arena.cli import options
+from arena.cli.console import format_command, info, strip_control_codes
+from arena.client.competition import RPC_TIMEOUT, CompetitionClient
+from arena.packages.resolve import open_resolver
+from arena.store.versions import resolve_version
+from copsarena.v1 import competition_pb2 as pb
+from engine.catalog import parse_board
+from engine.errors import ArenaError, BadInput
+
+
+def refuse_flags(**flags: object) -> None:
+    for name, value in flags.items():
+        if value is not None:
+            raise BadInput(f"--{name.replace('_', '-')} doesn't go with --server. Leave it out.")
+
+
+def upload(
+    server: CompetitionClient, bot: str, check_on: Sequence[str] | None = None
+) -> pb.Verdict:
+    with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
+        verdict = server.upload(resolver.archives.path(resolver.pack(bot)), info, check_on)
+    if verdict.build_log.strip():
+        print(strip_control_codes(verdict.build_log.rstrip()), end="\n\n")
+    print(strip_control_codes(verdict.report), flush=True)
+    return verdict
+
+
+def check(server: str, ca: Path | None, bot: str, boards: Sequence[str]) -> None:
+    sys.exit(0 if upload(CompetitionClient.named(server, ca), bot, boards).passed else 1)
+
+
+def faults(server: str, ca: Path | None, bot: str | None, limit: int) -> None:
+    competition = CompetitionClient.named(server, ca)
+    request = pb.ListFaultsRequest(bot=bot or "", limit=min(limit, 1 << 30))
+    with competition.calling() as stub:
+        found = stub.ListFaults(request, timeout=RPC_TIMEOUT, metadata=competition.metadata)
+    parts = [found.summary] if found.summary else []
+    for each in found.faults:
+        again = format_command(
+            "replay", "--server", server, *["--ca", ca] * bool(ca), "--match", each.match
+        )
+        parts.append(f"{each.explanation}\n  Ask it again: {again} --ask {each.seat} --bot BOT")
+    if more := found.total - len(found.faults):
+        parts.append(f"{more:,} more. --limit shows up to 100.")
+    print(strip_control_codes("\n\n".join(parts) or "No faults."))
+
+
+def replay(
+    server: str, ca: Path | None, match: str, seat: int | None, ask: int | None, bot: str | None
+) -> None:
+    competition = CompetitionClient.named(server, ca)
+    if ask is not None and bot is None:
+        raise BadInput("With --server, --ask needs --bot BOT: your copy, which is asked here.")
+    seat = seat if ask is None else ask
+    if seat is not None and not 0 <= seat < 1000:
+        raise BadInput(f"No match has a seat {seat}. Seats are numbered from 0.")
+    with competition.calling() as stub:
+        request = pb.GetReplayRequest(match=match, seat=seat)
+        found = stub.GetReplay(request, timeout=RPC_TIMEOUT, metadata=competition.metadata)
+    if ask is None or bot is None:
+        print(strip_control_codes(found.story))
+    else:
+        _ask(found, competition.status().terms, ask, bot)
+
+
+def _ask(found: pb.GetReplayResponse, terms: pb.Terms, seat: int, bot: str) -> None:
+    from arena.config.hosting import HostingSettings
+    from arena.devtools.reproduce import reproduce_fault
+    from arena.worker.messages import WorkerSettings
+    from engine.referee.clock import TimeControl
+    from engine.replay import Replay
+
+    board = parse_board(found.board)
+    if board.game.rules_version != found.rules_version:
+        raise ArenaError(
+            f"The competition has version {found.rules_version} of the rules of {board}, and "
+            f"version {board.game.rules_version} is installed. Install the organiser's release."
+        )
+    times = terms.move_time_ms, terms.time_bank_ms, terms.start_time_ms
+    hosting = HostingSettings().model_copy(update={"memory": terms.memory_bytes})
+    worker_settings = WorkerSettings(b"", TimeControl(*(ms / 1000 for ms in times)), hosting)
+    played, last = Replay(board, found.deal, list(found.choices)), found.faults.get(seat)
+    with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
+        asking = reproduce_fault(
+            worker_settings, resolver.archives, resolver.pack(bot), played, seat, last
+        )
+        passed, verdict = asyncio.run(asking)
+    print(strip_control_codes(verdict))
+    sys.exit(0 if passed else 1)
+
+
+def match(server: str, ca: Path | None, board: str, bots: Sequence[str]) -> None:
+    if len(bots) != 1:
+        raise BadInput("With --server, name one opponent. Your team's bot takes the other side.")
+    competition = CompetitionClient.named(server, ca)
+    with competition.calling() as stub:
+        request = pb.PlayUnratedRequest(board=board, opponent=bots[0])
+        print(strip_control_codes(stub.PlayUnrated(request, metadata=competition.metadata).story))

@@ -1,0 +1,176 @@
+"""A team's commands: `arena submit`, `arena connect` and `arena status`."""
+
+import sys
+import textwrap
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from arena.cli import options
+from arena.cli.console import info, strip_control_codes
+from engine.errors import BadInput
+
+if TYPE_CHECKING:
+    from google.protobuf.timestamp_pb2 import Timestamp
+
+    from copsarena.v1 import competition_pb2 as pb
+
+Bot = Annotated[str, Argument(metavar="BOT", help="A .py file, or a folder with bot.toml.")]
+CompetitionClient = Annotated[
+    str, Option(metavar="ADDRESS", envvar="ARENA_SERVER", help="The competition, as HOST:PORT.")
+]
+_SHOWN = 10
+_VERDICT_WIDTH = 60
+
+
+def submit(bot: Bot, server: CompetitionClient, ca: options.Ca = None) -> None:
+    """Send a bot to a competition, which builds and checks it. The token is in ARENA_TOKEN.
+
+    If it qualifies it replaces your team's last, and the status is 0. Otherwise it is 1.
+
+    Example: arena submit my-bot --server arena.example.org:50051
+    """
+    from arena.cli.remote import upload
+    from arena.client.competition import CompetitionClient
+
+    if upload(CompetitionClient.named(server, ca), bot).passed:
+        info("It is your team's bot now. See how it does with: arena status")
+    else:
+        info("It does not replace your team's bot.")
+        sys.exit(1)
+
+
+def connect(
+    bot: Bot,
+    server: CompetitionClient,
+    ca: options.Ca = None,
+    game: Annotated[
+        list[str] | None, Option("--game", metavar="GAME", help="Only this. It can be repeated.")
+    ] = None,
+    against: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Play this bot once on each board, unrated, and end."),
+    ] = None,
+    param: options.Params = None,
+) -> None:
+    """Play on a competition's ladder from this machine. The token is in ARENA_TOKEN.
+
+    It connects again after a drop. Leaving forfeits the match in progress.
+
+    Example: arena connect my-bot --server arena.example.org:50051
+    """
+    import asyncio
+
+    from arena.client.competition import CompetitionClient
+    from arena.client.relay import Relay
+    from arena.config.hosting import HostingSettings
+    from arena.hosting.host import Host
+    from arena.packages.resolve import open_resolver
+    from arena.store.versions import resolve_version
+    from copsarena.v1.referee_pb2 import Hello
+    from engine.catalog import parse_board
+
+    competition = CompetitionClient.named(server, ca)
+    with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
+        (package,) = resolver.with_params([resolver.pack(bot)], param or [])
+        games = [parse_board(name).game.id for name in game or ()]
+        for each in games:
+            if not package.plays(each):
+                raise BadInput(f"{package.name} doesn't play {each}. See `games` in its bot.toml.")
+        terms = competition.status().terms
+        hello = Hello(games=games or package.manifest.games, version=package.version)
+        hello.against = against or ""
+        relay = Relay(competition, package, hello, info)
+
+        async def play() -> None:
+            async with Host(HostingSettings(), echo=True) as host:
+                await relay.run(host, resolver.archives, max(terms.start_time_ms / 1000, 30))
+
+        try:
+            asyncio.run(play())
+        except KeyboardInterrupt:
+            info(f"Left the competition. {relay.tally}")
+
+
+def status(server: CompetitionClient, ca: options.Ca = None) -> None:
+    """Show your team's submissions, ratings, faults and standing. The token is in ARENA_TOKEN.
+
+    Example: arena status --server arena.example.org:50051
+    """
+    from arena.client.competition import RPC_TIMEOUT, CompetitionClient
+    from copsarena.v1 import competition_pb2 as pb
+
+    competition = CompetitionClient.named(server, ca)
+    own = competition.status()
+    with competition.calling() as stub:
+        ladder = stub.GetLeaderboard(pb.GetLeaderboardRequest(), timeout=RPC_TIMEOUT)
+    print(
+        strip_control_codes(
+            "\n\n".join([*_describe(own), *(board.text for board in ladder.boards)])
+        )
+    )
+
+
+def _describe_standing(own: "pb.Standing") -> str:
+    place = f"rank {own.rank} of {own.ranked_teams}, with {own.points:.1f} points"
+    return (
+        f"{'Provisional' if own.provisional else 'Final'} standing: "
+        f"{place if own.HasField('rank') else 'no rank'}{f' ({own.note})' * bool(own.note)}. "
+        "The ratings below are the ladder's, and don't count."
+    )
+
+
+def _describe(own: "pb.GetStatusResponse") -> Iterator[str]:
+    from datetime import UTC, datetime
+
+    from tabulate import tabulate
+
+    from arena.config.units import format_size
+    from copsarena.v1.competition_pb2 import Submission
+
+    def moment(time: "Timestamp") -> str:
+        return time.ToDatetime(UTC).astimezone().isoformat(" ", "seconds")
+
+    def brief(submission: Submission) -> str:
+        return textwrap.shorten(submission.summary, _VERDICT_WIDTH, placeholder=" …")
+
+    terms, deadline, has_passed = own.terms, "none", False
+    if own.HasField("deadline"):
+        has_passed = own.deadline.ToDatetime(UTC) < datetime.now(UTC)
+        deadline = moment(own.deadline) + ", which has passed" * has_passed
+    lines = [
+        f"{own.team}, in {own.title}",
+        f"Deadline: {deadline}",
+        f"Limits: {terms.move_time_ms / 1000:g} s a move, a bank of {terms.time_bank_ms / 1000:g} s"
+        f", {format_size(terms.memory_bytes)}. Fetching is {'on' if terms.fetch else 'off'}, "
+        f"and remote bots are {'on' if terms.remote else 'off'}.",
+    ]
+    yield "\n".join(lines + [f"Disqualified: {own.disqualified}"] * bool(own.disqualified))
+    if own.HasField("standing"):
+        yield _describe_standing(own.standing)
+    states = {number: name[len("STATE_") :].lower() for name, number in Submission.State.items()}
+    submissions = [
+        [each.number, moment(each.received), each.version, states.get(each.state), brief(each)]
+        for each in own.submissions[:_SHOWN]
+    ]
+    if submissions:
+        yield tabulate(submissions, ["#", "received", "version", "state", "verdict"])
+    elif has_passed:
+        yield "Nothing was submitted."
+    else:
+        yield "Nothing is submitted yet. Send a bot with: arena submit BOT"
+    if own.HasField("last_verdict") and not own.last_verdict.passed:
+        yield from filter(None, [own.last_verdict.build_log.rstrip(), own.last_verdict.report])
+    versions = [
+        [each.bot, each.version, "yes" * each.current, each.matches, each.faults]
+        for each in own.versions
+    ]
+    if versions:
+        headers = ["bot", "version", "current", "matches", "faults"]
+        yield tabulate(versions, headers, disable_numparse=[0, 1], intfmt=",")
+    for each in own.versions:
+        yield from each.suspensions if each.current else ()
+    if any(each.faults for each in own.versions if each.current):
+        yield "See why it faulted with: arena faults --server ADDRESS"

@@ -1,0 +1,1 @@
+"""A team's side of a competition. It needs no Ray, and nothing that only Linux has."""

@@ -1,1 +1,0 @@
-"""Ray: starting or joining it safely, and keeping a worker on each of its CPUs."""

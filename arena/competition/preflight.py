@@ -1,0 +1,95 @@
+"""What must be so before a competition opens. It is all checked before Ray starts."""
+
+import socket
+import ssl
+from collections.abc import Sequence
+
+from arena.competition.registry import REMOTE, Registry
+from arena.config.address import Address
+from arena.config.competition import Competition, Tls
+from arena.packages.archive import ArchiveStore
+from arena.packages.version import BotVersion
+from arena.report.faults import log_tail
+from arena.worker.match_runner import open_runner
+from arena.worker.messages import WorkerSettings
+from bots import builtin
+from engine.errors import ArenaError, BadInput, unknown_name_error
+
+
+def require_tls(config: Competition, *, insecure: bool) -> None:
+    """Refuses to send tokens over a network in the clear, unless told to."""
+    if config.tls:
+        return _check_tls(config.tls)
+    for address in (Address.parse(config.listen), config.web_address):
+        if address and not address.is_loopback and not insecure:
+            raise BadInput(
+                f"{address} can be reached from other machines, so it needs TLS. Give [tls] a "
+                "certificate and a key, or add --insecure if a proxy or a tunnel encrypts for you."
+            )
+    return None
+
+
+def _check_tls(tls: Tls) -> None:
+    try:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(tls.certificate, tls.key, password="")
+    except OSError as error:
+        raise BadInput(
+            f'[tls]: Cannot use "{tls.certificate}" with "{tls.key}": {error.strerror}. '
+            "They must be PEM files that belong together, and the key must have no password."
+        ) from None
+
+
+def listen_on(address: Address, flag: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        return socket.create_server(address, family=family)
+    except OSError as error:
+        reason = str(error.strerror).partition(" (while")[0]
+        raise ArenaError(
+            f"Cannot listen on {address}: {reason}. Name another with {flag}."
+        ) from None
+
+
+def check_house_bots(config: Competition, house_bots: Sequence[BotVersion]) -> None:
+    """The organiser's own bots."""
+    names = [bot.name for bot in house_bots]
+    for name in names:
+        if names.count(name) > 1 or name.endswith(REMOTE):
+            raise BadInput(f'The name "{name}" is taken. Give that one of [[bots]] a `name`.')
+    for board in config.boards:
+        if not any(bot.plays(board.game.id) for bot in house_bots):
+            raise BadInput(f'None of `bots` plays {board}. Add one, such as "random".')
+    if config.ladder.anchor not in (None, *names):
+        raise BadInput(
+            f"ladder: anchor: {unknown_name_error('bot', str(config.ladder.anchor), names)}"
+        )
+
+
+def check_names(registry: Registry, house_bots: Sequence[BotVersion]) -> None:
+    teams = {team.name.casefold() for team in registry.teams()}
+    for bot in house_bots:
+        if bot.name.casefold() in teams:
+            raise BadInput(f'"{bot.name}" is a team. Give that one of [[bots]] another `name`.')
+
+
+def anchor_for(config: Competition, house_bots: Sequence[BotVersion]) -> tuple[str, float]:
+    """A bot that never changes keeps ratings comparable from one week to the next."""
+    names = [bot.name for bot in house_bots]
+    built_in = [name for name in names if name in builtin.names(config.boards[0].game.id)]
+    return config.ladder.anchor or [*built_in, *names][0], config.ladder.anchor_elo
+
+
+async def qualify_house_bots(
+    config: Competition,
+    worker_settings: WorkerSettings,
+    house_bots: Sequence[BotVersion],
+    archives: ArchiveStore,
+) -> None:
+    async with open_runner(worker_settings, archives.path) as runner:
+        for bot in house_bots:
+            boards = [board.name for board in config.boards if bot.plays(board.game.id)]
+            for board, refused in (await runner.qualify(bot, boards)).items():
+                problem = f"{bot.name} can't play {board}: it {refused.reason.rstrip('.')}."
+                cure = "Mend it, or take it out of `bots`."
+                raise BadInput("\n".join([f"{problem} {cure}", *log_tail(refused.log)]))

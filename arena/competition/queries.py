@@ -1,0 +1,125 @@
+"""Answers a team's questions from the results. A team is told of no logs but its own."""
+
+from collections import Counter
+from itertools import islice
+
+from arena.competition.final import provisional_reason
+from arena.competition.registry import REMOTE, Registry, Team
+from arena.competition.to_proto import truncate_text
+from arena.config.competition import Competition
+from arena.config.layout import FINAL
+from arena.lineups import MatchId
+from arena.report.faults import count_faults, diverse_sample, explain_exclusion, explain_fault
+from arena.report.final_standings import read_standings
+from arena.report.transcript import transcript
+from arena.store.reader import ResultsReader
+from arena.store.records import StoredVersion
+from copsarena.v1 import competition_pb2 as pb
+from engine.errors import BadInput, unknown_name_error
+
+_MAX_FAULTS = 100
+_MAX_FAULT = 32 << 10
+
+
+def _own(store: ResultsReader, team: str) -> dict[str, StoredVersion]:
+    names = team, team + REMOTE
+    return {key: each for key, each in store.versions().items() if each.package.name in names}
+
+
+def version_records(store: ResultsReader, team: str) -> list[pb.VersionRecord]:
+    own, matches, faults = _own(store, team), Counter[str](), Counter[str]()
+    for lineup in store.lineups():
+        if ours := own.keys() & lineup.members:
+            matches.update(dict.fromkeys(ours, store.count(lineup)))
+    for key, _, count in store.count_faults():
+        faults[key] += count
+    exclusions = store.exclusions()
+    return [
+        pb.VersionRecord(
+            bot=version.package.name,
+            version=version.package.version,
+            current=version.shown,
+            remote=version.remote,
+            matches=matches[key],
+            faults=faults[key],
+            suspensions=[str(each) for each in exclusions if each.bot == key],
+        )
+        for key, version in reversed(own.items())
+    ]
+
+
+def standing(config: Competition, registry: Registry, team: Team) -> pb.Standing | None:
+    """As the final published it, unless the team has since been disqualified."""
+    decided = read_standings(config.out / FINAL)
+    placings = decided.placings if decided else ()
+    own = next((each for each in placings if each.team == team.name), None)
+    if decided is None or own is None or (own.rank and team.disqualified is not None):
+        return None
+    return pb.Standing(
+        rank=own.rank,
+        ranked_teams=sum(each.rank is not None for each in placings),
+        points=own.points,
+        note=own.note,
+        provisional=bool(provisional_reason(config, registry, decided)),
+    )
+
+
+def list_faults(
+    store: ResultsReader, team: str, request: pb.ListFaultsRequest
+) -> pb.ListFaultsResponse:
+    own, bot = _own(store, team), request.bot
+    keys = {
+        key
+        for key, each in own.items()
+        if bot == key or (each.shown and bot in ("", each.package.name))
+    }
+    if bot and not keys:
+        raise unknown_name_error("bot of yours called", bot[:100], own)
+    found = [each for each in store.faults() if each.bot in keys]
+    summary = [explain_exclusion(each) for each in store.exclusions() if each.bot in keys]
+    faults = [
+        pb.ListFaultsResponse.Fault(
+            match=str(each.match),
+            seat=each.fault.seat,
+            kind=each.fault.kind,
+            explanation=truncate_text(explain_fault(store, each)[:_MAX_FAULT]),
+        )
+        for each in islice(diverse_sample(found), min(request.limit, _MAX_FAULTS))
+    ]
+    summary += [count_faults(found)] if found else []
+    return pb.ListFaultsResponse(
+        summary=truncate_text("\n\n".join(summary)), faults=faults, total=len(found)
+    )
+
+
+def get_replay(store: ResultsReader, request: pb.GetReplayRequest) -> pb.GetReplayResponse:
+    try:
+        id = MatchId.parse(request.match[:100])
+    except BadInput:  # Its cure needs the competition's folder, which no team has.
+        raise BadInput(
+            f'"{request.match[:100]}" is no match id. One looks like 5c0ffee15bad1dea-12-0. Find '
+            "them on the competition's web pages, or with: arena faults --server ADDRESS"
+        ) from None
+    try:
+        match = store.match(id)
+        (group,) = store.groups(match.lineup, range(id.counter, id.counter + 1))
+    except BadInput:
+        group = []
+    # Until then the deal is still to be played by others.
+    if not group or len(group) < match.lineup.rotations:
+        raise BadInput(
+            f"The ladder has no match {id}, or the rest of its group is still to be played. "
+            "The final's matches are in the folder that the organiser publishes."
+        )
+    seat = request.seat if request.HasField("seat") else None
+    if seat is not None and seat >= len(match.seats):
+        raise BadInput(f"This match has seats 0 to {len(match.seats) - 1}, not {seat}.")
+    replay, faults = store.replay(match), [each.fault for each in store.faults(id)]
+    return pb.GetReplayResponse(
+        story="\n".join(transcript(match, replay, faults, seat)),
+        board=match.lineup.board,
+        rules_version=replay.board.game.rules_version,
+        deal=replay.deal,
+        choices=replay.choices,
+        faults={fault.seat: fault.decision for fault in faults},
+    )

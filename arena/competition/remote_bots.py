@@ -1,0 +1,281 @@
+"""Remote bots: streams that show a team's token, and play against the ladder's bots."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from hashlib import blake2b
+
+from grpc import StatusCode
+
+from arena.competition.auth import STOPPING
+from arena.competition.context import PerTeamSemaphore, ServiceContext
+from arena.competition.ladder import allows_remote
+from arena.competition.loop_clock import EventLoopClock
+from arena.competition.registry import REMOTE, RateLimitKind, Team
+from arena.competition.unrated import find_opponent
+from arena.packages.manifest import Manifest
+from arena.packages.version import BotVersion
+from arena.worker.match_runner import MatchRunner, open_runner
+from arena.worker.messages import Batch, BatchResult, BotVersions
+from copsarena.v1.referee_pb2 import Hello
+from engine.errors import ArenaError, BadInput
+from engine.game import Board
+from engine.referee.connection import BotFailure, RemoteBot
+from engine.referee.process import HostError
+from engine.referee.session import BotSession
+from engine.referee.stream import BotStream, Context, StatusError
+
+_SLICE = 2.0
+_IDLE = 1.0
+_KEEP_FOR = 10
+"""Opponents are changed only after so many times what it took to start them."""
+_NOT_YOURS = "The service could not play the other bots. Yours is not blamed. Try again later."
+
+
+@dataclass
+class _CachedRunner:
+    """A stage, kept from one visit to the next for the sake of its processes."""
+
+    runner: MatchRunner
+    stack: AsyncExitStack
+    opponents: Collection[str] = ()
+    keep_until: float = 0.0
+
+    @property
+    def running(self) -> Collection[str]:
+        return self.opponents if time.monotonic() < self.keep_until else ()
+
+    def note(self, opponents: Collection[str], report: BatchResult) -> None:
+        self.opponents = opponents
+        self.keep_until = max(self.keep_until, time.monotonic() + _KEEP_FOR * report.start_seconds)
+
+
+class _TimedRemoteBot(RemoteBot):
+    left_unasked = False
+    """Whether it had gone before a decision could be sent."""
+
+    def __init__(self, stream: BotStream, allowance: float, clock: EventLoopClock) -> None:
+        super().__init__(stream, allowance)
+        self._clock = clock
+
+    def now(self) -> float:
+        return self._clock.now()
+
+    async def open(self, start_time: float) -> BotStream:
+        try:
+            return await super().open(start_time)
+        except BotFailure:
+            self.left_unasked = True
+            raise
+
+
+class _TeamStream(BotStream):
+    """A line whose matches are played for as long as its stream is served."""
+
+    def __init__(self, remote_bots: "RemoteBots", token: str) -> None:
+        super().__init__(token)
+        self.refusal: StatusError | None = None
+        self._remote_bots = remote_bots
+
+    async def serve(self, context: Context) -> None:
+        with self._remote_bots.service.access.stream(
+            self._remote_bots.service.access.admit(self.token)
+        ):
+            # The visit outlives a stream that is cut, to finish and store its match in progress.
+            self._remote_bots.begin(self)
+            await super().serve(context)
+        if self.refusal:
+            raise self.refusal
+
+
+class RemoteBots:
+    def __init__(self, service: ServiceContext) -> None:
+        self.service = service
+        self.tasks: set[asyncio.Task[None]] = set()
+        self._turns = PerTeamSemaphore(service.config.remote.at_once)
+        self._free: list[_CachedRunner] = []
+        self._clock = EventLoopClock()
+        self._newest: dict[str, str] = {}
+        """The key of each team's remote version that last connected."""
+
+    def admit(self, token: str) -> BotStream:
+        self.service.access.admit(token)
+        if not self.service.config.remote.allowed:
+            reason = "Remote bots are off in this competition. Send yours with: arena submit"
+            raise StatusError(StatusCode.FAILED_PRECONDITION, reason)
+        return _TeamStream(self, token)
+
+    def begin(self, stream: _TeamStream) -> None:
+        task = asyncio.create_task(self._host(stream))
+        self.tasks.add(task)
+        task.add_done_callback(self.tasks.discard)
+
+    async def close(self) -> None:
+        for task in self.tasks:
+            task.cancel()
+        await asyncio.gather(*self.tasks, return_exceptions=True)
+        await asyncio.gather(*(cached.stack.aclose() for cached in self._free))
+
+    async def _host(self, stream: _TeamStream) -> None:
+        try:
+            await self._serve(stream)
+        except StatusError as refusal:
+            stream.refusal = refusal
+        except BadInput as error:
+            stream.refusal = StatusError(StatusCode.INVALID_ARGUMENT, str(error)[:1000])
+        except asyncio.CancelledError:
+            stream.refusal = StatusError(StatusCode.UNAVAILABLE, STOPPING)
+        except Exception as error:
+            self.service.log(f"Could not play a remote bot's matches: {error!r}")
+            stream.refusal = StatusError(StatusCode.UNAVAILABLE, _NOT_YOURS)
+        finally:
+            stream.close()
+
+    async def _serve(self, stream: BotStream) -> None:
+        config = self.service.config
+        if not await stream.wait(config.start_time):
+            reason = f"The bot sent no Hello within {config.start_time:g} s."
+            raise StatusError(StatusCode.DEADLINE_EXCEEDED, reason)
+        if stream.closed or stream.hello is None:
+            return
+        team, hello = self.service.access.admit(stream.token), stream.hello
+        boards = _boards(config.boards, hello)
+        # It is asked one decision at a time, so more matches at once would only raise the stake.
+        connection = _TimedRemoteBot(stream, config.remote.allowance, self._clock)
+        session = BotSession(connection, config.limits, max_matches=1)
+        remote_bot = _package(team, hello)
+        if hello.against:
+            await self._play_unrated(team, remote_bot, session, boards, hello.against)
+        else:
+            await self._play_rated(team, remote_bot, session, connection, boards)
+
+    async def _play_unrated(
+        self,
+        team: Team,
+        remote_bot: BotVersion,
+        session: BotSession,
+        boards: Sequence[Board],
+        against: str,
+    ) -> None:
+        ladder = self.service.ladder
+        opponent = find_opponent(ladder, against, boards)
+        for board in (each for each in boards if opponent.plays(each.game.id)):
+            await self.service.access.count(team, RateLimitKind.TRIAL)
+            async with self._cached_runner(team) as cached:
+                deal = partial(ladder.plan_single_matches, board, remote_bot.key, [opponent.key], 1)
+                batch = await ladder.ask(deal)
+                await self._play(cached, batch, {opponent.key: opponent}, remote_bot, session)
+
+    async def _play_rated(
+        self,
+        team: Team,
+        remote_bot: BotVersion,
+        session: BotSession,
+        connection: _TimedRemoteBot,
+        boards: list[Board],
+    ) -> None:
+        access, ladder, stream = self.service.access, self.service.ladder, connection.stream
+        if not await ladder.ask(partial(ladder.has_met, remote_bot)):
+            await access.count(team, RateLimitKind.SUBMISSION)
+        self._newest[team.name] = remote_bot.key
+        await ladder.ask(partial(ladder.register_remote_bot, remote_bot))
+        while not stream.closed:
+            async with self._cached_runner(team) as cached:
+                access.admit(stream.token)
+                if self._newest[team.name] != remote_bot.key:
+                    reason = (
+                        f"Another version of {remote_bot.name} has connected, and takes its place."
+                    )
+                    raise StatusError(StatusCode.FAILED_PRECONDITION, reason)
+                plan = await ladder.ask(
+                    partial(ladder.plan_remote_batch, remote_bot, boards, cached.running)
+                )
+                if plan and not stream.closed:
+                    batch, packages = plan
+                    report = await self._play(cached, batch, packages, remote_bot, session)
+                    if connection.left_unasked:
+                        report = _drop_unstarted_match(report, remote_bot.key)
+                    await ladder.ask(
+                        partial(ladder.commit_remote_batch, batch.deals[0].lineup, report)
+                    )
+            if plan is None:
+                await asyncio.sleep(_IDLE)
+
+    async def _play(
+        self,
+        cached: _CachedRunner,
+        batch: Batch,
+        packages: BotVersions,
+        remote_bot: BotVersion,
+        session: BotSession,
+    ) -> BatchResult:
+        stream = session.connection.stream
+        assert stream is not None
+
+        def keep_going() -> bool:
+            return not (stream.closed or self.service.access.is_stopping)
+
+        report = await cached.runner.play(
+            batch, packages, _SLICE, {remote_bot.key: session}, keep_going
+        )
+        session.flush()
+        cached.note(packages.keys(), report)
+        return report
+
+    @asynccontextmanager
+    async def _cached_runner(self, team: Team) -> AsyncIterator[_CachedRunner]:
+        service = self.service
+        async with self._turns.take(team.name):
+            if self._free:
+                cached = self._free.pop()
+            else:
+                # Together the stages take no more memory than one worker.
+                memory = service.worker_settings.memory // service.config.remote.at_once
+                opening = open_runner(
+                    replace(service.worker_settings, memory=memory), service.archives.path
+                )
+                stack = AsyncExitStack()
+                cached = _CachedRunner(await stack.enter_async_context(opening), stack)
+            is_sound = True
+            try:
+                yield cached
+            except (HostError, ArenaError):
+                is_sound = False
+                raise
+            finally:
+                if is_sound:
+                    self._free.append(cached)
+                else:
+                    with suppress(Exception):
+                        await cached.stack.aclose()
+
+
+def _boards(boards: Sequence[Board], hello: Hello) -> list[Board]:
+    open_to_it = [board for board in boards if allows_remote(board)]
+    if played := [each for each in open_to_it if not hello.games or each.game.id in hello.games]:
+        return played
+    raise BadInput(
+        "The bot plays none of the boards that are open to remote bots: "
+        f"{', '.join(board.name for board in open_to_it) or 'there are none'}. "
+        "Send it with: arena submit"
+    )
+
+
+def _package(team: Team, hello: Hello) -> BotVersion:
+    """All that can be known of a remote bot is what it says."""
+    files = blake2b(json.dumps(hello.version).encode(), digest_size=16).hexdigest()
+    return BotVersion(team.name + REMOTE, Manifest(name=team.name, run=("remote",)), files)
+
+
+def _drop_unstarted_match(report: BatchResult, remote_bot: str) -> BatchResult:
+    """Without the last match, if the bot left before it was told of it."""
+    *rows, (_, _, last, *_) = report.rows
+    its_faults = (each for each in report.faults if each.bot == remote_bot)
+    if not any(each.match.counter == last and not each.fault.decision for each in its_faults):
+        return report
+    faults = [each for each in report.faults if each.match.counter != last]
+    return replace(report, rows=rows, faults=faults)

@@ -1,0 +1,194 @@
+"""Takes in uploads, and builds and checks them, so that none that was acknowledged is lost."""
+
+import asyncio
+import os
+import secrets
+import shutil
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from grpc import StatusCode
+
+from arena.competition.context import ServiceContext
+from arena.competition.registry import Submission, SubmissionState
+from arena.competition.to_proto import truncate_text, verdict_message
+from arena.competition.uploads import repack, too_large
+from arena.config.layout import UPLOADS
+from arena.config.units import format_duration, format_size
+from arena.devtools.check import check_bot
+from arena.devtools.check_report import format_check
+from arena.packages.archive import ArchiveStore
+from arena.packages.version import BotVersion
+from arena.worker.match_runner import open_runner
+from copsarena.v1 import competition_pb2 as pb
+from engine.errors import BadInput
+from engine.game import Board
+from engine.referee.stream import StatusError
+
+Say = Callable[[str], None]
+
+_FIRST_WAIT, _MAX_WAIT = 2.0, 300.0
+_BOT = "bot"
+
+
+class SubmissionQueue:
+    def __init__(self, service: ServiceContext) -> None:
+        self._service = service
+        self._uploads = service.config.out / UPLOADS
+        self._tasks: set[asyncio.Task[pb.Verdict]] = set()
+
+    def resume(self) -> None:
+        """Carries on with what an earlier run acknowledged, and clears away what it didn't."""
+        pending = self._service.registry.pending()
+        self._uploads.mkdir(exist_ok=True)
+        for name in set(os.listdir(self._uploads)) - {each.upload for each in pending}:
+            self.discard(self._uploads / name)
+        for submission in pending:
+            self.validate(submission, lambda _: None)
+
+    async def close(self) -> None:
+        """Checks in progress stay pending, and the next run does them."""
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def new_folder(self) -> Path:
+        folder = self._uploads / secrets.token_hex(8)
+        folder.mkdir()
+        return folder
+
+    def discard(self, folder: Path) -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+
+    async def receive(
+        self, team: str, size: int, chunks: AsyncIterator[bytes], folder: Path
+    ) -> tuple[BotVersion, float]:
+        """The bot, named after its team and kept in the folder, and when its last byte came."""
+        allowances, archive = self._service.config.allowances, folder / "upload"
+        if size > allowances.upload_size:
+            raise too_large(f"{format_size(allowances.upload_size)} packed")
+        try:
+            async with asyncio.timeout(allowances.upload_time):
+                await _save(chunks, size, archive)
+        except TimeoutError:
+            reason = f"The upload took over {format_duration(allowances.upload_time)}. Try again."
+            raise StatusError(StatusCode.DEADLINE_EXCEEDED, reason) from None
+        received = time.time()
+        package = await asyncio.to_thread(repack, archive, ArchiveStore(folder / _BOT), allowances)
+        archive.unlink()
+        return replace(package, name=team), received
+
+    def boards_for(self, package: BotVersion, wanted: Sequence[str] = ()) -> list[Board]:
+        config = self._service.config
+        boards = list(dict.fromkeys(map(config.board_named, wanted))) or config.boards
+        if played := [board for board in boards if package.plays(board.game.id)]:
+            return played
+        games = ", ".join(dict.fromkeys(board.game.id for board in boards))
+        raise BadInput(f"The bot plays none of these games: {games}. See `games` in its bot.toml.")
+
+    async def enter(
+        self, package: BotVersion, folder: Path, received: float, say: Say
+    ) -> tuple[Submission, asyncio.Task[pb.Verdict]]:
+        """Makes the submission safe, and begins to judge it."""
+
+        def keep() -> Submission:
+            _sync_folders(folder / _BOT, folder, self._uploads)
+            return self._service.registry.add_submission(package, folder.name, received)
+
+        submission = await asyncio.to_thread(keep)
+        return submission, self.validate(submission, say)
+
+    def validate(self, submission: Submission, say: Say) -> asyncio.Task[pb.Verdict]:
+        task = asyncio.create_task(self._validate(submission, say))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def check(
+        self, package: BotVersion, folder: Path, boards: Sequence[Board], say: Say
+    ) -> pb.Verdict:
+        service = self._service
+        if service.check_slots.must_wait(package.name):
+            say("Waiting for its turn")
+        async with (
+            service.check_slots.take(package.name),
+            open_runner(service.worker_settings, ArchiveStore(folder / _BOT).path) as runner,
+        ):
+            say("Building")
+            check_result = await check_bot(runner, package, boards, say)
+            if not check_result.passed:
+                runner.host.check_health()
+        log = check_result.build_log
+        if check_result.problem and not check_result.build_seconds:
+            log, check_result.log = check_result.log, ""
+        report = "\n".join(format_check(check_result, package, service.worker_settings))
+        return pb.Verdict(
+            passed=check_result.passed, report=truncate_text(report), build_log=truncate_text(log)
+        )
+
+    async def _validate(self, submission: Submission, say: Say) -> pb.Verdict:
+        """A failure on our side is never the bot's, so it is tried for as long as it takes."""
+        wait = _FIRST_WAIT
+        while True:
+            try:
+                return await self._validate_once(submission, say)
+            except Exception as error:
+                self._service.log(f"Could not check {submission.package.key}: {error!r}")
+                say(f"The service failed, not the bot. It tries again in {wait:g} s")
+                await asyncio.sleep(wait)
+                wait = min(2 * wait, _MAX_WAIT)
+
+    async def _validate_once(self, submission: Submission, say: Say) -> pb.Verdict:
+        service, package = self._service, submission.package
+        folder = self._uploads / submission.upload
+        if earlier := service.registry.qualified(package):
+            say(f"These are the files of submission {earlier.number}, so it is the same version")
+            verdict = verdict_message(earlier)
+        else:
+            try:
+                verdict = await self.check(package, folder, self.boards_for(package), say)
+            except BadInput as error:  # The boards have changed since it was received.
+                verdict = pb.Verdict(report=f"Failed: {error}")
+        state = SubmissionState.QUALIFIED if verdict.passed else SubmissionState.FAILED
+
+        def keep() -> None:
+            if verdict.passed:
+                service.archives.copy_from(ArchiveStore(folder / _BOT), package)
+                _sync_folders(service.archives.folder)
+            service.registry.settle(
+                replace(submission, state=state, report=verdict.report, build_log=verdict.build_log)
+            )
+            self.discard(folder)
+
+        await asyncio.to_thread(keep)
+        await service.ladder.ask(service.ladder.refresh)
+        service.log(f"{package.name}: submission {submission.number}, {package.version}, {state}.")
+        return verdict
+
+
+async def _save(chunks: AsyncIterator[bytes], size: int, path: Path) -> None:
+    left = size
+    with path.open("wb") as file:
+        async for chunk in chunks:
+            left -= len(chunk)
+            if left >= 0:
+                file.write(chunk)
+            if left <= 0:
+                break
+    if left or not size:
+        raise BadInput(
+            f"The upload is not of the size that its first message gave, {size:,} bytes. "
+            "Send it again."
+        )
+
+
+def _sync_folders(*folders: Path) -> None:
+    """A new file outlasts a power cut only once its folder is on the disk too."""
+    for folder in folders:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,1 @@
+"""The settings that people write: TOML files, units and addresses."""

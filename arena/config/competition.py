@@ -1,0 +1,159 @@
+"""The competition file."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, field_validator
+
+from arena.config.address import Address
+from arena.config.hosting import HostingSettings
+from arena.config.toml import ConfigModel, read_toml
+from arena.config.tournament import MAX_BOTS, MAX_MATCHES, BotEntries, BotEntry, Count, RunSettings
+from arena.config.units import Duration, Size
+from arena.packages import archive
+from engine.catalog import parse_board
+from engine.errors import BadInput, unknown_name_error
+from engine.game import Board
+
+Matches = Annotated[Count, Field(le=MAX_MATCHES)]
+SmallCount = Annotated[Count, Field(le=1000)]
+_AN_HOUR_AT_MOST = Field(ge=0, le=3600)
+
+
+def _address(text: str) -> str:
+    return str(Address.parse(text))
+
+
+def _address_or_switch(value: Any) -> Any:
+    switches = {"on": True, "off": False}
+    return value if isinstance(value, bool) else switches.get(str(value), str(value))
+
+
+def _moment(value: Any) -> datetime:
+    try:
+        moment = value if isinstance(value, datetime) else datetime.fromisoformat(str(value))
+    except ValueError:
+        moment = datetime.min
+    if moment.tzinfo is None or not 2000 <= moment.year < 3000:
+        raise ValueError("Write a date and a time with a time zone: 2030-06-01T18:00:00+02:00")
+    return moment
+
+
+def _board_name(name: str) -> str:
+    return parse_board(name).name
+
+
+BoardName = Annotated[str, AfterValidator(_board_name)]
+
+
+class Tls(ConfigModel):
+    certificate: Path
+    """A PEM file with the whole chain."""
+    key: Path
+
+
+class TeamLimits(ConfigModel):
+    """What a team may ask of the service."""
+
+    upload_size: Annotated[Size, Field(le=archive.MAX_BYTES)] = 100 << 20
+    unpacked_size: Annotated[Size, Field(le=archive.MAX_BYTES)] = 512 << 20
+    files: Annotated[Count, Field(le=archive.MAX_FILES)] = 20_000
+    upload_time: Annotated[Duration, Field(gt=0, le=86400)] = 600.0
+    submissions_an_hour: Count = 10
+    trials_an_hour: Count = 60
+    """Checks and unrated matches."""
+    streams: SmallCount = 4
+
+
+class LadderSettings(ConfigModel):
+    precision: Annotated[float, Field(ge=0.1)] = 20.0
+    """The 95% margin, in Elo, at which a board rests."""
+    cap: Matches = 2000
+    """The matches on a board after which a version asks for no more."""
+    anchor: str | None = None
+    anchor_elo: Annotated[float, Field(ge=-1e6, le=1e6)] = 1000.0
+
+
+class RemoteSettings(ConfigModel):
+    allowed: StrictBool = True
+    allowance: Annotated[Duration, _AN_HOUR_AT_MOST] = 1.0
+    """Extra seconds for each decision, for the network."""
+    at_once: SmallCount = 8
+
+
+class FinalSettings(ConfigModel):
+    matches: Matches = 1000
+    """On each board, for each team."""
+
+
+class Competition(RunSettings):
+    share_cache: ClassVar[bool] = False
+
+    title: Annotated[str, Field(min_length=1, max_length=200)] = "Competition"
+    games: Annotated[tuple[BoardName, ...], Field(min_length=1, max_length=100)]
+    bots: Annotated[BotEntries, Field(min_length=1, max_length=MAX_BOTS)] = (
+        BotEntry(bot="random"),
+    )
+    weights: dict[BoardName, Annotated[float, Field(ge=0, le=1e6)]] = Field(default_factory=dict)
+    deadline: Annotated[datetime, BeforeValidator(_moment)] | None = None
+    listen: Annotated[str, AfterValidator(_address)] = "127.0.0.1:50051"
+    web: Annotated[
+        bool | str,
+        BeforeValidator(_address_or_switch),
+        AfterValidator(lambda web: web if isinstance(web, bool) else _address(web)),
+    ] = True
+    tls: Tls | None = None
+    checks_at_once: SmallCount = 4
+    drain_time: Annotated[Duration, _AN_HOUR_AT_MOST] = 20.0
+    allowances: TeamLimits = TeamLimits()
+    ladder: LadderSettings = LadderSettings()
+    remote: RemoteSettings = RemoteSettings()
+    final: FinalSettings = FinalSettings()
+    hosting: HostingSettings = HostingSettings(sandbox=True, fetch=False)
+
+    @field_validator("hosting")
+    @classmethod
+    def _safe_unless_told(cls, hosting: HostingSettings) -> HostingSettings:
+        sandbox = hosting.sandbox or "sandbox" not in hosting.model_fields_set
+        return hosting.model_copy(update={"sandbox": sandbox, "fetch": bool(hosting.fetch)})
+
+    @property
+    def boards(self) -> list[Board]:
+        return list(dict.fromkeys(map(parse_board, self.games)))
+
+    @property
+    def web_address(self) -> Address | None:
+        if isinstance(self.web, str):
+            return Address.parse(self.web)
+        host, port = Address.parse(self.listen)
+        return Address(host, port and port % 65535 + 1) if self.web else None
+
+    def board_named(self, text: str) -> Board:
+        board = parse_board(text)
+        if board.name not in self.games:
+            raise unknown_name_error("board in this competition called", board.name, self.games)
+        return board
+
+    def with_hidden_paths(self) -> Self:
+        """With the competition's folder, and that of its TLS key, hidden from the sandbox."""
+        folders = [self.out, *([self.tls.key.resolve().parent] if self.tls else [])]
+        hidden = (*self.hosting.hidden, *(folder.resolve() for folder in folders))
+        hosting = self.hosting.model_copy(update={"hidden": hidden})
+        return self.model_copy(update={"hosting": hosting})
+
+    def resolve_paths(self, file: Path) -> Self:
+        """Made whole, given the file that it was read from."""
+        for board in self.weights.keys() - self.games:
+            raise BadInput(
+                f"{file}: weights: {unknown_name_error('board in games', board, self.games)}"
+            )
+        config = self.relative_to(file.parent)
+        if self.tls is None:
+            return config
+        paths = {name: (file.parent / path.expanduser()).absolute() for name, path in self.tls}
+        return config.model_copy(update={"tls": Tls(**paths)})
+
+
+def read_competition(file: Path) -> Competition:
+    return read_toml(file, Competition).resolve_paths(file)

@@ -1,0 +1,55 @@
+"""The [hosting] table of a tournament or competition file."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from arena.config.toml import ConfigModel
+from arena.config.units import Duration, Size
+from arena.hosting.process_spec import NO_LIMIT
+from arena.packages.manifest import Manifest
+
+# With less, our own start of a bot would fail, and look like a failure of the machine.
+_MIN_MEMORY = 16 << 20
+
+
+class HostingSettings(ConfigModel):
+    """Sizes are read only from strings with a unit, so change one with `model_copy`."""
+
+    sandbox: bool = False
+    fetch: bool | None = None
+    """Whether a bot may download dependencies. Unless it is given: only without the sandbox."""
+    memory: Size = 1 << 30
+    """For a bot's process, with all that it starts."""
+    processes: Annotated[int, Field(ge=8, le=1 << 20)] = 512
+    """For a bot's process. Each thread counts as one."""
+    disk: Size = 256 << 20
+    """For the temporary files of a bot's process in the sandbox."""
+    build_time: Annotated[Duration, Field(gt=0)] = 900.0
+    """For fetching and building one version."""
+    build_memory: Size = 4 << 30
+    """For a build in the sandbox."""
+    build_disk: Size = 4 << 30
+    """For a build in the sandbox, with all that it fetches."""
+    cache: Size = 10 << 30
+    """The size past which a node drops the builds that it used longest ago."""
+    python: Path | None = None
+    """An environment, or its interpreter, that runs Python bots in place of arena's own."""
+    read_only: tuple[Path, ...] = ()
+    """More paths that the sandbox shows, such as a toolchain that arena doesn't know."""
+    hidden: tuple[Path, ...] = ()
+    """Folders that the sandbox hides although they lie in a path that it shows."""
+    fetch_variables: tuple[str, ...] = ()
+    """More of the organiser's environment variables that a bot's fetch and build get."""
+    cgroups: bool = True
+    """Whether to use cgroups where they can be had. Without them, bots are watched."""
+
+    @property
+    def may_fetch(self) -> bool:
+        return not self.sandbox if self.fetch is None else self.fetch
+
+    def memory_for(self, manifest: Manifest) -> int:
+        """A bot may ask for less than the limit, and for more only without the sandbox."""
+        asked = manifest.memory or self.memory
+        return max(_MIN_MEMORY, min(asked, self.memory if self.sandbox else NO_LIMIT))

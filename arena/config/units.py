@@ -1,0 +1,49 @@
+"""Sizes and durations, as people write them."""
+
+import re
+from typing import Annotated
+
+from pydantic import BeforeValidator, PlainSerializer
+
+_BYTES = {"k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_NUMBER = r"(\d{1,15}(?:\.\d*)?|\.\d+)"
+
+
+def parse_size(value: object) -> int:
+    """Bytes, from "512M", "2 GB" or "2GiB". Every unit is a power of 1024."""
+    found = re.fullmatch(rf"{_NUMBER} *([kmgt])(?:i?b)?", str(value).strip().lower())
+    if not found or not float(found[1]):
+        raise ValueError(f'"{value}" is no size. Write it with a unit, as in "512M" or "2G"')
+    return int(float(found[1]) * _BYTES[found[2]])
+
+
+def parse_duration(value: object) -> float:
+    """Seconds, from a number of them or from "500ms", "90s" or "1h30m"."""
+    text = str(value).replace(" ", "").lower()
+    if re.fullmatch(_NUMBER, text):
+        return float(text)
+    part = rf"{_NUMBER}(ms|s|m|h|d)"
+    if not re.fullmatch(f"(?:{part})+", text):
+        raise ValueError(f'"{value}" is no duration. Write seconds, or as in "500ms" or "1h30m"')
+    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(part, text))
+
+
+def format_size(size: float) -> str:
+    for unit, scale in reversed(_BYTES.items()):
+        if size >= scale:
+            return f"{round(size / scale, 1):g} {unit.upper()}iB"
+    return f"{size:.0f} bytes"
+
+
+def format_duration(seconds: float) -> str:
+    for unit, scale in (("days", 86400), ("h", 3600), ("min", 60), ("s", 0.5)):
+        if seconds >= 2 * scale:
+            return f"{seconds / max(scale, 1):,.1f} {unit}"
+    return f"{seconds * 1000:.3g} ms"
+
+
+_IN_JSON = PlainSerializer(lambda size: f"{size / 1024:.10f}K", when_used="json")
+
+Size = Annotated[int, BeforeValidator(parse_size), _IN_JSON]
+Duration = Annotated[float, BeforeValidator(parse_duration)]

@@ -1,0 +1,176 @@
+"""Tries a bot as a tournament would, and finds out what its author needs to know."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from arena.hosting.build import BuildFailed
+from arena.packages.version import BotVersion
+from arena.worker.match_runner import MatchRunner
+from engine.chance import deal_from_seed
+from engine.faults import Fault
+from engine.game import Board
+from engine.match import Match
+from engine.referee.connection import BotFailure
+from engine.referee.live_match import LiveMatch
+from engine.referee.match_loop import MatchLoop, MatchSpec
+from engine.referee.session import BotSession
+from engine.replay import Replay
+
+MATCHES_IN_A_SEAT = 2
+_DEALS_TO_SEARCH = 200
+_SECONDS_FOR_A_BOARD = 5.0
+"""After this long, random play finishes a slow bot's matches."""
+_RESTART_AFTER = 2
+"""Messages."""
+
+
+@dataclass(frozen=True)
+class FaultWithReplay:
+    fault: Fault
+    replay: Replay
+
+
+@dataclass
+class BoardCheck:
+    board: Board
+    roles: set[str] = field(default_factory=set)
+    matches: int = 0
+    decisions: int = 0
+    slowest: float = 0.0
+    reproducible: bool = True
+    faults: list[FaultWithReplay] = field(default_factory=list)
+
+
+@dataclass
+class CheckResult:
+    build_log: str = ""
+    build_seconds: float = 0.0
+    problem: str | None = None
+    """Why it could not play at all, in words that follow its name."""
+    log: str = ""
+    start_seconds: float = 0.0
+    peak_memory: int = 0
+    boards: list[BoardCheck] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return self.problem is None and not any(board.faults for board in self.boards)
+
+
+async def check_bot(
+    runner: MatchRunner, package: BotVersion, boards: Sequence[Board], say: Callable[[str], None]
+) -> CheckResult:
+    """Plays each board twice: with a restart in mid-match, and then without."""
+    check_result = CheckResult()
+    began = time.monotonic()
+    try:
+        launch = await runner.launcher(package)
+    except BuildFailed as failed:
+        check_result.problem, check_result.log = f"did not build: {failed.reason}", failed.log
+        return check_result
+    check_result.build_log = await runner.build_log(package)
+    check_result.build_seconds = time.monotonic() - began
+    # Two processes play the same deals, and should give the same answers.
+    first, second = sessions = [runner.session(package, launch) for _ in range(2)]
+    try:
+        began = time.monotonic()
+        await first.connection.open(first.limits.start_time)
+        check_result.start_seconds = time.monotonic() - began
+        _note_memory(check_result, first)
+        for board in boards:
+            say(f"Playing {board}")
+            result = BoardCheck(board)
+            seats = _seats_to_try(board)
+            restarted = await _play(first, board, seats, check_result, restart=True)
+            _note(result, restarted, seats)
+            if not result.faults:
+                unbroken = await _play(second, board, seats, check_result, restart=False)
+                _note(result, unbroken, seats)
+                result.reproducible = all(map(_same, restarted, unbroken, seats.values()))
+            check_result.boards.append(result)
+    except BotFailure as failure:
+        await first.connection.reset()
+        check_result.problem, check_result.log = str(failure), first.connection.log_tail()
+    finally:
+        for session in sessions:
+            await session.close()
+    return check_result
+
+
+def _seats_to_try(board: Board) -> dict[bytes, int]:
+    """Deals, each with a seat, that give the bot each role and each slot a few times."""
+    chosen: dict[bytes, int] = {}
+    needed = dict.fromkeys([*board.game.roles, *board.slots], MATCHES_IN_A_SEAT)
+    for number in range(_DEALS_TO_SEARCH):
+        deal, slot = (
+            deal_from_seed(f"check {board} {number}"),
+            board.slots[number % len(board.slots)],
+        )
+        seat = slot[number // len(board.slots) % len(slot)]
+        role = Match(board, deal).state.role(seat)
+        if needed[role] > 0 or needed[slot] > 0:
+            chosen[deal] = seat
+            needed[role] -= 1
+            needed[slot] -= 1
+        if max(needed.values()) <= 0:
+            break
+    return chosen
+
+
+async def _play(
+    session: BotSession,
+    board: Board,
+    seats: dict[bytes, int],
+    check_result: CheckResult,
+    *,
+    restart: bool,
+) -> list[LiveMatch]:
+    live_matches: dict[bytes, LiveMatch] = {}
+    specs = [
+        MatchSpec(deal, deal, [session if each == seat else None for each in range(board.seats)])
+        for deal, seat in seats.items()
+    ]
+    batch = MatchLoop(board, specs, live_matches.__setitem__)
+    stop_at, rounds = time.monotonic() + _SECONDS_FOR_A_BOARD, 0
+    while await batch.play_round():
+        rounds += 1
+        if rounds == _RESTART_AFTER or not batch.live:
+            _note_memory(check_result, session)
+        if restart and rounds == _RESTART_AFTER:
+            await session.restart()
+        while session.due and time.monotonic() > stop_at and rounds > 2 * _RESTART_AFTER:
+            # Each match that is still to begin gets one decision.
+            session.due[0].live_match.play_randomly_for([session.due[0].seat])
+    return [live_matches[deal] for deal in seats]
+
+
+def _note_memory(check_result: CheckResult, session: BotSession) -> None:
+    if session.connection.process:
+        check_result.peak_memory = max(
+            check_result.peak_memory, session.connection.process.peak_memory()
+        )
+
+
+def _note(result: BoardCheck, live_matches: Sequence[LiveMatch], seats: dict[bytes, int]) -> None:
+    for live_match in live_matches:
+        seat_state = live_match.seat_states[seats[live_match.deal]]
+        result.roles.add(live_match.match.state.role(seat_state.seat))
+        result.matches += 1
+        result.decisions += seat_state.answered
+        result.slowest = max(result.slowest, seat_state.slowest)
+        replay = Replay(result.board, live_match.deal, live_match.match.choices)
+        result.faults += [FaultWithReplay(fault, replay) for fault in live_match.faults]
+
+
+def _same(one: LiveMatch, other: LiveMatch, seat: int) -> bool:
+    """Whether the seat answered alike, as far as it played in both."""
+    compared = min(one.seat_states[seat].answered, other.seat_states[seat].answered)
+    replay = Replay(one.match.board, one.deal, one.match.choices)
+    match, used = Match(replay.board, replay.deal), 0
+    for answering in replay.decisions(match):
+        if not compared:
+            break
+        used += match.waiting[answering].picks
+        compared -= answering == seat
+    return one.match.choices[:used] == other.match.choices[:used]

@@ -1,0 +1,80 @@
+"""One match outside any tournament, which a person or a bot started by hand may sit in."""
+
+import threading
+from collections.abc import Callable, Sequence
+from enum import StrEnum
+
+from google.protobuf.message import Message
+
+from arena.devtools.human import Terminal
+from arena.hosting.build import BuildFailed
+from arena.packages.version import BotVersion
+from arena.worker.match_runner import MatchRunner
+from engine.game import Board
+from engine.referee.clock import NO_CLOCK
+from engine.referee.connection import RemoteBot
+from engine.referee.live_match import LiveMatch
+from engine.referee.match_loop import MatchLoop, MatchSpec
+from engine.referee.session import BotSession
+from engine.referee.stream import Trace
+
+
+class ManualPlayer(StrEnum):
+    """Who can take a seat besides a bot that the arena starts."""
+
+    HUMAN = "human"
+    EXTERNAL = "external"
+
+
+async def built_player(
+    runner: MatchRunner, package: BotVersion, trace: Trace | None = None
+) -> BotSession:
+    try:
+        return runner.session(package, await runner.launcher(package), trace)
+    except BuildFailed as failed:
+        raise failed.of(package.name) from None
+
+
+async def play_match(
+    runner: MatchRunner,
+    board: Board,
+    deal: bytes,
+    seated: Sequence[BotVersion | ManualPlayer],
+    say: Callable[[str], None],
+    trace: Callable[[int, Message], None] | None = None,
+) -> LiveMatch:
+    """Plays the match with a process for each seat, and returns its table."""
+    sessions = []
+    terminal = Terminal(
+        board, [seat for seat, who in enumerate(seated) if who is ManualPlayer.HUMAN]
+    )
+    for seat, who in enumerate(seated):
+        traced = (lambda message, seat=seat: trace(seat, message)) if trace else None
+        if isinstance(who, BotVersion):
+            sessions.append(await built_player(runner, who, traced))
+            continue
+        stream = runner.referee.issue_token(traced)
+        sessions.append(BotSession(RemoteBot(stream), NO_CLOCK))
+        if who is ManualPlayer.HUMAN:
+            arguments = runner.referee.address, stream.token
+            threading.Thread(target=terminal.play, args=arguments, daemon=True).start()
+        else:
+            say(
+                f"Seat {seat} waits, with no clock, for a bot that you start with:\n"
+                f"ARENA_ADDRESS={runner.referee.address}\nARENA_TOKEN={stream.token}"
+            )
+    live_matches: list[LiveMatch] = []
+    try:
+        for session in sessions:
+            if isinstance(session.connection, RemoteBot):
+                # Even a seat that is never asked anything is waited for.
+                await session.connection.stream.wait(NO_CLOCK.start_time)
+        await MatchLoop(
+            board,
+            [MatchSpec(0, deal, sessions)],
+            lambda _, live_match: live_matches.append(live_match),
+        ).play()
+    finally:
+        for session in sessions:
+            await session.close()
+    return live_matches[0]

@@ -1,0 +1,1 @@
+"""The dispatcher turns groups into batches, and an executor runs them on workers."""

@@ -1,0 +1,46 @@
+"""A program to run for a bot, and what it is allowed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+FILES = "bot"
+PACKAGES = "packages"
+NO_LIMIT = 1 << 50
+
+
+@dataclass(frozen=True)
+class ResourceLimits:
+    memory: int
+    processes: int
+    disk: int
+    """For temporary files, in the sandbox."""
+
+
+@dataclass(frozen=True)
+class ProcessSpec:
+    arguments: Sequence[str]
+    tree: Path
+    """Holds the bot's `FILES`, in which it runs, and its Python `PACKAGES`."""
+    limits: ResourceLimits
+    variables: Mapping[str, str] = field(default_factory=dict)
+    home: Path | None = None
+    """A home that lasts. Only a step of a build has one, and only such a job may write `tree`."""
+    network: bool = False
+    address: str | None = None
+    """The referee's."""
+
+
+@dataclass(frozen=True)
+class Paths:
+    """Where a job finds things, which in the sandbox is not where they are."""
+
+    tree: Path
+    home: Path
+    temporary: Path
+    startup: Path
+    """The folder of our sitecustomize.py."""
+    sdk: Sequence[Path]
+    """The folders in which the SDK's packages lie."""
+    path: Sequence[str]
+    address: str | None

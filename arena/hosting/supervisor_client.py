@@ -1,0 +1,145 @@
+"""Starts programs through the supervisor, on Linux and macOS."""
+
+import asyncio
+import json
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+import arena
+from arena.hosting.spawning import BadProgram, Command, Output
+
+_CHUNK = 1 << 16
+
+
+class SupervisorClient:
+    """Our end of a supervisor, which removes `scratch` and `groups` when we close it or die."""
+
+    def __init__(self, scratch: Path, groups: Sequence[Path]) -> None:
+        self._arguments = [str(path) for path in (scratch, *groups)]
+        self._turn = asyncio.Lock()
+        self._start()
+
+    def _start(self) -> None:
+        roots = [str(Path(module.__path__[0]).parent) for module in (arena, psutil)]
+        self._control, theirs = socket.socketpair()
+        with theirs:
+            self._starter = subprocess.Popen(
+                [sys.executable, "-P", "-m", "arena.hosting.supervisor", *self._arguments],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(roots)},
+                cwd="/",
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        self._control.setblocking(False)
+
+    def is_alive(self) -> bool:
+        self._starter.poll()
+        try:
+            return bool(self._control.recv(1, socket.MSG_PEEK))
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+
+    async def spawn(self, command: Command, output: Output) -> "SupervisedProcess":
+        with ExitStack() as ours:
+            with ExitStack() as theirs:
+                line, far_end = socket.socketpair()
+                ours.enter_context(line)
+                theirs.enter_context(far_end)
+                pipe, writer = os.pipe()
+                ours.callback(os.close, pipe)
+                theirs.callback(os.close, writer)
+                source = command.source
+                if source is None:
+                    source = theirs.enter_context(open(os.devnull, "rb")).fileno()
+                await self._request([far_end.fileno(), writer, source])
+            child = SupervisedProcess(line, pipe, output)
+            await child.start(command)
+            ours.pop_all()
+        return child
+
+    async def _request(self, descriptors: list[int]) -> None:
+        """Waits for a receipt, since macOS may lose a descriptor that is closed on its way."""
+        async with self._turn:
+            if not self.is_alive():
+                self._control.close()
+                self._start()
+            socket.send_fds(self._control, [b"+"], descriptors)
+            if not await asyncio.get_running_loop().sock_recv(self._control, 1):
+                raise OSError("the supervisor has died")
+
+    async def close(self) -> None:
+        with self._control, suppress(OSError):
+            self._control.shutdown(socket.SHUT_WR)
+            await asyncio.wait_for(asyncio.get_running_loop().sock_recv(self._control, 1), 30)
+        self._starter.wait()
+
+
+class SupervisedProcess:
+    """A program under a keeper."""
+
+    pid: int
+    reaper: int | None
+
+    def __init__(self, line: socket.socket, pipe: int, output: Output) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._line, self._pipe, self._output = line, pipe, output
+        self._heard = b""
+        line.setblocking(False)
+        os.set_blocking(pipe, False)
+
+    async def start(self, command: Command) -> None:
+        request = json.dumps(vars(command), default=str)
+        await self._loop.sock_sendall(self._line, request.encode() + b"\n")
+        report = await self._report()
+        if "bad_program" in report:
+            raise BadProgram(os.strerror(report["bad_program"]))
+        if "pid" not in report:
+            raise OSError(report.get("failure", "the supervisor could not fork"))
+        self.pid, self.reaper = report["pid"], report["reaper"]
+        self._loop.add_reader(self._pipe, self._read)
+
+    async def ended(self) -> int | None:
+        try:
+            return (await self._report()).get("status")
+        finally:
+            for _ in range(32):  # More than a pipe holds, yet finite if a writer has survived.
+                if not self._read():
+                    break
+            self._loop.remove_reader(self._pipe)
+            os.close(self._pipe)
+            self._line.close()
+
+    def stop(self) -> None:
+        with suppress(OSError):
+            self._line.shutdown(socket.SHUT_WR)
+
+    def _read(self) -> bool:
+        try:
+            data = os.read(self._pipe, _CHUNK)
+        except BlockingIOError:
+            return False
+        if data:
+            self._output(data)
+        else:
+            self._loop.remove_reader(self._pipe)
+        return bool(data)
+
+    async def _report(self) -> dict[str, Any]:
+        """The keeper's next report, which is empty if it has died."""
+        with suppress(ConnectionError):
+            while b"\n" not in self._heard and (
+                more := await self._loop.sock_recv(self._line, 512)
+            ):
+                self._heard += more
+        report, _, self._heard = self._heard.partition(b"\n")
+        return dict(json.loads(report or "{}"))

@@ -1,1 +1,0 @@
-"""Looking into stored matches: why a bot faulted, and whether a result is true."""

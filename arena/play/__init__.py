@@ -1,1 +1,0 @@
-"""Playing batches on one machine: what a Ray worker does, with no Ray in it."""

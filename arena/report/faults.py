@@ -1,0 +1,88 @@
+"""Puts a fault into words that its bot's author can act on."""
+
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from tabulate import tabulate
+
+from arena.store.reader import ResultsReader
+from arena.store.records import Exclusion, StoredFault
+from engine.errors import ArenaError, BadInput
+from engine.faults import Fault, FaultKind
+from engine.match import Match
+from engine.replay import BrokenReplay, Replay
+
+_LOG_LINES = 12
+_OPTIONS_SHOWN = 8
+
+
+def count_faults(faults: Iterable[StoredFault]) -> str:
+    counts = Counter((each.bot, each.fault.kind) for each in faults)
+    bots = sorted({bot for bot, _ in counts})
+    rows = [[*bot.rsplit("@", 1), *(counts[bot, kind] for kind in FaultKind)] for bot in bots]
+    return tabulate(rows, ["bot", "version", *FaultKind], disable_numparse=[0, 1])
+
+
+def diverse_sample(found: Iterable[StoredFault]) -> Iterator[StoredFault]:
+    """One of each bot and kind before a second of any."""
+    seen: Counter[tuple[str, FaultKind]] = Counter()
+    rounds: defaultdict[int, list[StoredFault]] = defaultdict(list)
+    for each in found:
+        rounds[seen[each.bot, each.fault.kind]].append(each)
+        seen[each.bot, each.fault.kind] += 1
+    return (each for faults in rounds.values() for each in faults)
+
+
+def explain_exclusion(exclusion: Exclusion) -> str:
+    return "\n".join([str(exclusion), *log_tail(exclusion.log)])
+
+
+def explain_fault(store: ResultsReader, stored: StoredFault) -> str:
+    match = store.match(stored.match)
+    try:
+        replay = store.replay(match)
+    except (BadInput, ArenaError, BrokenReplay):
+        replay = None  # Its game is not installed as it was, but the rest can still be told.
+    where = f"match {stored.match} of {match.lineup.board}"
+    return describe_fault(stored.bot.rpartition("@")[0], where, stored.fault, replay)
+
+
+def describe_fault(name: str, where: str, fault: Fault, replay: Replay | None) -> str:
+    lines = [
+        f"{name}, {where}, seat {fault.seat}",
+        f"  {fault.kind}: it {fault.detail}, at its decision {fault.decision + 1}.",
+    ]
+    if replay:
+        lines += (f"  {line}" for line in _decision(replay, fault.seat, fault.decision))
+    lines.append(f"  It answered: {'nothing' if fault.answer is None else list(fault.answer)}")
+    return "\n".join([*lines, *log_tail(fault.log)])
+
+
+def log_tail(log: str, lines: int = _LOG_LINES) -> list[str]:
+    last = log.rstrip().splitlines()[-lines:]
+    shown = (line if len(line) < 300 else f"{line[:100]} ... {line[-190:]}" for line in last)
+    return ["  Its log ends:", *(f"    {line}" for line in shown)] if last else []
+
+
+def _decision(replay: Replay, seat: int, decision: int) -> Iterator[str]:
+    match = Match(replay.board, replay.deal)
+    its_own = (each for each in replay.decisions(match) if each == seat)
+    if next(islice(its_own, decision, None), None) is None:
+        return
+    state, narrator, picks = match.state, replay.board.game.narrator, match.waiting[seat].picks
+    options = describe_options(match, seat)
+    yield f"It was {state.role(seat)}, and saw:"
+    view = narrator.view(state.setup(seat), state.view(seat))
+    yield from textwrap.indent(view, "  ").splitlines()
+    yield f"It was asked for {picks} of {len(options)} options:"
+    yield from (f"  {index}: {words}" for index, words in enumerate(options[:_OPTIONS_SHOWN]))
+    if len(options) > _OPTIONS_SHOWN:
+        yield f"  and {len(options) - _OPTIONS_SHOWN} more"
+
+
+def describe_options(match: Match, seat: int) -> Sequence[str]:
+    state = match.state
+    narrator, setup = match.board.game.narrator, state.setup(seat)
+    return [narrator.action(setup, state.action(move)) for move in match.waiting[seat].options]

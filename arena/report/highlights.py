@@ -1,0 +1,98 @@
+"""Picks the few matches of a board that say most about each bot."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from arena.store.columns import Columns
+from leaderboards.results import Floats, Ints
+from leaderboards.site.content import SeatResult
+
+_LISTED = {SeatResult.FORFEIT: 2, SeatResult.LOSS: 3, SeatResult.WIN: 2, SeatResult.DRAW: 1}
+"""How many of its matches with each result a bot's page lists."""
+_RESULTS = tuple(SeatResult)
+_WATCHED_FIRST = (SeatResult.LOSS, SeatResult.WIN, SeatResult.FORFEIT, SeatResult.DRAW)
+
+Picks = dict[SeatResult, list[int]]
+"""Rows of a board's columns, the most telling first."""
+
+
+def results_of(rank: Ints, side: Ints, fault: Ints) -> Ints:
+    """Each seat's place in `SeatResult`, from arrays with a row for each match.
+
+    As on the leaderboard, a side wins by coming first alone, and draws by sharing first place.
+    """
+    first = rank == rank.min(axis=1, keepdims=True)
+    a_winner = np.take_along_axis(side, rank.argmin(axis=1)[:, None], axis=1)
+    shared = (first & (side != a_winner)).any(axis=1) | first.all(axis=1)
+    results = np.full(rank.shape, _RESULTS.index(SeatResult.LOSS), np.uint8)
+    results[first] = _RESULTS.index(SeatResult.WIN)
+    results[first & shared[:, None]] = _RESULTS.index(SeatResult.DRAW)
+    results[fault > 0] = _RESULTS.index(SeatResult.FORFEIT)
+    return results
+
+
+def upset_scores(columns: Columns, elo: Floats) -> Floats:
+    """For each match, the mean rating of the seats that didn't come first, less the others'.
+
+    A match that a fault decided is the least surprising of all.
+    """
+    rank, rating = columns.seats["rank"], elo[columns.player]
+    first = rank == rank.min(axis=1, keepdims=True)
+    winners = first.sum(axis=1)
+    losers = np.maximum(columns.board.seats - winners, 1)
+    gap = rating.sum(axis=1, where=~first) / losers - rating.sum(axis=1, where=first) / winners
+    gap = np.where(winners < columns.board.seats, np.nan_to_num(gap), 0)
+    return np.where(columns.seats["fault"].any(axis=1), -np.inf, gap)
+
+
+def pick(columns: Columns, surprise: Floats) -> list[Picks]:
+    """For each player, its most surprising matches with each result, in different company."""
+    seats = columns.seats
+    results = _for_all_copies(results_of(seats["rank"], seats["side"], seats["fault"]), columns)
+    # Among equals the earliest deal is taken, so that a longer run keeps much the same sample.
+    order = np.argsort(-surprise, kind="stable")
+    keys = (columns.player * len(_RESULTS) + results)[order].ravel()
+    count = len(columns.players) * len(_RESULTS)
+    places = np.argsort(keys.astype(np.min_scalar_type(count)), kind="stable")  # A radix sort.
+    starts = [0, *np.bincount(keys, minlength=count).cumsum()]
+    picks: list[Picks] = [{} for _ in columns.players]
+    for key in range(count):
+        player, result = key // len(_RESULTS), _RESULTS[key % len(_RESULTS)]
+        rows = order[places[starts[key] : starts[key + 1]] // columns.board.seats]
+        picks[player][result] = _varied(rows, columns.lineup[rows], _LISTED[result])
+    return picks
+
+
+def _for_all_copies(results: Ints, columns: Columns) -> Ints:
+    """Gives a bot's seats one result: its best, as on the leaderboard, unless it faulted."""
+    merged = results.copy()
+    for result in (SeatResult.DRAW, SeatResult.WIN, SeatResult.FORFEIT):
+        code = _RESULTS.index(result)
+        for seat in range(columns.board.seats):
+            copies = columns.player == columns.player[:, [seat]]
+            merged[copies & (results[:, [seat]] == code)] = code
+    return merged
+
+
+def _varied(rows: Ints, lineups: Ints, most: int) -> list[int]:
+    """The first row of each line-up, and then others if those are too few. The order is kept."""
+    _, firsts = np.unique(lineups, return_index=True)
+    places = chain(np.sort(firsts)[:most].tolist(), range(len(rows)))
+    chosen: dict[int, int] = {}
+    for place in places:
+        chosen.setdefault(int(rows[place]), place)
+        if len(chosen) == most:
+            break
+    return sorted(chosen, key=chosen.__getitem__)
+
+
+def to_watch(picks: Sequence[Picks], most: int) -> list[int]:
+    """The matches that get a replay: each bot's worst loss, then each bot's best win, and so on."""
+    queues = (_in_turn(each[result] for result in _WATCHED_FIRST) for each in picks)
+    return list(dict.fromkeys(_in_turn(queues)))[:most]
+
+
+def _in_turn(queues: Iterable[list[int]]) -> list[int]:
+    return [row for rows in zip_longest(*queues) for row in rows if row is not None]

@@ -1,0 +1,99 @@
+"""Records a replay for the viewer: what each seat, and an onlooker who sees all, saw at each step.
+
+Setups and Views stay in protobuf's encoding, which the viewer decodes with a schema.
+Turning them into JSON here would cost several times as much as playing the match.
+"""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+
+from engine.game import Game
+from engine.replay import Replay
+from engine.state import State
+from engine.transcript import narrate_events
+
+_TYPES = {
+    number: name.removeprefix("TYPE_").lower()
+    for name, number in vars(FieldDescriptor).items()
+    if name.startswith("TYPE_")
+}
+
+_Step = tuple[int, list[bytes]]
+"""The length of the log so far, and the View of each watcher."""
+
+
+def replay_frames(replay: Replay) -> dict[str, object]:
+    """Watchers who saw the same share a reel, so a game with no secrets has just one."""
+    game = replay.board.game
+    watchers = [None, *range(replay.board.seats)]
+    steps: list[_Step] = []
+
+    def watch(state: State[Any]) -> None:
+        step = len(state.log), [state.view(seat).SerializeToString() for seat in watchers]
+        if not steps or step != steps[-1]:
+            steps.append(step)
+
+    state = replay.play(watch).state
+    numbers: dict[object, int] = {}
+    reels: list[dict[str, object]] = []
+    reel_of = []
+    for column, seat in enumerate(watchers):
+        setup = state.setup(seat or 0).SerializeToString()
+        views = tuple(each[column] for _, each in steps)
+        seen = tuple(
+            index
+            for index, (_, audience) in enumerate(state.log)
+            if seat is None or audience is None or seat in audience
+        )
+        if (setup, views, seen) not in numbers:
+            numbers[setup, views, seen] = len(reels)
+            lines = dict(zip(seen, narrate_events(state, seat), strict=True))
+            reels.append(_perspective(game, setup, views, _by_step(lines, steps)))
+        reel_of.append(numbers[setup, views, seen])
+    return {"reels": reels, "open": reel_of[0], "seats": reel_of[1:], "schema": _schema(game)}
+
+
+def _by_step(lines: dict[int, str], steps: Sequence[_Step]) -> list[list[str]]:
+    ends = [end for end, _ in steps]
+    return [
+        [lines[index] for index in range(start, end) if index in lines]
+        for start, end in zip([0, *ends], ends, strict=False)
+    ]
+
+
+def _perspective(
+    game: Game, setup: bytes, views: Sequence[bytes], lines: list[list[str]]
+) -> dict[str, object]:
+    if game.picture:
+        texts = [b64encode(view).decode() for view in views]
+        return {"setup": b64encode(setup).decode(), "views": texts, "lines": lines}
+    decoded = game.decode("Setup", setup)
+    texts = [game.narrator.view(decoded, game.decode("View", view)) for view in views]
+    return {"views": texts, "lines": lines}
+
+
+@cache
+def _schema(game: Game) -> dict[str, object]:
+    messages: dict[str, dict[int, dict[str, object]]] = {}
+    enums: dict[str, dict[int, str]] = {}
+
+    def add(message: Descriptor) -> str:
+        if message.full_name not in messages:
+            fields = messages[message.full_name] = {}
+            fields.update((field.number, describe(field)) for field in message.fields)
+        return message.full_name
+
+    def describe(field: FieldDescriptor) -> dict[str, object]:
+        of = add(field.message_type) if field.message_type else None
+        if enum := field.enum_type:
+            of = enum.full_name
+            enums[of] = {value.number: value.name for value in enum.values}
+        shape = {"repeated": field.is_repeated, "optional": field.has_presence}
+        return {"name": field.name, "type": _TYPES[field.type], "of": of, **shape}
+
+    setup, view = (add(getattr(game.types, kind).DESCRIPTOR) for kind in ("Setup", "View"))
+    return {"setup": setup, "view": view, "messages": messages, "enums": enums}

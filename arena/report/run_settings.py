@@ -1,0 +1,38 @@
+"""Says how a tournament was run. It names the settings that it shows, so never the secret."""
+
+from collections.abc import Iterable, Iterator
+
+from arena.config.units import format_size
+from arena.store.reader import ResultsReader
+from leaderboards.site.figures import counted, moment
+
+_KEPT_BY = {"cgroups": "the kernel's control groups", "watch": "watching each bot's processes"}
+
+
+def describe_run_settings(store: ResultsReader) -> Iterator[tuple[str, str]]:
+    settings, runs = store.settings(), store.runs()
+    for heading, name, unit in (
+        ("Move time", "move_time", "for all the decisions in a message"),
+        ("Time bank", "time_bank", "more in each match"),
+        ("Start time", "start_time", "to connect"),
+    ):
+        if name in settings:
+            yield heading, f"{settings[name]:g} s {unit}"
+    if "memory" in settings:
+        yield "Memory", f"{format_size(settings['memory'])} for each bot"
+    if "sandbox" in settings:
+        room = f"{settings['processes']} processes and {format_size(settings['disk'])} of disk"
+        yield "Sandbox", f"On: no network, {room}" if settings["sandbox"] else "Off"
+    if not runs:
+        return
+    started, releases, schedules, enforcements = zip(*runs, strict=True)
+    if ways := [_KEPT_BY.get(way, way) for each in enforcements for way in each.split(", ") if way]:
+        yield "Limits kept by", _distinct(ways)
+    yield "Schedule", _distinct(schedules)
+    since = f" in {counted(len(runs), 'run')}, the last from {moment(started[-1])}"
+    yield "Played", f"From {moment(started[0])}{since * (len(runs) > 1)}"
+    yield "Release", f"cops-arena {_distinct(releases)}"
+
+
+def _distinct(words: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(words))

@@ -1,0 +1,150 @@
+"""Works out which bots play which boards, and refuses a tournament that makes no sense."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.config.tournament import MAX_MATCHES, BotEntry, ScheduleName, Tournament
+from arena.packages.resolve import BotResolver, set_params
+from arena.packages.version import BotVersion
+from bots import builtin
+from engine.catalog import find_game, game_ids, parse_board
+from engine.errors import BadInput, unknown_name_error
+from engine.game import Board
+
+_MATCHES = 1000
+"""For a board that its game has no number for."""
+
+
+@dataclass(frozen=True)
+class BoardPlan:
+    """One board of a tournament."""
+
+    board: Board
+    bots: Sequence[BotVersion]
+    matches: int
+    challengers: frozenset[str] = frozenset()
+    """The keys of the bots that run a gauntlet."""
+
+
+def pack_entries(
+    resolver: BotResolver, entries: Sequence[BotEntry], file: Path | None
+) -> list[BotVersion]:
+    """Packs the bots of a file, whose paths start from its folder, or else of the command line."""
+    packed = {}
+    # What is previous depends on the bot as it is now, so that is packed first.
+    for number, entry in sorted(enumerate(entries, 1), key=lambda e: "@previous" in e[1].bot):
+        try:
+            package = resolver.pack(
+                entry.bot, name=entry.name, base=file.parent if file else Path()
+            )
+            packed[number] = set_params(package, entry.params)
+        except BadInput as error:
+            raise BadInput(f"{file}: [[bots]] {number}: {error}" if file else str(error)) from None
+    return [packed[number] for number in sorted(packed)]
+
+
+def plan_boards(
+    config: Tournament,
+    given: Sequence[BotVersion],
+    resolver: BotResolver,
+    params: Sequence[str],
+    warn: Callable[[str], None],
+) -> list[BoardPlan]:
+    _check_schedule(config)
+    boards = list(dict.fromkeys(map(parse_board, config.games))) or boards_for(given)
+    opponents = []
+    if len(given) < 2:
+        names = dict.fromkeys(name for board in boards for name in _opponents(board))
+        taken = {package.name for package in given}
+        # A lone bot that has a built-in's name still meets that built-in, unless it is the same.
+        opponents = [
+            resolver.pack(name, name=f"built-in {name}" if name in taken else None)
+            for name in names
+            if not given or resolver.pack(name).files != given[0].files
+        ]
+    bots = resolver.with_params([*given, *opponents], params)
+    _check_names(bots, resolver)
+    for bot in bots[: len(given)]:
+        _check_games(bot, boards, warn)
+    challengers = _challengers(config, bots)
+    plans = []
+    for board in boards:
+        meant = {*_opponents(board), *(f"built-in {name}" for name in _opponents(board))}
+        field = [
+            bot
+            for number, bot in enumerate(bots)
+            if bot.plays(board.game.id) and (number < len(given) or bot.name in meant)
+        ]
+        if len(field) >= 2:
+            plans.append(BoardPlan(board, field, _matches(config, board), challengers))
+        elif config.games:
+            raise BadInput(f"Fewer than two of the bots play {board.game.id}. Add one with --bot.")
+    if not plans:
+        raise BadInput("No two of the bots play the same game. Add one with --bot.")
+    return plans
+
+
+def boards_for(given: Sequence[BotVersion]) -> list[Board]:
+    """The boards to play when none is named: the usual ones of each game that the bots play."""
+    declared = {game for bot in given for game in bot.manifest.games}
+    games = game_ids(outside=False)
+    if declared - set(games):
+        games = [game for game in game_ids() if game in games or game in declared]
+    played = [game for game in games if not given or any(bot.plays(game) for bot in given)]
+    return [parse_board(name) for game in played for name in find_game(game).showcase or [game]]
+
+
+def _matches(config: Tournament, board: Board) -> int:
+    if config.precision is not None:
+        return config.matches or MAX_MATCHES
+    showcase = {parse_board(name): matches for name, matches in board.game.showcase.items()}
+    return config.matches or showcase.get(board, _MATCHES)
+
+
+def _opponents(board: Board) -> list[str]:
+    names = builtin.names(board.game.id)
+    quick = [name for name in names if name not in builtin.SLOW]
+    return quick if len(quick) >= 2 else names
+
+
+def _check_names(bots: Sequence[BotVersion], resolver: BotResolver) -> None:
+    # A spreadsheet, or `arena rate`, could not tell apart names that differ only in case.
+    names = Counter((bot.key if bot.key in resolver.kept else bot.name).casefold() for bot in bots)
+    name, count = names.most_common(1)[0] if names else ("", 0)
+    if count > 1:
+        raise BadInput(f'{count} bots are called "{name}". Tell them apart with --bot NAME=BOT.')
+
+
+def _check_games(bot: BotVersion, boards: Sequence[Board], warn: Callable[[str], None]) -> None:
+    missing = [game for game in bot.manifest.games if game not in game_ids()]
+    if not any(bot.plays(board.game.id) for board in boards):
+        if missing:
+            raise BadInput(
+                f"{bot.name}: games: {unknown_name_error('game', missing[0], game_ids())}"
+            )
+        plays = ", ".join(bot.manifest.games)
+        raise BadInput(f"{bot.name} plays none of these boards. Its games are: {plays}.")
+    for game in missing:
+        warn(f"{bot.name}: games: {unknown_name_error('game', game, game_ids())}")
+
+
+def _check_schedule(config: Tournament) -> None:
+    if config.challengers and config.schedule is not ScheduleName.GAUNTLET:
+        raise BadInput("Challengers are for a gauntlet. Add: --schedule gauntlet")
+    if config.precision is not None and config.schedule is not ScheduleName.ADAPTIVE:
+        raise BadInput("A precision is for the adaptive schedule. Add: --schedule adaptive")
+
+
+def _challengers(config: Tournament, bots: Sequence[BotVersion]) -> frozenset[str]:
+    if config.schedule is not ScheduleName.GAUNTLET:
+        return frozenset()
+    names = {bot.name for bot in bots}
+    for name in config.challengers:
+        if name not in names:
+            raise unknown_name_error("bot", name, names)
+    chosen = [bot for bot in bots if bot.name in config.challengers] or bots[:1]
+    if len(chosen) == len(bots):
+        raise BadInput("Every bot is a challenger, so there is no field for them to play.")
+    return frozenset(bot.key for bot in chosen)

@@ -1,0 +1,1 @@
+"""A worker plays batches on one machine. Nothing here depends on Ray."""

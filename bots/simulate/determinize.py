@@ -1,0 +1,29 @@
+"""Draws full states that agree with all that one seat has been sent."""
+
+from typing import Any
+
+from bots.sdk.turn import Turn
+from engine import Chance, Seen, State
+from engine.catalog import parse_board
+
+
+class Determinizer:
+    """The states that a match may be in at a turn, for all that its seat knows."""
+
+    def __init__(self, turn: Turn) -> None:
+        seat = turn.seat
+        self.board = parse_board(seat.board)
+        # From the bytes, since the SDK may have made classes of its own from the referee's schema,
+        # and since a bot may have changed the messages that it was given.
+        decode = self.board.game.decode
+        self._seen = Seen(
+            self.board,
+            seat.number,
+            decode("Setup", seat._start.setup),
+            [decode("Event", event) for event in seat._history[: turn._known]],
+            decode("View", turn._decision.view),
+        )
+
+    def draw(self, deal: bytes) -> State[Any]:
+        """One of them. Its hidden parts and all its future luck come from `deal`."""
+        return self.board.game.state.imagine(self._seen, Chance(deal))

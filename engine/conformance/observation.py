@@ -1,0 +1,101 @@
+"""What a state shows, as the bytes that would be sent, and where two such sights differ."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from google.protobuf import text_format
+
+from engine.conformance.trajectory import ask, told
+from engine.conformance.violation import Rule, blame, require
+from engine.game import Game
+from engine.state import State
+
+
+@dataclass(frozen=True)
+class Asked:
+    options: list[bytes]
+    picks: int
+    limits: list[int]
+
+
+@dataclass(frozen=True)
+class Observation:
+    """All that a position would show one seat, its events aside."""
+
+    role: str
+    setup: bytes
+    view: bytes
+    asked: Asked | None
+
+
+def observe(state: State[Any], seat: int) -> Observation:
+    game = state.board.game
+    asked = None
+    for question in ask(state) if state.outcome is None else ():
+        if question.seat == seat:
+            options = [action(game, move) for move in question.options]
+            asked = Asked(options, question.picks, list(question.limits))
+    with blame(Rule.MESSAGES, f"role({seat}) or setup({seat})"):
+        role, setup = state.role(seat), _encode(game, "Setup", state.setup(seat))
+    return Observation(role, setup, view(state, seat), asked)
+
+
+def view(state: State[Any], seat: int | None) -> bytes:
+    with blame(Rule.MESSAGES, f"view({seat})"):
+        return _encode(state.board.game, "View", state.view(seat))
+
+
+def action(game: Game, move: Any) -> bytes:
+    try:  # Not `blame`, whose text would be made for each of thousands of moves.
+        return _encode(game, "Action", game.state.action(move))
+    except Exception:
+        with blame(Rule.MESSAGES, f"action({move!r})"):
+            raise
+
+
+def _encode(game: Game, kind: str, message: Any) -> bytes:
+    if not isinstance(message, getattr(game.types, kind)):
+        require(False, Rule.MESSAGES, f"Expected the game's {kind}, not {type(message).__name__}.")
+    data: bytes = message.SerializeToString()
+    return data
+
+
+def snapshot(state: State[Any]) -> object:
+    """All that can be seen of a state from outside, for comparing."""
+    views = [view(state, seat) for seat in (*range(state.board.seats), None)]
+    return views, state.outcome or ask(state), told(state)
+
+
+def difference(game: Game, one: Observation, other: Observation) -> str:
+    """Where the sights differ, in words, or the empty string."""
+    if one.role != other.role:
+        return f'role: "{one.role}" against "{other.role}"'
+    if one.setup != other.setup:
+        return f"setup: {describe_diff(game, 'Setup', [one.setup], [other.setup])}"
+    if one.view != other.view:
+        return f"view: {describe_diff(game, 'View', [one.view], [other.view])}"
+    if one.asked is None or one.asked == other.asked:
+        return ""  # A seat is not told of a step in which it has no question.
+    if other.asked is None:
+        return "question: it has one in only one of them"
+    if one.asked.options == other.asked.options:
+        return "picks or limits"
+    part = "option order" if sorted(one.asked.options) == sorted(other.asked.options) else "options"
+    return f"{part}: {describe_diff(game, 'Action', one.asked.options, other.asked.options)}"
+
+
+def describe_diff(game: Game, kind: str, ones: list[bytes], others: list[bytes]) -> str:
+    """Both lists of messages as text, cut down to where they first differ."""
+    texts = [
+        [word for data in messages for word in f"{{ {_text(game, kind, data)} }}".split()]
+        for messages in (ones, others)
+    ]
+    same = next((i for i, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), None)
+    start = max(0, (min(map(len, texts)) if same is None else same) - 10)
+    return " against ".join(
+        f'"{"... " * (start > 0)}{" ".join(words[start : start + 24])}"' for words in texts
+    )
+
+
+def _text(game: Game, kind: str, data: bytes) -> str:
+    return text_format.MessageToString(game.decode(kind, data), as_one_line=True)

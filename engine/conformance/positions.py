@@ -1,0 +1,173 @@
+"""Goes through a game's recorded matches, and examines the positions most worth it."""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import Any
+
+from engine.chance import Chance, deal_from_seed
+from engine.conformance import leaks
+from engine.conformance.narration import MessageChecker
+from engine.conformance.observation import difference, observe, snapshot, view
+from engine.conformance.trajectory import (
+    Answers,
+    Step,
+    Trajectory,
+    ask,
+    clone,
+    play,
+    play_on,
+    random_answer,
+    seen_by,
+    told,
+)
+from engine.conformance.violation import Rule, at, blame, require, require_type
+from engine.game import Game
+from engine.match import has_choice
+from engine.state import Question, Seen, State
+
+_TIMES_EACH_KIND = 2
+"""How often a step is examined because its kind is new. Rare rules are where the bugs are."""
+_OTHERS_IN_A_MATCH = 3
+"""About how many more are chosen by lot, to try every option and play on to the end."""
+_STEPS_AHEAD = 8
+_DISGUISES = 4
+"""For each seat that is asked. Just one might happen to draw the true secret again."""
+
+
+class PositionChecker:
+    def __init__(self, game: Game) -> None:
+        self._reader = MessageChecker(game)
+        self._chance = Chance(deal_from_seed("examiner"))
+        self._kinds: Counter[Hashable] = Counter()
+        self.has_secrets = False
+        """Whether a seat has imagined a state that was not the real one."""
+        self.disguises = False
+        """Whether a disguise has changed anything."""
+
+    def examine(self, match: Trajectory) -> None:
+        state, seats = match.start(), range(match.board.seats)
+        dealt = [observe(state, seat) for seat in seats]
+        for role in (each.role for each in dealt):
+            require(role in match.board.game.roles, Rule.FACTS, f'No role "{role}" is declared.')
+        self._reader.events(state, match.opening)
+        for _ in range(8):
+            leaks.check_deal(match.board, Chance(self._new_deal()), self._new_deal())
+        for number, step in enumerate(match.steps):
+            with at(f"step {number}"):
+                self._step(state, step, match, number)
+                unmoved = ask(state) == step.questions and play(state, step.answers) == step.told
+                require(unmoved, Rule.LOOKING, "After view() was called, the match went otherwise.")
+        for seat, first in zip(seats, dealt, strict=True):
+            last = observe(state, seat)
+            changed = (last.role, last.setup) != (first.role, first.setup)
+            require(not changed, Rule.FACTS, f"The role or setup of seat {seat} changed in play.")
+            self._reader.view(state, seat)
+        self._reader.view(state, None)
+
+    def _step(self, state: State[Any], step: Step, match: Trajectory, number: int) -> None:
+        for place, question in enumerate(step.questions):
+            for move in self._reader.options(state, question):
+                _try(state, step, place, _answer_with(move, question, step.answers[place]))
+        shape = self._reader.events(state, step.told)
+        kinds: list[Hashable] = [shape, *((match.board.seats, field) for field in shape)]
+        self._kinds.update(kinds)
+        by_lot = self._chance.below("positions", len(match.steps)) < _OTHERS_IN_A_MATCH
+        if by_lot or min(self._kinds[kind] for kind in kinds) <= _TIMES_EACH_KIND:
+            self._position(state, step, match.steps[number + 1 :], in_full=by_lot)
+
+    def _position(self, state: State[Any], step: Step, rest: list[Step], *, in_full: bool) -> None:
+        before = snapshot(state)
+        require(snapshot(state) == before, Rule.LOOKING, "view() or ask() changed the state.")
+        _check_clone(state, before, [step, *(rest if in_full else rest[:_STEPS_AHEAD])])
+        after = _try(state, step)
+
+        asked = [question.seat for question in step.questions]
+        bystander = self._chance.below("seats", state.board.seats)
+        for seat in dict.fromkeys([*asked, bystander]):
+            self._reader.view(state, seat)
+            leaks.check_future(state, seat, self._new_deal())
+            for _ in range(_DISGUISES if seat in asked else 1):
+                self._disguise(state, seat, step, after)
+        require(snapshot(state) == before, Rule.DISGUISES, "disguise() changed the original.")
+        leaks.check_draws(state, step.answers, self._new_deal())
+
+        for place, question in enumerate(step.questions):
+            self._reader.equal_moves(question)
+            for move in question.options if in_full else ():
+                _try(state, step, place, _answer_with(move, question, step.answers[place]))
+            if has_choice(question):
+                self._other_answer(state, step, place, after)
+                self._imagine(state, question.seat, None if in_full else _STEPS_AHEAD)
+
+    def _disguise(self, state: State[Any], seat: int, step: Step, after: leaks.Branch) -> None:
+        if type(state).disguise is not State.disguise:
+            twin = leaks.disguised(state, seat, Chance(self._new_deal()))
+            self.disguises |= view(twin, None) != view(state, None)
+            leaks.check_twin(state, twin, seat, step, after[0])
+
+    def _other_answer(self, state: State[Any], step: Step, place: int, after: leaks.Branch) -> None:
+        question = step.questions[place]
+        while (answer := random_answer(question, self._chance)) == step.answers[place]:
+            pass
+        other = _try(state, step, place, answer)
+        require(
+            seen_by(question.seat, other[1]) != seen_by(question.seat, after[1]),
+            Rule.REMEMBERS,
+            f"Seat {question.seat} sees the same events after {step.answers[place]} and after "
+            f"{answer}. Tell it its own move, in secret if need be.",
+        )
+        leaks.check_choice(after, other, question.seat)
+
+    def _imagine(self, state: State[Any], seat: int, steps: int | None) -> None:
+        game, real, deal = state.board.game, observe(state, seat), self._new_deal()
+
+        def remembered() -> Seen:
+            events = [game.decode("Event", event) for event in seen_by(seat, told(state))]
+            setup, shown = game.decode("Setup", real.setup), game.decode("View", real.view)
+            return Seen(state.board, seat, setup, events, shown)
+
+        seen = remembered()
+        with blame(Rule.IMAGINES, f"imagine() for seat {seat}"):
+            world, again = (game.state.imagine(seen, Chance(deal)) for _ in range(2))
+        require_type(world, State, Rule.IMAGINES, "What imagine() returns")
+        with at(f"in a state that seat {seat} imagined"):
+            differs = difference(game, real, observe(world, seat))
+            require(not differs, Rule.IMAGINES, f"It differs from the real one in its {differs}.")
+            first = snapshot(world)
+            self.has_secrets |= view(world, None) != view(state, None)
+            play_on(world, self._chance, steps)
+            require(
+                snapshot(again) == first and seen == remembered(),
+                Rule.IMAGINES,
+                "imagine() must draw only from its chance, and leave what was seen as it is.",
+            )
+
+    def _new_deal(self) -> bytes:
+        return deal_from_seed(self._chance.below("deals", 1 << 64))
+
+
+def _check_clone(state: State[Any], before: object, steps: list[Step]) -> None:
+    twin = clone(state)
+    require(snapshot(twin) == before, Rule.CLONES, "A new clone differs from its original.")
+    for step in steps:
+        same = ask(twin) == step.questions and play(twin, step.answers) == step.told
+        require(same, Rule.CLONES, "Given the same answers, a clone played otherwise.")
+    require(snapshot(state) == before, Rule.CLONES, "Playing a clone changed its original.")
+
+
+def _try(
+    state: State[Any], step: Step, place: int = 0, answer: list[Any] | None = None
+) -> leaks.Branch:
+    """A clone that has taken the step, with another answer to one question if one is given."""
+    answers: Answers = step.answers
+    if answer is not None:
+        answers = [*answers[:place], answer, *answers[place + 1 :]]
+    twin = clone(state)
+    return twin, play(twin, answers)
+
+
+def _answer_with(move: Hashable, question: Question[Any], answer: Any) -> list[Any]:
+    """The answer, changed if need be so that it has the move in it."""
+    if move in answer or not answer:
+        return list(answer)
+    return sorted([move, *answer[1:]], key=question.options.index)

@@ -1,0 +1,276 @@
+"""Draws afresh all that one seat does not know, in agreement with every event that it saw."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple
+
+from copsarena.v1.departed_pb2 import Departed
+from engine.chance import Chance
+from engine.games.departed import events
+from engine.games.departed.card_solver import HiddenCardSolver
+from engine.games.departed.hands import Hands
+from engine.games.departed.pieces import (
+    HAND_SIZE,
+    LEADERS,
+    Duty,
+    Equipment,
+    Identity,
+    Phase,
+    Spot,
+    Verb,
+    equipment_for,
+    followers,
+    side_of,
+)
+from engine.games.departed.table import DepartedTable
+from engine.state import Seen
+
+
+def _spot(message: Departed.Spot) -> Spot:
+    return Spot(message.seat, message.position)
+
+
+def _look_at_all(hands: Hands, seat: int, onlooker: int) -> None:
+    for spot in hands.face_down[seat]:
+        hands.show(spot, onlooker)
+
+
+class _IdentityTrail:
+    """Follows the identity cards. It keeps the public moves too, to play them again on the cards
+    that are drawn: that gives every other seat the knowledge that it would have."""
+
+    def __init__(self, seats: int) -> None:
+        self._lanes = HiddenCardSolver([*LEADERS, *followers(seats)], "identities", rivals=LEADERS)
+        self._dealt = [range(seat * HAND_SIZE, (seat + 1) * HAND_SIZE) for seat in range(seats)]
+        self._lane_at = [dict(enumerate(lanes)) for lanes in self._dealt]
+        self._moves: list[list[tuple[Callable[..., None], tuple[Any, ...]]]] = [[]]
+        self._shuffles: list[tuple[int, list[int]]] = []
+        for lanes in self._dealt:
+            self._lanes.together(lanes)
+        for leader in LEADERS:
+            self._lanes.confine(leader, range(seats * HAND_SIZE))
+
+    def replay(self, move: Callable[..., None], *arguments: object) -> None:
+        self._moves[-1].append((move, arguments))
+
+    def saw(self, sight: Departed.Sight) -> None:
+        spot = sight.spot
+        self._lanes.saw(self._lane_at[spot.seat][spot.position], sight.identity)
+
+    def holds(self, seat: int, leader: int) -> None:
+        self._lanes.confine(leader, self._lane_at[seat].values())
+
+    def swap(self, one: Spot, other: Spot) -> None:
+        ones, others = self._lane_at[one.seat], self._lane_at[other.seat]
+        ones[one.position], others[other.position] = others[other.position], ones[one.position]
+        # Had either come to hold both leaders, the match would be over.
+        self._lanes.together(ones.values())
+        self._lanes.together(others.values())
+        self.replay(Hands.swap, one, other)
+
+    def shuffle(self, seat: int) -> None:
+        lanes = list(self._lane_at[seat].values())
+        self._lanes.mix(lanes)
+        self._shuffles.append((seat, lanes))
+        self._moves.append([])
+
+    def keep_only(self, spot: Spot) -> None:
+        self._lane_at[spot.seat] = {spot.position: self._lane_at[spot.seat][spot.position]}
+        self.replay(Hands.keep_only, spot)
+
+    def deal(self, table: DepartedTable, chance: Chance) -> None:
+        epochs = self._lanes.draw(chance)
+        dealt = [[epochs[0][lane] for lane in lanes] for lanes in self._dealt]
+        table.roles = tuple(map(side_of, dealt))
+        table.hands = hands = Hands(dealt)
+        for epoch, moves in enumerate(self._moves):
+            if epoch:
+                seat, lanes = self._shuffles[epoch - 1]
+                hands.rearrange(seat, [epochs[epoch][lane] for lane in lanes])
+            for move, arguments in moves:
+                move(hands, *arguments)
+
+
+class _EquipmentTrail:
+    """Follows the equipment. Cards go under the deck in plain sight, so they come round again."""
+
+    def __init__(self, seats: int) -> None:
+        cards = equipment_for(seats)
+        self._lanes = HiddenCardSolver(cards, "equipment")
+        self._held = {seat: [seat] for seat in range(seats)}
+        self._seen_by = {seat: 1 << seat for seat in range(seats)}
+        self._deck = deque(range(seats, len(cards)))
+
+    def saw(self, seat: int, card: int) -> None:
+        """The card that the seat got last."""
+        self._lanes.saw(self._held[seat][-1], card)
+
+    def draw(self, seat: int) -> None:
+        if not self._held[seat]:
+            self._seen_by[seat] = 1 << seat
+        self._held[seat].append(self._deck.popleft())
+
+    def discard(self, seat: int) -> None:
+        self._lanes.mix(self._held[seat])
+        self._deck.append(self._held[seat].pop())
+        self._seen_by[seat] = 1 << seat
+
+    def lose(self, seat: int, *, for_good: bool = False) -> None:
+        if not for_good:
+            self._deck += self._held[seat]
+        self._held[seat] = []
+
+    def take(self, seat: int, victim: int) -> None:
+        self._held[seat], self._held[victim] = self._held[victim], []
+        self._seen_by[seat] = self._seen_by[victim] | 1 << seat
+
+    def deal(self, table: DepartedTable, chance: Chance) -> None:
+        cards = self._lanes.draw(chance)[-1]
+        table.deck = [cards[lane] for lane in self._deck]
+        table.drawn = None
+        for seat, player in enumerate(table.players):
+            held = self._held[seat]
+            player.equipment = cards[held[0]] if held else None
+            player.equipment_seen_by = self._seen_by[seat] if held else 0
+            if len(held) > 1:
+                table.drawn = cards[held[1]]
+
+
+class SeatKnowledge:
+    """What one seat's events say of the hidden cards."""
+
+    def __init__(self, seats: int, told: Iterable[Departed.Event]) -> None:
+        self._identities = _IdentityTrail(seats)
+        self._equipment = _EquipmentTrail(seats)
+        self.last_user = 0
+        """The seat that was the last to use equipment."""
+        for event in told:
+            self._note(event)
+
+    def deal(self, table: DepartedTable, chance: Chance) -> None:
+        """Lays identities and equipment on the table that the seat can't tell from the real."""
+        self._identities.deal(table, chance)
+        self._equipment.deal(table, chance)
+
+    def _note(self, event: Departed.Event) -> None:
+        identities, equipment, seat = self._identities, self._equipment, event.seat
+        match event.WhichOneof("what"):
+            case "moved":
+                self._note_move(seat, event.moved)
+            case "saw":
+                identities.saw(event.saw)
+            case "revealed":
+                identities.saw(event.revealed)
+                identities.replay(Hands.turn_up, _spot(event.revealed.spot))
+            case "detected":
+                identities.replay(Hands.show, _spot(event.detected), seat)
+            case "holds_wounded":
+                identities.holds(seat, event.holds_wounded)
+            case "received":
+                equipment.saw(seat, event.received)
+            case "discarded":
+                equipment.discard(seat)
+            case "hit" if event.hit == Departed.INJURY_DEATH:
+                equipment.lose(seat)
+
+    def _note_move(self, seat: int, move: Departed.Action) -> None:
+        match move.verb:
+            case Departed.VERB_INVESTIGATE:
+                self._identities.replay(Hands.show, _spot(move.spots[0]), seat)
+            case Departed.VERB_EQUIP:
+                self._equipment.draw(seat)
+            case Departed.VERB_KEEP:
+                self._equipment.saw(seat, move.equipment)
+            case Departed.VERB_USE:
+                self._note_use(seat, Equipment(move.equipment), move)
+
+    def _note_use(self, user: int, card: Equipment, move: Departed.Action) -> None:
+        identities, equipment = self._identities, self._equipment
+        self.last_user = user
+        equipment.saw(user, card)
+        equipment.lose(user, for_good=card is Equipment.PLANTED_EVIDENCE)
+        match card:
+            case Equipment.BLACKMAIL:
+                identities.swap(*map(_spot, move.spots))
+            case Equipment.DEFIBRILLATOR:
+                identities.keep_only(_spot(move.spots[0]))
+            case Equipment.EVIDENCE_BAG:
+                equipment.take(user, move.seat)
+            case Equipment.FLASHBANG:
+                identities.shuffle(user)
+            case Equipment.POLYGRAPH:
+                identities.replay(_look_at_all, move.seat, user)
+                identities.replay(_look_at_all, user, move.seat)
+            case Equipment.WIRETAP:
+                for spot in move.spots:
+                    identities.replay(Hands.show, _spot(spot), user)
+
+
+def disguise(table: DepartedTable, seat: int, chance: Chance) -> None:
+    """Goes by the seat's events alone, so a view that shows more than they told is found out."""
+    told = (data for data, to in table.log if to is None or seat in to)
+    SeatKnowledge(len(table.seats), map(Departed.Event.FromString, told)).deal(table, chance)
+
+
+class _Past(NamedTuple):
+    seen: Seen
+    memory: SeatKnowledge
+    log: list[tuple[bytes, Collection[int] | None]]
+
+
+class _LastPast:
+    """A search imagines many states from what it has seen, so that is read only once."""
+
+    def __init__(self) -> None:
+        self._last: _Past | None = None
+
+    def __call__(self, seen: Seen) -> _Past:
+        last = self._last
+        if last is None or last.seen is not seen or len(last.log) != len(seen.events):
+            last = self._last = _Past(seen, SeatKnowledge(seen.board.seats, seen.events), [])
+            for event in seen.events:
+                to = (event.seat,) if events.is_secret(event) else None
+                last.log.append((event.SerializeToString(), to))
+        return last
+
+
+_past = _LastPast()
+
+
+def imagine(table: DepartedTable, seen: Seen) -> None:
+    """Turns a table that has just been dealt into one at which the seat is asked what it was."""
+    _, memory, log = _past(seen)
+    memory.deal(table, table.chance)
+    table.log = log.copy()
+    _remind_others(table, seen.seat)
+    _copy_public(table, seen.view)
+    if table.phase not in (Phase.ACT, Phase.AIM):
+        # A duty in a window comes of the card just used, and the window goes on after its user.
+        window = table.whole_window()
+        place = window.index(memory.last_user) + 1 if table.duties else window.index(seen.seat)
+        table.window = window[place:]
+
+
+def _remind_others(table: DepartedTable, observer: int) -> None:
+    """Tells the other seats the secrets that they know, so that they can imagine in their turn."""
+    hands = table.hands
+    hidden = [(spot, hands[spot]) for spots in hands.face_down for spot in spots]
+    for seat, player in enumerate(table.players):
+        if seat != observer:
+            for spot, card in hidden:
+                if card.seen_by >> seat & 1:
+                    table.tell(events.saw(seat, spot, card.identity), (seat,))
+            if player.equipment:
+                table.tell(events.received(seat, player.equipment), (seat,))
+
+
+def _copy_public(table: DepartedTable, view: Departed.View) -> None:
+    for player, shown in zip(table.players, view.players, strict=True):
+        player.dead, player.armed, player.planted = shown.dead, shown.armed, shown.planted
+        player.wounded = Identity(shown.wounded) if shown.wounded else None
+        player.aim = shown.aim if shown.HasField("aim") else None
+    table.turn, table.active, table.phase = view.turn, view.active, Phase(view.phase)
+    table.duties = [Duty(duty.seat, Verb(duty.verb)) for duty in view.duties]
+    table.guns, table.anticlockwise, table.reversing = view.guns, view.anticlockwise, view.reversing
+    table.next = view.next if view.HasField("next") else None
+    table.investigated = _spot(view.investigated) if view.HasField("investigated") else None

@@ -1,0 +1,71 @@
+"""Plays many matches at once among a pool of players, one of which thinks at a time."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Generic, NamedTuple, TypeVar
+
+from engine.game import Board
+from engine.referee.live_match import LiveMatch
+from engine.referee.session import MAX_DECISIONS, BotSession
+
+Key = TypeVar("Key")
+
+
+class MatchSpec(NamedTuple, Generic[Key]):
+    """A match to play."""
+
+    key: Key
+    """The caller's name for it."""
+    deal: bytes
+    sessions: Sequence[BotSession | None]
+    """For each seat a player, to which the deal must be new, or None for random play."""
+
+
+class MatchLoop(Generic[Key]):
+    def __init__(
+        self, board: Board, specs: Iterable[MatchSpec[Key]], done: Callable[[Key, LiveMatch], None]
+    ) -> None:
+        """`done` is called with each match as it ends."""
+        self.begun = 0
+        self.live = 0
+        self._board = board
+        self._done = done
+        self._specs = iter(specs)
+        self._next = next(self._specs, None)
+        self._sessions: dict[BotSession, None] = {}
+
+    async def play(self) -> None:
+        while await self.play_round():
+            pass
+
+    async def play_round(self, may_begin: Callable[[], bool] = lambda: True) -> bool:
+        """Begins the next matches that fit, and sends each player at most one message.
+
+        Says whether there was anything to do.
+        """
+        while self._next and self._has_room(self._next) and may_begin():
+            self._begin(self._next)
+            self._next = next(self._specs, None)
+        if not self.live:
+            return False
+        for session in self._sessions:
+            if session.due:
+                await session.take_turn(opponent.connection for opponent in self._sessions)
+        return True
+
+    def _has_room(self, spec: MatchSpec[Key]) -> bool:
+        return self.live < MAX_DECISIONS and all(each.has_room() for each in spec.sessions if each)
+
+    def _begin(self, spec: MatchSpec[Key]) -> None:
+        self.begun += 1
+        self.live += 1
+        for session in spec.sessions:
+            if session and session not in self._sessions:
+                self._sessions[session] = None
+                session.begin_batch()
+        done = partial(self._finish, spec.key)
+        LiveMatch(self._board, spec.deal, spec.sessions, done).advance()
+
+    def _finish(self, key: Key, live_match: LiveMatch) -> None:
+        self.live -= 1
+        self._done(key, live_match)

@@ -1,0 +1,207 @@
+"""One bot process and its seats: what it is asked at once, and which match pays if it fails."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Sequence
+
+from copsarena.v1.referee_pb2 import RefereeMessage
+from engine.faults import Fault, FaultKind
+from engine.match import IllegalAnswer
+from engine.referee.clock import Clock, TimeControl
+from engine.referee.connection import BotFailure, Connection
+from engine.referee.live_match import SeatState
+from engine.referee.stream import BotStream
+
+MAX_DECISIONS = 512
+"""In one message. More would gain little, and push the matches out of the CPU's cache."""
+_MESSAGE_BYTES = 1 << 19
+"""The size to aim at, far enough under gRPC's 4 MB for a message to grow by surprise."""
+_SHARE_OF_MOVE_TIME = 0.25
+"""How much of its one limit a message of many decisions is expected to take."""
+_TARGET_ROUND_SECONDS = 0.05
+"""How long one decision in each of its matches should take, so that they all end soon."""
+_INITIAL_MAX_LIVE = 16
+"""How many it holds at first and after a failure, since each that it fails may take seconds."""
+_LOG_TAIL = 4000
+"""Characters. Python's dump of its threads after a segfault takes 2,000 or so by itself."""
+
+
+class BotSession:
+    _blame_uncertain: bool
+    """Whether a failure now might be the doing of another match."""
+
+    def __init__(
+        self, connection: Connection, limits: TimeControl, max_matches: int | None = None
+    ) -> None:
+        self.connection = connection
+        self.limits = limits
+        self.due: deque[SeatState] = deque()
+        """The seats that it has yet to answer for."""
+        self.seats_held = 0
+        self._max_matches = max_matches or math.inf
+        self._max_live = min(self._max_matches, _INITIAL_MAX_LIVE)
+        self._stream: BotStream | None = None
+        self._reset_stream_state(None)
+        self.begin_batch()
+
+    def begin_batch(self) -> None:
+        """Forgets how the last batch went, which may have been on another board."""
+        self._one_at_a_time = not self.connection.restartable
+        """Whether it is asked one decision at a time, so that a failure has one match to blame."""
+        self._pace = math.inf
+        """Seconds for a decision, lately."""
+        self._message_size = 1
+
+    def has_room(self) -> bool:
+        """Whether it can take a seat in one more match."""
+        held = self.seats_held
+        return not held or (held < self._max_live and held * self._pace < _TARGET_ROUND_SECONDS)
+
+    async def take_turn(self, opponents: Iterable[Connection] = ()) -> None:
+        """Asks the decisions that are due, or as many as fit a message, and plays the answers."""
+        due = self.due
+        if self._one_at_a_time:
+            # The newest first: then it holds few matches, and a restart has little to resend.
+            seat_states = [due.pop()]
+        else:
+            seat_states = [due.popleft() for _ in range(min(len(due), self._message_size))]
+        try:
+            answers = await self.ask(seat_states, opponents)
+        except BotFailure as failure:
+            await self._recover(seat_states, failure)
+            return
+        for seat_state, choices in zip(seat_states, answers, strict=True):
+            try:
+                seat_state.answer(choices)
+            except IllegalAnswer as error:
+                self._forfeit(seat_state, FaultKind.ILLEGAL, str(error), tuple(choices[:100]))
+            else:
+                seat_state.due = False
+                seat_state.live_match.advance()
+
+    async def ask(
+        self, seat_states: Sequence[SeatState], opponents: Iterable[Connection] = ()
+    ) -> list[list[int]]:
+        """Sends one message, and returns the choices for each place. It may raise Lapse."""
+        connection, move_time = self.connection, self.limits.move_time
+        stream = await connection.open(self.limits.start_time)
+        if stream is not self._stream:
+            self._reset_stream_state(stream)
+        self._blame_uncertain |= stream.closed
+        bank = seat_states[0].bank if len(seat_states) == 1 else 0.0
+        message = self._compose(seat_states, stream.next_id)
+        clock = Clock(
+            move_time + connection.network_margin, bank, connection.process, connection.now
+        )
+        size = stream.send(message)
+        in_time = await connection.wait(stream, clock, opponents)
+        elapsed = clock.elapsed()
+        if in_time or len(seat_states) == 1:
+            self._charge(seat_states, elapsed, clock.overtime())
+        if not in_time:
+            allowed = f"{move_time:g} s" + f" and {bank:.2g} s of bank" * (bank > 0)
+            raise BotFailure(
+                FaultKind.TIMEOUT, f"was late (allowed {allowed}, waited {elapsed:.2f} s)"
+            )
+        self._blame_uncertain = False
+        self._resize(len(seat_states), elapsed, size)
+        return stream.answers  # type: ignore[return-value]  # A settled line has every answer.
+
+    def leave(self, seat_state: SeatState, fault: str) -> None:
+        """Frees a seat whose match is over. The bot hears of it with its next message."""
+        self.seats_held -= 1
+        if not (fault or self._one_at_a_time):
+            self._max_live = self._max_matches
+        if seat_state in self._known:
+            self._known.remove(seat_state)
+            seat_state.add_end(self._next, seat_state.number, seat_state.live_match.outcome, fault)
+            self._blame_uncertain = True
+            self._unsent_bytes += self._next.ended[-1].ByteSize()
+            if self._unsent_bytes > _MESSAGE_BYTES:
+                self.flush()
+
+    def flush(self) -> None:
+        """Sends the ends of matches now."""
+        if self._stream and self._next.ended:
+            self._stream.send(self._take_message())
+
+    async def restart(self) -> None:
+        """Ends the process. The next decision starts another, and tells it each match anew."""
+        await self.connection.reset()
+        if self.connection.restartable:
+            self._reset_stream_state(None)
+
+    async def close(self) -> None:
+        self.flush()
+        await self.connection.close()
+
+    def _reset_stream_state(self, stream: BotStream | None) -> None:
+        """Begins with a process that knows nothing."""
+        self._stream = stream
+        self._known: set[SeatState] = set()
+        self._games: set[str] = set()
+        self._numbered = 0
+        self._next = RefereeMessage()
+        self._unsent_bytes = 0
+        self._blame_uncertain = False
+
+    def _take_message(self) -> RefereeMessage:
+        message, self._next, self._unsent_bytes = self._next, RefereeMessage(), 0
+        return message
+
+    def _compose(self, seat_states: Sequence[SeatState], first_id: int) -> RefereeMessage:
+        message, known, move_time = self._take_message(), self._known, self.limits.move_time
+        limit_ms = math.ceil(move_time * 1000) if move_time < math.inf else 0
+        for id, seat_state in enumerate(seat_states, first_id):
+            if seat_state not in known:
+                known.add(seat_state)
+                seat_state.number = self._numbered = self._numbered + 1
+                game = seat_state.match.board.game.id
+                seat_state.add_start(
+                    message, seat_state.number, with_schema=game not in self._games
+                )
+                self._games.add(game)
+            seat_state.add_decision(
+                message, seat_state.number, id, limit_ms, int(seat_state.bank * 1000)
+            )
+        return message
+
+    def _charge(self, seat_states: Sequence[SeatState], elapsed: float, overtime: float) -> None:
+        share = elapsed / len(seat_states)
+        for seat_state in seat_states:
+            seat_state.thinking += share
+            if share > seat_state.slowest:
+                seat_state.slowest = share
+        if len(seat_states) == 1:
+            seat_states[0].bank = max(seat_states[0].bank - overtime, 0.0)
+
+    def _resize(self, count: int, elapsed: float, size: int) -> None:
+        """Sizes the next message. It shrinks at once, and grows by steps."""
+        pace = max(elapsed, 1e-6) / count
+        self._pace = (pace + self._pace) / 2 if pace < self._pace < math.inf else pace
+        in_time = _SHARE_OF_MOVE_TIME * self.limits.move_time / self._pace
+        grown = max(4 * count, self._message_size)
+        fits = _MESSAGE_BYTES * count / size
+        self._message_size = max(int(min(in_time, grown, fits, MAX_DECISIONS)), 1)
+
+    async def _recover(self, seat_states: Sequence[SeatState], failure: BotFailure) -> None:
+        first = seat_states[0]
+        doubt = self._blame_uncertain and not first.retried and self.connection.restartable
+        self._one_at_a_time = True
+        self._max_live = min(self._max_live, _INITIAL_MAX_LIVE)
+        await self.restart()
+        if len(seat_states) > 1:
+            self.due.extend(seat_states)
+        elif doubt:
+            first.retried = True
+            self.due.append(first)
+        else:
+            self._forfeit(first, failure.kind, str(failure), None)
+
+    def _forfeit(
+        self, seat_state: SeatState, kind: FaultKind, detail: str, answer: tuple[int, ...] | None
+    ) -> None:
+        log = self.connection.log_tail()[-_LOG_TAIL:]
+        seat_state.live_match.forfeit(
+            Fault(seat_state.seat, kind, detail, seat_state.answered, answer, log)
+        )

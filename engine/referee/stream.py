@@ -1,0 +1,154 @@
+"""The referee's end of one bot's stream. It holds the bot to the protocol."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+import grpc
+from google.protobuf.message import DecodeError, Message
+
+from copsarena.v1.referee_pb2 import Answers, BotMessage, Hello, RefereeMessage
+
+MAX_BYTES = 1 << 20
+"""The largest message that a bot may send."""
+
+Context = grpc.aio.ServicerContext[bytes, bytes]
+Trace = Callable[[Message], None]
+
+
+class StatusError(Exception):
+    """Ends a stream with a gRPC status."""
+
+    def __init__(self, code: grpc.StatusCode, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
+
+
+def _invalid(reason: str) -> StatusError:
+    return StatusError(grpc.StatusCode.INVALID_ARGUMENT, reason)
+
+
+class BotStream:
+    """A stream is invited, then greeted, then asked and answered in turn, and at last closed."""
+
+    def __init__(self, token: str = "", trace: Trace | None = None) -> None:
+        self.token = token
+        self.hello: Hello | None = None
+        self.closed = False
+        self.violation: str | None = None
+        """How the bot broke the protocol, in words that follow its name."""
+        self.next_id = 1
+        """Ids count this stream's own decisions, so they tell the bot nothing."""
+        self.answers: list[list[int] | None] = []
+        """The choices for each decision of the last message that had any."""
+        self._trace = trace
+        self._unanswered = 0
+        self._may_be_empty = 0
+        self._changed = asyncio.Event()
+        self._outbox: asyncio.Queue[bytes | None] = asyncio.Queue()
+
+    @property
+    def idle(self) -> bool:
+        """Whether the bot owes nothing: neither its Hello nor an answer."""
+        return self.hello is not None and not self._unanswered
+
+    def send(self, message: RefereeMessage) -> int:
+        """Sends decisions whose ids count up from `next_id`, and returns the size in bytes."""
+        if count := len(message.decisions):
+            self.answers = [None] * count
+            self._unanswered = count
+            self.next_id += count
+        else:
+            self._may_be_empty += 1
+        if self._trace:
+            self._trace(message)
+        data = message.SerializeToString()
+        self._outbox.put_nowait(data)
+        return len(data)
+
+    async def wait(self, seconds: float) -> bool:
+        """Waits until the line is settled or closed, and says whether it is."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds if seconds < float("inf") else None):
+                while not (self.idle or self.closed):
+                    self._changed.clear()
+                    await self._changed.wait()
+        return self.idle or self.closed
+
+    def close(self) -> None:
+        """Ends the stream after what has been sent, and wakes whoever waits on it."""
+        self.closed = True
+        self._outbox.put_nowait(None)
+        self._changed.set()
+
+    async def serve(self, context: Context) -> None:
+        """Runs the stream until either end closes it. Raises Refusal if the bot breaks a rule."""
+        # The bot is read even while a write is stuck, and no one else ever waits on a write.
+        reader = asyncio.create_task(self._read(context))
+        writer = asyncio.create_task(self._write(context))
+        try:
+            done, _ = await asyncio.wait([reader, writer], return_when=asyncio.FIRST_COMPLETED)
+            if reader in done and (refusal := reader.result()):
+                self.violation = str(refusal)
+                self.close()
+                await asyncio.wait([writer], timeout=1)  # A status can't overtake a write.
+                raise StatusError(refusal.code, f"The bot {refusal}.")
+        finally:
+            reader.cancel()
+            writer.cancel()
+            self.close()
+
+    async def _write(self, context: Context) -> None:
+        # gRPC reports a peer that has gone in several ways, some of them private classes.
+        with suppress(Exception):
+            while (data := await self._outbox.get()) is not None:
+                await context.write(data)
+
+    async def _read(self, context: Context) -> StatusError | None:
+        try:
+            while isinstance(data := await context.read(), bytes):
+                self._receive(data)
+        except StatusError as refusal:
+            return refusal
+        except grpc.aio.BaseError:
+            pass
+        return None
+
+    def _receive(self, data: bytes) -> None:
+        if len(data) > MAX_BYTES:
+            reason = f"sent a message of {len(data):,} bytes, over the limit of {MAX_BYTES:,}"
+            raise StatusError(grpc.StatusCode.RESOURCE_EXHAUSTED, reason)
+        try:
+            message = BotMessage.FromString(data)
+        except DecodeError:
+            raise _invalid("sent bytes that are no BotMessage") from None
+        if self._trace:
+            self._trace(message)
+        if message.HasField("hello"):
+            if self.hello is not None:
+                raise _invalid("sent a second Hello")
+            self.hello = message.hello
+        elif self.hello is None:
+            raise _invalid("did not begin with a Hello")
+        else:
+            self._take(message.answers)
+        if not self._unanswered:
+            self._changed.set()
+
+    def _take(self, given: Answers) -> None:
+        answers = self.answers
+        count = len(answers)
+        first = self.next_id - count
+        if not given.answers:
+            self._may_be_empty -= 1
+            if self._may_be_empty < 0:
+                reason = "sent a flood of messages that answer nothing"
+                raise StatusError(grpc.StatusCode.RESOURCE_EXHAUSTED, reason)
+        for answer in given.answers:
+            seat_state = answer.id - first
+            if not 0 <= seat_state < count or answers[seat_state] is not None:
+                if 0 < answer.id < self.next_id:
+                    raise _invalid(f"answered decision {answer.id} twice")
+                raise _invalid(f"answered decision {answer.id}, which was never asked")
+            answers[seat_state] = answer.choices[:]
+        self._unanswered -= len(given.answers)
