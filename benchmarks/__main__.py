@@ -12,8 +12,8 @@ from statistics import median
 
 from tabulate import tabulate
 
+from arena.config.settings import WORKER_MEMORY
 from arena.config.units import format_size
-from arena.worker.messages import WORKER_MEMORY
 from benchmarks.bare import bare_rate
 from benchmarks.driver import driver_rate
 from benchmarks.stack import Leg, pinned, tournament

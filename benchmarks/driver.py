@@ -5,7 +5,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from arena.config.tournament import RunSettings
+from arena.config.settings import RunSettings
 from arena.dispatch.dispatcher import Dispatcher
 from arena.dispatch.ray_actor import Files, WorkerActor
 from arena.dispatch.ray_pool import ClusterSettings, open_ray_pool

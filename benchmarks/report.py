@@ -14,7 +14,7 @@ import numpy as np
 from tabulate import tabulate
 
 from arena.config.layout import SITE
-from arena.config.tournament import RunSettings
+from arena.config.settings import RunSettings
 from arena.lineups import Lineup, MatchId, make_secret
 from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion

@@ -14,7 +14,7 @@ import psutil
 
 from arena.config.hosting import HostingSettings
 from arena.config.layout import DATABASE
-from arena.config.tournament import RunSettings
+from arena.config.settings import RunSettings
 from arena.packages.resolve import open_resolver
 from arena.schedules.round_robin import round_robin
 from arena.store.versions import resolve_version

@@ -44,14 +44,13 @@ def check(
         remote.check(server, ca, bot, game or [])
     import asyncio
 
-    from arena.config.tournament import RunSettings
+    from arena.config.settings import RunSettings, WorkerSettings
     from arena.devtools.check import CheckResult, check_bot
     from arena.devtools.check_report import format_check
     from arena.packages.resolve import open_resolver
     from arena.store.versions import resolve_version
     from arena.tournament.entrants import boards_for
     from arena.worker.match_runner import open_runner
-    from arena.worker.messages import WorkerSettings
     from engine.catalog import parse_board
 
     limits = {"move_time": move_time, "time_bank": time_bank, "start_time": start_time}

@@ -52,12 +52,12 @@ def duel(
     from arena.cli.faults import summarise_faults
     from arena.cli.sitting import format_throughput, sitting, suggest_new_folder
     from arena.config.layout import DUELS
-    from arena.config.tournament import RunSettings
+    from arena.config.settings import RunSettings
     from arena.lineups import Lineup
     from arena.packages.resolve import open_resolver
-    from arena.schedules.sprt import play_duel
     from arena.store.versions import resolve_version, set_rejected
     from arena.store.writer import check_folder
+    from arena.tournament.duel import play_duel
     from arena.tournament.session import validate_settings
     from engine.catalog import parse_board
     from leaderboards.sprt import SPRT, Verdict

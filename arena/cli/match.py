@@ -58,14 +58,14 @@ def match(
     import asyncio
     import secrets
 
-    from arena.config.tournament import BotEntry, RunSettings
+    from arena.config.settings import RunSettings, WorkerSettings
+    from arena.config.tournament import BotEntry
     from arena.devtools.single_match import ManualPlayer, play_match
     from arena.packages.resolve import open_resolver
     from arena.packages.version import BotVersion
     from arena.store.versions import resolve_version
     from arena.tournament.entrants import pack_entries
     from arena.worker.match_runner import open_runner
-    from arena.worker.messages import WorkerSettings
     from engine.catalog import parse_board
     from engine.chance import deal_from_seed
 

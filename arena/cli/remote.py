@@ -73,8 +73,8 @@ def replay(
 
 def _ask(found: pb.GetReplayResponse, terms: pb.Terms, seat: int, bot: str) -> None:
     from arena.config.hosting import HostingSettings
+    from arena.config.settings import WorkerSettings
     from arena.devtools.reproduce import reproduce_fault
-    from arena.worker.messages import WorkerSettings
     from engine.referee.clock import TimeControl
     from engine.replay import Replay
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arena.cli.console import format_command, info, pluralize
 from arena.cli.progress import ProgressBar
-from arena.config.tournament import RunSettings
+from arena.config.settings import RunSettings
 from arena.config.units import format_duration
 from arena.store.settings import SettingsMismatch
 from arena.store.writer import archive_folder

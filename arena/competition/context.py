@@ -10,8 +10,8 @@ from arena.competition.auth import AccessControl
 from arena.competition.ladder import Ladder
 from arena.competition.registry import Registry
 from arena.config.competition import Competition
+from arena.config.settings import WorkerSettings
 from arena.packages.archive import ArchiveStore
-from arena.worker.messages import WorkerSettings
 
 
 class PerTeamSemaphore:

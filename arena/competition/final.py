@@ -10,8 +10,9 @@ from arena.competition.auth import deadline_for, format_moment
 from arena.competition.registry import MetadataKey, Registry
 from arena.config.competition import Competition, read_competition
 from arena.config.layout import FINAL
+from arena.config.settings import RunSettings
 from arena.config.toml import MAX_BYTES, decode, parse_toml
-from arena.config.tournament import MAX_MATCHES, RunSettings, Tournament
+from arena.config.tournament import MAX_MATCHES, Tournament
 from arena.packages.version import BotVersion
 from arena.store.reader import read
 from arena.tournament.entrants import BoardPlan

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from arena.competition.registry import REMOTE, Registry
 from arena.config.address import Address
 from arena.config.competition import Competition, Tls
+from arena.config.settings import WorkerSettings
 from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
 from arena.report.faults import log_tail
 from arena.worker.match_runner import open_runner
-from arena.worker.messages import WorkerSettings
 from bots import builtin
 from engine.errors import ArenaError, BadInput, unknown_name_error
 

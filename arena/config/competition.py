@@ -8,10 +8,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, field_v
 
 from arena.config.address import Address
 from arena.config.hosting import HostingSettings
+from arena.config.limits import MAX_BOT_BYTES, MAX_BOT_FILES
+from arena.config.settings import Count, RunSettings
 from arena.config.toml import ConfigModel, read_toml
-from arena.config.tournament import MAX_BOTS, MAX_MATCHES, BotEntries, BotEntry, Count, RunSettings
+from arena.config.tournament import MAX_BOTS, MAX_MATCHES, BotEntries, BotEntry
 from arena.config.units import Duration, Size
-from arena.packages import archive
 from engine.catalog import parse_board
 from engine.errors import BadInput, unknown_name_error
 from engine.game import Board
@@ -56,9 +57,9 @@ class Tls(ConfigModel):
 class TeamLimits(ConfigModel):
     """What a team may ask of the service."""
 
-    upload_size: Annotated[Size, Field(le=archive.MAX_BYTES)] = 100 << 20
-    unpacked_size: Annotated[Size, Field(le=archive.MAX_BYTES)] = 512 << 20
-    files: Annotated[Count, Field(le=archive.MAX_FILES)] = 20_000
+    upload_size: Annotated[Size, Field(le=MAX_BOT_BYTES)] = 100 << 20
+    unpacked_size: Annotated[Size, Field(le=MAX_BOT_BYTES)] = 512 << 20
+    files: Annotated[Count, Field(le=MAX_BOT_FILES)] = 20_000
     upload_time: Annotated[Duration, Field(gt=0, le=86400)] = 600.0
     submissions_an_hour: Count = 10
     trials_an_hour: Count = 60

@@ -7,9 +7,8 @@ from pydantic import Field
 
 from arena.config.toml import ConfigModel
 from arena.config.units import Duration, Size
-from arena.hosting.process_spec import NO_LIMIT
-from arena.packages.manifest import Manifest
 
+NO_LIMIT = 1 << 50
 # With less, our own start of a bot would fail, and look like a failure of the machine.
 _MIN_MEMORY = 16 << 20
 
@@ -49,7 +48,8 @@ class HostingSettings(ConfigModel):
     def may_fetch(self) -> bool:
         return not self.sandbox if self.fetch is None else self.fetch
 
-    def memory_for(self, manifest: Manifest) -> int:
+    def memory_for(self, asked: int | None) -> int:
         """A bot may ask for less than the limit, and for more only without the sandbox."""
-        asked = manifest.memory or self.memory
-        return max(_MIN_MEMORY, min(asked, self.memory if self.sandbox else NO_LIMIT))
+        return max(
+            _MIN_MEMORY, min(asked or self.memory, self.memory if self.sandbox else NO_LIMIT)
+        )

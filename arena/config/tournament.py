@@ -1,37 +1,22 @@
 """The tournament file. Its keys are also the flags of `arena run`."""
 
-import os
 from enum import StrEnum
-from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from arena.config.hosting import HostingSettings
+from arena.config.settings import Count, RunSettings, Text
 from arena.config.toml import ConfigModel
-from arena.config.units import Duration, Size
-from arena.worker.messages import WORKER_MEMORY
-from engine.errors import BadInput
-from engine.game import format_option
-from engine.referee.clock import TimeControl
+from arena.config.units import Duration
 
 MAX_MATCHES = 1_000_000_000
 MAX_BOTS = 1000
-_DAY = 86400
 
 
 class ScheduleName(StrEnum):
     ROUND_ROBIN = "round-robin"
     GAUNTLET = "gauntlet"
     ADAPTIVE = "adaptive"
-
-
-def _as_text(value: Any) -> Any:
-    return format_option(value) if isinstance(value, int | float) else value  # type: ignore[arg-type]
-
-
-Text = Annotated[str, BeforeValidator(_as_text)]
-Count = Annotated[int, Field(strict=True, ge=1)]
 
 
 class BotEntry(ConfigModel):
@@ -46,55 +31,6 @@ BotEntries = tuple[
     Annotated[BotEntry, BeforeValidator(lambda bot: {"bot": bot} if isinstance(bot, str) else bot)],
     ...,
 ]
-
-
-class RunSettings(ConfigModel):
-    """Where and under which limits matches are played. A competition file has these keys too."""
-
-    share_cache: ClassVar[bool] = True
-    """False where the bots are strangers': then no build sees what another's left behind."""
-
-    out: Path = Path("results")
-    seed: Text | None = None
-    move_time: Annotated[Duration, Field(ge=0.001, le=_DAY)] = TimeControl.move_time
-    time_bank: Annotated[Duration, Field(ge=0, le=_DAY)] = TimeControl.time_bank
-    start_time: Annotated[Duration, Field(ge=0.1, le=_DAY)] = TimeControl.start_time
-    workers: Annotated[Count, Field(le=10_000)] | None = None
-    worker_memory: Size = WORKER_MEMORY
-    ray_address: str | None = None
-    hosting: HostingSettings = HostingSettings()
-
-    @property
-    def limits(self) -> TimeControl:
-        return TimeControl(self.move_time, self.time_bank, self.start_time)
-
-    def relative_to(self, base: Path) -> Self:
-        """With the paths that a file in the folder `base` gives made to work from anywhere."""
-
-        def place(path: Path) -> Path:
-            return (base / path.expanduser()).absolute()
-
-        hosting = self.hosting
-        paths = {
-            "python": hosting.python and place(hosting.python),
-            "read_only": tuple(map(place, hosting.read_only)),
-            "hidden": tuple(map(place, hosting.hidden)),
-        }
-        out = {"out": base / self.out.expanduser()} if "out" in self.model_fields_set else {}
-        return self.model_copy(update={**out, "hosting": hosting.model_copy(update=paths)})
-
-    def with_sandbox(self, sandbox: bool | None, fetch: bool | None = None) -> Self:
-        flags = {"sandbox": sandbox, "fetch": fetch}
-        given = {name: value for name, value in flags.items() if value is not None}
-        return self.model_copy(update={"hosting": self.hosting.model_copy(update=given)})
-
-    def check_workers(self) -> None:
-        most = max(4 * (os.cpu_count() or 1), 8)
-        if not self.ray_address and self.workers and self.workers > most:
-            raise BadInput(
-                f"{self.workers} workers would swamp this machine's {os.cpu_count()} cores. "
-                f"Ask for at most {most}, or join a cluster with --ray-address."
-            )
 
 
 class Tournament(RunSettings):

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from tabulate import tabulate
 
+from arena.config.settings import WorkerSettings
 from arena.config.units import format_duration, format_size
 from arena.devtools.check import CheckResult
 from arena.packages.version import BotVersion
 from arena.report.faults import describe_fault
-from arena.worker.messages import WorkerSettings
 
 _LOG_LINES = 60
 
@@ -35,7 +35,7 @@ def format_check(
     yield f"{name}, version {package.version}\n"
     yield tabulate(rows, ["board", "roles", "matches", "decisions", "slowest move", "faults"])
     slowest = max(each.slowest for each in check_result.boards)
-    memory = worker_settings.hosting.memory_for(package.manifest)
+    memory = worker_settings.hosting.memory_for(package.manifest.memory)
     differing = ", ".join(each.board.name for each in check_result.boards if not each.reproducible)
     faults = [fault_case for each in check_result.boards for fault_case in each.faults]
     reproducible = (

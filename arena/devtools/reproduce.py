@@ -1,10 +1,10 @@
 """Puts the decisions of a stored match to a bot again, so that its author can see it fail."""
 
+from arena.config.settings import WorkerSettings
 from arena.devtools.single_match import built_player
 from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
 from arena.worker.match_runner import open_runner
-from arena.worker.messages import WorkerSettings
 from engine.referee import probe
 from engine.replay import Replay
 

@@ -8,15 +8,10 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any
 
+from arena.config.settings import WorkerSettings
 from arena.packages.version import BotVersion
 from arena.worker.match_runner import MatchRunner, open_runner
-from arena.worker.messages import (
-    Batch,
-    BatchResult,
-    BotVersions,
-    QualificationFailure,
-    WorkerSettings,
-)
+from arena.worker.messages import Batch, BatchResult, BotVersions, QualificationFailure
 
 Files = Mapping[str, Sequence[Any]]
 """Object references to the pieces of each archive, by its hash."""

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from arena.config.settings import WorkerSettings
 from arena.dispatch.ray_actor import Files, WorkerActor
 from arena.dispatch.ray_init import joined_ray, private_ray
 from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
 from arena.release import fingerprint
-from arena.worker.messages import WorkerSettings
 from engine.catalog import find_game
 from engine.errors import ArenaError
 

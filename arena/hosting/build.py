@@ -12,14 +12,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from arena.config.hosting import HostingSettings
+from arena.config.hosting import NO_LIMIT, HostingSettings
 from arena.config.units import format_duration, format_size
 from arena.hosting import python, safe_fs
 from arena.hosting.build_dir import IncrementalBuildDir
 from arena.hosting.cache import Cache
 from arena.hosting.log import Log
 from arena.hosting.process import SUCCESS, LiveProcess
-from arena.hosting.process_spec import FILES, NO_LIMIT, PACKAGES, ProcessSpec, ResourceLimits
+from arena.hosting.process_spec import FILES, PACKAGES, ProcessSpec, ResourceLimits
 from arena.hosting.runner import Runner, check_room
 from arena.hosting.toolchains import Toolchains
 from arena.packages.archive import unpack

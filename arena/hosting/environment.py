@@ -4,7 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from arena.hosting.process_spec import NO_LIMIT, PACKAGES, Paths, ProcessSpec
+from arena.config.hosting import NO_LIMIT
+from arena.hosting.process_spec import PACKAGES, Paths, ProcessSpec
 from arena.hosting.toolchains import Toolchains
 
 _THREAD_COUNTS = (

@@ -90,7 +90,7 @@ class Host:
             built = await self.build(package, built.archive)
         settings = self._settings
         limits = ResourceLimits(
-            settings.memory_for(package.manifest), settings.processes, settings.disk
+            settings.memory_for(package.manifest.memory), settings.processes, settings.disk
         )
         variables = {f"ARENA_PARAM_{key.upper()}": value for key, value in package.params.items()}
         variables["ARENA_TOKEN"] = token

@@ -6,7 +6,6 @@ from pathlib import Path
 
 FILES = "bot"
 PACKAGES = "packages"
-NO_LIMIT = 1 << 50
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,13 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import IO
 
+from arena.config.limits import MAX_BOT_BYTES, MAX_BOT_FILES
 from arena.config.toml import parse_toml, read_toml
 from arena.config.units import format_size
 from arena.packages.files import bot_files
 from arena.packages.manifest import FILE_NAME, Manifest
 from arena.packages.version import BotVersion
 from engine.errors import BadInput
-
-MAX_FILES = 100_000
-MAX_BYTES = 2 << 30
 
 
 class ArchiveStore:
@@ -113,10 +111,11 @@ def _within_limits(files: Iterable[tuple[str, Path]], folder: Path) -> list[tupl
     for name, path in files:
         listed.append((name, path))
         size += path.stat().st_size
-        if len(listed) > MAX_FILES or size > MAX_BYTES:
+        if len(listed) > MAX_BOT_FILES or size > MAX_BOT_BYTES:
             raise BadInput(
-                f'The bot in "{folder}" is over the limit of {MAX_FILES:,} files or '
-                f"{format_size(MAX_BYTES)}. Add what it doesn't need to `ignore` in {FILE_NAME}."
+                f'The bot in "{folder}" is over the limit of {MAX_BOT_FILES:,} files or '
+                f"{format_size(MAX_BOT_BYTES)}. "
+                f"Add what it doesn't need to `ignore` in {FILE_NAME}."
             )
     return listed
 

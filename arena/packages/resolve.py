@@ -10,8 +10,9 @@ from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 
+from arena.config.limits import MAX_BOT_BYTES
 from arena.config.units import format_size
-from arena.packages.archive import MAX_BYTES, ArchiveStore
+from arena.packages.archive import ArchiveStore
 from arena.packages.manifest import FILE_NAME, check_name
 from arena.packages.version import BotVersion
 from bots import builtin
@@ -89,8 +90,8 @@ class BotResolver:
             return self._folder(path.parent)
         if path.suffix != ".py" or not path.is_file():
             raise BadInput(f'"{path}" is no bot. Give a .py file, or a folder with a {FILE_NAME}.')
-        if path.stat().st_size > MAX_BYTES:
-            raise BadInput(f'"{path}" is over the limit of {format_size(MAX_BYTES)} for a bot.')
+        if path.stat().st_size > MAX_BOT_BYTES:
+            raise BadInput(f'"{path}" is over the limit of {format_size(MAX_BOT_BYTES)} for a bot.')
         try:
             code = path.read_bytes()
         except OSError as error:

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-from arena.config.tournament import RunSettings
+from arena.config.settings import RunSettings, WorkerSettings
 from arena.config.units import format_size
 from arena.lineups import make_secret
 from arena.store.reader import ResultsReader
 from arena.store.records import BoardInfo
 from arena.store.writer import ResultsWriter
-from arena.worker.messages import WorkerSettings
 from engine.errors import BadInput
 from engine.game import Board
 from engine.referee.clock import TimeControl

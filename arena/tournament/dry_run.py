@@ -50,7 +50,7 @@ def describe_plan(
         yield f"--max-time stops it after {format_duration(config.max_time)}."
     # A worker stops adding processes once it is over its budget, but one match must always fit.
     match = max(
-        plan.board.seats * max(config.hosting.memory_for(bot.manifest) for bot in plan.bots)
+        plan.board.seats * max(config.hosting.memory_for(bot.manifest.memory) for bot in plan.bots)
         for plan in plans
     )
     memory = workers * (config.worker_memory + match)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from arena.config.tournament import RunSettings
+from arena.config.settings import RunSettings, WorkerSettings
 from arena.dispatch.dispatcher import Dispatcher, ProgressListener, RunStats
 from arena.dispatch.missing import count_missing
 from arena.dispatch.ray_init import check_address
@@ -17,7 +17,7 @@ from arena.packages.version import BotVersion
 from arena.store.records import Exclusion
 from arena.store.settings import save_or_check_settings
 from arena.store.writer import ResultsWriter, write
-from arena.worker.messages import QualificationFailure, WorkerSettings
+from arena.worker.messages import QualificationFailure
 from engine.game import Board
 
 _LOG_LINES = 12

@@ -9,17 +9,12 @@ from functools import cache, partial
 from pathlib import Path
 from types import MappingProxyType
 
+from arena.config.settings import WorkerSettings
 from arena.hosting.build import BuildFailed
 from arena.hosting.host import Host
 from arena.lineups import Deals
 from arena.packages.version import BotVersion
-from arena.worker.messages import (
-    Batch,
-    BatchResult,
-    BotVersions,
-    QualificationFailure,
-    WorkerSettings,
-)
+from arena.worker.messages import Batch, BatchResult, BotVersions, QualificationFailure
 from arena.worker.process_pool import PooledBot, ProcessPool
 from arena.worker.qualify import qualify
 from arena.worker.recorder import MatchKey, Recorder

@@ -1,28 +1,11 @@
 """What a worker is told to do, and what it reports."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from arena.config.hosting import HostingSettings
 from arena.lineups import Deals
 from arena.packages.version import BotVersion
 from arena.store.records import MatchRow, StoredFault
-from engine.referee.clock import TimeControl
-
-WORKER_MEMORY = 2 << 30
-
-
-@dataclass(frozen=True)
-class WorkerSettings:
-    """What is the same for every match of a tournament."""
-
-    secret: bytes = field(repr=False)
-    limits: TimeControl
-    hosting: HostingSettings
-    memory: int = WORKER_MEMORY
-    """What one worker's bot processes may take together."""
-    share_cache: bool = True
-    """False for strangers' bots: then no build sees what another's left behind."""
 
 
 @dataclass(frozen=True)

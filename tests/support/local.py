@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from arena.config.tournament import RunSettings
+from arena.config.settings import RunSettings
 from arena.lineups import Deals
 from arena.packages.resolve import open_resolver
 from arena.schedules.round_robin import round_robin

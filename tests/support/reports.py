@@ -7,7 +7,7 @@ from base64 import b64decode
 from html.parser import HTMLParser
 from itertools import combinations
 
-from arena.config.tournament import RunSettings
+from arena.config.settings import RunSettings
 from arena.lineups import Lineup
 from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion

@@ -81,7 +81,7 @@ def test_an_archive_cannot_write_outside_its_folder(tmp_path):
 
 def test_a_bot_past_the_size_limit_is_refused_before_it_is_read(resolver, bot):
     with (bot / "weights").open("wb") as file:
-        file.truncate(archive.MAX_BYTES + 1)
+        file.truncate(archive.MAX_BOT_BYTES + 1)
     with pytest.raises(BadInput, match="over the limit"):
         resolver.pack(str(bot))
 
