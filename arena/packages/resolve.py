@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from hashlib import blake2b
 from pathlib import Path
 
 from arena.config.limits import MAX_BOT_BYTES
@@ -74,9 +73,8 @@ class BotResolver:
         raise _not_found(bot, path)
 
     def _built_in(self, name: str) -> BotVersion:
-        code = b"".join(path.read_bytes() for path in builtin.source_files(name))
         manifest = _manifest(name, [*_RUN_BUILT_IN, name], _built_in_games()[name])
-        stamp = f"# {blake2b(code, digest_size=16).hexdigest()}\n".encode()
+        stamp = f"# {builtin.REVISIONS[name]}\n".encode()
         return self.archives.add_files({FILE_NAME: manifest + stamp})
 
     def _folder(self, folder: Path) -> BotVersion:

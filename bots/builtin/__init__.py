@@ -7,7 +7,6 @@ its name, and in `BOTS` the bots written for that game, weakest first.
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
 
 from bots.sdk.bot import Bot
 
@@ -16,6 +15,14 @@ PARAMETERS = {"search": ("budget",)}
 """Each takes a whole number."""
 SLOW = frozenset({"search"})
 """Built-ins that play only when they are asked for by name."""
+REVISIONS = {
+    "random": "7aee06884c13f79be419771826f85999",
+    "search": "8c8ffccf868346a1137291ec28856762",
+    "greedy": "f359ecda4b3e2a17884151768201aebf",
+    "expert": "f359ecda4b3e2a17884151768201aebf",
+}
+"""A built-in's version follows from its revision. Change one only when the bot plays differently,
+because a results folder plays all the matches of a new version again."""
 
 
 @cache
@@ -35,9 +42,3 @@ def find(name: str, game: str) -> type[Bot]:
         bot: type[Bot] = getattr(import_module(f"bots.builtin.{name}"), FOR_EVERY_GAME[name])
         return bot
     return _written_for(game)[name]
-
-
-def source_files(name: str) -> list[Path]:
-    """The code of a built-in, from which its version follows."""
-    pattern = f"{name}.py" if name in FOR_EVERY_GAME else "games/**/*.py"
-    return sorted(Path(__file__).parent.glob(pattern))
