@@ -1,5 +1,8 @@
+import importlib.abc
+import importlib.machinery
 import os
 import signal
+import sys
 
 import pytest
 
@@ -11,6 +14,23 @@ os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 # A shell's background job ignores Ctrl-C, and so would every process that the tests start.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+class _RefuseRay(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    """Fails a test that imports Ray into pytest's process. Ray can still be found.
+
+    Ray reads its settings once, when it is imported, so one import would decide for every later
+    test whether Ray stays on loopback.
+    """
+
+    def find_spec(self, name, path, target=None):
+        return importlib.machinery.ModuleSpec(name, self) if name == "ray" else None
+
+    def exec_module(self, module):
+        pytest.fail("Ray must run in a process of its own. Use arena(..., process=True).")
+
+
+sys.meta_path.insert(0, _RefuseRay())
 
 
 @pytest.fixture(scope="session", autouse=True)
