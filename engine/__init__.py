@@ -6,6 +6,19 @@ Every other module of this package is private, and may change in any release.
 
 from engine.chance import Chance
 from engine.game import Board, Game, Narrator, Option
+from engine.scoring import Measure, Scoring
 from engine.state import Outcome, Question, Seen, State
 
-__all__ = ["Board", "Chance", "Game", "Narrator", "Option", "Outcome", "Question", "Seen", "State"]
+__all__ = [
+    "Board",
+    "Chance",
+    "Game",
+    "Measure",
+    "Narrator",
+    "Option",
+    "Outcome",
+    "Question",
+    "Scoring",
+    "Seen",
+    "State",
+]

@@ -85,6 +85,7 @@ class SeatMessages:
             ranks=outcome.ranks,
             side=outcome.sides[self.seat],
             fault=fault,
+            scores=outcome.scores,
         )
 
 

@@ -37,7 +37,8 @@ class Outcome:
     ranks: Sequence[int]
     """1 is best, and the seats of one side share a rank."""
     turns: int
-    scores: Sequence[int] | None = None
+    scores: Sequence[float] | None = None
+    """More is better, and fractions are allowed. `Game.scoring` says whether they rank bots."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,7 +41,7 @@ def describe_outcome(outcome: Outcome) -> str:
     if len(set(outcome.ranks)) > 2:
         verdict += f" Ranks by seat: {', '.join(map(str, outcome.ranks))}."
     if outcome.scores is not None:
-        verdict += f" Scores by seat: {', '.join(map(str, outcome.scores))}."
+        verdict += f" Scores by seat: {', '.join(f'{score:.10g}' for score in outcome.scores)}."
     return verdict
 
 

@@ -183,6 +183,16 @@ class Result:
         return list(self._end.ranks)
 
     @property
+    def score(self) -> float | None:
+        """This seat's score, or None if the game keeps no score. More is better."""
+        return self._end.scores[self.seat.number] if self._end.scores else None
+
+    @property
+    def scores(self) -> Sequence[float]:
+        """The score of each seat. It is empty if the game keeps no score."""
+        return list(self._end.scores)
+
+    @property
     def side(self) -> str:
         """The side that this seat ended on."""
         return self._end.side

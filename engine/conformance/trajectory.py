@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
+from math import isfinite
 from typing import Any
 
 from engine.chance import Chance, deal_from_seed
@@ -140,6 +141,7 @@ def _check_outcome(board: Board, outcome: Outcome) -> None:
     lists = [sides, ranks, ranks if outcome.scores is None else outcome.scores]
     holds(all(len(each) == board.seats for each in lists), "needs an entry for each seat")
     holds(min(ranks) == 1 and max(ranks) <= board.seats, "must rank from 1 down")
+    holds(all(map(isfinite, outcome.scores or ())), "has a score that is not a finite number")
     holds(outcome.turns >= 0, "counts fewer than no turns")
     holds(len(set(zip(sides, ranks, strict=True))) == len(set(sides)), "gives a side two ranks")
     for slot in board.slots:

@@ -327,6 +327,7 @@ class MatchEnd(_message.Message):
     RANKS_FIELD_NUMBER: _builtins.int
     SIDE_FIELD_NUMBER: _builtins.int
     FAULT_FIELD_NUMBER: _builtins.int
+    SCORES_FIELD_NUMBER: _builtins.int
     match: _builtins.int
     """The MatchStart's match."""
     rank: _builtins.int
@@ -343,6 +344,10 @@ class MatchEnd(_message.Message):
     def ranks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The rank of each seat, yours included."""
 
+    @_builtins.property
+    def scores(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """The score of each seat, yours included. More is better. Empty if the game keeps no score."""
+
     def __init__(
         self,
         *,
@@ -352,10 +357,11 @@ class MatchEnd(_message.Message):
         ranks: _abc.Iterable[_builtins.int] | None = ...,
         side: _builtins.str = ...,
         fault: _builtins.str = ...,
+        scores: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "fault", b"fault", "match", b"match", "rank", b"rank", "ranks", b"ranks", "side", b"side"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "fault", b"fault", "match", b"match", "rank", b"rank", "ranks", b"ranks", "scores", b"scores", "side", b"side"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

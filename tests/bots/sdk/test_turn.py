@@ -97,3 +97,9 @@ def test_a_result_has_the_ranks_and_the_last_events(seat):
     result = Result(seat, MatchEnd(rank=2, ranks=[1, 2], side="second", events=encoded(cards(4))))
     assert (result.rank, result.ranks, result.side, result.fault) == (2, [1, 2], "second", "")
     assert result.events == cards(4)
+
+
+def test_a_result_has_the_score_of_its_own_seat_if_the_game_keeps_scores(seat):
+    result = Result(seat, MatchEnd(scores=[-0.5, 1.25]))
+    assert (result.score, result.scores) == ([-0.5, 1.25][seat.number], [-0.5, 1.25])
+    assert Result(seat, MatchEnd()).score is None
