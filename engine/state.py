@@ -6,6 +6,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
+from inspect import getattr_static
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from google.protobuf.message import Message
@@ -101,9 +102,12 @@ class State(ABC, Generic[Move]):
         """The move as one of the game's Actions."""
 
     @classmethod
-    @abstractmethod
     def imagine(cls, seen: Seen, chance: Chance) -> Self:
-        """A state that agrees with all that was `seen`, its hidden parts drawn from `chance`."""
+        """A state that agrees with all that was `seen`, its hidden parts drawn from `chance`.
+
+        It is optional. A game without it has no `search` bot and no `bots.simulate.imagine`.
+        """
+        raise NotImplementedError(f"{cls.__name__} does not define imagine()")
 
     def disguise(self, seat: int, chance: Chance) -> Self:
         """A clone in which all that the seat may not know is drawn afresh from `chance`.
@@ -116,3 +120,8 @@ class State(ABC, Generic[Move]):
     def clone(self) -> Self:
         """A copy that shares nothing that can change."""
         return copy.deepcopy(self, {id(self.board): self.board, id(self.log): self.log.copy()})
+
+
+def can_imagine(rules: type[State[Any]]) -> bool:
+    """Whether the rules define the optional method `imagine`."""
+    return getattr_static(rules, "imagine") is not getattr_static(State, "imagine")

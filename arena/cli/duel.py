@@ -75,8 +75,8 @@ def duel(
     with open_resolver(partial(resolve_version, folder)) as resolver, suggest_new_folder(folder):
         pair = _pair(resolver, new, old, param or [])
         for bot in pair:
-            if not bot.plays(playing.game.id):
-                raise BadInput(f"{bot.name} doesn't play {playing.game.id}.")
+            if reason := bot.unfit(playing.game.id):
+                raise BadInput(reason)
         check_folder(folder)
         validate_settings(settings)
         with sitting(settings, [playing], "duel", fresh=fresh, max_time=None) as (

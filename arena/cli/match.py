@@ -79,9 +79,8 @@ def match(
         packed = pack_entries(resolver, [BotEntry(bot=bot) for bot in given], None)
         packages = dict(zip(given, resolver.with_params(packed, param or []), strict=True))
         for package in packages.values():
-            if not package.plays(playing.game.id):
-                plays = ", ".join(package.manifest.games)
-                raise BadInput(f"{package.name} doesn't play {playing.game.id}, only: {plays}.")
+            if reason := package.unfit(playing.game.id):
+                raise BadInput(reason)
         seated = [packages[bot] if bot in packages else ManualPlayer(bot) for bot in by_seat]
 
         async def play() -> "LiveMatch":

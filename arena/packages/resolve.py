@@ -13,15 +13,13 @@ from arena.config.limits import MAX_BOT_BYTES
 from arena.config.units import format_size
 from arena.packages.archive import ArchiveStore
 from arena.packages.manifest import FILE_NAME, check_name
-from arena.packages.version import BotVersion
+from arena.packages.version import RUN_BUILT_IN, BotVersion
 from bots import builtin
 from engine.catalog import game_ids
 from engine.errors import BadInput, unknown_name_error
 
 FindArchived = Callable[[str, str, BotVersion | None], tuple[BotVersion, ArchiveStore]]
 """Finds a version that has played, given its name, "previous" or a hash, and the bot as it is."""
-
-_RUN_BUILT_IN = ["-m", "bots.builtin"]
 
 
 class BotResolver:
@@ -73,7 +71,7 @@ class BotResolver:
         raise _not_found(bot, path)
 
     def _built_in(self, name: str) -> BotVersion:
-        manifest = _manifest(name, [*_RUN_BUILT_IN, name], _built_in_games()[name])
+        manifest = _manifest(name, [*RUN_BUILT_IN, name], _built_in_games()[name])
         stamp = f"# {builtin.REVISIONS[name]}\n".encode()
         return self.archives.add_files({FILE_NAME: manifest + stamp})
 
@@ -118,10 +116,9 @@ def parse_params(settings: Sequence[str], names: Sequence[str]) -> dict[str, dic
 
 
 def set_params(package: BotVersion, params: Mapping[str, str]) -> BotVersion:
-    *command, name = package.manifest.run
     for key, value in params.items():
-        known = builtin.PARAMETERS.get(name, ())
-        if command[-2:] == _RUN_BUILT_IN:
+        if name := package.built_in:
+            known = builtin.PARAMETERS.get(name, ())
             if key.lower() not in known:
                 raise unknown_name_error(f"parameter of {name} called", key, known)
             if not re.fullmatch("[0-9]{1,12}", value):
@@ -140,9 +137,8 @@ def _built_in_games() -> dict[str, list[str]]:
     """Each built-in, with the games that it plays. An empty list means all."""
     games: dict[str, list[str]] = {name: [] for name in builtin.FOR_EVERY_GAME}
     for game in game_ids(outside=False):
-        for name in builtin.names(game):
-            if name not in builtin.FOR_EVERY_GAME:
-                games.setdefault(name, []).append(game)
+        for name in builtin.written_for(game):
+            games.setdefault(name, []).append(game)
     return games
 
 

@@ -7,6 +7,10 @@ from functools import cached_property
 from hashlib import blake2b
 
 from arena.packages.manifest import Manifest
+from bots import builtin
+
+RUN_BUILT_IN = ["-m", "bots.builtin"]
+"""Python's arguments that start a built-in bot. The bot's name follows them."""
 
 
 @dataclass(frozen=True)
@@ -31,5 +35,19 @@ class BotVersion:
         """NAME@VERSION, by which commands know it."""
         return f"{self.name}@{self.version}"
 
+    @cached_property
+    def built_in(self) -> str:
+        """The name of the built-in bot that this runs, or the empty string."""
+        *command, name = self.manifest.run
+        return name if command[-2:] == RUN_BUILT_IN else ""
+
     def plays(self, game_id: str) -> bool:
-        return not self.manifest.games or game_id in self.manifest.games
+        return self.unfit(game_id) is None
+
+    def unfit(self, game_id: str) -> str | None:
+        """A sentence that says why the bot does not play a game, or None if it does."""
+        if (games := self.manifest.games) and game_id not in games:
+            return f"{self.name} doesn't play {game_id}, only: {', '.join(games)}."
+        if reason := builtin.unfit(self.built_in, game_id):
+            return f"{self.name} doesn't play {game_id}: {reason}."
+        return None

@@ -124,6 +124,8 @@ def _check_games(bot: BotVersion, boards: Sequence[Board], warn: Callable[[str],
             raise BadInput(
                 f"{bot.name}: games: {unknown_name_error('game', missing[0], game_ids())}"
             )
+        if not bot.manifest.games:
+            raise BadInput(bot.unfit(boards[0].game.id))
         plays = ", ".join(bot.manifest.games)
         raise BadInput(f"{bot.name} plays none of these boards. Its games are: {plays}.")
     for game in missing:

@@ -1,7 +1,7 @@
 """The bots that come with the arena.
 
-`random` and `search` play every game. Each module of `bots.builtin.games` has the id of a game for
-its name, and in `BOTS` the bots written for that game, weakest first.
+`random` plays every game, and `search` plays every game that defines `State.imagine`. Each module
+of `bots.builtin.games` is named after a game. Its `BOTS` lists that game's bots, weakest first.
 """
 
 from functools import cache
@@ -26,14 +26,28 @@ because a results folder plays all the matches of a new version again."""
 
 
 @cache
-def _written_for(game: str) -> dict[str, type[Bot]]:
+def written_for(game: str) -> dict[str, type[Bot]]:
+    """The bots that were written for this game alone, by name."""
     module = f"bots.builtin.games.{game}"
     return import_module(module).BOTS if game.isidentifier() and find_spec(module) else {}
 
 
 def names(game: str) -> list[str]:
     """The built-in bots that play a game."""
-    return ["random", *_written_for(game), "search"]
+    return [name for name in ("random", *written_for(game), "search") if not unfit(name, game)]
+
+
+def unfit(name: str, game: str) -> str | None:
+    """Why `search` can't play a game. None if it can, and for every other name."""
+    if name != "search":
+        return None
+    # Imported here, so that the other built-in bots start without the engine.
+    from engine.catalog import find_game
+    from engine.state import can_imagine
+
+    if can_imagine(find_game(game).state):
+        return None
+    return "it needs State.imagine() to look ahead, and this game does not define it"
 
 
 @cache
@@ -41,4 +55,4 @@ def find(name: str, game: str) -> type[Bot]:
     if name in FOR_EVERY_GAME:
         bot: type[Bot] = getattr(import_module(f"bots.builtin.{name}"), FOR_EVERY_GAME[name])
         return bot
-    return _written_for(game)[name]
+    return written_for(game)[name]

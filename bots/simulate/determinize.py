@@ -5,6 +5,8 @@ from typing import Any
 from bots.sdk.turn import Turn
 from engine import Chance, Seen, State
 from engine.catalog import parse_board
+from engine.errors import BadInput
+from engine.state import can_imagine
 
 
 class Determinizer:
@@ -13,6 +15,11 @@ class Determinizer:
     def __init__(self, turn: Turn) -> None:
         seat = turn.seat
         self.board = parse_board(seat.board)
+        if not can_imagine(self.board.game.state):
+            raise BadInput(
+                f"imagine() does not work in {seat.game}, because the game does not define "
+                "State.imagine(). Simulation and play() work without it."
+            )
         # From the bytes, since the SDK may have made classes of its own from the referee's schema,
         # and since a bot may have changed the messages that it was given.
         decode = self.board.game.decode

@@ -39,6 +39,8 @@ def play(board: str, bots: Sequence[type[Bot] | str], seed: str | int | None = N
 
 def _class_of(bot: object, game: str) -> type[Bot]:
     if isinstance(bot, str):
+        if reason := builtin.unfit(bot, game):
+            raise BadInput(f"{bot} doesn't play {game}: {reason}.")
         if bot not in builtin.names(game):
             raise unknown_name_error(f"built-in {game} bot", bot, builtin.names(game))
         return builtin.find(bot, game)

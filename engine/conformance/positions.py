@@ -23,7 +23,7 @@ from engine.conformance.trajectory import (
 from engine.conformance.violation import Rule, at, blame, require, require_type
 from engine.game import Game
 from engine.match import has_choice
-from engine.state import Question, Seen, State
+from engine.state import Question, Seen, State, can_imagine
 
 _TIMES_EACH_KIND = 2
 """How often a step is examined because its kind is new. Rare rules are where the bugs are."""
@@ -97,6 +97,7 @@ class PositionChecker:
                 _try(state, step, place, _answer_with(move, question, step.answers[place]))
             if has_choice(question):
                 self._other_answer(state, step, place, after)
+            if has_choice(question) and can_imagine(type(state)):
                 self._imagine(state, question.seat, None if in_full else _STEPS_AHEAD)
 
     def _disguise(self, state: State[Any], seat: int, step: Step, after: leaks.Branch) -> None:

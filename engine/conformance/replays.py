@@ -15,7 +15,7 @@ from engine.replay import Replay, pack, unpack
 _FINGERPRINT = """
 import sys
 from engine.catalog import parse_board
-from engine.conformance.record import fingerprint
+from engine.conformance.trajectory import fingerprint
 for name in sys.argv[1:]:
     print(fingerprint(parse_board(name), 2))
 """

@@ -20,7 +20,7 @@ def ends_with(outcome):
 
 
 MISTAKES = {
-    "Draft must define imagine()": draft(imagine=State.__dict__["imagine"]),
+    "Draft must define view()": draft(view=State.view),
     "What imagine() returns must be of type State, not None": draft(imagine=classmethod(nothing)),
     "What clone() returns": draft(clone=nothing),
     "What disguise() returns": draft(disguise=nothing),
