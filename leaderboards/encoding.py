@@ -19,7 +19,12 @@ def decode_text(data: bytes) -> str:
         language_threshold=math.inf,
         preemptive_behaviour=False,
     )
-    texts = [match for match in matches if "\0" not in str(match)[:4096]]
+    texts = [
+        text
+        for match in matches
+        for text in (match, *match.submatch)
+        if "\0" not in str(text)[:4096]
+    ]
     if not texts:
         raise UnicodeError("the data is not text")
-    return str(min(texts, key=lambda match: _PREFERRED.get(match.encoding, 0)))
+    return str(min(texts, key=lambda text: _PREFERRED.get(text.encoding, 0)))
