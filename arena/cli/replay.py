@@ -77,10 +77,10 @@ def replay(
 
 
 def _write_page(store: "ResultsReader", stored: "StoredMatch", file: Path) -> None:
-    from arena.report.replay_page import is_rated, replay_page
+    from arena.report.replay_page import replay_page
     from leaderboards.site.pages import lone_replay
 
-    if not is_rated(store, stored):
+    if not store.is_rated(stored):
         raise BadInput(
             "The rest of this match's group is still to be played, and a page would give its deal "
             "away. Finish the run first, or leave out --html to read the match here."

@@ -1,23 +1,13 @@
 """The commands `arena leaderboard` and `arena export`."""
 
-import csv
-import json
 import sys
-from collections.abc import Iterator
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from arena.cli import options, rating_options
-from arena.cli.console import info
-from leaderboards.escape import csv_cell
 from leaderboards.formats import OutputFormat
-
-if TYPE_CHECKING:
-    from arena.store.reader import ResultsReader
-
-_COLUMNS = "match group board seat bot version role team rank score turns fault".split()  # noqa: SIM905
 
 
 class ExportFormat(StrEnum):
@@ -62,42 +52,9 @@ def export(
 
     Example: arena export results > results.csv
     """
+    from arena.report.export import write_csv, write_json_lines
     from arena.store.reader import read
 
+    write = write_json_lines if format is ExportFormat.JSONL else write_csv
     with read(folder) as store:
-        rows = _rows(store, store.board_named(game) if game else None)
-        if format is ExportFormat.JSONL:
-            for row in rows:
-                print(json.dumps(dict(zip(_COLUMNS, row, strict=True))))
-            return
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(_COLUMNS)
-        cells = _Cells()
-        for match, group, *rest in rows:
-            writer.writerow([match, group, *map(cells.__getitem__, rest)])
-
-
-class _Cells(dict[Any, Any]):
-    """Values made safe for a spreadsheet. Few are distinct, so each is looked at once."""
-
-    def __missing__(self, value: Any) -> Any:
-        self[value] = csv_cell(value) if isinstance(value, str) else value
-        return self[value]
-
-
-def _rows(store: "ResultsReader", board: str | None) -> Iterator[tuple[Any, ...]]:
-    from arena.store.records import describe_unrated
-
-    unrated = 0
-    for lineup in store.lineups(board):
-        for group in store.groups(lineup):
-            if len(group) < lineup.rotations:
-                unrated += len(group)
-                continue
-            for match in group:
-                where = str(match.id), match.id.group, lineup.board
-                for number, seat in enumerate(match.seats):
-                    who = number, seat.bot, seat.version, seat.role, seat.side
-                    yield *where, *who, seat.rank, seat.score, match.turns, seat.fault
-    if unrated:
-        info(describe_unrated(unrated))
+        write(store, store.board_named(game) if game else None, sys.stdout)

@@ -102,11 +102,9 @@ def get_replay(store: ResultsReader, request: pb.GetReplayRequest) -> pb.GetRepl
         ) from None
     try:
         match = store.match(id)
-        (group,) = store.groups(match.lineup, range(id.counter, id.counter + 1))
     except BadInput:
-        group = []
-    # Until then the deal is still to be played by others.
-    if not group or len(group) < match.lineup.rotations:
+        match = None
+    if match is None or not store.is_rated(match):
         raise BadInput(
             f"The ladder has no match {id}, or the rest of its group is still to be played. "
             "The final's matches are in the folder that the organiser publishes."

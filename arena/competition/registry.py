@@ -11,25 +11,25 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from hashlib import sha256
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from arena.config.layout import REGISTRY
 from arena.packages.manifest import Manifest, check_name
 from arena.packages.version import BotVersion
-from arena.store.database import translate_errors
+from arena.store.database import open_for_reading, open_for_writing, translate_errors
+from arena.store.migrations import COMPETITION
 from arena.store.writer import check_folder
 from bots import builtin
 from engine.catalog import game_ids
 from engine.errors import BadInput, unknown_name_error
 
-SCHEMA_VERSION = 1
 MAX_TEAMS = 1000
 REMOTE = " (remote)"
 """Follows a team's name to make that of its remote bot."""
 _MAX_NAME = 48
 _HOUR = 3600
+_SELECT_TEAMS = "SELECT name, token, extra_time, disqualified FROM teams"
 
 
 class SubmissionState(StrEnum):
@@ -75,67 +75,73 @@ def _hashed(token: str) -> str:
 
 
 class Registry:
-    """Each method is one transaction, which is on the disk when it returns."""
+    """Each method is one transaction, which is on the disk when it returns.
+
+    Without `create`, the file is not changed or upgraded until something is written to it.
+    """
 
     def __init__(self, folder: Path, *, create: bool = False) -> None:
         self.folder = folder
         self._path = folder.absolute() / REGISTRY
         self._local = threading.local()
+        self._has_written = False
         if create:
             check_folder(folder)
             folder.mkdir(parents=True, exist_ok=True)
+            self._writer()
         elif not self._path.is_file():
-            raise BadInput(
-                f'There is no competition in "{folder}". Name its folder with --out, '
-                f"or begin one with: arena team add NAME --out {shlex.quote(str(folder))}"
-            )
-        with self._writing() as sql:
-            (version,) = sql.execute("PRAGMA user_version").fetchone()
-            if version > SCHEMA_VERSION:
-                raise BadInput(
-                    f'"{self._path}" has format {version}, and this release reads up to '
-                    f"{SCHEMA_VERSION}. Upgrade cops-arena to open it."
-                )
-            if not version:
-                # executescript would end the transaction, and let a second process in.
-                schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
-                for statement in schema.split(";\n"):
-                    sql.execute(statement)
-                sql.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+            raise self._no_competition()
+        else:
+            self._select("SELECT 1")  # Refuse a damaged or newer file at once.
 
-    @property
-    def _sql(self) -> sqlite3.Connection:
+    def _no_competition(self) -> BadInput:
+        return BadInput(
+            f'There is no competition in "{self.folder}". Name its folder with --out, '
+            f"or start one with: arena team add NAME --out {shlex.quote(str(self.folder))}"
+        )
+
+    def _writer(self) -> sqlite3.Connection:
+        """Returns this thread's connection."""
         sql: sqlite3.Connection | None = getattr(self._local, "sql", None)
         if sql is None:
-            sql = self._local.sql = sqlite3.connect(self._path, timeout=30, isolation_level=None)
-            sql.execute("PRAGMA journal_mode = WAL")
-            sql.execute("PRAGMA synchronous = FULL")
+            with translate_errors(self._path):
+                sql = self._local.sql = open_for_writing(self._path, COMPETITION)
+            self._has_written = True
         return sql
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
-        with translate_errors(self._path), self._sql as sql:
+        with translate_errors(self._path), self._writer() as sql:
             sql.execute("BEGIN IMMEDIATE")
             yield sql
 
+    def _select(self, query: str, *values: object) -> list[Any]:
+        with translate_errors(self._path):
+            if self._has_written:
+                return self._writer().execute(query, values).fetchall()
+            with open_for_reading(self._path, COMPETITION) as snapshot:
+                if snapshot is None:
+                    raise self._no_competition()
+                return snapshot.execute(query, values).fetchall()
+
     def revision(self) -> int:
         """Changes whenever another thread or process has written."""
-        return int(self._sql.execute("PRAGMA data_version").fetchone()[0])
+        return int(self._writer().execute("PRAGMA data_version").fetchone()[0])
 
     def note(self, name: MetadataKey) -> Any:
-        row = self._sql.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
-        return row and json.loads(row[0])
+        rows = self._select("SELECT value FROM notes WHERE name = ?", name)
+        return json.loads(rows[0][0]) if rows else None
 
     def set_metadata(self, name: MetadataKey, value: Any) -> None:
         with self._writing() as sql:
-            sql.execute("REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(value)])
+            sql.execute("REPLACE INTO notes (name, value) VALUES (?, ?)", [name, json.dumps(value)])
 
     def teams(self) -> list[Team]:
-        return [Team(*row) for row in self._sql.execute("SELECT * FROM teams ORDER BY name")]
+        return [Team(*row) for row in self._select(f"{_SELECT_TEAMS} ORDER BY name")]
 
     def team_with(self, token: str) -> Team | None:
-        row = self._sql.execute("SELECT * FROM teams WHERE token = ?", [_hashed(token)]).fetchone()
-        return Team(*row) if row else None
+        rows = self._select(f"{_SELECT_TEAMS} WHERE token = ?", _hashed(token))
+        return Team(*rows[0]) if rows else None
 
     def add_teams(self, names: Sequence[str]) -> dict[str, str]:
         """Adds all or none, and returns their tokens, which can't be had again."""
@@ -189,7 +195,7 @@ class Registry:
             times: list[float] = [at for (at,) in sql.execute(query, [team, kind])]
             if len(times) >= most:
                 return times[-most] + _HOUR - now
-            sql.execute("INSERT INTO attempts VALUES (?, ?, ?)", [team, kind, now])
+            sql.execute("INSERT INTO attempts (team, kind, at) VALUES (?, ?, ?)", [team, kind, now])
         return 0.0
 
     def reserve_deals(self, count: int) -> range:
@@ -205,7 +211,11 @@ class Registry:
             (number,) = sql.execute(query, [package.name]).fetchone()
             what = package.files, package.manifest.as_json(), SubmissionState.PENDING
             row = package.name, number, received, upload, *what
-            sql.execute("INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?, ?, '', '')", row)
+            sql.execute(
+                "INSERT INTO submissions (team, number, received, upload, files, manifest, state)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                row,
+            )
         return Submission(number, received, upload, package, SubmissionState.PENDING)
 
     def settle(self, submission: Submission) -> None:
@@ -241,7 +251,8 @@ class Registry:
 
     def _submissions(self, where: str, *values: object) -> list[Submission]:
         found = []
-        for row in self._sql.execute(f"SELECT * FROM submissions WHERE {where}", values):
+        columns = "team, number, received, upload, files, manifest, state, report, build_log"
+        for row in self._select(f"SELECT {columns} FROM submissions WHERE {where}", *values):
             team, number, received, upload, archive, manifest, state, *words = row
             package = BotVersion(team, Manifest.model_validate_json(manifest), archive)
             found.append(

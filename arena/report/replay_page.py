@@ -11,12 +11,6 @@ from engine.replay import BrokenReplay
 from leaderboards.site.content import Renderer, ReplayPage
 
 
-def is_rated(store: ResultsReader, stored: StoredMatch) -> bool:
-    """Until its group is whole, a match would give away a deal that is still to be played."""
-    (group,) = store.groups(stored.lineup, range(stored.id.counter, stored.id.counter + 1))
-    return len(group) == stored.lineup.rotations
-
-
 def replay_page(
     store: ResultsReader, stored: StoredMatch, *, or_broken: bool = False
 ) -> ReplayPage:

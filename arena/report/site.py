@@ -8,7 +8,7 @@ from threading import Lock
 from arena.lineups import MatchId
 from arena.report.boards import report_board
 from arena.report.final_standings import read_standings
-from arena.report.replay_page import is_rated, renderer_of, replay_page
+from arena.report.replay_page import renderer_of, replay_page
 from arena.report.run_settings import describe_run_settings
 from arena.report.site_writer import check_site_folder, replace_site
 from arena.store.reader import ResultsReader
@@ -64,7 +64,7 @@ class Site:
     def _replay(self, id: str) -> bytes | None:
         try:
             stored = self._store.match(MatchId.parse(id))
-            if id != str(stored.id) or not is_rated(self._store, stored):
+            if id != str(stored.id) or not self._store.is_rated(stored):
                 return None
             screening = replay_page(self._store, stored, or_broken=True)
         except (BadInput, ArenaError):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from arena.lineups import Lineup, MatchId, Quota
 from arena.store.reader import ResultsReader
-from arena.store.records import SEAT_FIELDS, BoardInfo, describe_unrated
+from arena.store.records import SEAT_FIELDS, BoardInfo, describe_unrated, is_complete
 from leaderboards.rate import Leaderboard, rate
 from leaderboards.results import RatedBot, Results
 
@@ -115,7 +115,7 @@ def _whole_groups(
     places = np.fromstring(found or "", np.int64, sep=",")
     order = places.argsort()
     counters, sizes = np.unique(places[order] // lineup.rotations, return_counts=True)
-    is_whole = sizes == lineup.rotations
+    is_whole = is_complete(lineup, sizes)
     rows = np.frombuffer(packed or b"", np.uint8).reshape(-1, seats * _SEAT.itemsize)
     return counters[is_whole], rows[order[is_whole.repeat(sizes)]], len(places)
 

@@ -1,16 +1,24 @@
-"""Opens a results database, and turns SQLite's errors into sentences."""
+"""Opens SQLite files for writing or reading, and turns SQLite's errors into clear messages."""
 
+import logging
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.resources import files
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
+from arena.store.migrations import Schema
 from engine.errors import ArenaError, BadInput
 
-SCHEMA_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"cops")
 _BUSY_SECONDS = 30
+_CHECKPOINT_SECONDS = 5.0
+_VFS_WITHOUT_LOCKS = "win32-none" if os.name == "nt" else "unix-none"
+
+logger = logging.getLogger(__name__)
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
 
 
 @contextmanager
@@ -19,67 +27,114 @@ def translate_errors(path: Path) -> Iterator[None]:
         yield
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "")
-        if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+        if is_damage(error):
             raise BadInput(
-                f'"{path}" is damaged, or is no results database ({error}). Restore it from a copy.'
+                f'"{path}" is damaged, or is not a database ({error}). Restore it from a copy.'
             ) from None
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")):
             raise ArenaError(
                 f'Cannot use "{path}": {error}. What is stored is safe. '
                 "Check the disk's space and permissions, and run the same command again."
             ) from None
+        if name.startswith(("SQLITE_BUSY", "SQLITE_PROTOCOL")):
+            raise ArenaError(
+                f'Another program has locked "{path}". Close that program and try again. '
+                "The folder must be on a local disk, because network folders are not supported."
+            ) from None
         raise
 
 
-def open_for_writing(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
-    is_new = _is_empty(connection, path)
-    connection.execute("PRAGMA page_size = 16384")
-    # With a write-ahead log, readers never wait for the writer, and a crash loses no commit
-    # unless the machine itself goes down. Then the matches that were lost are played again.
-    connection.execute("PRAGMA journal_mode = WAL")
-    connection.execute("PRAGMA synchronous = NORMAL")
-    if is_new:
-        connection.executescript(
-            f"BEGIN; {files(__package__).joinpath('schema.sql').read_text('utf-8')}"
-            f"PRAGMA application_id = {_APPLICATION_ID};"
-            f"PRAGMA user_version = {SCHEMA_VERSION}; COMMIT;"
-        )
+def open_for_writing(path: Path, schema: Schema) -> sqlite3.Connection:
+    """Opens a database, and first creates it or upgrades it to the current format."""
+    with ExitStack() as on_error:
+        connection = on_error.enter_context(closing(_connect(path, "mode=rwc")))
+        version = schema.version_of(connection, path)
+        connection.execute("PRAGMA page_size = 16384")
+        # With a write-ahead log, readers and the writer never wait for each other.
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = FULL")
+        if version < schema.version:
+            schema.upgrade(connection, path)
+            if version:
+                logger.info('Upgraded "%s" from format %d to %d.', path, version, schema.version)
+        on_error.pop_all()
     return connection
 
 
-def open_for_reading(path: Path) -> sqlite3.Connection | None:
-    """A connection that can't write, or None if nothing has been stored."""
+def checkpoint(connection: sqlite3.Connection, path: Path) -> None:
+    """Moves the write-ahead log into the database file, so that the file is complete by itself."""
+    connection.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_SECONDS * 1000:.0f}")
+    _, logged, moved = connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+    if moved < logged:  # A reader still needs the old pages, so wait for it.
+        _, logged, moved = connection.execute("PRAGMA wal_checkpoint(FULL)").fetchone()
+    if moved < logged:
+        logger.warning(
+            'Another program is still reading "%s", so the newest results are only in "%s". '
+            "Copy both files together, or close that program and run `arena verify` on the "
+            "folder, which merges them.",
+            path,
+            _log_of(path).name,
+        )
+
+
+@contextmanager
+def open_for_reading(path: Path, schema: Schema) -> Iterator[sqlite3.Connection | None]:
+    """Gives a read-only snapshot in the current format, or None if nothing has been stored.
+
+    A database in an older format stays as it is. The snapshot is then an upgraded temporary copy.
+    """
     if not path.is_file():
-        return None
-    uri = f"{path.resolve().as_uri()}?mode=ro"
-    try:
-        return _unless_empty(uri, path)
-    except sqlite3.OperationalError:
-        if Path(f"{path}-wal").exists():
-            raise
-        # A reader of a write-ahead log makes files beside it, which a read-only folder forbids.
-        return _unless_empty(f"{uri}&immutable=1", path)
+        yield None
+        return
+    with ExitStack() as stack:
+        connection = stack.enter_context(closing(_connect_reader(path)))
+        connection.execute("BEGIN")
+        version = schema.version_of(connection, path)
+        if version == schema.version:
+            stack.callback(_close_and_merge_log, connection, path)
+        elif version:
+            # SQLite deletes a database with no name when it is closed, even after a crash.
+            copy = stack.enter_context(closing(sqlite3.connect("", check_same_thread=False)))
+            connection.backup(copy)
+            connection.close()
+            schema.upgrade(copy, path)
+            connection = copy
+        connection.execute("PRAGMA query_only = ON")
+        yield connection if version else None
 
 
-def _unless_empty(uri: str, path: Path) -> sqlite3.Connection | None:
-    connection = sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, check_same_thread=False)
-    if _is_empty(connection, path):
-        connection.close()
-        return None
+def _connect_reader(path: Path) -> sqlite3.Connection:
+    if not _log_of(path).exists():
+        # Reading creates a log and its index. Only a read-write connection removes them again.
+        return _connect(path, "mode=rw" if _is_writable(path) else "immutable=1")
+    if _is_writable(path) or Path(f"{path.resolve()}-shm").exists():
+        return _connect(path, "mode=ro")
+    # This is a read-only copy without the log's index. In exclusive mode SQLite builds the index
+    # in memory, and it can enter that mode on a read-only file only if it takes no locks.
+    connection = _connect(path, f"mode=ro&vfs={_VFS_WITHOUT_LOCKS}")
+    connection.execute("PRAGMA locking_mode = EXCLUSIVE")
     return connection
 
 
-def _is_empty(connection: sqlite3.Connection, path: Path) -> bool:
-    application, version, tables = connection.execute(
-        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
-        " FROM pragma_application_id, pragma_user_version"
-    ).fetchone()
-    if tables and application != _APPLICATION_ID:
-        raise BadInput(f'"{path}" is the database of some other program. Choose another folder.')
-    if version > SCHEMA_VERSION:
-        raise BadInput(
-            f'"{path}" has format {version}, and this release reads up to {SCHEMA_VERSION}. '
-            "Upgrade cops-arena to open it."
-        )
-    return not tables
+def _close_and_merge_log(reader: sqlite3.Connection, path: Path) -> None:
+    """Completes the file if this reader outlasted the writer.
+
+    SQLite merges the log when the last connection closes, but only if that one may write.
+    """
+    reader.close()
+    if _log_of(path).exists() and _is_writable(path):
+        with suppress(sqlite3.Error), closing(_connect(path, "mode=rw")) as connection:
+            connection.execute("PRAGMA user_version")
+
+
+def _connect(path: Path, options: str) -> sqlite3.Connection:
+    uri = f"{path.resolve().as_uri()}?{options}"
+    return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, check_same_thread=False)
+
+
+def _log_of(path: Path) -> Path:
+    return Path(f"{path.resolve()}-wal")
+
+
+def _is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)

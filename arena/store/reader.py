@@ -4,7 +4,7 @@ import json
 import shlex
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,24 @@ from arena.packages.archive import ArchiveStore
 from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion
 from arena.store.database import open_for_reading, translate_errors
-from arena.store.records import BoardInfo, Exclusion, StoredFault, StoredMatch, StoredVersion
+from arena.store.migrations import RESULTS
+from arena.store.records import (
+    FAULT_COLUMNS,
+    MATCH_COLUMNS,
+    BoardInfo,
+    Exclusion,
+    StoredFault,
+    StoredMatch,
+    StoredVersion,
+    is_complete,
+)
 from engine.catalog import game_ids, parse_board
 from engine.errors import ArenaError, BadInput, unknown_name_error
 from engine.faults import Fault, FaultKind
 from engine.replay import Replay
+
+_MATCH = ", ".join([*MATCH_COLUMNS, "played_at"])
+_ALL_DEALS = range(1 << 62)
 
 
 class ResultsReader:
@@ -37,7 +50,8 @@ class ResultsReader:
 
     def runs(self) -> list[tuple[float, str, str, str]]:
         """Each run's start, release, schedule and way of enforcing limits."""
-        return self.sql.execute("SELECT * FROM runs ORDER BY rowid").fetchall()
+        query = "SELECT started, release, schedule, enforcement FROM runs ORDER BY rowid"
+        return self.sql.execute(query).fetchall()
 
     def versions(self) -> dict[str, StoredVersion]:
         """Every version by its key, oldest first."""
@@ -57,7 +71,9 @@ class ResultsReader:
         }
 
     def boards(self) -> dict[str, BoardInfo]:
-        rows = self.sql.execute("SELECT * FROM boards ORDER BY name")
+        rows = self.sql.execute(
+            "SELECT name, rules_version, seats, roles, sides FROM boards ORDER BY name"
+        )
         return {
             name: BoardInfo(name, rules, seats, tuple(json.loads(roles)), tuple(json.loads(sides)))
             for name, rules, seats, roles, sides in rows
@@ -103,23 +119,31 @@ class ResultsReader:
         )
         return {counter for (counter,) in rows}
 
-    def groups(
-        self, lineup: Lineup, counters: range = range(1 << 62)
-    ) -> Iterator[list[StoredMatch]]:
-        """The stored matches of each deal, in order. A group is whole if it has every rotation."""
+    def groups(self, lineup: Lineup, counters: range = _ALL_DEALS) -> Iterator[list[StoredMatch]]:
+        """Yields the stored matches of each deal in order, whether or not its group is complete."""
         board = self.boards()[lineup.board]
         rotations = ", ".join(map(str, range(lineup.rotations)))
         rows = self.sql.execute(
-            f"SELECT * FROM matches WHERE lineup = ? AND rotation IN ({rotations})"
+            f"SELECT {_MATCH} FROM matches WHERE lineup = ? AND rotation IN ({rotations})"
             " AND counter >= ? AND counter < ? ORDER BY counter, rotation",
             [lineup.id, counters.start, counters.stop],
         )
         for _, group in groupby(rows, key=lambda row: row[2]):
-            yield [StoredMatch.unpack(row, lineup, board) for row in group]
+            yield [StoredMatch.unpack(row[:-1], lineup, board, row[-1]) for row in group]
+
+    def complete_groups(
+        self, lineup: Lineup, counters: range = _ALL_DEALS
+    ) -> Iterator[list[StoredMatch]]:
+        return (group for group in self.groups(lineup, counters) if is_complete(lineup, len(group)))
+
+    def is_rated(self, match: StoredMatch) -> bool:
+        """Whether the match's group is complete, so that the match counts and may be shown."""
+        counter = match.id.counter
+        return any(self.complete_groups(match.lineup, range(counter, counter + 1)))
 
     def match(self, id: MatchId) -> StoredMatch:
         row = self.sql.execute(
-            "SELECT board, members, rotations, matches.* FROM matches JOIN lineups ON lineup = id"
+            f"SELECT board, members, rotations, {_MATCH} FROM matches JOIN lineups ON lineup = id"
             " WHERE lineup = ? AND counter = ? AND rotation = ?",
             id,
         ).fetchone()
@@ -128,7 +152,7 @@ class ResultsReader:
                 f'There is no match {id} in "{self.folder}". '
                 f"List them with: arena export {shlex.quote(str(self.folder))}"
             )
-        return StoredMatch.unpack(row[3:], _lineup(*row[:3]), self.boards()[row[0]])
+        return StoredMatch.unpack(row[3:-1], _lineup(*row[:3]), self.boards()[row[0]], row[-1])
 
     def replay(self, match: StoredMatch) -> Replay:
         return self.replays(match.lineup).of(match)
@@ -138,7 +162,8 @@ class ResultsReader:
 
     def faults(self, match: MatchId | None = None) -> Iterator[StoredFault]:
         where = " WHERE lineup = ? AND counter = ? AND rotation = ?" if match else ""
-        query = f"SELECT * FROM faults{where} ORDER BY lineup, counter, rotation, seat"
+        columns = ", ".join(FAULT_COLUMNS)
+        query = f"SELECT {columns} FROM faults{where} ORDER BY lineup, counter, rotation, seat"
         for *id, seat, bot, kind, detail, decision, answer, log in self.sql.execute(
             query, match or ()
         ):
@@ -155,7 +180,9 @@ class ResultsReader:
         return [(bot, FaultKind(kind), matches) for bot, kind, matches in rows]
 
     def exclusions(self) -> list[Exclusion]:
-        rows = self.sql.execute("SELECT * FROM exclusions ORDER BY board, bot")
+        rows = self.sql.execute(
+            "SELECT board, bot, suspended, reason, log FROM exclusions ORDER BY board, bot"
+        )
         return [Exclusion(board, bot, bool(state), *why) for board, bot, state, *why in rows]
 
 
@@ -186,15 +213,10 @@ def _lineup(board: str, members: str, rotations: int) -> Lineup:
 @contextmanager
 def read_if_any(folder: Path) -> Iterator[ResultsReader | None]:
     """The folder as it is at this moment, or None if it holds no results."""
-    with translate_errors(folder / DATABASE):
-        connection = open_for_reading(folder / DATABASE)
-        if connection is None:
-            yield None
-            return
-        with closing(connection):
-            connection.execute("BEGIN")
-            reader = ResultsReader(folder, connection)
-            yield reader if reader.settings() else None
+    path = folder / DATABASE
+    with translate_errors(path), open_for_reading(path, RESULTS) as connection:
+        reader = ResultsReader(folder, connection) if connection else None
+        yield reader if reader and reader.settings() else None
 
 
 @contextmanager

@@ -36,7 +36,12 @@ FAULT_CODES = (
 )
 
 MatchRow = tuple[int, int, int, int, bytes, bytes]
-"""A row of the table `matches`. Workers make them, so that the one writer has little to do."""
+"""The values of MATCH_COLUMNS. Workers pack them, so that the one writer has little to do."""
+MATCH_COLUMNS = ("lineup", "rotation", "counter", "turns", "seats", "choices")
+FAULT_COLUMNS = (
+    *("lineup", "counter", "rotation", "seat", "bot"),
+    *("kind", "detail", "decision", "answer", "log"),
+)
 
 
 @dataclass(frozen=True)
@@ -105,6 +110,8 @@ class StoredMatch:
     turns: int
     seats: Sequence[StoredSeat]
     packed_choices: bytes
+    played_at: float | None = None
+    """When it was stored, in seconds since 1970. This is unknown for matches from format 1."""
 
     @property
     def choices(self) -> list[int]:
@@ -117,14 +124,16 @@ class StoredMatch:
         return Outcome(sides, ranks, self.turns, scores or None)
 
     @staticmethod
-    def unpack(row: MatchRow, lineup: Lineup, board: BoardInfo) -> "StoredMatch":
+    def unpack(
+        row: MatchRow, lineup: Lineup, board: BoardInfo, played_at: float | None = None
+    ) -> "StoredMatch":
         _, rotation, counter, turns, packed_seats, choices = row
         id = MatchId(lineup.id, counter, rotation)
         try:
             seats = [_seat(fields, lineup, board) for fields in SEAT.iter_unpack(packed_seats)]
         except (struct.error, IndexError, TypeError):
             raise BadInput(f"Match {id} can't be read. Restore its folder from a copy.") from None
-        return StoredMatch(id, lineup, turns, seats, choices)
+        return StoredMatch(id, lineup, turns, seats, choices, played_at)
 
 
 def _seat(fields: tuple[Any, ...], lineup: Lineup, board: BoardInfo) -> StoredSeat:
@@ -132,6 +141,15 @@ def _seat(fields: tuple[Any, ...], lineup: Lineup, board: BoardInfo) -> StoredSe
     name, _, version = lineup.members[member].rpartition("@")
     result = rank, FAULT_CODES[fault], None if score == NO_SCORE else score
     return StoredSeat(name, version, board.roles[role], board.sides[side], *result, *effort)
+
+
+def is_complete(lineup: Lineup, stored: Any) -> Any:
+    """Whether a group with this many stored matches has every rotation of its deal.
+
+    Only complete groups are rated or shown, because a match of any other group would reveal a deal
+    that is still to be played. `stored` is a number, or an array with a number for each group.
+    """
+    return stored == lineup.rotations
 
 
 def describe_unrated(matches: int) -> str:

@@ -1,9 +1,11 @@
 """The one writer of a results folder."""
 
 import json
+import os
+import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple
 from itertools import count
 from pathlib import Path
@@ -16,10 +18,20 @@ from arena.lineups import Lineup
 from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
 from arena.release import release
-from arena.store.database import open_for_writing, translate_errors
+from arena.store.database import checkpoint, open_for_writing, translate_errors
+from arena.store.migrations import RESULTS
 from arena.store.reader import ResultsReader
-from arena.store.records import BoardInfo, Exclusion, MatchRow, StoredFault
+from arena.store.records import (
+    FAULT_COLUMNS,
+    MATCH_COLUMNS,
+    BoardInfo,
+    Exclusion,
+    MatchRow,
+    StoredFault,
+)
 from engine.errors import BadInput
+
+_WINDOWS = os.name == "nt"
 
 
 class ResultsWriter(ResultsReader):
@@ -28,12 +40,12 @@ class ResultsWriter(ResultsReader):
     def set_settings(self, settings: Mapping[str, Any]) -> None:
         rows = [(name, json.dumps(value)) for name, value in settings.items()]
         with self.sql:
-            self.sql.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
+            self.sql.executemany("REPLACE INTO settings (name, value) VALUES (?, ?)", rows)
 
     def record_run(self, schedule: str, enforcement: str) -> None:
         with self.sql:
             row = time.time(), release(), schedule, enforcement
-            self.sql.execute("INSERT INTO runs VALUES (?, ?, ?, ?)", row)
+            self.sql.execute(_insert("runs", "started", "release", "schedule", "enforcement"), row)
 
     def add_boards(self, boards: Iterable[BoardInfo]) -> None:
         rows = [
@@ -41,7 +53,8 @@ class ResultsWriter(ResultsReader):
             for each in boards
         ]
         with self.sql:
-            self.sql.executemany("REPLACE INTO boards VALUES (?, ?, ?, ?, ?)", rows)
+            columns = "name", "rules_version", "seats", "roles", "sides"
+            self.sql.executemany(_insert("boards", *columns, on_conflict="REPLACE"), rows)
 
     def enter(
         self,
@@ -65,7 +78,8 @@ class ResultsWriter(ResultsReader):
                 manifest, params = package.manifest.as_json(), json.dumps(dict(package.params))
                 row = package.key, package.name, package.files, manifest, params, not archives
                 self.sql.execute(
-                    "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key)"
+                    "INSERT INTO versions (key, name, files, manifest, params, remote, added,"
+                    " entered) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key)"
                     " DO UPDATE SET entered = excluded.entered, added = CASE WHEN ? OR added ="
                     " (SELECT max(added) FROM versions AS all_ WHERE all_.name = excluded.name)"
                     " THEN added ELSE excluded.added END",
@@ -81,26 +95,35 @@ class ResultsWriter(ResultsReader):
         self, lineups: Iterable[Lineup], rows: Iterable[MatchRow], faults: Iterable[StoredFault]
     ) -> None:
         """Commits matches with their replays and faults. One that is stored already is an error."""
+        now = time.time()
         with self.sql:
             self.sql.executemany(
-                "INSERT OR IGNORE INTO lineups VALUES (?, ?, ?, ?)",
+                _insert("lineups", "id", "board", "members", "rotations", on_conflict="IGNORE"),
                 [
                     (each.id, each.board, json.dumps(each.members), each.rotations)
                     for each in lineups
                 ],
             )
-            self.sql.executemany("INSERT INTO matches VALUES (?, ?, ?, ?, ?, ?)", rows)
             self.sql.executemany(
-                "INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(_fault_row, faults)
+                _insert("matches", *MATCH_COLUMNS, "played_at"), ((*row, now) for row in rows)
             )
+            self.sql.executemany(_insert("faults", *FAULT_COLUMNS), map(_fault_row, faults))
 
     def exclude(self, exclusion: Exclusion) -> None:
         with self.sql:
-            self.sql.execute("REPLACE INTO exclusions VALUES (?, ?, ?, ?, ?)", astuple(exclusion))
+            columns = "board", "bot", "suspended", "reason", "log"
+            self.sql.execute(
+                _insert("exclusions", *columns, on_conflict="REPLACE"), astuple(exclusion)
+            )
 
     def readmit(self, board: str, bot: str) -> None:
         with self.sql:
             self.sql.execute("DELETE FROM exclusions WHERE board = ? AND bot = ?", [board, bot])
+
+
+def _insert(table: str, *columns: str, on_conflict: str = "ABORT") -> str:
+    marks = ", ".join("?" * len(columns))
+    return f"INSERT OR {on_conflict} INTO {table} ({', '.join(columns)}) VALUES ({marks})"
 
 
 def _fault_row(stored: StoredFault) -> tuple[int | str, ...]:
@@ -139,15 +162,32 @@ def archive_folder(folder: Path) -> Path | None:
     """Renames a results folder to a name that is free, and returns that."""
     if not (folder / layout.DATABASE).exists():
         return None
+    folder = folder.resolve()
+    names = (folder.with_name(f"{folder.name}-old-{number}") for number in count(1))
+    free_name = next(name for name in names if not name.exists())
     with _locked(folder):
-        folder = folder.resolve()
-        names = (folder.with_name(f"{folder.name}-old-{number}") for number in count(1))
-        return folder.rename(next(name for name in names if not name.exists()))
+        if not _WINDOWS:
+            return folder.rename(free_name)
+    # Windows refuses to rename a folder while any file in it is open, so we release our lock
+    # first. The same rule stops the rename if another writer has started since.
+    try:
+        return folder.rename(free_name)
+    except PermissionError:
+        raise BadInput(
+            f'Cannot rename "{folder}", because another program has a file open in it. '
+            "Close that program, or name another folder with --out."
+        ) from None
 
 
 @contextmanager
 def write(folder: Path) -> Iterator[ResultsWriter]:
     check_folder(folder)
     path = folder / layout.DATABASE
-    with _locked(folder), translate_errors(path), closing(open_for_writing(path)) as connection:
-        yield ResultsWriter(folder, connection)
+    with _locked(folder), translate_errors(path), closing(open_for_writing(path, RESULTS)) as sql:
+        # A commit now survives anything but a power cut. Matches lost that way are played again.
+        sql.execute("PRAGMA synchronous = NORMAL")
+        try:
+            yield ResultsWriter(folder, sql)
+        finally:
+            with suppress(sqlite3.OperationalError):  # On a full disk the log keeps the results.
+                checkpoint(sql, path)

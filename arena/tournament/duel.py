@@ -29,8 +29,8 @@ def play_duel(
         before = test.groups
         groups = min(before + max(_FIRST_ROUND, int(_GROWTH * before)), most_groups)
         session.play({lineup: groups})
-        for group in session.store.groups(lineup, range(before, groups)):
-            if len(group) < lineup.rotations or group[0].id.counter != test.groups:
+        for group in session.store.complete_groups(lineup, range(before, groups)):
+            if group[0].id.counter != test.groups:
                 break
             if test.add(score(group, new)):
                 return

@@ -58,7 +58,7 @@ def test_a_folder_of_other_things_is_never_written_to_or_moved(tmp_path):
 
 def test_a_file_that_is_no_database_is_named(tmp_path):
     (tmp_path / "arena.sqlite").write_text("not a database" * 100)
-    assert "no results database" in arena("leaderboard", tmp_path, status=2).stderr
+    assert "is not a database" in arena("leaderboard", tmp_path, status=2).stderr
 
 
 def test_every_command_has_help_with_an_example():

@@ -1,0 +1,53 @@
+"""Exports rated matches as CSV or JSON lines, with a row for each seat."""
+
+import csv
+import json
+import logging
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+from arena.store.reader import ResultsReader
+from arena.store.records import describe_unrated, is_complete
+from leaderboards.escape import csv_cell
+
+COLUMNS = "match group board seat bot version role team rank score turns fault".split()  # noqa: SIM905
+
+logger = logging.getLogger(__name__)
+
+
+def export_rows(store: ResultsReader, board: str | None = None) -> Iterator[tuple[Any, ...]]:
+    """Yields the values of COLUMNS for each seat of each rated match."""
+    unrated = 0
+    for lineup in store.lineups(board):
+        for group in store.groups(lineup):
+            if not is_complete(lineup, len(group)):
+                unrated += len(group)
+                continue
+            for match in group:
+                where = str(match.id), match.id.group, lineup.board
+                for number, seat in enumerate(match.seats):
+                    who = number, seat.bot, seat.version, seat.role, seat.side
+                    yield *where, *who, seat.rank, seat.score, match.turns, seat.fault
+    if unrated:
+        logger.info(describe_unrated(unrated))
+
+
+def write_csv(store: ResultsReader, board: str | None, out: TextIO) -> None:
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(COLUMNS)
+    cells = _EscapedCells()
+    for match, group, *rest in export_rows(store, board):
+        writer.writerow([match, group, *(cells[v] if isinstance(v, str) else v for v in rest)])
+
+
+def write_json_lines(store: ResultsReader, board: str | None, out: TextIO) -> None:
+    for row in export_rows(store, board):
+        out.write(json.dumps(dict(zip(COLUMNS, row, strict=True))) + "\n")
+
+
+class _EscapedCells(dict[str, str]):
+    """A cache of texts that are escaped for a spreadsheet. An export repeats the same few texts."""
+
+    def __missing__(self, text: str) -> str:
+        self[text] = csv_cell(text)
+        return self[text]
