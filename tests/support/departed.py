@@ -102,7 +102,7 @@ class Scene:
             letters += letter.lower() if card.face_up else letter
         return letters
 
-    def events_sent(self, seat):
+    def told(self, seat):
         """The seat's events, in words."""
         game = self.state.board.game
         events = [data for data, to in self.state.log if to is None or seat in to]
