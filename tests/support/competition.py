@@ -1,7 +1,6 @@
 """Runs `arena serve` on loopback, and talks to it as teams do."""
 
 import io
-import os
 import queue
 import re
 import signal
@@ -11,7 +10,6 @@ from contextlib import contextmanager
 from itertools import count
 
 import grpc
-import psutil
 import pytest
 
 from arena.competition.registry import Registry
@@ -19,7 +17,7 @@ from copsarena.v1 import competition_pb2 as pb
 from copsarena.v1.competition_pb2_grpc import CompetitionStub
 from copsarena.v1.referee_pb2 import Answer, Answers, BotMessage, Hello
 from copsarena.v1.referee_pb2_grpc import RefereeStub
-from tests.support.command import ARENA, arena, wait_until
+from tests.support.command import ARENA, alive, arena, descendants, wait_until
 
 RANDOM = """\
 from bots import Bot
@@ -65,11 +63,26 @@ def refused(code, words=""):
 
 
 class Service:
+    """A real `arena serve`. With `workers = 1` in its file, it starts no Ray.
+
+    As a context manager, it is started, stopped, and checked for a clean end.
+    """
+
     def __init__(self, folder, file, ca=None):
         self.out, self.file, self.ca = folder / "results", folder / "cup.toml", ca
         self.file.write_text(file)
         self._log = folder / "log"
         self._numbers = count(1)
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, error_type, *_):
+        status, processes = self.stop()
+        if error_type is None:
+            assert status == 0, self.log
+            assert "Traceback" not in self.log, self.log
+            wait_until(lambda: not alive(processes))
 
     def start(self):
         command = [ARENA, "serve", self.file, "--listen", "127.0.0.1:0", "--out", self.out]
@@ -91,11 +104,11 @@ class Service:
 
     def stop(self, how=signal.SIGTERM):
         """Returns its exit status, and the processes that it had started."""
-        family = []
+        processes = []
         if self.process.poll() is None:
-            family = psutil.Process(self.process.pid).children(recursive=True)
-            os.kill(self.process.pid, how)
-        return self.process.wait(), family
+            processes = descendants(self.process)
+            self.process.send_signal(how)
+        return self.process.wait(), processes
 
     @property
     def log(self):
@@ -147,7 +160,7 @@ class Team:
 
 
 class Remote:
-    """A remote bot that is played by hand, and always takes the first options."""
+    """A remote bot that the test plays itself. It always takes the first options."""
 
     def __init__(self, team, hello):
         self.started, self.ended = [], []
@@ -163,7 +176,7 @@ class Remote:
             self.ended += message.ended
             if message.decisions and until():
                 return
-            answers = [Answer(id=each.id, choices=_first(each)) for each in message.decisions]
+            answers = [_first_options(decision) for decision in message.decisions]
             if answers:
                 self._outbox.put(BotMessage(answers=Answers(answers=answers)))
 
@@ -172,6 +185,7 @@ class Remote:
         self._outbox.put(None)
 
 
-def _first(decision):
+def _first_options(decision):
     limits = decision.limits or [1] * len(decision.options)
-    return [index for index, limit in enumerate(limits) for _ in range(limit)][: decision.picks]
+    choices = [index for index, limit in enumerate(limits) for _ in range(limit)]
+    return Answer(id=decision.id, choices=choices[: decision.picks])

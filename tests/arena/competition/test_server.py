@@ -1,4 +1,4 @@
-"""One competition from its first start to its standings, over TLS, through a kill and a stop."""
+"""How a service starts, survives a kill, keeps its deadline, stops and plays its final."""
 
 import csv
 import io
@@ -23,79 +23,86 @@ from tests.support.command import alive, arena, count_matches, descendants, expo
 from tests.support.competition import RANDOM, Service, bot, make_certificate, refused
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "competition.toml"
-FILE = """
-games = ["higgins", "abcs"]
-weights = { higgins = 3 }
-workers = 1
-tls = { certificate = "tls/cert.pem", key = "tls/key.pem" }
-ladder = { cap = 1_000_000, precision = 0.1 }
-final = { matches = 60 }
-"""
+GAMES = 'games = ["higgins", "abcs"]\nweights = { higgins = 3 }\n'
+TLS = 'tls = { certificate = "tls/cert.pem", key = "tls/key.pem" }\n'
+ENDLESS_LADDER = "ladder = { cap = 1_000_000, precision = 0.1 }\n"
+SHORT_LADDER = "ladder = { cap = 16 }\n"
 EXPERT = 'from bots import builtin\nbuiltin.find("expert", "higgins").run()'
 HIGGINS = 'games = ["higgins"]\n'
 
 
+def past_deadline():
+    return f"deadline = {(datetime.now(UTC) - timedelta(minutes=1)).isoformat()}\n"
+
+
 @pytest.fixture(scope="module")
 def cup(tmp_path_factory):
-    """A service that was killed with a submission pending, and is back after the deadline."""
-    folder = tmp_path_factory.mktemp("cup")
-    service = Service(
-        folder, "remote = { allowed = false }" + FILE, make_certificate(folder / "tls")
-    ).start()
+    """A service that was killed with a submission pending, and is back after the deadline.
+
+    The tests that share it leave it as they found it, so they pass alone and in any order.
+    """
+    folder, file = tmp_path_factory.mktemp("cup"), f"{GAMES}{TLS}workers = 1\n"
+    certificate = make_certificate(folder / "tls")
+    service = Service(folder, f"{file}{ENDLESS_LADDER}remote.allowed = false", certificate).start()
     try:
-        teams = {name: service.team(name) for name in ("owls", "=larks", "idle", "late", "cheats")}
-        assert teams["owls"].submit(bot(EXPERT, HIGGINS)).passed
+        teams = {name: service.team(name) for name in ("owls", "=larks", "idle")}
+        assert teams["owls"].submit(bot(manifest=HIGGINS)).passed
         wait_until(lambda: service.row("higgins", "owls"))
         with pytest.raises(grpc.RpcError) as remote:
             teams["idle"].remote().play()
         (reserved,) = service.registry.reserve_deals(1)
         next(teams["=larks"].upload(bot()))
-        _, family = service.stop(signal.SIGKILL)
-        pending, before = service.registry.pending(), count_matches(service.out)
-        deadline = (datetime.now(UTC) - timedelta(minutes=1)).isoformat()
-        service.file.write_text(f"deadline = {deadline}\ndrain_time = 200\n{FILE}")
-        service.start()
-        facts = {"family": family, "pending": pending, "before": before, "reserved": reserved}
-        yield SimpleNamespace(service=service, teams=teams, remote=remote.value, **facts)
     finally:
-        service.stop()
+        _, killed = service.stop(signal.SIGKILL)
+    pending, before = service.registry.pending(), count_matches(service.out)
+    facts = {"killed": killed, "pending": pending, "before": before, "reserved": reserved}
+    service.file.write_text(file + SHORT_LADDER + past_deadline())
+    with service:
+        yield SimpleNamespace(service=service, teams=teams, remote=remote.value, **facts)
 
 
-@pytest.fixture(scope="module")
-def stopped(cup):
-    """The same, once two teams with more time have submitted and SIGTERM has come."""
-    service = cup.service
-    for name in ("late", "cheats"):
-        service.registry.extend(name, 3600)
-        assert cup.teams[name].submit(bot(manifest=HIGGINS)).passed
-    service.registry.disqualify("cheats", "copied")
-    wait_until(lambda: service.row("higgins", "=larks"))
-    cup.guest, cup.last_family = cup.teams["idle"].remote(), descendants(service.process)
+def stop_during_a_match_of(team):
+    """Sends SIGTERM while the team's remote bot owes an answer. Returns how its match ended."""
+    service, remote = team.service, team.remote()
 
-    def stop_in_mid_match():
+    def send_sigterm():
         if "Stopping" not in service.log:
             service.process.terminate()
             wait_until(lambda: "Stopping" in service.log)
 
     with refused("UNAVAILABLE", "stopping"):
-        cup.guest.play(until=stop_in_mid_match)
-    cup.status = service.process.wait()
-    return cup
+        remote.play(until=send_sigterm)
+    service.process.wait()
+    (end,) = remote.ended
+    return end
 
 
 def test_an_acknowledged_submission_survives_a_kill_and_the_ladder_goes_on(cup):
-    assert [each.package.name for each in cup.pending] == ["=larks"]
+    assert [submission.package.name for submission in cup.pending] == ["=larks"]
     wait_until(lambda: cup.service.row("higgins", "=larks"))
     assert count_matches(cup.service.out) > cup.before
-    assert cup.service.row("higgins", "owls")
+    wait_until(lambda: cup.service.row("higgins", "owls"))
 
 
 def test_a_kill_blames_no_bot_and_deals_nothing_twice(cup):
     wait_until(lambda: cup.service.row("higgins", "=larks"))
     with read(cup.service.out) as store:
         assert not list(store.faults())
-        later = [each for each in store.lineups() if "=larks" in "".join(each.members)]
-        assert min(next(store.groups(each))[0].id.counter for each in later) > cup.reserved
+        later = [lineup for lineup in store.lineups() if "=larks" in "".join(lineup.members)]
+        assert min(next(store.groups(lineup))[0].id.counter for lineup in later) > cup.reserved
+
+
+def test_a_kill_leaves_no_process(cup):
+    assert cup.killed
+    wait_until(lambda: not alive(cup.killed))
+
+
+@pytest.mark.slow
+def test_a_kill_leaves_no_process_of_ray(tmp_path):
+    service = Service(tmp_path, f"{GAMES}workers = 2").start()
+    _, killed = service.stop(signal.SIGKILL)
+    assert killed
+    wait_until(lambda: not alive(killed))
 
 
 def test_tls_serves_teams_and_pages_and_nothing_in_the_clear(cup):
@@ -105,10 +112,13 @@ def test_tls_serves_teams_and_pages_and_nothing_in_the_clear(cup):
         said = arena("status", "--server", server, env={"ARENA_TOKEN": owls.token}, status=1)
         assert ("--ca FILE" if "https" in server else "https://") in said.stderr
     secure = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=service.ca))
-    with urllib.request.build_opener(urllib.request.ProxyHandler({}), secure).open(
-        service.web
-    ) as page:
-        assert b"owls" in page.read()
+    browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), secure)
+
+    def front_page():
+        with browser.open(service.web) as page:
+            return page.read()
+
+    wait_until(lambda: b"owls" in front_page())
 
 
 def test_after_the_deadline_a_team_can_check_but_not_submit(cup, tmp_path):
@@ -165,18 +175,35 @@ def test_the_organiser_can_turn_remote_bots_off(cup):
     assert "Remote bots are off" in cup.remote.details()
 
 
-def test_sigterm_lets_a_match_in_progress_end_and_stores_it(stopped):
-    assert stopped.status == 0, stopped.service.log
-    wait_until(lambda: not alive(stopped.last_family), 30)
-    (end,) = stopped.guest.ended
-    (seat,) = (row for row in exported(stopped.service.out) if row["bot"] == "idle (remote)")
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_sigterm_lets_a_match_in_progress_end_and_stores_it(tmp_path, workers):
+    file = f"{HIGGINS}workers = {workers}\ndrain_time = 200\nremote.allowance = 200"
+    with Service(tmp_path, file) as service:
+        processes = descendants(service.process)
+        end = stop_during_a_match_of(service.team("idle"))
+    wait_until(lambda: not alive(processes))
+    (seat,) = (row for row in exported(service.out) if row["bot"] == "idle (remote)")
     assert (seat["rank"], seat["fault"]) == (str(end.rank), "")
-    assert "Traceback" not in stopped.service.log
 
 
 @pytest.mark.slow
-def test_the_final_waits_for_every_deadline_and_then_decides_the_standings(stopped, tmp_path):
-    service = stopped.service
+def test_the_final_waits_for_every_deadline_and_then_decides_the_standings(tmp_path):
+    file = f"{GAMES}{SHORT_LADDER}{past_deadline()}workers = 2\nfinal.matches = 60"
+    entries = {
+        "owls": bot(EXPERT, HIGGINS),
+        "=larks": bot(),
+        "late": bot(manifest=HIGGINS),
+        "cheats": bot(manifest=HIGGINS),
+    }
+    with Service(tmp_path, file) as service:
+        for name, archive in entries.items():
+            team = service.team(name)
+            service.registry.extend(name, 3600)
+            assert team.submit(archive).passed
+        for name in entries.keys() - {"late"}:
+            service.registry.extend(name, 0)
+        service.registry.disqualify("cheats", "copied")
+        stop_during_a_match_of(service.team("idle"))
     assert "late may submit until" in service.organise("final", status=2).stderr
     service.registry.extend("late", 0)
     service.organise("final")
@@ -185,8 +212,9 @@ def test_the_final_waits_for_every_deadline_and_then_decides_the_standings(stopp
         assert final.secret() != ladder.secret()
         assert final.settings()["sandbox"]
         assert final.count_all() == 90
-    shutil.copy(service.out / "final" / "arena.sqlite", tmp_path)
-    assert "Confirmed 90 matches" in arena("verify", tmp_path).stdout
+    (copy := tmp_path / "copy").mkdir()
+    shutil.copy(service.out / "final" / "arena.sqlite", copy)
+    assert "Confirmed 90 matches" in arena("verify", copy).stdout
 
     said = service.organise("standings", "--format", "csv")
     rows = {row["team"]: row for row in csv.DictReader(io.StringIO(said.stdout))}
@@ -205,14 +233,9 @@ def test_the_final_waits_for_every_deadline_and_then_decides_the_standings(stopp
     assert owls["version"] in arena("standings", service.file, "--out", service.out).stdout
 
 
-def test_a_kill_leaves_no_process(cup):
-    # It comes late, since some of Ray's take a while to notice.
-    wait_until(lambda: not alive(cup.family))
-
-
 def refusal(tmp_path, text, *flags, status=2):
     (tmp_path / "cup.toml").write_text(f'games = ["higgins"]\n{text}')
-    said = arena("serve", "cup.toml", *flags, cwd=tmp_path, status=status).stderr
+    said = arena("serve", "cup.toml", *flags, cwd=tmp_path, status=status, process=False).stderr
     assert not (tmp_path / "results").exists()
     return said
 
@@ -225,7 +248,7 @@ def test_it_refuses_to_listen_beyond_loopback_in_the_clear(tmp_path):
 
 def test_it_refuses_to_start_where_it_has_no_sandbox(tmp_path):
     (tmp_path / "cup.toml").write_text('games = ["higgins"]')
-    said = arena("serve", "cup.toml", cwd=tmp_path, env={"PATH": str(tmp_path)}, status=1)
+    said = arena("serve", "cup.toml", cwd=tmp_path, env={"PATH": tmp_path}, status=1, process=False)
     assert "bubblewrap" in said.stderr
 
 

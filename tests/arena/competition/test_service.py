@@ -1,4 +1,8 @@
-"""One running service, with the sandbox on, and real clients."""
+"""A running service, with the sandbox on, and real clients.
+
+The tests share the service because it takes seconds to start. Each changes only a team of its
+own, which leaves the ladder afterwards, so they pass alone and in any order.
+"""
 
 import signal
 import subprocess
@@ -13,7 +17,7 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from arena.competition.registry import RateLimitKind
 from arena.store.reader import read
 from copsarena.v1 import competition_pb2 as pb
-from tests.support.command import alive, arena, start_arena, wait_until
+from tests.support.command import arena, start_arena, wait_until
 from tests.support.competition import MANIFEST, RANDOM, Service, Team, bot, refused, tar
 from tests.support.local import stored_faults, stored_matches
 
@@ -21,7 +25,7 @@ FILE = """
 title = "The <Cup>"
 games = ["higgins", "dice:rerolls=5"]
 bots = ["random", "greedy"]
-workers = 2
+workers = 1
 move_time = 3
 drain_time = 0
 allowances = { upload_size = "1M", streams = 2, submissions_an_hour = 6 }
@@ -50,17 +54,26 @@ FAILS_LATER = RANDOM.replace(
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory):
-    service = Service(tmp_path_factory.mktemp("cup"), FILE).start()
-    yield service
-    status, family = service.stop()
-    assert status == 0, service.log
-    wait_until(lambda: not alive(family), 30)
-    assert "Traceback" not in service.log, service.log
+    with Service(tmp_path_factory.mktemp("cup"), FILE) as service:
+        yield service
+        check_results(service)  # This covers the matches of every test that has run.
+
+
+def check_results(service):
+    assert "Confirmed" in arena("verify", service.out).stdout
+    assert "Matches left out" not in arena("export", service.out).stderr
 
 
 @pytest.fixture
 def team(service):
-    return service.team()
+    team = service.team()
+    yield team
+    service.registry.disqualify(team.name, "its test is over")
+    wait_until(lambda: not [row for row in service.board("higgins").rows if is_of(team, row)])
+
+
+def is_of(team, row):
+    return row.bot in (team.name, f"{team.name} (remote)")
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +85,7 @@ def bot_file(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def owls(service, bot_file):
-    """A team that has submitted with the command."""
+    """A team that has submitted with the command. No test changes it."""
     owls = Team(service, "owls", service.organise("team", "add", "owls").stdout.strip())
     owls.said = owls.arena("submit", bot_file)
     return owls
@@ -96,7 +109,7 @@ def test_a_team_added_while_it_runs_submits_and_is_rated_on_every_board(service,
     assert "qualified" in shown
 
 
-def test_the_ladder_rests_once_each_version_has_had_its_cap(service, owls):
+def test_the_ladder_is_idle_once_each_version_has_had_its_cap(service, owls):
     wait_until(lambda: service.row(DICE, "owls") and service.board(DICE).resting)
     board = service.board(DICE)
     assert min(row.matches for row in board.rows) >= 48
@@ -109,7 +122,7 @@ def test_a_version_replaces_the_last_only_if_it_qualifies(service, team):
     broken = team.submit(bot("raise SystemExit('no idea')", HIGGINS))
     assert not broken.passed
     assert "no idea" in broken.report
-    assert [each.version for each in team.versions()] == [first]
+    assert [record.version for record in team.versions()] == [first]
 
     assert team.submit(bot(RANDOM + "# better", HIGGINS)).passed
     new, old = team.versions()
@@ -118,9 +131,10 @@ def test_a_version_replaces_the_last_only_if_it_qualifies(service, team):
 
     # The first files again, though packed otherwise.
     assert team.submit(tar({"./bot.py": RANDOM, "bot.toml": MANIFEST + HIGGINS}, "w:gz")).passed
-    assert [each.version for each in team.versions() if each.current] == [first]
+    assert [record.version for record in team.versions() if record.current] == [first]
     assert len(team.versions()) == 2
-    states = [pb.Submission.State.Name(each.state) for each in team.call("GetStatus").submissions]
+    submissions = team.call("GetStatus").submissions
+    states = [pb.Submission.State.Name(submission.state) for submission in submissions]
     assert states == ["STATE_QUALIFIED", "STATE_QUALIFIED", "STATE_FAILED", "STATE_QUALIFIED"]
 
 
@@ -171,13 +185,13 @@ def test_the_web_pages_are_public_and_hold_no_other_file(service):
         assert fetch_or_none(service.web + path) is None
 
 
-def test_an_unrated_match_is_told_and_not_stored(service, owls):
+def test_an_unrated_match_is_narrated_and_not_stored(service, owls):
     wait_until(lambda: service.row(DICE, "owls"))
     story = owls.arena("match", DICE, "greedy").stdout
     assert story.startswith("An unrated match of dice")
     assert story.count(": owls (") == story.count(": greedy (") == 2
-    singles = [each for each in stored_matches(service.out) if each.lineup.rotations == 1]
-    assert not [each for each in singles if each.lineup.board == DICE]
+    singles = [match for match in stored_matches(service.out) if match.lineup.rotations == 1]
+    assert not [match for match in singles if match.lineup.board == DICE]
     with refused("INVALID_ARGUMENT", 'Did you mean "greedy"'):
         owls.call("PlayUnrated", board=DICE, opponent="gredy")
     with refused("FAILED_PRECONDITION", "no bot on the ladder"):
@@ -218,15 +232,16 @@ def test_a_revoked_token_stops_working_at_once_even_in_an_open_stream(service, t
     assert "revoked" in team.arena("status", status=2).stderr
 
 
-def test_a_disqualified_team_leaves_the_ladder_until_it_is_reinstated(service, owls):
-    wait_until(lambda: service.row("higgins", "owls"))
-    service.organise("team", "disqualify", "owls", "--reason", "copied")
-    wait_until(lambda: not service.row("higgins", "owls"))
+def test_a_disqualified_team_leaves_the_ladder_until_it_is_reinstated(service, team):
+    assert team.submit(bot(manifest=HIGGINS)).passed
+    wait_until(lambda: service.row("higgins", team.name))
+    service.organise("team", "disqualify", team.name, "--reason", "copied")
+    wait_until(lambda: not service.row("higgins", team.name))
     with refused("PERMISSION_DENIED", "copied"):
-        owls.submit(bot())
-    assert owls.call("GetStatus").disqualified == "copied"
-    service.registry.disqualify("owls", None)
-    wait_until(lambda: service.row("higgins", "owls"))
+        team.submit(bot())
+    assert team.call("GetStatus").disqualified == "copied"
+    service.registry.disqualify(team.name, None)
+    wait_until(lambda: service.row("higgins", team.name))
 
 
 def test_bad_uploads_get_a_clear_status_and_leave_nothing(service, team):
@@ -276,8 +291,8 @@ def test_leaving_costs_a_remote_bot_the_match_in_progress_and_no_more(service, t
         record = wait_until(lambda n=drops: [v for v in team.versions() if v.faults >= n])[0]
         assert (record.matches, record.faults, record.remote) == (seen, drops, True)
         assert {start.board for start in remote.started} == {"higgins"}, "dice has paired seats"
-    faults = [each for each in stored_faults(service.out) if each.bot.startswith(name)]
-    assert {each.fault.detail for each in faults} == {"left in the middle of the match"}
+    faults = [fault for fault in stored_faults(service.out) if fault.bot.startswith(name)]
+    assert {stored.fault.detail for stored in faults} == {"left in the middle of the match"}
     with read(service.out) as store:
         its = [m for m in stored_matches(service.out) if name in {seat.bot for seat in m.seats}]
         assert len({store.replay(match).deal for match in its}) == seen
@@ -308,7 +323,7 @@ def test_connect_relays_a_bot_and_starts_it_again_when_it_dies(service, team, tm
     (tmp_path / "mine.py").write_text(RANDOM.replace("        return", once))
     command = team.command("connect", tmp_path / "mine.py")
     relay = start_arena(*command, env={"ARENA_TOKEN": team.token})
-    wait_until(lambda: [each for each in team.versions() if each.matches >= 48])
+    wait_until(lambda: [record for record in team.versions() if record.matches >= 48])
     relay.send_signal(signal.SIGINT)
     said = relay.communicate()[1]
     assert (relay.returncode, "Connecting again" in said) == (0, True), said
@@ -334,20 +349,20 @@ def test_the_commands_of_a_team_do_not_import_ray(service, team, bot_file, comma
 
 
 @pytest.mark.slow
-def test_a_slow_bot_does_not_hold_up_a_newcomer(service):
-    slow, quick = service.team(), service.team()
-    dawdler = RANDOM.replace(
+def test_a_slow_bot_does_not_hold_up_a_newcomer(tmp_path):
+    sleeper = RANDOM.replace(
         "        return", "        __import__('time').sleep(0.3)\n        return"
     )
-    assert slow.submit(bot(dawdler, HIGGINS)).passed
-    assert quick.submit(bot(manifest=HIGGINS)).passed
-    wait_until(lambda: quick.versions()[0].matches >= 32)
-    assert slow.versions()[0].matches < 32
-    service.registry.disqualify(slow.name, "too slow for the other tests")
+    with Service(tmp_path, FILE.replace("workers = 1", "workers = 2")) as service:
+        slow, quick = service.team(), service.team()
+        assert slow.submit(bot(sleeper, HIGGINS)).passed
+        assert quick.submit(bot(manifest=HIGGINS)).passed
+        wait_until(lambda: quick.versions()[0].matches >= 32)
+        assert slow.versions()[0].matches < 32
+        check_results(service)
 
 
-def test_all_that_the_ladder_stored_is_in_whole_groups_and_verifies(service, owls):
+def test_all_that_the_ladder_stored_is_in_complete_groups_and_verifies(service, owls):
     wait_until(lambda: service.row("higgins", "owls"))
-    assert "Confirmed" in arena("verify", service.out).stdout
-    assert "Matches left out" not in arena("export", service.out).stderr
+    check_results(service)
     assert "provisional" in service.organise("standings").stderr
