@@ -43,14 +43,14 @@ class _IdentityTrail:
         self._lanes = HiddenCardSolver([*LEADERS, *followers(seats)], "identities", rivals=LEADERS)
         self._dealt = [range(seat * HAND_SIZE, (seat + 1) * HAND_SIZE) for seat in range(seats)]
         self._lane_at = [dict(enumerate(lanes)) for lanes in self._dealt]
-        self._moves: list[list[tuple[Callable[..., None], tuple[Any, ...]]]] = [[]]
+        self._moves: list[list[tuple[Callable[..., object], tuple[Any, ...]]]] = [[]]
         self._shuffles: list[tuple[int, list[int]]] = []
         for lanes in self._dealt:
             self._lanes.together(lanes)
         for leader in LEADERS:
             self._lanes.confine(leader, range(seats * HAND_SIZE))
 
-    def replay(self, move: Callable[..., None], *arguments: object) -> None:
+    def replay(self, move: Callable[..., object], *arguments: object) -> None:
         self._moves[-1].append((move, arguments))
 
     def saw(self, sight: Departed.Sight) -> None:
@@ -259,9 +259,9 @@ def _remind_others(table: DepartedTable, observer: int) -> None:
         if seat != observer:
             for spot, card in hidden:
                 if card.seen_by >> seat & 1:
-                    table.tell(events.saw(seat, spot, card.identity), (seat,))
+                    table.record(events.saw(seat, spot, card.identity), (seat,))
             if player.equipment:
-                table.tell(events.received(seat, player.equipment), (seat,))
+                table.record(events.received(seat, player.equipment), (seat,))
 
 
 def _copy_public(table: DepartedTable, view: Departed.View) -> None:

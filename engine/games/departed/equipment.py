@@ -69,7 +69,7 @@ class Blackmail(EquipmentRule):
             leader = next((card for card in hands.identities(seat) if card in wounded), None)
             table.players[seat].wounded = leader
             if leader:
-                table.tell(events.holds_wounded(seat, leader))
+                table.record(events.holds_wounded(seat, leader))
         for seat, _ in move.spots:
             if table.side(seat) is Side.SOLO:
                 table.end(Ending(Side.SOLO, seat))
@@ -140,7 +140,7 @@ class MetalDetector(EquipmentRule):
         for seat in _armed_others(table, user):
             if face_down := table.hands.face_down[seat]:
                 spot = table.chance.choice(f"metal detector {seat}", face_down)
-                table.tell(events.detected(user, spot))
+                table.record(events.detected(user, spot))
                 table.look(user, spot)
 
 
@@ -236,14 +236,15 @@ class Wiretap(EquipmentRule):
 
 
 RULES = {rule.card: rule() for rule in EquipmentRule.__subclasses__()}
+USABLE_IN: dict[Phase, dict[Equipment | None, EquipmentRule]] = {
+    phase: {card: rule for card, rule in RULES.items() if phase in rule.when} for phase in Phase
+}
 
 
 def uses(table: DepartedTable, seat: int) -> Sequence[Move]:
     """Each way in which the seat can use its equipment now."""
-    card = table.players[seat].equipment
-    if card is None or table.phase not in RULES[card].when:
-        return ()
-    return RULES[card].uses(table, seat)
+    rule = USABLE_IN[table.phase].get(table.players[seat].equipment)
+    return rule.uses(table, seat) if rule else ()
 
 
 def use(table: DepartedTable, seat: int, move: Move) -> None:

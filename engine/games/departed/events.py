@@ -1,16 +1,17 @@
-"""The game's Events and Actions as messages. The same few recur, so each is built once."""
+"""The game's Actions, and its Events as bytes. The same few recur, so each is encoded once."""
 
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from copsarena.v1.departed_pb2 import Departed
 from engine.games.departed.pieces import Ending, Equipment, Identity, Injury, Move, Spot, Verb
+from engine.games.encoding import encode
 
 SECRET_VERBS = (Verb.PASS, Verb.KEEP)
 
 
-def _event(seat: int, **what: Any) -> Departed.Event:
-    return Departed.Event(seat=seat, **what)
+def _event(seat: int, **what: Any) -> bytes:
+    return encode(Departed.Event, seat=seat, **what)
 
 
 def is_secret(event: Departed.Event) -> bool:
@@ -23,51 +24,51 @@ def action(move: Move) -> Departed.Action:
     return Departed.Action(**fields)
 
 
-@lru_cache(maxsize=4096)
-def began_turn(seat: int, number: int) -> Departed.Event:
+@cache
+def began_turn(seat: int, number: int) -> bytes:
     return _event(seat, began_turn=number)
 
 
 @cache
-def moved(seat: int, move: Move) -> Departed.Event:
+def moved(seat: int, move: Move) -> bytes:
     return _event(seat, moved=action(move))
 
 
 @cache
-def saw(seat: int, spot: Spot, identity: Identity) -> Departed.Event:
+def saw(seat: int, spot: Spot, identity: Identity) -> bytes:
     return _event(seat, saw={"spot": spot._asdict(), "identity": identity})
 
 
 @cache
-def revealed(spot: Spot, identity: Identity) -> Departed.Event:
+def revealed(spot: Spot, identity: Identity) -> bytes:
     return _event(spot.seat, revealed={"spot": spot._asdict(), "identity": identity})
 
 
 @cache
-def detected(seat: int, spot: Spot) -> Departed.Event:
+def detected(seat: int, spot: Spot) -> bytes:
     return _event(seat, detected=spot._asdict())
 
 
 @cache
-def received(seat: int, card: Equipment) -> Departed.Event:
+def received(seat: int, card: Equipment) -> bytes:
     return _event(seat, received=card)
 
 
 @cache
-def discarded(seat: int) -> Departed.Event:
+def discarded(seat: int) -> bytes:
     return _event(seat, discarded={})
 
 
 @cache
-def hit(seat: int, injury: Injury) -> Departed.Event:
+def hit(seat: int, injury: Injury) -> bytes:
     return _event(seat, hit=injury)
 
 
 @cache
-def holds_wounded(seat: int, leader: Identity) -> Departed.Event:
+def holds_wounded(seat: int, leader: Identity) -> bytes:
     return _event(seat, holds_wounded=leader)
 
 
 @cache
-def ended(seat: int, ending: Ending) -> Departed.Event:
+def ended(seat: int, ending: Ending) -> bytes:
     return _event(seat, ended=ending._asdict())

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from engine.games.departed.pieces import HAND_SIZE, MAX_SEATS, Identity, Spot
@@ -19,23 +20,29 @@ class Card(NamedTuple):
     face_up: bool = False
 
 
+_card = cache(Card)
+"""Makes a Card. There are few different cards, and looking one up is faster than making it."""
+
+
 class Hands:
     """Each list has an entry for each seat. Entries are replaced and never changed, so views can
     be cached by them and clones can share them."""
 
-    __slots__ = ("cards", "face_down", "shuffled", "spots")
+    __slots__ = ("cards", "encoded", "face_down", "shuffled", "spots")
 
     def __init__(self, dealt: Sequence[Sequence[Identity]]) -> None:
         self.spots = _SPOTS[: len(dealt)]
         """Where the seat has cards."""
         self.face_down = self.spots.copy()
         self.cards = [
-            tuple([Card(identity, 1 << seat) for identity in hand])
+            tuple([_card(identity, 1 << seat) for identity in hand])
             for seat, hand in enumerate(dealt)
         ]
         """In the order of `spots`."""
         self.shuffled: list[Mapping[int, tuple[Identity, ...]]] = [{}] * len(dealt)
         """For each onlooker, the cards that it knows the seat to hold, but no longer where."""
+        self.encoded: list[dict[Hashable, bytes]] = [{} for _ in dealt]
+        """A cache for views. The seat gets a new, empty one whenever its other entries change."""
 
     def __getitem__(self, spot: Spot) -> Card:
         return self.cards[spot.seat][self.spots[spot.seat].index(spot)]
@@ -43,18 +50,20 @@ class Hands:
     def identities(self, seat: int) -> list[Identity]:
         return [card.identity for card in self.cards[seat]]
 
-    def show(self, spot: Spot, onlooker: int) -> None:
-        card = self[spot]
-        if not card.seen_by >> onlooker & 1:
-            self._place(spot, Card(card.identity, card.seen_by | 1 << onlooker))
+    def show(self, spot: Spot, onlooker: int) -> Identity:
+        """Lets the onlooker see a card, and returns what it sees."""
+        identity, seen_by, _ = self[spot]
+        if not seen_by >> onlooker & 1:
+            self._place(spot, _card(identity, seen_by | 1 << onlooker))
             if onlooker in self.shuffled[spot.seat]:
-                self._cross_off(spot.seat, onlooker, card.identity)
+                self._cross_off(spot.seat, onlooker, identity)
+        return identity
 
     def turn_up(self, spot: Spot) -> None:
         seat = spot.seat
         for onlooker in self.shuffled[seat]:
             self.show(spot, onlooker)
-        self._place(spot, Card(self[spot].identity, EVERYONE, face_up=True))
+        self._place(spot, _card(self[spot].identity, EVERYONE, True))
         self.face_down[seat] = tuple([other for other in self.face_down[seat] if other != spot])
 
     def swap(self, one: Spot, other: Spot) -> None:
@@ -81,13 +90,15 @@ class Hands:
             if seen and onlooker != seat:
                 remembered[onlooker] = tuple(sorted(seen))
         self.shuffled[seat] = remembered
-        self.cards[seat] = tuple([Card(identity, 1 << seat) for identity in order])
+        self.cards[seat] = tuple([_card(identity, 1 << seat) for identity in order])
         self.face_down[seat] = self.spots[seat]
+        self.encoded[seat] = {}
 
     def keep_only(self, spot: Spot) -> None:
         """The other cards of a seat whose cards are all face up leave the game."""
         self.cards[spot.seat] = (self[spot],)
         self.spots[spot.seat] = (spot,)
+        self.encoded[spot.seat] = {}
 
     def clone(self) -> Hands:
         twin = copy.copy(self)
@@ -96,9 +107,11 @@ class Hands:
         return twin
 
     def _place(self, spot: Spot, card: Card) -> None:
-        cards = list(self.cards[spot.seat])
-        cards[self.spots[spot.seat].index(spot)] = card
-        self.cards[spot.seat] = tuple(cards)
+        seat = spot.seat
+        cards = list(self.cards[seat])
+        cards[self.spots[seat].index(spot)] = card
+        self.cards[seat] = tuple(cards)
+        self.encoded[seat] = {}
 
     def _cross_off(self, seat: int, onlooker: int, *identities: Identity) -> None:
         left = list(self.shuffled[seat][onlooker])
@@ -106,3 +119,4 @@ class Hands:
             if identity in left:
                 left.remove(identity)
         self.shuffled[seat] = {**self.shuffled[seat], onlooker: tuple(left)}
+        self.encoded[seat] = {}

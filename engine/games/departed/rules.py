@@ -16,6 +16,10 @@ PASS, EQUIP, ARM = Move(Verb.PASS), Move(Verb.EQUIP), Move(Verb.ARM)
 AIM_AT = [Move(Verb.AIM, seat=seat) for seat in range(MAX_SEATS)]
 SHOOT_AT = [Move(Verb.SHOOT, seat=seat) for seat in range(MAX_SEATS)]
 
+# In Python 3.11, reading a member of an enum costs several times as much as reading a global.
+_ACT, _LOOK_WINDOW, _SHOT_WINDOW, _AIM, _END_WINDOW = Phase
+_INVESTIGATE, _REVEAL = Verb.INVESTIGATE, Verb.REVEAL
+
 
 @cache
 def _on_each(verb: Verb, spots: tuple[Spot, ...]) -> tuple[Move, ...]:
@@ -38,6 +42,9 @@ class DepartedState(DepartedTable):
         return views.setup(self.board)
 
     def view(self, seat: int | None) -> departed_pb2.Departed.View:
+        return departed_pb2.Departed.View.FromString(self._encoded_view(seat))
+
+    def _encoded_view(self, seat: int | None) -> bytes:
         return views.view(self, seat)
 
     def ask(self) -> Sequence[Question[Move]]:
@@ -51,7 +58,7 @@ class DepartedState(DepartedTable):
             else:
                 self.window = self.window[1:]
             if move.verb not in events.SECRET_VERBS:
-                self.tell(events.moved(seat, move))
+                self.record(events.moved(seat, move))
             _RULES[move.verb](self, seat, move)
         else:
             self._close_window()
@@ -86,13 +93,16 @@ class DepartedState(DepartedTable):
     def _next_questions(self) -> tuple[Question[Move], ...]:
         if self.duties:
             return (self._question(self.duties[0].seat),)
-        if self.phase is Phase.AIM and not self.players[self.active].armed:
-            self._open_window(Phase.END_WINDOW)
-        if self.phase in _OWN_MOVES:
+        players = self.players
+        if self.phase is _AIM and not players[self.active].armed:
+            self._open_window(_END_WINDOW)
+        elif self.phase is _ACT or self.phase is _AIM:
             return (self._question(self.active),)
-        for place, seat in enumerate(self.window):
-            if self.players[seat].equipment and (uses := equipment.uses(self, seat)):
-                self.window = self.window[place:]
+        usable = equipment.USABLE_IN[self.phase]
+        for seat in self.window:
+            card = players[seat].equipment
+            if card in usable and (uses := usable[card].uses(self, seat)):
+                self.window = self.window[self.window.index(seat) :]
                 return (Question(seat, (PASS, *uses)),)
         self.window = ()
         return ()
@@ -100,9 +110,9 @@ class DepartedState(DepartedTable):
     def _question(self, seat: int) -> Question[Move]:
         if self.duties:
             options = self._ways_to(self.duties[0].verb, seat)
-        elif self.phase is Phase.ACT:
+        elif self.phase is _ACT:
             options = (*self._actions(seat), *equipment.uses(self, seat))
-        elif self.phase is Phase.AIM:
+        elif self.phase is _AIM:
             options = tuple([AIM_AT[other] for other in self.others(seat)])
         else:
             options = (PASS, *equipment.uses(self, seat))
@@ -115,14 +125,13 @@ class DepartedState(DepartedTable):
             actions.append(ARM)
         if player.aim is not None and not self.players[player.aim].dead:
             actions.append(SHOOT_AT[player.aim])
-        investigate = Verb.INVESTIGATE
         for other in self.others(seat):
-            actions += _on_each(investigate, self.hands.face_down[other])
+            actions += _on_each(_INVESTIGATE, self.hands.face_down[other])
         return actions
 
     def _ways_to(self, duty: Verb, seat: int) -> tuple[Move, ...]:
         player = self.players[seat]
-        if duty is Verb.REVEAL:
+        if duty is _REVEAL:
             return _on_each(duty, self.hands.face_down[seat])
         if duty is Verb.KEEP:
             return Move(duty, player.equipment), Move(duty, self.drawn)
@@ -131,17 +140,17 @@ class DepartedState(DepartedTable):
     # What each move does.
 
     def _pass(self, seat: int, move: Move) -> None:
-        self.tell(events.moved(seat, move), (seat,))
+        self.record(events.moved(seat, move), (seat,))
 
     def _investigate(self, seat: int, move: Move) -> None:
         (self.investigated,) = move.spots
         self.look(seat, self.investigated)
-        self._open_window(Phase.LOOK_WINDOW)
+        self._open_window(_LOOK_WINDOW)
 
     def _equip(self, seat: int, move: Move) -> None:
         self.give(seat, self.deck.pop(0))
         self.must_reveal(seat)
-        self.phase = Phase.AIM
+        self.phase = _AIM
 
     def _keep(self, seat: int, move: Move) -> None:
         player, drawn = self.players[seat], self.drawn
@@ -149,28 +158,28 @@ class DepartedState(DepartedTable):
         assert drawn
         self.deck.append(drawn if move.equipment is held else held)
         player.equipment, player.equipment_seen_by, self.drawn = move.equipment, 1 << seat, None
-        self.tell(events.discarded(seat))
-        self.tell(events.moved(seat, move), (seat,))
+        self.record(events.discarded(seat))
+        self.record(events.moved(seat, move), (seat,))
 
     def _arm(self, seat: int, move: Move) -> None:
         self.arm(seat)
         self.must_reveal(seat)
-        self.phase = Phase.AIM
+        self.phase = _AIM
 
     def _reveal(self, seat: int, move: Move) -> None:
         self.turn_up(*move.spots)
 
     def _shoot(self, seat: int, move: Move) -> None:
-        self._open_window(Phase.SHOT_WINDOW)
+        self._open_window(_SHOT_WINDOW)
 
     def _aim(self, seat: int, move: Move) -> None:
         self.players[seat].aim = move.seat
-        if self.phase is Phase.AIM:
-            self._open_window(Phase.END_WINDOW)
+        if self.phase is _AIM:
+            self._open_window(_END_WINDOW)
 
     def _use(self, seat: int, move: Move) -> None:
         equipment.use(self, seat, move)
-        if self.phase is Phase.SHOT_WINDOW and not self.players[self.active].armed:
+        if self.phase is _SHOT_WINDOW and not self.players[self.active].armed:
             self.window = ()
 
     # Windows and turns.
@@ -180,15 +189,15 @@ class DepartedState(DepartedTable):
         self.window = self.whole_window()
 
     def _close_window(self) -> None:
-        if self.phase is Phase.END_WINDOW:
+        if self.phase is _END_WINDOW:
             self._end_turn()
             return
         target = self.players[self.active].aim
-        if self.phase is Phase.SHOT_WINDOW and target is not None:
+        if self.phase is _SHOT_WINDOW and target is not None:
             self.disarm(self.active)
             self.hit(target)
         self.investigated = None
-        self.phase = Phase.AIM
+        self.phase = _AIM
 
     def _end_turn(self) -> None:
         if self.turn >= self.board.options["max_turns"]:
@@ -205,11 +214,10 @@ class DepartedState(DepartedTable):
     def _begin_turn(self, seat: int) -> None:
         self.turn += 1
         self.active = seat
-        self.phase = Phase.ACT
-        self.tell(events.began_turn(seat, self.turn))
+        self.phase = _ACT
+        self.record(events.began_turn(seat, self.turn))
 
 
-_OWN_MOVES = (Phase.ACT, Phase.AIM)
 _RULES: dict[Verb, Callable[[DepartedState, int, Move], None]] = {
     Verb.PASS: DepartedState._pass,
     Verb.INVESTIGATE: DepartedState._investigate,

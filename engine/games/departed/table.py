@@ -1,6 +1,7 @@
 """All that lies on the table, and the things that both actions and equipment do to it."""
 
 import copy
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
@@ -27,6 +28,8 @@ from engine.games.departed.pieces import (
     side_of,
 )
 from engine.state import Outcome, State
+
+_SHOT_WINDOW = Phase.SHOT_WINDOW
 
 
 @dataclass(slots=True)
@@ -93,6 +96,10 @@ class DepartedTable(State[Move]):
     def role(self, seat: int) -> str:
         return self.roles[seat].word
 
+    def record(self, event: bytes, to: Collection[int] | None = None) -> None:
+        """Does the same as `tell`, for an event that is already encoded."""
+        self.log.append((event, to))
+
     def side(self, seat: int) -> Side:
         return side_of(self.hands.identities(seat), self.players[seat].planted)
 
@@ -106,17 +113,16 @@ class DepartedTable(State[Move]):
 
     def whole_window(self) -> tuple[int, ...]:
         """The seats that this phase's window passes, in order. It leaves out a shooter."""
-        seats = self.round_from(self.active)
-        return seats[:-1] if self.phase is Phase.SHOT_WINDOW else seats
+        seats = round_the_table(len(self.seats), self.active, self.anticlockwise)
+        return seats[:-1] if self.phase is _SHOT_WINDOW else seats
 
     def look(self, seat: int, *spots: Spot) -> None:
         for spot in spots:
-            self.hands.show(spot, seat)
-            self.tell(events.saw(seat, spot, self.hands[spot].identity), (seat,))
+            self.record(events.saw(seat, spot, self.hands.show(spot, seat)), (seat,))
 
     def turn_up(self, spot: Spot) -> None:
         self.hands.turn_up(spot)
-        self.tell(events.revealed(spot, self.hands[spot].identity))
+        self.record(events.revealed(spot, self.hands[spot].identity))
 
     def must_reveal(self, seat: int) -> None:
         if self.hands.face_down[seat]:
@@ -129,7 +135,7 @@ class DepartedTable(State[Move]):
             self.duties.append(Duty(seat, Verb.KEEP))
         else:
             player.equipment, player.equipment_seen_by = card, seen_by | 1 << seat
-        self.tell(events.received(seat, card), (seat,))
+        self.record(events.received(seat, card), (seat,))
 
     def take_equipment(self, seat: int) -> Equipment:
         player = self.players[seat]
@@ -150,7 +156,7 @@ class DepartedTable(State[Move]):
         player = self.players[seat]
         leader = next((card for card in self.hands.identities(seat) if card in LEADERS), None)
         injury = Injury.WOUND if leader and not player.wounded else Injury.DEATH
-        self.tell(events.hit(seat, injury))
+        self.record(events.hit(seat, injury))
         for spot in self.hands.face_down[seat]:
             self.turn_up(spot)
         if injury is Injury.WOUND:
@@ -168,7 +174,7 @@ class DepartedTable(State[Move]):
         ranks = [1 if ending.winner in (side, None) else 2 for side in sides]
         self.ending = ending
         self.outcome = Outcome([side.word for side in sides], ranks, self.turn)
-        self.tell(events.ended(self.active, ending))
+        self.record(events.ended(self.active, ending))
 
     def clone(self) -> Self:
         twin = copy.copy(self)

@@ -1,15 +1,11 @@
-"""The Setup, and the View built from what one seat may know.
-
-Encoded messages merge when they are joined, so a view is parsed from cached, encoded parts. That is
-several times quicker than setting its fields one by one.
-"""
+"""The Setup, and the encoded View, which is built from what one seat may know."""
 
 from functools import cache, lru_cache
 from typing import Any
 
 from copsarena.v1.departed_pb2 import Departed
 from engine.game import Board
-from engine.games.departed.hands import EVERYONE, Card
+from engine.games.departed.hands import EVERYONE, Hands
 from engine.games.departed.pieces import (
     GUNS,
     HONEST_CARDS,
@@ -24,12 +20,15 @@ from engine.games.departed.pieces import (
     side_of,
 )
 from engine.games.departed.table import DepartedTable
+from engine.games.encoding import EncodedField, encode, headers
 
-_CACHED = 1 << 14
-_PLAYER_OF_LENGTH = [bytes([Departed.View.PLAYERS_FIELD_NUMBER << 3 | 2, n]) for n in range(128)]
-"""What comes before an encoded Player in a View: its tag and its length."""
+_PLAYER_HEADER = headers(Departed.View, "players")
+_SEAT = EncodedField(Departed.View, "seat")
+_TURN = EncodedField(Departed.View, "turn")
+_SHUFFLED = EncodedField(Departed.Player, "shuffled")
 
 
+@cache
 def setup(board: Board) -> Departed.Setup:
     equipment: list[Any] = equipment_for(board.seats)
     return Departed.Setup(
@@ -41,111 +40,116 @@ def setup(board: Board) -> Departed.Setup:
     )
 
 
-def view(table: DepartedTable, seat: int | None) -> Departed.View:
+def view(table: DepartedTable, seat: int | None) -> bytes:
+    """The encoded View of one seat, or for None the view in which everything is known."""
     eyes = EVERYONE if seat is None else 1 << seat
     hands = table.hands
     parts: list[bytes] = []
     for owner, player in enumerate(table.players):
-        shuffled = hands.shuffled[owner]
-        encoded = _hand(eyes, hands.spots[owner], hands.cards[owner], player.planted) + _status(
-            shuffled.get(seat, ()) if shuffled and seat is not None else (),
+        known, key = hands.encoded[owner], (eyes, player.planted)
+        hand = known.get(key)
+        if hand is None:
+            hand = known[key] = _hand(hands, owner, seat, player.planted)
+        status = _status(
             player.wounded,
             player.dead,
             player.armed,
             player.aim,
+            player.planted,
             player.equipment is not None,
             player.equipment if player.equipment_seen_by & eyes else None,
         )
-        parts += _PLAYER_OF_LENGTH[len(encoded)], encoded
-    parts.append(_turn(seat, table.active, table.phase, table.guns, table.anticlockwise))
+        parts += _PLAYER_HEADER[len(hand) + len(status)], hand, status
     drawn = table.drawn if eyes >> table.active & 1 else None
-    parts.append(
-        _pending(
-            table.reversing, table.next, table.investigated, drawn, table.ending, *table.duties
-        )
+    parts += (
+        _SEAT[seat],
+        _TURN[table.turn],
+        _progress(table.active, table.phase, *table.duties),
+        _middle(table.guns, table.anticlockwise, table.reversing, table.next),
     )
-    if seat is None:
-        parts.append(_encode(Departed.View, deck=table.deck))
-    message = Departed.View.FromString(b"".join(parts))
-    message.turn = table.turn
-    return message
+    if table.investigated or drawn or table.ending or seat is None:
+        deck = table.deck if seat is None else ()
+        parts.append(_rest(table.investigated, drawn, tuple(deck), table.ending))
+    return b"".join(parts)
 
 
-def _encode(kind: Any, **fields: object) -> bytes:
-    data: bytes = kind(**fields).SerializeToString()
-    return data
-
-
-@cache
-def _turn(seat: int | None, active: int, phase: Phase, guns: int, anticlockwise: bool) -> bytes:
-    return _encode(
-        Departed.View, seat=seat, active=active, phase=phase, guns=guns, anticlockwise=anticlockwise
-    )
-
-
-@lru_cache(maxsize=_CACHED)
-def _pending(
-    reversing: bool,
-    next: int | None,
-    investigated: Spot | None,
-    drawn: Equipment | None,
-    ending: Ending | None,
-    *duties: Duty,
-) -> bytes:
-    return _encode(
-        Departed.View,
-        reversing=reversing,
-        next=next,
-        investigated=investigated and investigated._asdict(),
-        drawn=drawn,
-        ending=ending and ending._asdict(),
-        duties=[duty._asdict() for duty in duties],
-    )
-
-
-@lru_cache(maxsize=_CACHED)
-def _hand(eyes: int, spots: tuple[Spot, ...], cards: tuple[Card, ...], planted: bool) -> bytes:
-    """Of a Player's cards, only those that `eyes` have seen show."""
+def _hand(hands: Hands, owner: int, seat: int | None, planted: bool) -> bytes:
+    """The first fields of a Player. A card's identity shows only if `seat` has seen it."""
+    spots, shuffled = hands.spots[owner], hands.shuffled[owner]
     encoded = b""
     known = []
-    for place, (identity, seen_by, face_up) in enumerate(cards):
-        shown = identity if seen_by & eyes else None
-        known.append(shown)
-        encoded += _card(spots[place].position, shown, seen_by, face_up)
-    return encoded + _side(planted, *known)
-
-
-@cache
-def _side(planted: bool, *identities: Identity | None) -> bytes:
-    known = [identity for identity in identities if identity]
-    side = side_of(known, planted) if len(known) == len(identities) else None
-    return _encode(Departed.Player, side=side, planted=planted)
+    for place, (identity, seen_by, face_up) in enumerate(hands.cards[owner]):
+        if seat is None or seen_by >> seat & 1:
+            known.append(identity)
+            encoded += _card(spots[place].position, identity, seen_by, face_up)
+        else:
+            encoded += _card(spots[place].position, None, seen_by, face_up)
+    if seat is not None and seat in shuffled:
+        encoded += _SHUFFLED[shuffled[seat]]
+    if len(known) == len(spots):
+        encoded += _side(planted, *known)
+    return encoded
 
 
 @cache
 def _card(position: int, identity: Identity | None, seen_by: int, face_up: bool) -> bytes:
     onlookers = [] if face_up else [seat for seat in range(MAX_SEATS) if seen_by >> seat & 1]
     card = {"position": position, "identity": identity, "face_up": face_up, "seen_by": onlookers}
-    return _encode(Departed.Player, cards=[card])
+    return encode(Departed.Player, cards=[card])
 
 
-@lru_cache(maxsize=_CACHED)
+@cache
+def _side(planted: bool, *identities: Identity) -> bytes:
+    return encode(Departed.Player, side=side_of(list(identities), planted))
+
+
+@cache
 def _status(
-    shuffled: tuple[Identity, ...],
     wounded: Identity | None,
     dead: bool,
     armed: bool,
     aim: int | None,
+    planted: bool,
     equipped: bool,
     equipment: Equipment | None,
 ) -> bytes:
-    return _encode(
+    return encode(
         Departed.Player,
-        shuffled=shuffled,
         wounded=wounded,
         dead=dead,
         armed=armed,
         aim=aim,
+        planted=planted,
         equipped=equipped,
         equipment=equipment,
+    )
+
+
+@lru_cache(maxsize=1 << 12)
+def _progress(active: int, phase: Phase, *duties: Duty) -> bytes:
+    return encode(
+        Departed.View, active=active, phase=phase, duties=[duty._asdict() for duty in duties]
+    )
+
+
+@cache
+def _middle(guns: int, anticlockwise: bool, reversing: bool, next: int | None) -> bytes:
+    return encode(
+        Departed.View, guns=guns, anticlockwise=anticlockwise, reversing=reversing, next=next
+    )
+
+
+@lru_cache(maxsize=1 << 10)
+def _rest(
+    investigated: Spot | None,
+    drawn: Equipment | None,
+    deck: tuple[Equipment, ...],
+    ending: Ending | None,
+) -> bytes:
+    return encode(
+        Departed.View,
+        investigated=investigated and investigated._asdict(),
+        drawn=drawn,
+        deck=deck,
+        ending=ending and ending._asdict(),
     )

@@ -1,19 +1,21 @@
 """The rules of Inspector Higgins. A step is one seat's go, and ends with the next seat's throw."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
 from typing import Self, TypeAlias
 
 from copsarena.v1.higgins_pb2 import Higgins
 from engine import Board, Chance, Outcome, Question, Seen, State
+from engine.games.higgins import messages
 from engine.games.higgins.dice import INSPECTOR_DICE, ROBBER_DIE
-from engine.games.higgins.town import HIDEOUT, HOUSES, JAIL, NEIGHBOURS, PLACES, Move, ways
+from engine.games.higgins.town import GANG, HIDEOUT, HOUSES, JAIL, Move
+from engine.games.higgins.walks import walks_of_length
 
 INSPECTOR, ROBBERS = "inspector", "robbers"
 INSPECTOR_SEAT = 0
-GANG = 5
 
 Result: TypeAlias = Higgins.Result.ValueType
+_MOVED = Higgins.RESULT_MOVED
+_DICE_STREAMS = [f"dice of seat {seat}" for seat in range(max(ROBBER_DIE))]
 
 
 class HigginsState(State[Move]):
@@ -28,64 +30,60 @@ class HigginsState(State[Move]):
         self.round = 1
         self.seat = 1
         self.dice = self._throw()
-        self.last: Higgins.Event | None = None
+        self.last = b""
+        """The encoded Event of the last go."""
 
     def role(self, seat: int) -> str:
         return INSPECTOR if seat == INSPECTOR_SEAT else ROBBERS
 
     def setup(self, seat: int) -> Higgins.Setup:
-        return _setup(self.board)
+        return messages.setup(self.board)
 
     def view(self, seat: int | None) -> Higgins.View:
-        view = Higgins.View(
-            round=self.round,
-            seat=self.seat,
-            dice=self.dice,
-            inspector=self.inspector,
-            robbers=self.robbers,
-            finder=self.finder,
-            unsearched=self.unsearched,
-            last=self.last,
+        return Higgins.View.FromString(self._encoded_view(seat))
+
+    def _encoded_view(self, seat: int | None) -> bytes:
+        treasure = self.treasure if seat is None or self._treasure_found() else None
+        return messages.view(
+            self.round,
+            self.seat,
+            self.dice,
+            self.inspector,
+            self.robbers,
+            self.finder,
+            self.unsearched,
+            treasure,
+            self.last,
         )
-        if seat is None or self._treasure_found():
-            view.treasure = self.treasure
-        return view
 
     def ask(self) -> Sequence[Question[Move]]:
         moves = self._inspector_moves() if self.seat == INSPECTOR_SEAT else self._robber_moves()
         return (Question(self.seat, moves),) if moves else ()
 
     def _robber_moves(self) -> list[Move]:
-        (distance,) = self.dice
-        taken = self._robber_dots() | 1 << self.inspector
-        if HIDEOUT in self.robbers and (exits := self._walks([HIDEOUT], distance, taken)):
+        walks = walks_of_length(self.dice[0])
+        entering = walks.entering
+        blocked = entering[HIDEOUT]
+        if self.finder is not None:  # Only the finder may go back into the hideout.
+            blocked &= ~walks.starting[self.finder]
+        for dot in (self.inspector, *self.robbers):
+            blocked |= entering[dot]
+        if HIDEOUT in self.robbers and (exits := walks.moves((HIDEOUT,), blocked)):
             return exits
-        return self._walks(self.robbers, distance, taken)
-
-    def _walks(self, starts: Sequence[int], distance: int, taken: int) -> list[Move]:
-        moves: dict[Move, None] = {}
-        for start in starts:
-            barred = taken if start == self.finder else taken | 1 << HIDEOUT
-            for move, entered in ways(start, distance):
-                if not entered & barred:
-                    moves[move] = None
-        return list(moves)
+        return walks.moves(self.robbers, blocked)
 
     def _inspector_moves(self) -> list[Move]:
-        taken = self._robber_dots()
-        moves = set()
-        for distance in {*self.dice, sum(self.dice)}:
-            for move, entered in ways(self.inspector, distance):
-                end = move[1]
-                if end != HIDEOUT and entered & taken in (0, 1 << end):
-                    moves.add(move)
-        return sorted(moves)
+        if len(self.dice) == 1:
+            return self._inspector_walks(self.dice[0])
+        distances = (*self.dice, sum(self.dice))
+        return sorted({move for steps in distances for move in self._inspector_walks(steps)})
 
-    def _robber_dots(self) -> int:
-        dots = 0
-        for dot in self.robbers:
-            dots |= 1 << dot
-        return dots
+    def _inspector_walks(self, distance: int) -> list[Move]:
+        walks = walks_of_length(distance)
+        blocked = walks.entering[HIDEOUT]
+        for dot in self.robbers:  # He may end his move on a robber, but not pass one.
+            blocked |= walks.passing[dot]
+        return walks.moves((self.inspector,), blocked)
 
     def play(self, answers: Sequence[Sequence[Move]]) -> None:
         move = answers[0][0] if answers else None
@@ -96,8 +94,8 @@ class HigginsState(State[Move]):
             result = self._move_inspector(move[1])
         else:
             result = self._move_robber(*move)
-        self.last = _event(self.seat, thrown, move, result)
-        self.tell(self.last)
+        self.last = messages.event(self.seat, thrown, move, result)
+        self.log.append((self.last, None))
         if self.outcome is None:
             self._next_go()
 
@@ -111,7 +109,7 @@ class HigginsState(State[Move]):
             return Higgins.RESULT_ESCAPED
         if end in HOUSES and HIDEOUT not in self.robbers and not self._treasure_found():
             return self._look_under(end)
-        return Higgins.RESULT_MOVED
+        return _MOVED
 
     def _look_under(self, house: int) -> Result:
         if house in self.unsearched:
@@ -127,7 +125,7 @@ class HigginsState(State[Move]):
     def _move_inspector(self, end: int) -> Result:
         self.inspector = end
         if end not in self.robbers:
-            return Higgins.RESULT_MOVED
+            return _MOVED
         self.robbers.remove(end)
         if end == self.finder:
             self.finder = None
@@ -147,10 +145,11 @@ class HigginsState(State[Move]):
         self.dice = self._throw()
 
     def _throw(self) -> tuple[int, ...]:
-        stream, seats = f"dice of seat {self.seat}", self.board.seats
-        if self.seat == INSPECTOR_SEAT:
-            return tuple([self.chance.choice(stream, die) for die in INSPECTOR_DICE[seats]])
-        return (self.chance.choice(stream, ROBBER_DIE[seats]),)
+        stream, seats = _DICE_STREAMS[self.seat], self.board.seats
+        dice: tuple[int, ...] = ()
+        for faces in INSPECTOR_DICE[seats] if self.seat == INSPECTOR_SEAT else (ROBBER_DIE[seats],):
+            dice += (faces[self.chance.below(stream, len(faces))],)
+        return dice
 
     def _end(self, *winners: str) -> None:
         sides = [self.role(seat) for seat in range(self.board.seats)]
@@ -165,7 +164,7 @@ class HigginsState(State[Move]):
 
     @staticmethod
     def action(move: Move) -> Higgins.Action:
-        return Higgins.Action(start=move[0], end=move[1])
+        return messages.action(move)
 
     @classmethod
     def imagine(cls, seen: Seen, chance: Chance) -> Self:
@@ -174,7 +173,7 @@ class HigginsState(State[Move]):
         state.round, state.seat, state.dice = view.round, view.seat, tuple(view.dice)
         state.inspector, state.robbers = view.inspector, list(view.robbers)
         state.unsearched = list(view.unsearched)
-        state.last = view.last if view.HasField("last") else None
+        state.last = view.last.SerializeToString()
         if view.HasField("finder"):
             state.finder, state.treasure = view.finder, view.treasure
         else:
@@ -186,26 +185,3 @@ class HigginsState(State[Move]):
         if not self._treasure_found():
             state.treasure = chance.choice("treasure", self.unsearched)
         return state
-
-
-@lru_cache(maxsize=1 << 14)
-def _event(seat: int, dice: tuple[int, ...], move: Move | None, result: Result) -> Higgins.Event:
-    action = HigginsState.action(move) if move else None
-    return Higgins.Event(seat=seat, dice=dice, move=action, result=result)
-
-
-@cache
-def _setup(board: Board) -> Higgins.Setup:
-    return Higgins.Setup(
-        dots=[
-            Higgins.Dot(x=x, y=y, neighbours=neighbours)
-            for (x, y), neighbours in zip(PLACES, NEIGHBOURS, strict=True)
-        ],
-        jail=JAIL,
-        hideout=HIDEOUT,
-        houses=HOUSES,
-        robber_die=Higgins.Die(faces=ROBBER_DIE[board.seats]),
-        inspector_dice=[Higgins.Die(faces=die) for die in INSPECTOR_DICE[board.seats]],
-        max_rounds=board.options["max_rounds"],
-        gang_size=GANG,
-    )

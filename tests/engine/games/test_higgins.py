@@ -281,7 +281,7 @@ def test_an_imagined_treasure_is_under_any_house_not_yet_searched():
 def test_the_narrator_tells_a_go():
     state = position("e1", throw=1)
     move(state, "e1", "f1")
-    assert GAME.narrator.event(SETUP, state.last) == (
+    assert GAME.narrator.event(SETUP, state.view(0).last) == (
         "Seat 1 throws 1 and moves a robber from e1 to f1 (house 1), and finds the treasure."
     )
 
