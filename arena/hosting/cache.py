@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import sys
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -11,6 +10,7 @@ from hashlib import blake2b
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
 
 from arena.hosting import safe_fs
 
@@ -21,10 +21,11 @@ _SIZE = "size"
 
 
 def cache_folder(environment: Mapping[str, str], home: Path) -> Path:
+    """`home` is the user's real home folder. A Ray worker's own is a temporary one."""
     if chosen := environment.get("ARENA_CACHE"):
         return Path(chosen).absolute()
-    usual = {"darwin": "Library/Caches", "win32": "AppData/Local"}.get(sys.platform, ".cache")
-    return Path(environment.get("XDG_CACHE_HOME") or home / usual, "cops-arena").absolute()
+    usual = user_cache_path("cops-arena", appauthor=False, opinion=False)
+    return home / usual.relative_to(Path.home()) if usual.is_relative_to(Path.home()) else usual
 
 
 class Cache:
