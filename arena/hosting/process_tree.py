@@ -82,7 +82,8 @@ class ProcessTree:
     def is_runnable(self) -> bool:
         if sys.platform == "linux":
             threads = (stat for pid in self._members for stat in procfs.of_each_thread(pid, "stat"))
-            return any(stat.rpartition(b") ")[2][:1] in (b"R", b"D") for stat in threads)
+            # State D doesn't count: a bot can block in the kernel for as long as it likes.
+            return any(stat.rpartition(b") ")[2].startswith(b"R") for stat in threads)
         # Elsewhere a process that sleeps is said to be running too.
         before = self.cpu_time()
         time.sleep(0.02)

@@ -1,13 +1,13 @@
-"""How a player's bot is reached: a process that we start and restart, or a guest's own stream."""
+"""How a bot is reached: through a process that we start, or a remote bot's own stream."""
 
 import asyncio
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import AsyncExitStack
 
 from engine.faults import FaultKind
-from engine.referee.clock import TICK, Clock
+from engine.referee.clock import MAX_DELAY, Clock
+from engine.referee.idle import IdleWatch
 from engine.referee.process import Exit, Launch, Process
 from engine.referee.service import Referee
 from engine.referee.stream import BotStream, Trace
@@ -17,7 +17,7 @@ _MAX_FAILED_STARTS = 3
 
 
 class BotFailure(Exception):
-    """The bot failed to answer. Whether a match pays for it is for the player to say."""
+    """The bot failed to answer. Its session decides whether that forfeits a match."""
 
     def __init__(self, kind: FaultKind, detail: str) -> None:
         super().__init__(detail)
@@ -28,21 +28,21 @@ class Connection(ABC):
     stream: BotStream | None = None
     process: Process | None = None
     restartable = False
-    """Whether the bot can be restarted, and so be asked again without gaining time."""
+    """Whether the bot can be restarted, so that it gains no time when it is asked again."""
     network_margin = 0.0
     """Extra seconds for each decision, for the network."""
 
     @abstractmethod
     async def open(self, start_time: float) -> BotStream:
-        """A line on which the bot has said Hello and owes no answer. It may raise Lapse."""
+        """Returns a stream on which the bot has said Hello and owes nothing. Raises BotFailure."""
 
     @abstractmethod
     async def reset(self) -> None:
-        """Makes sure that nothing of a failed exchange reaches the next."""
+        """Makes sure that a failed exchange has no effect on the next one."""
 
     @abstractmethod
     async def close(self) -> None:
-        """Ends the stream in good order."""
+        """Ends the stream normally."""
 
     @abstractmethod
     async def why_closed(self, stream: BotStream) -> BotFailure: ...
@@ -54,23 +54,26 @@ class Connection(ABC):
     def log_tail(self) -> str:
         return ""
 
-    async def wait(
-        self, stream: BotStream, clock: Clock, opponents: Iterable["Connection"] = ()
-    ) -> bool:
-        """Waits for what the bot owes, and says whether it came in time. It may raise Lapse."""
-        if not await stream.wait(clock.limit):
-            with ExitStack() as paused:
-                # It may be late only because a rival is burning CPU out of turn.
-                for opponent in opponents:
-                    if opponent is not self and opponent.process:
-                        opponent.process.pause()
-                        paused.callback(opponent.process.resume)
-                while not clock.has_run_out() and not await stream.wait(TICK):
-                    clock.tick()
+    def start_clock(self, limit: float, bank: float = 0.0, max_delay: float = MAX_DELAY) -> Clock:
+        """Begins the bot's turn, which lasts until `wait` returns."""
+        return Clock(limit, bank, self.process, self.now, max_delay)
+
+    async def wait(self, stream: BotStream, clock: Clock) -> bool:
+        """Waits for what the bot owes, and returns whether it came in time. Raises BotFailure."""
+        await _wait_until_idle(stream, clock)
         if stream.violation or (stream.closed and not stream.idle):
             raise await self.why_closed(stream)
-        # Without a process, the wall clock can't tell a late bot from a late look at its answer.
+        # Without a process to measure, we can't tell a late bot from a referee that read it late.
         return stream.idle and not (self.process and clock.has_run_out())
+
+
+async def _wait_until_idle(stream: BotStream, clock: Clock) -> bool:
+    """Returns False if the clock runs out before the stream is idle or closed."""
+    while not await stream.wait(clock.interval()):
+        clock.tick()
+        if clock.has_run_out():
+            return False
+    return True
 
 
 class LocalBot(Connection):
@@ -84,6 +87,8 @@ class LocalBot(Connection):
         self._launch = launch
         self._trace = trace
         self._exit: asyncio.Task[Exit] | None = None
+        self._idle_watch: IdleWatch | None = None
+        self._listener = AsyncExitStack()
         self._last_log = ""
         self._failed_starts: list[BotFailure] = []
 
@@ -94,11 +99,13 @@ class LocalBot(Connection):
             raise self._failed_starts[-1].with_traceback(None)
         began = time.monotonic()
         stream = self.stream = self._referee.issue_token(self._trace)
-        process = self.process = await self._launch(self._referee.address, stream.token)
+        address = await self._listener.enter_async_context(self._referee.private_address())
+        process = self.process = await self._launch(address, stream.token)
+        self._idle_watch = IdleWatch(process)
         self._exit = asyncio.create_task(process.wait())
         self._exit.add_done_callback(lambda _: stream.close())
         try:
-            if not await self.wait(stream, Clock(start_time, 0, process, time.monotonic)):
+            if not await self.wait(stream, self.start_clock(start_time)):
                 raise BotFailure(FaultKind.TIMEOUT, f"did not connect within {start_time:g} s")
         except BotFailure as failure:
             self._failed_starts.append(failure)
@@ -109,9 +116,21 @@ class LocalBot(Connection):
         self._failed_starts.clear()
         return stream
 
+    def start_clock(self, limit: float, bank: float = 0.0, max_delay: float = MAX_DELAY) -> Clock:
+        assert self._idle_watch is not None
+        self._idle_watch.begin_turn()
+        return super().start_clock(limit, bank, max_delay)
+
+    async def wait(self, stream: BotStream, clock: Clock) -> bool:
+        assert self._idle_watch is not None
+        in_time = await super().wait(stream, clock)
+        if in_time:
+            self._idle_watch.end_turn()
+        return in_time
+
     async def why_closed(self, stream: BotStream) -> BotFailure:
         assert self._exit is not None
-        # Either way the bot gets a moment: to read its status, or to finish dying.
+        # The bot gets a moment to read the error status, or to finish exiting.
         await asyncio.wait([self._exit], timeout=0.25 if stream.violation else _TIME_TO_EXIT)
         if stream.violation or not self._exit.done():
             return BotFailure(
@@ -120,7 +139,7 @@ class LocalBot(Connection):
         end = self._exit.result()
         when = "" if stream.hello else " before it connected"
         if not stream.hello and end.reason.endswith("status 0"):
-            when += ", as a Python bot does that never calls run()"
+            when += ". A Python bot must call run()"
         return BotFailure(
             FaultKind.MEMORY if end.over_limit else FaultKind.CRASH, end.reason + when
         )
@@ -132,11 +151,12 @@ class LocalBot(Connection):
             self._last_log = process.log_tail()
         if stream:
             self._referee.revoke(stream)
+        await self._listener.aclose()
 
     async def close(self) -> None:
         try:
-            if self.stream and self.process and self._exit and self.stream.idle:
-                self.process.resume()
+            if self.stream and self.stream.idle and self._idle_watch and self._exit:
+                self._idle_watch.begin_turn()
                 self.stream.close()
                 await asyncio.wait([self._exit], timeout=_TIME_TO_EXIT)
         finally:
@@ -147,7 +167,7 @@ class LocalBot(Connection):
 
 
 class RemoteBot(Connection):
-    """A bot that someone else runs. Once its stream has closed, it has left for good."""
+    """A bot that someone else runs. It can't come back once its stream has closed."""
 
     stream: BotStream
 
@@ -156,8 +176,8 @@ class RemoteBot(Connection):
         self.network_margin = network_margin
 
     async def open(self, start_time: float) -> BotStream:
-        # After a timeout this waits out the late answer, which would else delay the next too.
-        if not await self.stream.wait(start_time):
+        # After a timeout this waits for the late answer, which would otherwise delay the next one.
+        if not await _wait_until_idle(self.stream, self.start_clock(start_time)):
             self.stream.close()
         if self.stream.closed:
             raise await self.why_closed(self.stream)

@@ -1,4 +1,4 @@
-"""Plays many matches at once among a pool of players, one of which thinks at a time."""
+"""Plays many matches at once among a set of bots. Only one bot thinks at a time."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -18,7 +18,7 @@ class MatchSpec(NamedTuple, Generic[Key]):
     """The caller's name for it."""
     deal: bytes
     sessions: Sequence[BotSession | None]
-    """For each seat a player, to which the deal must be new, or None for random play."""
+    """For each seat, a session that has never seen the deal, or None for random play."""
 
 
 class MatchLoop(Generic[Key]):
@@ -39,9 +39,9 @@ class MatchLoop(Generic[Key]):
             pass
 
     async def play_round(self, may_begin: Callable[[], bool] = lambda: True) -> bool:
-        """Begins the next matches that fit, and sends each player at most one message.
+        """Begins the next matches that fit, and sends each bot at most one message.
 
-        Says whether there was anything to do.
+        Returns whether there was anything to do.
         """
         while self._next and self._has_room(self._next) and may_begin():
             self._begin(self._next)
@@ -50,11 +50,12 @@ class MatchLoop(Generic[Key]):
             return False
         for session in self._sessions:
             if session.due:
-                await session.take_turn(opponent.connection for opponent in self._sessions)
+                await session.take_turn()
         return True
 
     def _has_room(self, spec: MatchSpec[Key]) -> bool:
-        return self.live < MAX_DECISIONS and all(each.has_room() for each in spec.sessions if each)
+        sessions = filter(None, spec.sessions)
+        return self.live < MAX_DECISIONS and all(session.has_room() for session in sessions)
 
     def _begin(self, spec: MatchSpec[Key]) -> None:
         self.begun += 1

@@ -1,4 +1,4 @@
-"""What the referee needs of a bot's process. Whoever hosts bots provides it."""
+"""The interface to a bot's process that the referee needs, and that the host provides."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -35,15 +35,16 @@ class Process(Protocol):
         """
 
     def is_runnable(self) -> bool:
-        """Whether any of its threads is running, or waiting for a CPU or a disk."""
+        """Whether any of its threads is running or waiting for a CPU."""
 
     def pause(self) -> None:
         """Keeps it off the CPU until `resume`."""
 
-    def resume(self) -> None: ...
+    def resume(self) -> None:
+        """It is called before each message, so it must be quick if the bot is not paused."""
 
     def memory(self) -> int:
-        """Bytes in use now, less the libraries and files that its copies share."""
+        """Bytes in use now, without the libraries and files that it shares with its copies."""
 
     def peak_memory(self) -> int: ...
 

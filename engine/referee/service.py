@@ -1,8 +1,10 @@
-"""The gRPC service `Referee`: it gives each stream that shows a token the line made for it."""
+"""The gRPC service `Referee`, which finds the `BotStream` for each call by its token."""
 
 import secrets
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from itertools import count
+from posixpath import dirname
 from typing import Any
 
 import grpc
@@ -10,6 +12,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from copsarena.v1 import referee_pb2
+from engine.referee.process import HostError
 from engine.referee.stream import BotStream, Context, StatusError, Trace
 
 SERVICE_NAME = referee_pb2.DESCRIPTOR.services_by_name["Referee"].full_name
@@ -18,9 +21,11 @@ SERVER_OPTIONS = (
     ("grpc.so_reuseport", 0),
     ("grpc.max_concurrent_streams", 16),
 )
+_MAX_CONNECTIONS = 4
+"""For one local bot. It needs only one, but may open others to check health or to reconnect."""
 
 
-def _no_one_else(token: str) -> BotStream:
+def _reject(token: str) -> BotStream:
     reason = "The token is missing, wrong or already in use. Send the metadata "
     raise StatusError(grpc.StatusCode.UNAUTHENTICATED, reason + '"authorization: Bearer TOKEN".')
 
@@ -34,28 +39,41 @@ def bearer_token(context: grpc.aio.ServicerContext[Any, Any]) -> str:
 
 
 class Referee:
-    def __init__(self, admit: Callable[[str], BotStream] = _no_one_else) -> None:
-        """`admit` makes a line for a token that `issue_token` didn't issue, or raises Refusal."""
+    def __init__(self, admit: Callable[[str], BotStream] = _reject) -> None:
+        """`admit` makes a stream for a token that wasn't issued here, or raises StatusError."""
         self.address = ""
-        """Where local bots find it."""
+        """Where people, and bots that are started by hand, connect."""
         self._admit = admit
-        self._invited: dict[str, BotStream] = {}
+        self._expected: dict[str, BotStream] = {}
+        self._numbers = count()
+
+    def private_address(self) -> AbstractAsyncContextManager[str]:
+        """Listens on a new address for one process, and accepts only a few connections there.
+
+        A bot that opens many connections then can't use up our file descriptors, or keep out
+        another bot.
+        """
+        if self.address.startswith("unix:"):
+            address = f"{dirname(self.address)}/{next(self._numbers)}.sock"
+        else:
+            address = f"{self.address.rpartition(':')[0]}:0"
+        return _listen(self, address, ("grpc.max_allowed_incoming_connections", _MAX_CONNECTIONS))
 
     def issue_token(self, trace: Trace | None = None) -> BotStream:
-        """A line with a new token, which opens one stream."""
+        """Returns a stream with a new token, which can be used once."""
         stream = BotStream(secrets.token_hex(16), trace)
         self.register(stream)
         return stream
 
     def register(self, stream: BotStream) -> None:
-        self._invited[stream.token] = stream
+        self._expected[stream.token] = stream
 
     def revoke(self, stream: BotStream) -> None:
-        self._invited.pop(stream.token, None)
+        self._expected.pop(stream.token, None)
         stream.close()
 
     def add_to(self, server: grpc.aio.Server) -> None:
-        # Lines take raw bytes, so that a broken message is the bot's fault and not our error.
+        # Streams take raw bytes, so that a broken message is the bot's fault and not our error.
         handler: Any = grpc.stream_stream_rpc_method_handler(self._play)
         service = grpc.method_handlers_generic_handler(SERVICE_NAME, {"Play": handler})
         server.add_generic_rpc_handlers([service])
@@ -63,7 +81,7 @@ class Referee:
     async def _play(self, _: object, context: Context) -> None:
         token = bearer_token(context)
         try:
-            stream = self._invited.pop(token, None) or self._admit(token)
+            stream = self._expected.pop(token, None) or self._admit(token)
             # Some clients wait for the headers before they let their caller send a Hello.
             await context.send_initial_metadata(())
             await stream.serve(context)
@@ -84,14 +102,22 @@ async def add_health_and_reflection(server: grpc.aio.Server, services: Sequence[
 async def serve_referee(address: str) -> AsyncIterator[Referee]:
     """A referee that listens on "unix:PATH", or on "HOST:0" with a port of the system's choice."""
     referee = Referee()
-    server = grpc.aio.server(options=SERVER_OPTIONS)
+    async with _listen(referee, address) as referee.address:
+        yield referee
+
+
+@asynccontextmanager
+async def _listen(referee: Referee, address: str, *options: tuple[str, int]) -> AsyncIterator[str]:
+    """Serves the referee on the address, and yields it with its real port."""
+    server = grpc.aio.server(options=(*SERVER_OPTIONS, *options))
     referee.add_to(server)
     await add_health_and_reflection(server, [SERVICE_NAME])
-    port = server.add_insecure_port(address)
-    on_tcp = not address.startswith("unix:")
-    referee.address = f"{address.rpartition(':')[0]}:{port}" if on_tcp else address
+    try:
+        port = server.add_insecure_port(address)
+    except RuntimeError as error:
+        raise HostError(f"The referee could not listen on {address}.") from error
     await server.start()
     try:
-        yield referee
+        yield address if address.startswith("unix:") else f"{address.rpartition(':')[0]}:{port}"
     finally:
         await server.stop(grace=0.5)

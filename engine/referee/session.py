@@ -1,13 +1,13 @@
-"""One bot process and its seats: what it is asked at once, and which match pays if it fails."""
+"""Asks one bot process the decisions of its seats, and finds the match to blame if it fails."""
 
 import math
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.faults import Fault, FaultKind
 from engine.match import IllegalAnswer
-from engine.referee.clock import Clock, TimeControl
+from engine.referee.clock import MAX_DELAY, Clock, TimeControl
 from engine.referee.connection import BotFailure, Connection
 from engine.referee.live_match import SeatState
 from engine.referee.stream import BotStream
@@ -15,20 +15,20 @@ from engine.referee.stream import BotStream
 MAX_DECISIONS = 512
 """In one message. More would gain little, and push the matches out of the CPU's cache."""
 _MESSAGE_BYTES = 1 << 19
-"""The size to aim at, far enough under gRPC's 4 MB for a message to grow by surprise."""
+"""The target size of a message. It is far below gRPC's 4 MB, in case the next one is larger."""
 _SHARE_OF_MOVE_TIME = 0.25
-"""How much of its one limit a message of many decisions is expected to take."""
+"""The share of `move_time` that a message of many decisions is expected to take."""
 _TARGET_ROUND_SECONDS = 0.05
-"""How long one decision in each of its matches should take, so that they all end soon."""
+"""The target time for one decision in each of a bot's matches, so that they all end soon."""
 _INITIAL_MAX_LIVE = 16
-"""How many it holds at first and after a failure, since each that it fails may take seconds."""
+"""The most matches that a bot holds at first and after a failure. A failure can take seconds."""
 _LOG_TAIL = 4000
 """Characters. Python's dump of its threads after a segfault takes 2,000 or so by itself."""
 
 
 class BotSession:
     _blame_uncertain: bool
-    """Whether a failure now might be the doing of another match."""
+    """Whether a failure now might have been caused by another match."""
 
     def __init__(
         self, connection: Connection, limits: TimeControl, max_matches: int | None = None
@@ -40,6 +40,8 @@ class BotSession:
         self.seats_held = 0
         self._max_matches = max_matches or math.inf
         self._max_live = min(self._max_matches, _INITIAL_MAX_LIVE)
+        self._delays: dict[SeatState, float] = {}
+        """The total `Clock.delay` of each seat that has caused any."""
         self._stream: BotStream | None = None
         self._reset_stream_state(None)
         self.begin_batch()
@@ -49,7 +51,7 @@ class BotSession:
         self._one_at_a_time = not self.connection.restartable
         """Whether it is asked one decision at a time, so that a failure has one match to blame."""
         self._pace = math.inf
-        """Seconds for a decision, lately."""
+        """The recent time for one decision, in seconds."""
         self._message_size = 1
 
     def has_room(self) -> bool:
@@ -57,7 +59,7 @@ class BotSession:
         held = self.seats_held
         return not held or (held < self._max_live and held * self._pace < _TARGET_ROUND_SECONDS)
 
-    async def take_turn(self, opponents: Iterable[Connection] = ()) -> None:
+    async def take_turn(self) -> None:
         """Asks the decisions that are due, or as many as fit a message, and plays the answers."""
         due = self.due
         if self._one_at_a_time:
@@ -66,7 +68,7 @@ class BotSession:
         else:
             seat_states = [due.popleft() for _ in range(min(len(due), self._message_size))]
         try:
-            answers = await self.ask(seat_states, opponents)
+            answers = await self.ask(seat_states)
         except BotFailure as failure:
             await self._recover(seat_states, failure)
             return
@@ -79,10 +81,8 @@ class BotSession:
                 seat_state.due = False
                 seat_state.live_match.advance()
 
-    async def ask(
-        self, seat_states: Sequence[SeatState], opponents: Iterable[Connection] = ()
-    ) -> list[list[int]]:
-        """Sends one message, and returns the choices for each place. It may raise Lapse."""
+    async def ask(self, seat_states: Sequence[SeatState]) -> list[list[int]]:
+        """Sends one message, and returns the choices for each seat. Raises BotFailure."""
         connection, move_time = self.connection, self.limits.move_time
         stream = await connection.open(self.limits.start_time)
         if stream is not self._stream:
@@ -90,26 +90,30 @@ class BotSession:
         self._blame_uncertain |= stream.closed
         bank = seat_states[0].bank if len(seat_states) == 1 else 0.0
         message = self._compose(seat_states, stream.next_id)
-        clock = Clock(
-            move_time + connection.network_margin, bank, connection.process, connection.now
-        )
+        max_delay = self._delay_left(seat_states)
+        clock = connection.start_clock(move_time + connection.network_margin, bank, max_delay)
         size = stream.send(message)
-        in_time = await connection.wait(stream, clock, opponents)
+        in_time = await connection.wait(stream, clock)
         elapsed = clock.elapsed()
+        if elapsed > move_time:
+            self._record_delay(seat_states, clock)
         if in_time or len(seat_states) == 1:
             self._charge(seat_states, elapsed, clock.overtime())
         if not in_time:
             allowed = f"{move_time:g} s" + f" and {bank:.2g} s of bank" * (bank > 0)
+            if clock.delay() > max_delay:
+                allowed += f", and {MAX_DELAY:g} s of delay in the whole match"
             raise BotFailure(
                 FaultKind.TIMEOUT, f"was late (allowed {allowed}, waited {elapsed:.2f} s)"
             )
         self._blame_uncertain = False
         self._resize(len(seat_states), elapsed, size)
-        return stream.answers  # type: ignore[return-value]  # A settled line has every answer.
+        return stream.answers  # type: ignore[return-value]  # An idle stream has every answer.
 
     def leave(self, seat_state: SeatState, fault: str) -> None:
         """Frees a seat whose match is over. The bot hears of it with its next message."""
         self.seats_held -= 1
+        self._delays.pop(seat_state, None)
         if not (fault or self._one_at_a_time):
             self._max_live = self._max_matches
         if seat_state in self._known:
@@ -126,7 +130,7 @@ class BotSession:
             self._stream.send(self._take_message())
 
     async def restart(self) -> None:
-        """Ends the process. The next decision starts another, and tells it each match anew."""
+        """Ends the process. The next decision starts another, and sends it each match again."""
         await self.connection.reset()
         if self.connection.restartable:
             self._reset_stream_state(None)
@@ -136,7 +140,7 @@ class BotSession:
         await self.connection.close()
 
     def _reset_stream_state(self, stream: BotStream | None) -> None:
-        """Begins with a process that knows nothing."""
+        """Starts again with a process that knows no match yet."""
         self._stream = stream
         self._known: set[SeatState] = set()
         self._games: set[str] = set()
@@ -175,8 +179,19 @@ class BotSession:
         if len(seat_states) == 1:
             seat_states[0].bank = max(seat_states[0].bank - overtime, 0.0)
 
+    def _delay_left(self, seat_states: Sequence[SeatState]) -> float:
+        if not self._delays:
+            return MAX_DELAY
+        delay = max(self._delays.get(seat_state, 0.0) for seat_state in seat_states)
+        return max(MAX_DELAY - delay, 0.0)
+
+    def _record_delay(self, seat_states: Sequence[SeatState], clock: Clock) -> None:
+        share = clock.delay() / len(seat_states)
+        for seat_state in seat_states:
+            self._delays[seat_state] = self._delays.get(seat_state, 0.0) + share
+
     def _resize(self, count: int, elapsed: float, size: int) -> None:
-        """Sizes the next message. It shrinks at once, and grows by steps."""
+        """Sets the size of the next message. The size falls at once, but grows in steps."""
         pace = max(elapsed, 1e-6) / count
         self._pace = (pace + self._pace) / 2 if pace < self._pace < math.inf else pace
         in_time = _SHARE_OF_MOVE_TIME * self.limits.move_time / self._pace
@@ -186,13 +201,13 @@ class BotSession:
 
     async def _recover(self, seat_states: Sequence[SeatState], failure: BotFailure) -> None:
         first = seat_states[0]
-        doubt = self._blame_uncertain and not first.retried and self.connection.restartable
+        may_retry = self._blame_uncertain and not first.retried and self.connection.restartable
         self._one_at_a_time = True
         self._max_live = min(self._max_live, _INITIAL_MAX_LIVE)
         await self.restart()
         if len(seat_states) > 1:
             self.due.extend(seat_states)
-        elif doubt:
+        elif may_retry:
             first.retried = True
             self.due.append(first)
         else:
