@@ -27,12 +27,15 @@ class Shape:
     """The share of deals that bring a seat the same luck in every rotation."""
     repeats: bool = False
     """A group's matches all end alike for each bot."""
+    ties: float = 0
+    """How often a place, other than the last, is tied with the one above, among equal bots."""
 
 
 DUEL = Shape("two sides", (0, 1), advantage=100)
 TEAMS = Shape("hidden teams, six seats", (0, 0, 0, 1, 1, 1), advantage=100, teams=True)
 RACE = Shape("six seats, all ranked", (0,) * 6, full_ranking=True)
 REPEATS = Shape("two sides, exact repeats", (0, 0), repeats=True)
+TIES = Shape("six seats, many ties", (0,) * 6, full_ranking=True, ties=0.5)
 SHAPES = (
     DUEL,
     Shape("two sides, draws", (0, 1), advantage=50, draws=True),
@@ -43,6 +46,8 @@ SHAPES = (
     TEAMS,
     REPEATS,
     Shape("six seats, exact repeats", (0,) * 6, full_ranking=True, repeats=True),
+    TIES,
+    Shape("eight seats, wide ties", (0,) * 8, full_ranking=True, ties=0.9),
 )
 
 
@@ -80,6 +85,8 @@ def play(rng: np.random.Generator, shape: Shape, elo: Floats, lineups: Ints) -> 
         luck = luck[:, 0][:, rotations] if shape.repeats else np.where(shared, luck[:, :1], luck)
         form = strength + np.take_along_axis(luck, team, axis=-1)
         behind: Ints = (form[..., :, None] < form[..., None, :]).sum(axis=-1)
+        if shape.ties:
+            return _with_ties(rng, behind, strength, shape.ties)
         return behind if shape.full_ranking else np.minimum(behind, 1)
 
     # A match of two legs is drawn when they split, which leaves the expected score as it was.
@@ -98,6 +105,28 @@ def play(rng: np.random.Generator, shape: Shape, elo: Floats, lineups: Ints) -> 
         rank=rank.ravel()[rows],
         fault=np.zeros(len(rows), dtype=np.bool_),
     )
+
+
+def _with_ties(rng: np.random.Generator, place: Ints, strength: Floats, share: float) -> Ints:
+    """Joins runs of places into ties, without changing what the strengths mean.
+
+    A run is joined less often the likelier its order was, so that every order is equally likely
+    behind a tie. Breaking the ties at random would then give back the Plackett-Luce model.
+    """
+    starts_run = rng.random(place.shape) >= share
+    starts_run[..., -1] = True
+    run = starts_run.cumsum(axis=-1)
+    actual = np.take_along_axis(np.exp(strength), place.argsort(axis=-1), axis=-1)
+    weakest_first = np.take_along_axis(actual, np.lexsort((actual, run)), axis=-1)
+    left, most_left = (
+        order[..., ::-1].cumsum(axis=-1)[..., ::-1] for order in (actual, weakest_first)
+    )
+    same_run = run[..., :, None] == run[..., None, :]
+    chance = np.where(same_run, (left / most_left)[..., None, :], 1).prod(axis=-1)
+    is_tied = (
+        np.take_along_axis(rng.random(place.shape), same_run.argmax(axis=-1), axis=-1) < chance
+    )
+    return np.take_along_axis((starts_run | ~is_tied).cumsum(axis=-1), place, axis=-1)
 
 
 def ratings(board: Leaderboard) -> Floats:

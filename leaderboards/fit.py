@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leaderboards.model import Model, Point, Sparse, cross, incidence, sparse
+from leaderboards.model import Evaluation, Model, Sparse, cross, incidence, sparse
 from leaderboards.outcomes import run_starts
 from leaderboards.results import Flags, Floats, Ints
 from leaderboards.scale import ELO, Z95, Bound
@@ -168,8 +168,8 @@ def _components(links: Flags) -> Ints:
 
 
 def _newton(
-    model: Model, penalty: Floats, point: Point, information: Floats
-) -> tuple[Floats, Point, Floats]:
+    model: Model, penalty: Floats, point: Evaluation, information: Floats
+) -> tuple[Floats, Evaluation, Floats]:
     """Climb from the origin. A full step can overshoot and diverge, so halve it until it gains.
 
     The information costs as much as many steps, so it is renewed only when progress slows, and to

@@ -1,9 +1,11 @@
 """What a leaderboard holds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from leaderboards.records import Record
+import numpy as np
+
+from leaderboards.records import WinDrawLoss
 from leaderboards.results import Floats, Ints
 from leaderboards.scale import Bound
 
@@ -19,6 +21,7 @@ class Row:
     elo: float | None = None
     low: float | None = None
     high: float | None = None
+    """With `low`, the 95% interval of its distance from the anchor, or else from the mean."""
     matches: int
     wins: int
     draws: int
@@ -33,8 +36,27 @@ class Row:
     """From 1, within the pool. The results can't tell a bot from the next of its tier."""
     pool: int | None = None
     """From 1. Pools never met, and their ratings don't compare."""
-    roles: Mapping[str, Record]
-    """Its results in each role that it was dealt."""
+    roles: Mapping[str, WinDrawLoss]
+    """Its results in each role that it was dealt. A match counts once, by its best seat."""
+    margin: float | None = None
+    """Half the 95% interval of its distance from the field. No anchor changes it."""
+    seat_wins: int = 0
+    seat_draws: int = 0
+    seat_losses: int = 0
+    win_rate: float | None = None
+    """The share of its seats that won, with a draw as half a win."""
+    average_win_rate: float | None = None
+    """What an average bot would get in the same roles."""
+    seat_roles: Mapping[str, WinDrawLoss] = field(default_factory=dict)
+    """As `roles`, but every seat counts."""
+
+    @property
+    def record(self) -> WinDrawLoss:
+        return WinDrawLoss(self.wins, self.draws, self.losses)
+
+    @property
+    def seat_record(self) -> WinDrawLoss:
+        return WinDrawLoss(self.seat_wins, self.seat_draws, self.seat_losses)
 
 
 @dataclass(frozen=True)
@@ -46,6 +68,19 @@ class Advantage:
     elo: float
     low: float
     high: float
+
+
+@dataclass(frozen=True, order=True)
+class RoleMatchup:
+    """Two roles that were dealt in the same matches, with the seats that each had there."""
+
+    role: str
+    """The role that has the advantage."""
+    seats: int
+    over: str
+    over_seats: int
+    elo: float
+    margin: float
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -65,7 +100,21 @@ class Leaderboard:
     """Rated rows by rated rows, in Elo squared, of the ratings about their pool's mean."""
     gap_sd: Floats
     """Rated rows by rated rows: the standard deviation of their difference, within a pool."""
+    matchups: Sequence[RoleMatchup] = ()
+    counts_seats: bool = False
+    """Whether records are shown by the seat, since a count of matches would mislead.
 
-    def head_to_head(self, row: int, other: int) -> Record:
+    That is so if a match had more than two sides, or one bot on both.
+    """
+    superseded_meetings: Ints = field(default_factory=lambda: np.zeros((0, 3), dtype=np.int64))
+    """For each row, its wins, draws and losses against the versions that have no row."""
+
+    def shown_roles(self, row: Row) -> Mapping[str, WinDrawLoss]:
+        return row.seat_roles if self.counts_seats else row.roles
+
+    def against_superseded(self, row: int) -> WinDrawLoss:
+        return WinDrawLoss(*self.superseded_meetings[row].tolist())
+
+    def head_to_head(self, row: int, other: int) -> WinDrawLoss:
         """How often the bot of one row finished ahead of, level with and behind another's."""
-        return Record(*self.meetings[row, other].tolist())
+        return WinDrawLoss(*self.meetings[row, other].tolist())

@@ -7,7 +7,17 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from leaderboards.outcomes import Outcomes, combine, examples, narrow, number, ranges, run_starts
+from leaderboards.choices import choices_of
+from leaderboards.outcomes import (
+    Outcomes,
+    combine,
+    examples,
+    narrow,
+    number,
+    offsets,
+    ranges,
+    run_starts,
+)
 from leaderboards.results import Floats, Ints
 
 Sparse: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
@@ -23,7 +33,7 @@ class Term(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class Evaluation:
     """The likelihood at one value of the parameters."""
 
     log_likelihood: float
@@ -35,11 +45,7 @@ class Point:
 
 
 class Model:
-    """The parameters are the players' ratings and then the terms' advantages, in log-odds.
-
-    Each rank of a match is one choice among the sides of that rank or worse, and the sides tied
-    there share it equally. The last rank is no choice, unless it is the only one.
-    """
+    """The parameters are the players' ratings and then the terms' advantages, in log-odds."""
 
     def __init__(self, outcomes: Outcomes, players: int) -> None:
         self.outcomes = outcomes
@@ -50,72 +56,62 @@ class Model:
         """Which rating, and which advantage, each seat has."""
         self._design = _design(outcomes, self.seat_parameters, self.size)
 
-        self._side_outcome = outcomes.side_outcome
-        first_side = np.flatnonzero(run_starts(outcomes.side_level))
-        tied = np.bincount(outcomes.side_level)
-        end = np.cumsum(np.bincount(self._side_outcome))[outcomes.level_outcome]
-        is_choice = (first_side + tied < end) | run_starts(outcomes.level_outcome)
-        self.choice_level = np.flatnonzero(is_choice)
-        self.choice_count = outcomes.count[outcomes.level_outcome[is_choice]].astype(np.float64)
-        self._side_count = outcomes.count[self._side_outcome]
-        self._won = (is_choice / tied)[outcomes.side_level]
-        self._widths = (end - first_side)[is_choice]
-        self._offsets = _offsets(self._widths)
-        self._candidates = ranges(first_side[is_choice], self._widths)
+        self._choices = choices_of(outcomes)
+        self._widths = np.diff(self._choices.offsets)
+        self.choice_count = outcomes.count[self._choices.outcome] * self._choices.weight
+        self._side_count = outcomes.count[outcomes.side_outcome]
 
-    def at(self, parameters: Floats) -> Point:
-        strength = times(self._design, parameters)
-        starts = self._offsets[:-1]
-        weights = strength[self._candidates]
+    def at(self, parameters: Floats) -> Evaluation:
+        choices, strength = self._choices, times(self._design, parameters)
+        starts = choices.offsets[:-1]
+        weights = strength[choices.candidates]
         peak = np.maximum.reduceat(weights, starts)
         weights -= np.repeat(peak, self._widths)
         np.exp(weights, out=weights)
+        if choices.presence is not None:
+            weights *= choices.presence
         total = np.add.reduceat(weights, starts)
         weights /= np.repeat(total, self._widths)
-        chances = self._over_candidates(weights)
-        expected = times(chances.T, np.ones(len(starts)))
-        log_likelihood = np.sum(self._side_count * self._won * strength) - np.sum(
+        shape = len(starts), len(strength)
+        chances: Sparse = csr_array((weights, choices.candidates, choices.offsets), shape=shape)
+        expected = times(chances.T, choices.weight)
+        log_likelihood = np.sum(self._side_count * choices.chosen * strength) - np.sum(
             self.choice_count * (peak + np.log(total))
         )
-        return Point(float(log_likelihood), chances, self._won - expected, expected)
+        return Evaluation(float(log_likelihood), chances, choices.chosen - expected, expected)
 
-    def gradient(self, point: Point) -> Floats:
+    def gradient(self, point: Evaluation) -> Floats:
         return times(self._design.T, self._side_count * point.surprise)
 
-    def information(self, point: Point) -> Floats:
+    def information(self, point: Evaluation) -> Floats:
         """The negative of the log-likelihood's Hessian."""
         mean = point.chances @ self._design
         return cross(self._design, self._side_count * point.expected, self._design) - cross(
             mean, self.choice_count, mean
         )
 
-    def outcome_gradients(self, point: Point) -> Sparse:
+    def outcome_gradients(self, point: Evaluation) -> Sparse:
         """Outcomes by parameters: the gradient for one match with that outcome."""
-        sides = len(self._side_outcome)
-        return sparse(point.surprise, self._side_outcome, np.arange(sides), sides) @ self._design
+        sides = len(self.outcomes.side_outcome)
+        return (
+            sparse(point.surprise, self.outcomes.side_outcome, np.arange(sides), sides)
+            @ self._design
+        )
 
-    def loss_if_moved(self, point: Point, player: int) -> Callable[[float], float]:
+    def loss_if_moved(self, point: Evaluation, player: int) -> Callable[[float], float]:
         """How far the log-likelihood falls when one rating alone changes by a given amount."""
         shares = times(self._design, np.eye(1, self.size, player)[0])
         sides = np.flatnonzero(shares)
         chances = point.chances[:, sides]
         choices = np.flatnonzero(np.diff(chances.indptr))
         chances, counts, shares = chances[choices], self.choice_count[choices], shares[sides]
-        won = float(np.sum(self._side_count[sides] * self._won[sides] * shares))
+        won = float(np.sum(self._side_count[sides] * self._choices.chosen[sides] * shares))
 
         def loss(change: float) -> float:
             growth = 1 + times(chances, np.expm1(change * shares))
             return float(counts @ np.log(np.maximum(growth, 1e-300))) - change * won
 
         return loss
-
-    def candidates(self) -> Sparse:
-        """Choices by sides: 1 where the side is among those chosen from."""
-        return self._over_candidates(np.ones(len(self._candidates)))
-
-    def _over_candidates(self, values: Floats) -> Sparse:
-        shape = len(self._widths), len(self._side_outcome)
-        return csr_array((values, self._candidates, self._offsets), shape=shape)
 
 
 def sparse(values: Floats, rows: Ints, columns: Ints, width: int) -> Sparse:
@@ -158,15 +154,10 @@ def _design(outcomes: Outcomes, seat_parameters: tuple[Ints, Ints], size: int) -
     seats = np.bincount(np.append(side, losing_side))
     # Two entries for each seat, already in the order of the rows, which spares a copy of them all.
     columns = np.column_stack([parameter[seat] for parameter in seat_parameters]).ravel()
-    entries = np.repeat(1 / seats, 2 * seats), columns, _offsets(2 * seats)
+    entries = np.repeat(1 / seats, 2 * seats), columns, offsets(2 * seats)
     design: Sparse = csr_array(entries, shape=(len(seats), size))
     design.sum_duplicates()
     return design
-
-
-def _offsets(lengths: Ints) -> Ints:
-    """Where each row of a sparse matrix starts, and where the last one ends."""
-    return narrow(np.concatenate(([0], np.cumsum(lengths))))
 
 
 def _terms(outcomes: Outcomes) -> tuple[list[Term], Ints]:

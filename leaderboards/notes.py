@@ -1,72 +1,57 @@
-"""What a reader must be told so as not to misread a leaderboard."""
+"""The notes under a leaderboard. Each is one plain line, and docs/ratings.md has the detail."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
-from leaderboards.leaderboard import Row
+from leaderboards.leaderboard import RoleMatchup, Row
 from leaderboards.scale import Bound
 
 NO_MATCHES = "There are no matches to rate, so no bot is rated."
-NO_DECISIONS = (
-    "No bot made a decision on this board: chance alone settled its matches, so no bot is rated."
+NO_DECISIONS = "No bot made a decision on this board. Luck settled every match, so no bot is rated."
+NOT_COMPARABLE = "Do not compare Elo between boards: more luck in a game brings the ratings closer."
+TOO_CLOSE = "≈ means that the results are too close to tell this bot from the next."
+WIN_RATE = (
+    "Win rate is for each seat played, and a draw counts half. Average is what an average bot gets."
 )
-NOT_COMPARABLE = "Elo does not compare between boards: the more luck in a game, the closer it lies."
-BEST_SEAT = (
-    "Copies of a bot played on different sides of a match. W-D-L counts the match once, by the "
-    "bot's best seat, so even a weak bot can have more wins than losses."
+SIDES_COMPARED = (
+    "Two sides that shared last place behind a winner are not compared. A match counts more than "
+    "once if a bot was on several sides."
 )
 ZERO_AND_ONE = (
-    "The only ranks are 0 and 1, and 0 is taken as the better. If 1 means a win, this board is "
-    "upside down: write 1 for the winner and 2 for the loser."
+    "The only ranks are 0 and 1. If 1 means a win, this board is upside down: give losers rank 2."
 )
 
-_MAX_NAMES = 6
+_MAX_NAMES = 4
 
 
 def on_rows(rows: Sequence[Row]) -> Iterator[str]:
     if unrated := [row.bot for row in rows if row.elo is None]:
-        yield f"Unrated, for want of a match against another bot: {_listed(unrated)}."
+        yield f"Unrated until they play against another bot: {_listed(unrated)}."
     if (pools := len({row.pool for row in rows} - {None})) > 1:
-        yield (
-            f"The bots fall into {pools} pools that never met. "
-            "Ranks and ratings compare only within a pool."
-        )
-    for bound, score, end in (
-        (Bound.LOWER, "perfect", "a lower"),
-        (Bound.UPPER, "zero", "an upper"),
-    ):
-        if bots := [row.bot for row in rows if row.bound is bound]:
-            yield (
-                f"{_listed(bots)}: a {score} score gives only {end} bound. "
-                "The prior sets the rating, which widens the other intervals too."
-            )
-    if pair := next((pair for pair in pairwise(rows) if _reads_backwards(*pair)), None):
-        above, below = pair
-        yield (
-            f"{above.bot} is above {below.bot} because its rating is higher, {above.elo:z.0f} "
-            f"against {below.elo:z.0f}. A number after ≥ or ≤ is not the rating but the far end "
-            "of its 95% interval, which more matches will narrow."
-        )
+        yield f"The bots form {pools} pools that never met. Compare bots only within a pool."
+    if bots := [row.bot for row in rows if row.bound is Bound.LOWER]:
+        yield f"{_listed(bots)} had a perfect score, so only a lower limit (≥) is known."
+    if bots := [row.bot for row in rows if row.bound is Bound.UPPER]:
+        yield f"{_listed(bots)} had a zero score, so only an upper limit (≤) is known."
     if remote := [row.bot for row in rows if row.remote]:
-        yield f"Played remotely, on hardware of their own: {_listed(remote)}."
+        yield f"Played remotely, on their own hardware: {_listed(remote)}."
 
 
-def _reads_backwards(above: Row, below: Row) -> bool:
-    one, other = _shown(above), _shown(below)
-    return above.pool == below.pool and one is not None and other is not None and one < other
-
-
-def _shown(row: Row) -> int | None:
-    elo = {Bound.LOWER: row.low, Bound.UPPER: row.high, None: row.elo}[row.bound]
-    return None if elo is None else round(elo)
+def role_advantage(matchup: RoleMatchup) -> str:
+    role, over, size = matchup.role, matchup.over, f"{matchup.elo:z.0f} ±{matchup.margin:.0f} Elo"
+    if matchup.seats == matchup.over_seats == 1:
+        return f"Playing as {role} gives an advantage of {size} over playing as {over}."
+    seats = f"{matchup.seats} seat{'s' * (matchup.seats > 1)}"
+    return (
+        f"With {seats} as {role} and {matchup.over_seats} as {over}, "
+        f"playing as {role} gives an advantage of {size}."
+    )
 
 
 def reused_id(match: str, bot: str, lines: tuple[int, int], matches: int) -> str:
-    others = f" Matches with such a repeat: {matches:,}." * (matches > 1)
+    others = f" {matches:,} matches have such a repeat." * (matches > 1)
     return (
-        f"Match {match} has {bot} on lines {lines[0]} and {lines[1]}, and is rated as one match "
-        f"in which it holds several seats.{others} If an id was used again, give each match its "
-        "own; if not, add a seat column."
+        f"Match {match} has {bot} on lines {lines[0]} and {lines[1]}, so it is rated as holding "
+        f"several seats.{others} Give each match its own id, or add a seat column."
     )
 
 
@@ -77,21 +62,15 @@ def superseded(count: int) -> str:
 
 
 def confounded(bots: Sequence[str]) -> str:
-    return (
-        f"Too few changes of role or team-mate to separate these bots from them: {_listed(bots)}. "
-        "The prior shares out the credit."
-    )
+    return f"{_listed(bots)} had too few changes of role or partner to be rated reliably."
 
 
 def unbeaten(bots: Sequence[str]) -> str:
-    return (
-        f"No bot ranked below them ever beat or drew with {_listed(bots)}, "
-        "so the prior sets the size of that gap."
-    )
+    return f"No lower bot ever beat or drew with {_listed(bots)}, so that gap is only a guess."
 
 
 def anchored(bot: str, elo: float) -> str:
-    return f"{bot} is anchored at {elo:g}, and intervals are for the difference from it."
+    return f"{bot} is anchored at {elo:g}. Each ± compares a bot with the whole field."
 
 
 def no_anchor(bot: str) -> str:

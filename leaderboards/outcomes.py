@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,13 +31,28 @@ class Outcomes:
     side_level: Ints
     level_outcome: Ints
 
-    @property
+    @cached_property
     def side_outcome(self) -> Ints:
         return self.level_outcome[self.side_level]
 
-    @property
+    @cached_property
     def seat_outcome(self) -> Ints:
         return self.side_outcome[self.seat_side]
+
+    @cached_property
+    def level_start(self) -> Ints:
+        """For each level, its first side."""
+        return narrow(np.flatnonzero(run_starts(self.side_level)))
+
+    @cached_property
+    def level_size(self) -> Ints:
+        return narrow(np.diff(self.level_start, append=len(self.side_level)))
+
+    @cached_property
+    def sides_below(self) -> Ints:
+        """For each level, how many sides of its outcome have a worse rank."""
+        end = np.cumsum(np.bincount(self.side_outcome), dtype=np.int32)[self.level_outcome]
+        return narrow(end - self.level_start - self.level_size)
 
 
 def merge(results: Results) -> Outcomes:
@@ -120,10 +136,16 @@ def run_starts(values: Ints) -> Flags:
     return starts
 
 
+def offsets(lengths: Ints) -> Ints:
+    """Where each run starts when they lie end to end, and where the last one ends."""
+    bounds = np.zeros(len(lengths) + 1, dtype=np.int32)
+    np.cumsum(lengths, out=bounds[1:])
+    return bounds
+
+
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """The ranges with these starts and lengths, end to end."""
-    offsets = np.cumsum(lengths, dtype=np.int32) - lengths
-    values = np.repeat(narrow(starts - offsets), lengths)
+    values = np.repeat(narrow(starts - offsets(lengths)[:-1]), lengths)
     values += np.arange(len(values), dtype=np.int32)
     return values
 
@@ -134,10 +156,10 @@ def number(values: Ints) -> Ints:
     span = int(values.max()) - low + 1
     if span > 4 * len(values):
         return narrow(np.unique(values, return_inverse=True)[1])
-    offsets = np.subtract(values, low, dtype=np.int64) if low else values
+    shifted = np.subtract(values, low, dtype=np.int64) if low else values
     present = np.zeros(span, dtype=np.bool_)
-    present[offsets] = True
-    return (np.cumsum(present, dtype=np.int32) - 1)[offsets]
+    present[shifted] = True
+    return (np.cumsum(present, dtype=np.int32) - 1)[shifted]
 
 
 def combine(columns: Iterable[Ints]) -> Ints:

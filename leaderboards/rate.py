@@ -1,23 +1,27 @@
 """Turn a board's results into its leaderboard."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from statistics import NormalDist
 
 import numpy as np
 
-from leaderboards import notes, records
+from leaderboards import notes, records, roles
 from leaderboards.fit import Fit, fit
+from leaderboards.head_to_head import SidePairs
 from leaderboards.leaderboard import Advantage, Leaderboard, Row
 from leaderboards.model import Model
-from leaderboards.outcomes import Outcomes, merge
-from leaderboards.records import Record
+from leaderboards.outcomes import merge
+from leaderboards.records import WinDrawLoss
 from leaderboards.results import Floats, Ints, RatedBot, Results
 from leaderboards.scale import MEAN, Z95, Bound
 
-__all__ = ["Advantage", "Bound", "Leaderboard", "Record", "Row", "anchor_names", "rate"]
+__all__ = ["Advantage", "Bound", "Leaderboard", "Row", "WinDrawLoss", "anchor_names", "rate"]
+
+_ROUGH = 2
+"""A bot is roughly placed if its surest gap is this many times less sure than the median bot's."""
 
 
 def rate(
@@ -29,14 +33,15 @@ def rate(
         nothing = np.zeros((players, players, 3), dtype=np.int64)
         return _unrated(results, _counted(results, None), nothing, 0, notes.NO_MATCHES)
     outcomes = merge(results)
-    matches = len(outcomes.match_outcome)
-    rows = _counted(results, outcomes)
     model = Model(outcomes, players)
-    meetings = records.meetings(model)
-    has_beaten_itself = meetings[:, :, 0].trace() > 0
+    rows = _counted(results, model)
+    meetings = SidePairs(outcomes, players).meetings()
+    counts_seats = bool(meetings.trace().any() or np.bincount(outcomes.side_outcome).max() > 2)
     meetings[np.diag_indices(players)] = 0
+    matches = len(outcomes.match_outcome)
     if results.decisions == 0:
-        return _unrated(results, rows, meetings, matches, notes.NO_DECISIONS)
+        board = _unrated(results, rows, meetings, matches, notes.NO_DECISIONS)
+        return replace(board, counts_seats=counts_seats)
 
     bounds = {player: bound for player in range(players) if (bound := _bound(meetings[player]))}
     fitted = fit(model, prior_sd, bounds)
@@ -51,6 +56,8 @@ def rate(
         shift, sd = MEAN, np.sqrt(np.maximum(np.diag(covariance), 0))
         if anchor and fixed is not None and fitted.pool[fixed] == fitted.pool[pool[0]]:
             shift, sd = anchor[1] - fitted.elo[fixed], gap_sd[fixed]
+        members = np.flatnonzero(fitted.pool == fitted.pool[pool[0]])
+        field_sd = _field_sd(members, bounds, covariance, gap_sd)
         for rank, (player, tier, chance) in enumerate(_tiers(pool, fitted.elo, gap_sd), 1):
             elo, margin = float(fitted.elo[player] + shift), float(Z95 * sd[player])
             rows[player] = replace(
@@ -59,6 +66,7 @@ def rate(
                 elo=elo,
                 low=elo - margin,
                 high=elo + margin,
+                margin=float(Z95 * field_sd[player]),
                 bound=bounds.get(player),
                 stronger_than_next=chance,
                 tier=tier,
@@ -67,8 +75,6 @@ def rate(
 
     order = rated + [player for player in _by_name(results) if rows[player].elo is None]
     remarks = [*results.notes, *notes.on_rows([rows[player] for player in order])]
-    if has_beaten_itself:
-        remarks.append(notes.BEST_SEAT)
     if confounded := [rows[player].bot for player in rated if fitted.confounded[player]]:
         remarks.append(notes.confounded(confounded))
     for pool in pools:
@@ -83,12 +89,33 @@ def rate(
         matches=matches,
         notes=remarks,
         rows=[rows[player] for player in order],
-        advantages=list(_advantages(results, model, fitted, gap_sd)),
+        advantages=list(roles.advantages(results.roles, model, fitted, gap_sd)),
         anchor=None if fixed is None else rows[fixed].bot,
         meetings=meetings[order][:, order],
         covariance=covariance[rated][:, rated],
         gap_sd=gap_sd[rated][:, rated],
+        matchups=roles.matchups(results.roles, model, fitted, gap_sd),
+        counts_seats=counts_seats,
+        superseded_meetings=np.delete(meetings[order], order, axis=1).sum(axis=1),
     )
+
+
+def _field_sd(
+    pool: Ints, bounds: Mapping[int, Bound], covariance: Floats, gap_sd: Floats
+) -> Floats:
+    """The standard deviation of each rating's distance from the mean of the well-measured bots.
+
+    A bot far from all others, such as `random`, is placed only roughly. Measured from it, or from a
+    mean that includes it, every interval would be wide even where the order is certain.
+    """
+    field = np.setdiff1d(pool, list(bounds)).astype(np.int64)
+    if len(field) < 2:
+        field = pool.astype(np.int64)
+    nearest = np.partition(gap_sd[np.ix_(field, field)], 1, axis=1)[:, 1]
+    field = field[nearest <= _ROUGH * np.median(nearest)]
+    with_field = covariance[:, field].mean(axis=1)
+    variance = np.diag(covariance) - 2 * with_field + with_field[field].mean()
+    return np.asarray(np.sqrt(np.maximum(variance, 0)))
 
 
 def _labels(players: Sequence[RatedBot]) -> list[str]:
@@ -106,20 +133,32 @@ def anchor_names(players: Sequence[RatedBot]) -> dict[str, int]:
     return full_names | {label: index for index, label in enumerate(_labels(players))}
 
 
-def _counted(results: Results, outcomes: Outcomes | None) -> list[Row]:
+def _counted(results: Results, model: Model | None) -> list[Row]:
     """An unrated row for each player."""
-    players, roles = len(results.players), len(results.roles)
+    players = len(results.players)
+    shape = players, len(results.roles), 3
     totals: Ints = np.zeros((players, 3), dtype=np.int64)
-    by_role: Ints = np.zeros((players, roles, 3), dtype=np.int64)
-    if outcomes is not None:
-        totals = records.tally(outcomes, outcomes.seat_player, players)
-        owner = outcomes.seat_player * roles + outcomes.seat_role
-        by_role = records.tally(outcomes, owner, players * roles).reshape(by_role.shape)
+    matches_in_role: Ints = np.zeros(shape, dtype=np.int64)
+    seats_in_role = matches_in_role
+    average_points = np.zeros(players)
+    if model is not None:
+        outcomes = model.outcomes
+        totals = records.by_match(outcomes, outcomes.seat_player, players)
+        owner, owners = outcomes.seat_player * shape[1] + outcomes.seat_role, players * shape[1]
+        matches_in_role = records.by_match(outcomes, owner, owners).reshape(shape)
+        seats_in_role = records.by_seat(outcomes, owner, owners).reshape(shape)
+        average_points = records.average_points(model)
+
+    def by_role(counts: Ints) -> dict[str, WinDrawLoss]:
+        in_roles = sorted(zip(results.roles, counts.tolist(), strict=True))
+        return {role: WinDrawLoss(*record) for role, record in in_roles if role and any(record)}
+
     faults = records.faults(results)
     rows = []
     for index, label in enumerate(_labels(results.players)):
-        record = Record(*totals[index].tolist())
-        in_roles = sorted(zip(results.roles, by_role[index].tolist(), strict=True))
+        record = WinDrawLoss(*totals[index].tolist())
+        seats = WinDrawLoss(*seats_in_role[index].sum(axis=0).tolist())
+        average = float(average_points[index] / seats.matches) if seats.matches else None
         rows.append(
             Row(
                 bot=label,
@@ -130,7 +169,13 @@ def _counted(results: Results, outcomes: Outcomes | None) -> list[Row]:
                 faults=int(faults[index]),
                 version=results.players[index].version,
                 remote=results.players[index].remote,
-                roles={role: Record(*counts) for role, counts in in_roles if role and any(counts)},
+                roles=by_role(matches_in_role[index]),
+                seat_wins=seats.wins,
+                seat_draws=seats.draws,
+                seat_losses=seats.losses,
+                win_rate=seats.score,
+                average_win_rate=average,
+                seat_roles=by_role(seats_in_role[index]),
             )
         )
     return rows
@@ -155,6 +200,7 @@ def _unrated(
         meetings=meetings[order][:, order],
         covariance=np.zeros((0, 0)),
         gap_sd=np.zeros((0, 0)),
+        superseded_meetings=np.delete(meetings[order], order, axis=1).sum(axis=1),
     )
 
 
@@ -203,22 +249,3 @@ def _unbeaten(pool: Sequence[int], meetings: Ints) -> Sequence[int]:
             if not (_bound(meetings[above]) or _bound(meetings[below])):
                 return pool[:cut]
     return []
-
-
-def _advantages(results: Results, model: Model, fitted: Fit, gap_sd: Floats) -> Iterator[Advantage]:
-    """Each term against one that it met: the commonest, and of those the weakest."""
-    counts = Counter(term.role for term in model.terms)
-    names = {
-        index: (results.roles[role] or "no role") + (f" ×{seats}" if counts[role] > 1 else "")
-        for index, (role, seats) in enumerate(model.terms, model.players)
-    }
-    pools: dict[int, list[int]] = {}
-    for term in sorted(names, key=names.__getitem__):
-        pools.setdefault(int(fitted.pool[term]), []).append(term)
-    for pool in pools.values():
-        base = min(pool, key=lambda term: (-fitted.groups[term], round(float(fitted.elo[term]), 4)))
-        for term in pool:
-            if term != base:
-                elo = float(fitted.elo[term] - fitted.elo[base])
-                margin = float(Z95 * gap_sd[term, base])
-                yield Advantage(names[term], names[base], elo, elo - margin, elo + margin)

@@ -4,9 +4,10 @@ import csv
 import io
 import json
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
-from itertools import groupby, pairwise
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from tabulate import tabulate
 
@@ -14,13 +15,18 @@ from leaderboards import notes
 from leaderboards.escape import csv_cell, markdown, strip_control
 from leaderboards.formats import OutputFormat
 from leaderboards.leaderboard import Leaderboard, Row
-from leaderboards.records import Record
+from leaderboards.records import WinDrawLoss
 from leaderboards.scale import Bound
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 WIDTH = 100
 _GUTTER = 2
-_FIELDS = [field.name for field in fields(Row) if field.name != "roles"]
-_TOO_CLOSE = "≈ marks a bot that the results can't tell from the next."
+_MAX_MATCHUPS = 3
+_FIELDS = [field.name for field in fields(Row) if field.name not in ("roles", "seat_roles")]
+# Programs may read the CSV by position, so newer columns come after `notes`.
+_NOTES_COLUMN = _FIELDS.index("pool") + 1
 
 
 def render(leaderboards: Sequence[Leaderboard], format: str, *, detail: bool = False) -> str:
@@ -45,24 +51,29 @@ def as_json(board: Leaderboard, *, detail: bool = False) -> dict[str, object]:
     rows = []
     for index, row in enumerate(board.rows):
         entry = {name: _rounded(getattr(row, name)) for name in _FIELDS}
-        entry["roles"] = {role: record._asdict() for role, record in row.roles.items()}
+        for key, records in (("roles", row.roles), ("seat_roles", row.seat_roles)):
+            entry[key] = {role: record._asdict() for role, record in records.items()}
         if detail:
             entry["head_to_head"] = {
                 other.bot: record._asdict()
                 for column, other in enumerate(board.rows)
                 if (record := board.head_to_head(index, column)).matches
             }
+            entry["against_superseded"] = board.against_superseded(index)._asdict()
         rows.append(entry)
     return {
         "board": board.board,
         "matches": board.matches,
         "notes": list(board.notes),
         "rows": rows,
-        "advantages": [
-            {name: _rounded(value) for name, value in asdict(advantage).items()}
-            for advantage in board.advantages
-        ],
+        "advantages": list(map(_as_object, board.advantages)),
+        "role_matchups": list(map(_as_object, board.matchups)),
+        "counts_seats": board.counts_seats,
     }
+
+
+def _as_object(record: "DataclassInstance") -> dict[str, object]:
+    return {name: _rounded(value) for name, value in asdict(record).items()}
 
 
 def _rounded(value: object) -> object:
@@ -74,7 +85,7 @@ def _csv(leaderboards: Sequence[Leaderboard], detail: bool) -> str:
     """One table: a row for each bot or, with `detail`, for each bot and opponent."""
     lines: list[Sequence[object]]
     if detail:
-        lines = [("board", "bot", "opponent", *Record._fields)]
+        lines = [("board", "bot", "opponent", *WinDrawLoss._fields)]
         lines += [
             (board.board, row.bot, other.bot, *record)
             for board in leaderboards
@@ -83,9 +94,10 @@ def _csv(leaderboards: Sequence[Leaderboard], detail: bool) -> str:
             if (record := board.head_to_head(index, column)).matches
         ]
     else:
-        lines = [("board", *_FIELDS, "notes")]
+        before, after = _FIELDS[:_NOTES_COLUMN], _FIELDS[_NOTES_COLUMN:]
+        lines = [("board", *before, "notes", *after)]
         lines += [
-            (board.board, *(getattr(row, name) for name in _FIELDS), " ".join(board.notes))
+            (board.board, *_values(row, before), " ".join(board.notes), *_values(row, after))
             for board in leaderboards
             for row in board.rows
         ]
@@ -95,6 +107,10 @@ def _csv(leaderboards: Sequence[Leaderboard], detail: bool) -> str:
         for line in lines
     )
     return text.getvalue().removesuffix("\n")
+
+
+def _values(row: Row, names: Sequence[str]) -> list[object]:
+    return [getattr(row, name) for name in names]
 
 
 @dataclass(frozen=True)
@@ -128,7 +144,9 @@ class _Style:
         return self.lay_out(list(zip(*cells, strict=True)), [column.align for column in columns])
 
     def fits(self, columns: Sequence[_Column]) -> bool:
-        widths = (max(map(len, map(self.escape, (each.header, *each.cells)))) for each in columns)
+        widths = (
+            max(map(len, map(self.escape, (column.header, *column.cells)))) for column in columns
+        )
         return not self.wraps or sum(widths) + _GUTTER * (len(columns) - 1) <= WIDTH
 
     def tables(self, keys: Sequence[_Column], columns: Sequence[_Column]) -> Iterator[str]:
@@ -155,7 +173,7 @@ def _blocks(board: Leaderboard, style: _Style, detail: bool) -> Iterator[str]:
     yield style.heading + style.escape(f"{board.board}: {matches}" if board.board else matches)
     bots = _Column("Bot", [row.bot for row in board.rows], "left")
     if board.rows:
-        main, roles = list(_main_columns(board, bots)), _role_columns(board.rows)
+        main, roles = list(_main_columns(board, bots)), _role_columns(board)
         if not roles or style.fits(main + roles):
             yield style.table(main + roles)
         else:
@@ -164,7 +182,7 @@ def _blocks(board: Leaderboard, style: _Style, detail: bool) -> Iterator[str]:
     if remarks := list(_remarks(board)):
         yield "\n".join(style.bullet + style.paragraph(remark) for remark in remarks)
     if detail and board.meetings.any():
-        yield style.paragraph("Head to head: the row's wins-draws-losses against the column.")
+        yield style.paragraph(_head_to_head_caption(board))
         yield from style.tables([bots], list(_opponent_columns(board)))
 
 
@@ -174,27 +192,30 @@ def _main_columns(board: Leaderboard, bots: _Column) -> Iterator[_Column]:
         yield _Column("Pool", [str(row.pool or "") for row in rows])
     yield _Column("#", [str(row.rank or "") for row in rows])
     yield bots
-    elo, margin = zip(*(rating_cells(row, board) for row in rows), strict=True)
+    elo, margin = zip(*(rating_cells(row) for row in rows), strict=True)
     yield _Column("Elo", elo)
     yield _Column("95%", margin)
     yield _Column("P(>next)", [*(_chance(*pair) for pair in pairwise(rows)), ""])
     yield _Column("Matches", [f"{row.matches:,}" for row in rows])
-    yield _Column("W-D-L", [_record(Record(row.wins, row.draws, row.losses)) for row in rows])
+    if board.counts_seats:
+        yield _Column("Win rate", [_percent(row.win_rate) for row in rows])
+        yield _Column("Average", [_percent(row.average_win_rate) for row in rows])
+    else:
+        yield _Column("W-D-L", [_record(row.record) for row in rows])
     if any(row.faults for row in rows):
         yield _Column("Faults", [f"{row.faults:,}" for row in rows])
 
 
-def rating_cells(row: Row, board: Leaderboard) -> tuple[str, str]:
-    """A rating and its margin, in the words that a reader sees."""
-    if row.elo is None or row.low is None or row.high is None:
+def rating_cells(row: Row) -> tuple[str, str]:
+    """A rating and its interval, as a reader sees them. The ratings always fall down the page."""
+    if row.elo is None or row.margin is None:
         return "unrated", ""
-    if row.bot == board.anchor:
-        return f"{row.elo:z.0f}", "anchor"
-    if row.bound is Bound.LOWER:
-        return f"≥{row.low:z.0f}", ""
-    if row.bound is Bound.UPPER:
-        return f"≤{row.high:z.0f}", ""
-    return f"{row.elo:z.0f}", f"±{row.high - row.elo:.0f}"
+    interval = {
+        Bound.LOWER: f"≥{row.elo - row.margin:z.0f}",
+        Bound.UPPER: f"≤{row.elo + row.margin:z.0f}",
+        None: f"±{row.margin:.0f}",
+    }
+    return f"{row.elo:z.0f}", interval[row.bound]
 
 
 def _too_close(row: Row, below: Row) -> bool:
@@ -210,33 +231,47 @@ def _chance(row: Row, below: Row) -> str:
     return ">99%" if chance > 0.99 else f"{chance:.0%}"
 
 
-def _record(record: Record) -> str:
+def _record(record: WinDrawLoss) -> str:
     return "-".join(map(str, record))
 
 
-def _role_columns(rows: Sequence[Row]) -> list[_Column]:
-    roles = sorted({role for row in rows for role in row.roles})
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
+def _role_columns(board: Leaderboard) -> list[_Column]:
+    records = [board.shown_roles(row) for row in board.rows]
+    roles = sorted({role for by_role in records for role in by_role})
     if len(roles) < 2:
         return []
     return [
         _Column(
-            f"as {role}",
-            [f"{row.roles[role].score:.0%}" if role in row.roles else "" for row in rows],
+            f"as {role}", [_percent(by_role.get(role, WinDrawLoss()).score) for by_role in records]
         )
         for role in roles
     ]
 
 
+def _head_to_head_caption(board: Leaderboard) -> str:
+    caption = "Head to head: how often the row finished ahead of, level with and behind the column."
+    return f"{caption} {notes.SIDES_COMPARED}" if board.counts_seats else caption
+
+
 def _opponent_columns(board: Leaderboard) -> Iterator[_Column]:
+    def cells(records: Iterable[WinDrawLoss]) -> list[str]:
+        return [_record(record) if record.matches else "" for record in records]
+
+    rows = range(len(board.rows))
     for column, opponent in enumerate(board.rows):
-        records = (board.head_to_head(row, column) for row in range(len(board.rows)))
-        yield _Column(opponent.bot, [_record(each) if each.matches else "" for each in records])
+        yield _Column(opponent.bot, cells(board.head_to_head(row, column) for row in rows))
+    if board.superseded_meetings.any():
+        yield _Column("(old versions)", cells(map(board.against_superseded, rows)))
 
 
 def _remarks(board: Leaderboard) -> Iterator[str]:
-    for base, advantages in groupby(board.advantages, key=lambda advantage: advantage.over):
-        gains = (f"{a.role} {a.elo:+z.0f} ±{a.high - a.elo:.0f}" for a in advantages)
-        yield f"Role advantage over {base}, in Elo: {', '.join(gains)}."
+    if board.counts_seats:
+        yield notes.WIN_RATE
     if any(_too_close(*pair) for pair in pairwise(board.rows)):
-        yield _TOO_CLOSE
+        yield notes.TOO_CLOSE
+    yield from map(notes.role_advantage, board.matchups[:_MAX_MATCHUPS])
     yield from board.notes

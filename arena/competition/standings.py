@@ -18,7 +18,7 @@ from leaderboards.scale import Bound
 from leaderboards.site.content import Overall, Placing
 from leaderboards.tables import rating_cells
 
-_BOUNDS = "A perfect score gives only a lower bound on a rating (≥), and a zero an upper one (≤)."
+_BOUNDS = "A perfect score gives only a lower limit (≥), and a zero score only an upper one (≤)."
 
 
 @dataclass(frozen=True)
@@ -97,10 +97,10 @@ def standings(
 
 def _places(board: Leaderboard, teams: Sequence[str]) -> dict[str, BoardRank]:
     def place(rank: int, row: Row) -> BoardRank:
-        elo, _ = rating_cells(row, board)
-        return BoardRank(
-            rank, row, elo if row.bound else f"{elo} ({row.low:z.0f} to {row.high:z.0f})"
-        )
+        elo, interval = rating_cells(row)
+        if row.elo is not None and row.margin is not None and not row.bound:
+            interval = f"{row.elo - row.margin:z.0f} to {row.elo + row.margin:z.0f}"
+        return BoardRank(rank, row, f"{elo} ({interval})")
 
     ours = {row.bot: row for row in board.rows if row.bot in teams}
     ranks = _ranks({name: row.elo for name, row in ours.items() if row.elo is not None})

@@ -36,12 +36,13 @@ class Axis:
 
     @staticmethod
     def of(rows: Iterable[Row]) -> "Axis":
-        """Spans the intervals, less the ends that only the prior sets."""
+        """An axis that spans the intervals as they are drawn, without their open ends."""
         return Axis.around(
-            end
+            row.elo + sign * row.margin
             for row in rows
-            for end, open_if in ((row.low, Bound.UPPER), (row.high, Bound.LOWER))
-            if end is not None and row.bound is not open_if
+            if row.elo is not None and row.margin is not None
+            for sign, open_if in ((-1, Bound.UPPER), (1, Bound.LOWER))
+            if row.bound is not open_if
         )
 
     def at(self, value: float) -> str:

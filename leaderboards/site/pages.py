@@ -13,7 +13,6 @@ from markupsafe import Markup
 from leaderboards import notes, tables
 from leaderboards.escape import strip_control
 from leaderboards.formats import OutputFormat
-from leaderboards.records import Record
 from leaderboards.site import figures, paths
 from leaderboards.site.content import BoardReport, ReplayPage, SiteData
 
@@ -107,10 +106,9 @@ def _templates() -> Environment:
     environment.globals.update(
         paths=paths,
         Axis=figures.Axis,
-        Record=Record,
         tiers=figures.tiers,
         rating_cells=tables.rating_cells,
-        not_comparable=notes.NOT_COMPARABLE,
+        notes=notes,
         styles=_STYLES,
         scripts=_SCRIPTS,
         sources=_BESIDE,

@@ -22,6 +22,6 @@ def _results(*matches, group_size=1, players=None, decisions=None):
     return Results("board", players, roles, *columns, fault.astype(bool), decisions)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def results():
     return _results

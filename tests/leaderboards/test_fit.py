@@ -1,12 +1,16 @@
 import math
 from collections import Counter, defaultdict
+from itertools import permutations
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from benchmarks.ratings_coverage import coverage
-from benchmarks.ratings_simulation import DUEL, RACE, REPEATS, SHAPES, TEAMS, ratings
+from benchmarks.ratings_simulation import DUEL, RACE, REPEATS, SHAPES, TEAMS, TIES, ratings
+from leaderboards import choices
 from leaderboards.rate import rate
 
 ELO = 400 / math.log(10)
@@ -46,8 +50,11 @@ def by_the_book(results, prior_sd, blamed_rank=None):
             ranks = sorted({rank for rank, _ in sides})
             for rank in ranks[:-1] or ranks:
                 tied = [value for (r, _), value in strength.items() if r == rank]
-                rest = sum(math.exp(value) for (r, _), value in strength.items() if r >= rank)
-                total += math.log(rest) - sum(tied) / len(tied)
+                below = sum(math.exp(value) for (r, _), value in strength.items() if r > rank)
+                for order in permutations(tied):
+                    for place, value in enumerate(order):
+                        left = below + sum(map(math.exp, order[place:]))
+                        total += (math.log(left) - value) / math.factorial(len(tied))
         return total
 
     elo = ELO * minimize(cost, np.zeros(bots + len(terms))).x[:bots]
@@ -96,6 +103,36 @@ def test_where_no_bots_share_a_side_a_forfeit_is_only_a_last_place(results):
     assert found == pytest.approx(by_the_book(table, 300), abs=0.01)
 
 
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.lists(st.integers(0, 4), min_size=2, max_size=10), st.sampled_from([1, 20]))
+def test_among_level_bots_one_more_result_never_rates_a_side_below_one_it_beat(
+    results, ranks, draws
+):
+    bots = [str(bot) for bot in range(len(ranks))]
+    levels = [[bot for bot in bots if ranks[int(bot)] == rank] for rank in sorted(set(ranks))]
+    match = ">".join(map("=".join, levels))
+    elo = elo_by_name(rate(results(*["=".join(bots)] * draws, match)))
+    for one, other in permutations(range(len(ranks)), 2):
+        assert ranks[one] >= ranks[other] or elo[one] > elo[other]
+
+
+def test_tied_winners_are_rated_above_the_side_that_they_beat(results):
+    rows = rate(results(*["a = b = c > d > e > f"] * 20, "a = b = c = d = e = f")).rows
+    assert [row.bot for row in rows] == list("abcdef")
+    assert rows[0].elo == pytest.approx(rows[2].elo)
+
+
+def test_the_approximation_for_a_wide_tie_is_close_to_the_exact_mean(results, monkeypatch):
+    table = results(
+        *["a = b = c = d = e > f > g", "a > b > c > d > e > f > g"] * 5, "g>f>e>d>c>b>a"
+    )
+    exact = elo_by_name(rate(table))
+    monkeypatch.setattr(choices, "MAX_EXACT_TIE", 4)
+    approximate = elo_by_name(rate(table))
+    assert approximate != pytest.approx(exact, abs=0.01)
+    assert approximate == pytest.approx(exact, abs=0.05 * (max(exact) - min(exact)))
+
+
 def test_odds_of_ten_to_one_are_400_elo(results):
     first, second = rate(results(*["a > b"] * 10, "b > a"), prior_sd=1e6).rows
     assert (first.elo, second.elo) == pytest.approx((1700, 1300), abs=0.001)
@@ -126,7 +163,7 @@ def test_the_weakest_prior_still_converges_on_a_chain_of_perfect_scores(results)
 
 
 @pytest.mark.parametrize(
-    "shape", [DUEL, SHAPES[1], RACE, TEAMS, REPEATS], ids=lambda shape: shape.name
+    "shape", [DUEL, SHAPES[1], RACE, TEAMS, REPEATS, TIES], ids=lambda shape: shape.name
 )
 def test_intervals_hold_the_true_strength_about_95_times_in_100(shape):
     assert 0.93 <= coverage(shape, groups=60, count=150) <= 0.97

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.ratings_simulation import DUEL, TEAMS, play, random_lineups, ratings, strengths
-from leaderboards.rate import Bound, Record, rate
+from leaderboards.rate import Bound, WinDrawLoss, rate
 from leaderboards.results import RatedBot
 from leaderboards.tables import render
 
@@ -183,14 +183,58 @@ def test_a_match_counts_once_for_a_bot_however_many_seats_it_had(results):
     board = rate(results("a:cop > b:thief!+b:thief!", "b:cop > a:thief > b:thief", "a:cop = b:cop"))
     b = rows_of(board)["b"]
     assert (b.matches, b.wins, b.draws, b.losses, b.faults) == (3, 1, 1, 1, 1)
-    assert b.roles == {"cop": Record(1, 1, 0), "thief": Record(0, 0, 2)}
-    assert says(board, "by the bot's best seat")
-    assert not says(rate(results("a > b+b", "b > a+a")), "best seat")
+    assert b.roles == {"cop": WinDrawLoss(1, 1, 0), "thief": WinDrawLoss(0, 0, 2)}
+    assert b.seat_record == WinDrawLoss(1, 1, 3)
+    assert b.seat_roles == {"cop": WinDrawLoss(1, 1, 0), "thief": WinDrawLoss(0, 0, 3)}
+
+
+@pytest.mark.parametrize(
+    ("match", "counts_seats"),
+    [
+        ("a > b", False),
+        ("a > b+b", False),
+        ("a+b > c+d", False),
+        ("a+b > b", True),
+        ("a>b=c", True),
+    ],
+)
+def test_seats_are_counted_where_a_count_of_matches_would_mislead(results, match, counts_seats):
+    assert rate(results(match)).counts_seats is counts_seats
+
+
+def test_a_weak_bot_in_many_seats_wins_most_matches_but_less_than_an_average_bot(results):
+    rows = rows_of(rate(results(*["b > a = b = b"] * 6, *["a > b = b = b"] * 4)))
+    assert rows["b"].record == WinDrawLoss(6, 0, 4)
+    assert (rows["b"].win_rate, rows["a"].win_rate) == pytest.approx((6 / 30, 4 / 10))
+    assert rows["a"].average_win_rate == rows["b"].average_win_rate == pytest.approx(1 / 4)
+
+
+def test_the_average_win_rate_is_for_the_roles_that_the_bot_had(results):
+    rows = rows_of(rate(results(*["a:x > b:y = c:y"] * 3, "b:y > a:x = c:y")))
+    assert [rows[bot].average_win_rate for bot in "abc"] == pytest.approx([3 / 4, 1 / 8, 1 / 8])
+
+
+def test_the_margin_is_that_of_the_field_even_when_a_far_weaker_bot_is_the_anchor(results):
+    field = ["a > b", "b > a", "b > c", "c > b", "a > c", "c > a"] * 50
+    alone = rows_of(rate(results(*field)))
+    anchored = rows_of(rate(results(*field, *["a > z"] * 50), anchor=("z", 0)))
+    for bot in "abc":
+        assert alone[bot].margin == pytest.approx(alone[bot].high - alone[bot].elo)
+        assert anchored[bot].margin == pytest.approx(alone[bot].margin, rel=0.05)
+        assert anchored[bot].high - anchored[bot].elo > 5 * anchored[bot].margin
+
+
+def test_results_against_superseded_versions_complete_a_record(results):
+    players = [RatedBot("a", "1", shown=False), RatedBot("a", "2"), RatedBot("b")]
+    board = rate(results("b > a@2", "b > a@1", "b = a@1", "a@1 > a@2", players=players))
+    assert [row.bot for row in board.rows] == ["b", "a"]
+    assert board.head_to_head(0, 1) == WinDrawLoss(1, 0, 0)
+    assert list(map(board.against_superseded, (0, 1))) == [(1, 1, 0), (0, 0, 1)]
 
 
 def test_head_to_head_leaves_out_team_mates_and_tied_losers(results):
     board = rate(results("a > b = c", "a+b > c", "b = c > a", "c > b+b"))
     a, b, c = ([row.bot for row in board.rows].index(bot) for bot in "abc")
-    assert board.head_to_head(a, b) == Record(1, 0, 1)
-    assert board.head_to_head(b, c) == Record(1, 1, 1)
-    assert board.head_to_head(c, a) == Record(1, 0, 2)
+    assert board.head_to_head(a, b) == WinDrawLoss(1, 0, 1)
+    assert board.head_to_head(b, c) == WinDrawLoss(1, 1, 1)
+    assert board.head_to_head(c, a) == WinDrawLoss(1, 0, 2)

@@ -8,7 +8,7 @@ import pytest
 from leaderboards.formats import OutputFormat
 from leaderboards.rate import rate
 from leaderboards.results import RatedBot
-from leaderboards.tables import render
+from leaderboards.tables import rating_cells, render
 
 EDGES = {
     "fifty to nil": ["a > b"] * 50,
@@ -43,8 +43,10 @@ def test_the_table_shows_doubt_bounds_roles_and_faults(results):
     lines = render([rate(results(*matches))], "table").splitlines()
     assert lines[0] == "board: 7 matches"
     assert re.fullmatch(r" *1  a +\d+ +±\d+ +≈ \d+% +6 +5-0-1 +0 +100% +50%", lines[4])
-    assert re.fullmatch(r" *3  c +≤\d+ +2 +0-0-2 +1 +0% +0%", lines[6])
-    assert lines[8].startswith("Role advantage over y, in Elo: x +")
+    assert re.fullmatch(r" *3  c +\d+ +≤\d+ +2 +0-0-2 +1 +0% +0%", lines[6])
+    assert re.fullmatch(
+        r"Playing as x gives an advantage of \d+ ±\d+ Elo over playing as y.", lines[9]
+    )
 
 
 def test_many_roles_and_opponents_are_split_to_stay_within_100_columns(results):
@@ -77,10 +79,34 @@ def test_names_stay_text_in_every_form(results):
     assert len({len(re.findall(r"(?<!\\)\|", line)) for line in lines}) == 1
 
 
-def test_bounds_that_read_backwards_are_explained_with_the_ratings(results):
-    board = rate(results("a > b"))
-    a, b = board.rows
-    assert a.low < b.high
-    words = f"a is above b because its rating is higher, {a.elo:.0f} against {b.elo:.0f}."
-    assert words in render([board], "table")
-    assert "is above" not in render([rate(results(*["a > b"] * 50))], "table")
+def test_ratings_fall_down_the_table_even_when_a_bound_is_below_the_next_rating(results):
+    board = rate(results("a > b", *["b > c"] * 30, "c > b"))
+    (top, bound), (second, _), _ = map(rating_cells, board.rows)
+    assert int(bound.removeprefix("≥")) < int(second) < int(top)
+
+
+@pytest.mark.parametrize("matches", EDGES.values(), ids=EDGES)
+def test_every_note_fits_on_one_line(results, matches):
+    board = rate(results(*matches, players=list(map(RatedBot, "abcd"))), anchor=("a", 1000))
+    assert not re.search(r"\n  [a-z]", render([board], "table").rpartition("\n\n")[2])
+
+
+def test_a_board_of_many_sides_shows_win_rates_beside_the_average(results):
+    text = render([rate(results(*["a > b = b = b"] * 3, "b > a = b = b"))], "table", detail=True)
+    assert re.search(r"Win rate +Average\n.*\n *1  a .* 75% +25%\n *2  b .* 8% +25%", text)
+    assert "W-D-L" not in text
+    assert "shared last place" in " ".join(text.split())
+
+
+def test_a_role_advantage_says_how_many_seats_each_role_had(results):
+    matches = ["a:police+a:police > b:gang", "b:police+b:police > a:gang"] * 9
+    text = render([rate(results(*matches, "a:gang > b:police+b:police"))], "table")
+    assert "With 2 seats as police and 1 as gang, playing as police gives an advantage of" in text
+
+
+def test_new_csv_columns_come_after_the_released_ones(results):
+    header = render([rate(results("a > b"))], "csv").splitlines()[0]
+    assert header.startswith(
+        "board,rank,bot,elo,low,high,matches,wins,draws,losses,faults,version,remote,bound,"
+        "stronger_than_next,tier,pool,notes,margin,"
+    )

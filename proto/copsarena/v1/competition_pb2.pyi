@@ -467,12 +467,15 @@ class Leaderboard(_message.Message):
         LOSSES_FIELD_NUMBER: _builtins.int
         FAULTS_FIELD_NUMBER: _builtins.int
         REMOTE_FIELD_NUMBER: _builtins.int
+        MARGIN_FIELD_NUMBER: _builtins.int
+        WIN_RATE_FIELD_NUMBER: _builtins.int
+        AVERAGE_WIN_RATE_FIELD_NUMBER: _builtins.int
         rank: _builtins.int
         bot: _builtins.str
         version: _builtins.str
         elo: _builtins.float
         low: _builtins.float
-        """The ends of the 95% interval."""
+        """The ends of the 95% interval of its distance from the anchor."""
         high: _builtins.float
         matches: _builtins.int
         wins: _builtins.int
@@ -481,6 +484,12 @@ class Leaderboard(_message.Message):
         faults: _builtins.int
         remote: _builtins.bool
         """Whether it played from its author's own machine."""
+        margin: _builtins.float
+        """Half the 95% interval of its distance from the field. This is the ± that `text` shows."""
+        win_rate: _builtins.float
+        """The share of its seats that won, with a draw as half a win."""
+        average_win_rate: _builtins.float
+        """What an average bot would get in the same roles."""
         def __init__(
             self,
             *,
@@ -496,19 +505,30 @@ class Leaderboard(_message.Message):
             losses: _builtins.int = ...,
             faults: _builtins.int = ...,
             remote: _builtins.bool = ...,
+            margin: _builtins.float | None = ...,
+            win_rate: _builtins.float | None = ...,
+            average_win_rate: _builtins.float | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["_elo", b"_elo", "_high", b"_high", "_low", b"_low", "_rank", b"_rank", "elo", b"elo", "high", b"high", "low", b"low", "rank", b"rank"]  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["_average_win_rate", b"_average_win_rate", "_elo", b"_elo", "_high", b"_high", "_low", b"_low", "_margin", b"_margin", "_rank", b"_rank", "_win_rate", b"_win_rate", "average_win_rate", b"average_win_rate", "elo", b"elo", "high", b"high", "low", b"low", "margin", b"margin", "rank", b"rank", "win_rate", b"win_rate"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["_elo", b"_elo", "_high", b"_high", "_low", b"_low", "_rank", b"_rank", "bot", b"bot", "draws", b"draws", "elo", b"elo", "faults", b"faults", "high", b"high", "losses", b"losses", "low", b"low", "matches", b"matches", "rank", b"rank", "remote", b"remote", "version", b"version", "wins", b"wins"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_average_win_rate", b"_average_win_rate", "_elo", b"_elo", "_high", b"_high", "_low", b"_low", "_margin", b"_margin", "_rank", b"_rank", "_win_rate", b"_win_rate", "average_win_rate", b"average_win_rate", "bot", b"bot", "draws", b"draws", "elo", b"elo", "faults", b"faults", "high", b"high", "losses", b"losses", "low", b"low", "margin", b"margin", "matches", b"matches", "rank", b"rank", "remote", b"remote", "version", b"version", "win_rate", b"win_rate", "wins", b"wins"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        _WhichOneofReturnType__average_win_rate: _TypeAlias = _typing.Literal["average_win_rate"]  # noqa: Y015
+        _WhichOneofArgType__average_win_rate: _TypeAlias = _typing.Literal["_average_win_rate", b"_average_win_rate"]  # noqa: Y015
         _WhichOneofReturnType__elo: _TypeAlias = _typing.Literal["elo"]  # noqa: Y015
         _WhichOneofArgType__elo: _TypeAlias = _typing.Literal["_elo", b"_elo"]  # noqa: Y015
         _WhichOneofReturnType__high: _TypeAlias = _typing.Literal["high"]  # noqa: Y015
         _WhichOneofArgType__high: _TypeAlias = _typing.Literal["_high", b"_high"]  # noqa: Y015
         _WhichOneofReturnType__low: _TypeAlias = _typing.Literal["low"]  # noqa: Y015
         _WhichOneofArgType__low: _TypeAlias = _typing.Literal["_low", b"_low"]  # noqa: Y015
+        _WhichOneofReturnType__margin: _TypeAlias = _typing.Literal["margin"]  # noqa: Y015
+        _WhichOneofArgType__margin: _TypeAlias = _typing.Literal["_margin", b"_margin"]  # noqa: Y015
         _WhichOneofReturnType__rank: _TypeAlias = _typing.Literal["rank"]  # noqa: Y015
         _WhichOneofArgType__rank: _TypeAlias = _typing.Literal["_rank", b"_rank"]  # noqa: Y015
+        _WhichOneofReturnType__win_rate: _TypeAlias = _typing.Literal["win_rate"]  # noqa: Y015
+        _WhichOneofArgType__win_rate: _TypeAlias = _typing.Literal["_win_rate", b"_win_rate"]  # noqa: Y015
+        @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__average_win_rate) -> _WhichOneofReturnType__average_win_rate | None: ...
         @_typing.overload
         def WhichOneof(self, oneof_group: _WhichOneofArgType__elo) -> _WhichOneofReturnType__elo | None: ...
         @_typing.overload
@@ -516,7 +536,11 @@ class Leaderboard(_message.Message):
         @_typing.overload
         def WhichOneof(self, oneof_group: _WhichOneofArgType__low) -> _WhichOneofReturnType__low | None: ...
         @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__margin) -> _WhichOneofReturnType__margin | None: ...
+        @_typing.overload
         def WhichOneof(self, oneof_group: _WhichOneofArgType__rank) -> _WhichOneofReturnType__rank | None: ...
+        @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__win_rate) -> _WhichOneofReturnType__win_rate | None: ...
 
     BOARD_FIELD_NUMBER: _builtins.int
     MATCHES_FIELD_NUMBER: _builtins.int

@@ -72,7 +72,7 @@ def test_a_board_and_its_downloads_agree_with_the_leaderboard(folder, pages):
         leaderboard = rate_board(store, read_columns(store, "abcs"))
     text = Parsed(pages["boards/abcs.html"]).text
     for row in leaderboard.rows:
-        assert " ".join([str(row.rank), row.bot, *rating_cells(row, leaderboard)]) in text
+        assert " ".join([str(row.rank), row.bot, *rating_cells(row)]) in text
         assert f"{row.bot} none {row.matches * 10} 5.00 ms 20 ms" in text
     (as_json,) = json.loads(pages["boards/abcs.json"])
     as_csv = csv.DictReader(io.StringIO(pages["boards/abcs.csv"]))
@@ -159,6 +159,7 @@ def test_a_board_explains_its_bars_and_what_head_to_head_counts(pages):
     assert "draws grey" in Parsed(pages["bots/ann.html"]).text
     assert "counts more than once" in four
     assert "counts more than once" not in two
+    assert "shared last place" in four
     assert "A dash" not in two
 
 
@@ -168,6 +169,17 @@ def test_bots_that_never_met_get_a_dash_that_is_explained(tmp_path):
     page = pages_of(tmp_path)["boards/abcs.html"]
     assert page.count(">–</td>") == 2
     assert "A dash means" in page
+
+
+def test_the_records_on_a_bots_page_add_up_with_superseded_opponents(tmp_path):
+    fill(tmp_path, ["abcs"], [package("ann", "old"), "bob"], 3)
+    fill(tmp_path, ["abcs"], [package("ann", "new"), "bob"], 2)
+    text = Parsed(pages_of(tmp_path)["bots/bob.html"]).text
+    records = [tuple(map(int, found)) for found in re.findall(r"(\d+)–(\d+)–(\d+)", text)]
+    total, *roles, current, superseded = records
+    assert (sum(total), sum(superseded)) == (10, 6)
+    for parts in (roles, [current, superseded]):
+        assert tuple(map(sum, zip(*parts, strict=True))) == total
 
 
 def test_a_withdrawn_bot_is_not_taken_for_a_superseded_one(tmp_path):

@@ -11,13 +11,13 @@ from leaderboards.site.figures import Axis, chance, percent, shade, tiers
 def test_an_axis_holds_its_values_and_a_few_ticks(values):
     axis = Axis.around(values)
     assert 1 <= len(axis.ticks) <= 8
-    assert all(0 < float(axis.at(each).rstrip("%")) < 100 for each in [*values, *axis.ticks])
+    assert all(0 < float(axis.at(value).rstrip("%")) < 100 for value in [*values, *axis.ticks])
 
 
 def test_an_axis_leaves_out_the_ends_that_only_the_prior_sets(results):
     rows = rate(results(*["a > b", "b > c", "c > b"] * 10)).rows
     assert rows[0].bound
-    assert Axis.of(rows).low < rows[0].low < Axis.of(rows).high < rows[0].high
+    assert Axis.of(rows).low < rows[0].elo - rows[0].margin < Axis.of(rows).high < rows[0].elo
 
 
 def test_bots_that_cant_be_told_apart_share_a_tier(results):
