@@ -1,13 +1,16 @@
-"""Finds the installed games, and reads the name of a board."""
+"""Finds the installed games, and parses the name of a board."""
 
+import math
 import pkgutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
 
 import engine.games
+from engine import openspiel
 from engine.errors import ArenaError, BadInput, unknown_name_error
-from engine.game import Board, Game, Option, Value
+from engine.game import SEATS_SYNONYMS, Board, Game, Option, Value, format_board
 
 ENTRY_POINTS = "cops_arena.games"
 
@@ -19,7 +22,7 @@ def _built_in(game_id: str) -> object:
 @cache
 def _loaders(outside: bool) -> dict[str, Callable[[], object]]:
     if outside:
-        # Slow to import and to scan, so it waits until a game from outside may be meant.
+        # Importing this and scanning the packages is slow, and built-in games don't need it.
         from importlib.metadata import entry_points
 
         return {point.name: point.load for point in entry_points(group=ENTRY_POINTS)}
@@ -28,20 +31,34 @@ def _loaders(outside: bool) -> dict[str, Callable[[], object]]:
 
 
 def game_ids(*, outside: bool = True) -> list[str]:
-    """The ids of the built-in games, and then of those that other packages have registered."""
+    """The ids of the built-in games, and then of those that other packages have registered.
+
+    OpenSpiel's games are not among them. `engine.openspiel.game_ids` lists those.
+    """
     return list(dict.fromkeys([*_loaders(False), *(sorted(_loaders(True)) if outside else ())]))
+
+
+def is_installed(game_id: str) -> bool:
+    """Whether the id names a game that is built in, registered by a package, or OpenSpiel's."""
+    if game_id.startswith(openspiel.PREFIX):
+        return openspiel.is_available() and game_id in openspiel.game_ids()
+    return game_id in _loaders(False) or game_id in _loaders(True)
 
 
 @cache
 def find_game(game_id: str) -> Game:
+    if game_id.startswith(openspiel.PREFIX):
+        return openspiel.load(game_id)
     load = _loaders(False).get(game_id) or _loaders(True).get(game_id)
     if load is None:
+        if is_installed(prefixed := openspiel.PREFIX + game_id):
+            raise BadInput(f'There is no game "{game_id}". Did you mean "{prefixed}"?')
         raise unknown_name_error("game", game_id, game_ids())
     try:
         game = load()
     except Exception as error:
         raise ArenaError(
-            f'The game "{game_id}" could not be loaded: {error!r}. Repair or remove its package.'
+            f'The game "{game_id}" could not be loaded: {error!r}. Fix or uninstall its package.'
         ) from error
     if not isinstance(game, Game) or game.id != game_id:
         raise ArenaError(f'The entry point "{game_id}" must name an engine.Game with that same id.')
@@ -50,7 +67,20 @@ def find_game(game_id: str) -> Game:
 
 @cache
 def parse_board(text: str) -> Board:
-    """The board written as `GAME` or `GAME:seats=N,OPTION=VALUE`."""
+    """The board that is written as `GAME` or `GAME:seats=N,OPTION=VALUE`."""
+    return Board(*_parse(text))
+
+
+def board_name(text: str) -> str:
+    """The canonical name of a board. Unlike `parse_board`, this is safe for untrusted text.
+
+    It never gives the options to the game. OpenSpiel would allocate a board of any size, or read
+    any file, that the options name.
+    """
+    return format_board(*_parse(text))
+
+
+def _parse(text: str) -> tuple[Game, int, dict[str, Value]]:
     game_id, _, written = text.partition(":")
     game = find_game(game_id.strip())
     options = {option.name: option for option in game.options}
@@ -58,12 +88,14 @@ def parse_board(text: str) -> Board:
     values: dict[str, Value] = {}
     for setting in filter(str.strip, written.split(",")):
         name, equals, value = (part.strip() for part in setting.partition("="))
+        if name in SEATS_SYNONYMS and name not in options:
+            name = "seats"
         if name not in options:
             raise unknown_name_error(f"{game.id} option", name, options)
         if not equals or name in values:
             raise BadInput(f'{text}: give "{name}" one value, as in {game.id}:{name}=VALUE.')
         values[name] = _parse_value(game, options[name], value)
-    return Board(game, int(values.pop("seats", game.default_seats)), values)
+    return game, int(values.pop("seats", game.default_seats)), values
 
 
 def describe_values(option: Option) -> str:
@@ -71,18 +103,31 @@ def describe_values(option: Option) -> str:
     allowed = option.allowed
     if isinstance(option.default, bool):
         return "true or false"
+    if not allowed:
+        return {int: "a whole number", float: "a number"}.get(type(option.default), "text")
     if isinstance(allowed, range):
         return f"from {allowed[0]} to {allowed[-1]}" if len(allowed) > 1 else str(allowed[0])
     return " or ".join(allowed)
 
 
 def _parse_value(game: Game, option: Option, text: str) -> Value:
-    if isinstance(option.default, bool):
-        if text.lower() in ("true", "false"):
-            return text.lower() == "true"
-    elif isinstance(option.default, int):
-        if text.removeprefix("-").isdecimal() and len(text) < 20 and int(text) in option.allowed:
-            return int(text)
-    elif text in option.allowed:
-        return text
-    raise BadInput(f'In {game.id}, {option.name} must be {describe_values(option)}, not "{text}".')
+    value = _convert(text, option.default)
+    if value is None or (option.allowed and value not in option.allowed):
+        raise BadInput(
+            f'In {game.id}, {option.name} must be {describe_values(option)}, not "{text}".'
+        )
+    return value
+
+
+def _convert(text: str, default: Value) -> Value | None:
+    """The text as a value of the same type as `default`, or None if it is not one."""
+    if isinstance(default, bool):
+        return {"true": True, "false": False}.get(text.lower())
+    if isinstance(default, int):
+        return int(text) if text.removeprefix("-").isdecimal() and len(text) < 20 else None
+    if isinstance(default, float):
+        with suppress(ValueError):
+            if math.isfinite(number := float(text)):
+                return number
+        return None
+    return text if text.isprintable() else None

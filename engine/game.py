@@ -1,4 +1,4 @@
-"""The facts of a game, as data, and a board: one game with its seat count and options."""
+"""Describes a game as data, and defines a board: one game with its seat count and options."""
 
 from __future__ import annotations
 
@@ -9,29 +9,33 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from engine.scoring import Scoring
 from engine.state import State
 
-Value = bool | int | str
+Value = bool | int | float | str
+
+SEATS_SYNONYMS = ("players", "num_players", "numPlayers")
+"""Other names that a user may write for `seats`. OpenSpiel's games use these."""
 
 
 @dataclass(frozen=True)
 class Option:
-    """A setting of a game. Its type is that of its default."""
+    """A setting of a game. It has the same type as its default value."""
 
     name: str
     default: Value
     help: str
     allowed: range | tuple[str, ...] = ()
-    """The values of a number or of a word."""
+    """The values that a whole number or a word may have. Empty allows any value of its type."""
     house: bool = False
-    """Whether it is no part of the printed game."""
+    """Whether it is a house rule, which the printed game does not have."""
 
 
 class Narrator:
-    """Puts a game's messages into words. As it stands, it prints their fields."""
+    """Puts a game's messages into words. By default, it prints their fields."""
 
     def event(self, setup: Any, event: Any) -> str:
-        """One sentence on what happened."""
+        """One sentence that says what happened."""
         return " ".join(_fields(event))
 
     def action(self, setup: Any, action: Any) -> str:
@@ -39,12 +43,12 @@ class Narrator:
         return " ".join(_fields(action)) or "the default"
 
     def view(self, setup: Any, view: Any) -> str:
-        """The position as a text board."""
+        """The position, drawn as text."""
         return "\n".join(_fields(view))
 
 
 def _fields(message: Message) -> list[str]:
-    """Those that are 0 too, which protobuf's text format leaves out."""
+    """A line for each field. Fields that are 0 are included, unlike in protobuf's text format."""
     from google.protobuf.json_format import MessageToDict
 
     fields = MessageToDict(
@@ -54,19 +58,19 @@ def _fields(message: Message) -> list[str]:
     return [f"{name}: {fields[name]}" for name in order if name in fields]
 
 
-def _each_for_itself(seats: int) -> Sequence[Sequence[int]]:
+def _one_slot_per_seat(seats: int) -> Sequence[Sequence[int]]:
     return [[seat] for seat in range(seats)]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Game:
-    """All that the arena knows of a game."""
+    """Everything that the arena knows about a game."""
 
     id: str
     title: str
     summary: str
     rules_version: int
-    """Raise it with any change that makes a stored replay play out otherwise."""
+    """Increase it with any change that makes a stored replay play differently."""
     seats: range
     default_seats: int
     roles: tuple[str, ...]
@@ -76,17 +80,23 @@ class Game:
     types: type[Message]
     """The message that holds the game's Setup, View, Event and Action as nested types."""
     options: tuple[Option, ...] = ()
-    slots: Callable[[int], Sequence[Sequence[int]]] = _each_for_itself
-    """For a seat count, the sets of seats that copies of one bot fill: the fixed sides."""
+    slots: Callable[[int], Sequence[Sequence[int]]] = _one_slot_per_seat
+    """Given a seat count, returns the fixed sides. Copies of one bot fill the seats of a side."""
+    scoring: Scoring | Callable[[Board], Scoring] | None = None
+    """Says that bots are ranked by their scores. Use a function if that depends on the board."""
     narrator: Narrator = field(default_factory=Narrator)
     picture: Traversable | None = None
-    """A script that draws a View in the replay viewer. Without one, the narrator's text shows."""
+    """A script that draws a View in the replay viewer. The default is the narrator's text."""
     showcase: Mapping[str, int] = field(default_factory=dict)
-    """The boards that a plain `arena run` plays, with how many matches each."""
+    """The boards that a plain `arena run` plays, each with its number of matches."""
 
     def decode(self, kind: str, data: bytes) -> Any:
-        """The game's "Setup", "View", "Event" or "Action" that `data` holds."""
+        """Decodes `data` as the game's "Setup", "View", "Event" or "Action"."""
         return getattr(self.types, kind).FromString(data)
+
+    def _for_board(self, seats: int, options: Mapping[str, Value]) -> Game:
+        """The facts that hold on one board. Only in OpenSpiel's games do options change them."""
+        return self
 
 
 class Board:
@@ -94,19 +104,17 @@ class Board:
 
     def __init__(self, game: Game, seats: int, options: Mapping[str, Value] | None = None) -> None:
         defaults = {option.name: option.default for option in game.options}
-        self.game = game
+        self.game = game._for_board(seats, options or {})
         self.seats = seats
         self.options: Mapping[str, Any] = {**defaults, **(options or {})}
         """The value of every option of the game."""
-        self.slots = tuple(tuple(slot) for slot in game.slots(seats))
+        self.slots = tuple(tuple(slot) for slot in self.game.slots(seats))
         """The sets of seats that copies of one bot fill."""
-        settings = [f"seats={seats}"] * (seats != game.default_seats) + [
-            f"{name}={format_option(value)}"
-            for name, value in sorted(self.options.items())
-            if value != defaults[name]
-        ]
-        self.name = ":".join([game.id, ",".join(settings)]) if settings else game.id
-        """The one way to write this board: defaults are left out, and options are in order."""
+        self.name = format_board(game, seats, self.options)
+        """The canonical name, which leaves out default values and sorts the options."""
+        scoring = self.game.scoring
+        self.scoring = scoring(self) if callable(scoring) else scoring
+        """What the game declares about the scores on this board, if anything."""
 
     def __str__(self) -> str:
         return self.name
@@ -121,6 +129,17 @@ class Board:
         return hash(self.name)
 
 
+def format_board(game: Game, seats: int, options: Mapping[str, Value]) -> str:
+    """The canonical name of a board, such as `higgins:seats=4`."""
+    defaults = {option.name: option.default for option in game.options}
+    settings = [f"seats={seats}"] * (seats != game.default_seats) + [
+        f"{name}={format_option(value)}"
+        for name, value in sorted(options.items())
+        if value != defaults[name]
+    ]
+    return f"{game.id}:{','.join(settings)}" if settings else game.id
+
+
 def format_option(value: Value) -> str:
-    """An option's value as a board's name has it."""
+    """An option's value, as it is written in a board's name."""
     return str(value).lower() if isinstance(value, bool) else str(value)
