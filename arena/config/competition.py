@@ -13,7 +13,7 @@ from arena.config.settings import Count, RunSettings
 from arena.config.toml import ConfigModel, read_toml
 from arena.config.tournament import MAX_BOTS, MAX_MATCHES, BotEntries, BotEntry
 from arena.config.units import Duration, Size
-from engine.catalog import parse_board
+from engine.catalog import board_name, parse_board
 from engine.errors import BadInput, unknown_name_error
 from engine.game import Board
 
@@ -131,10 +131,10 @@ class Competition(RunSettings):
         return Address(host, port and port % 65535 + 1) if self.web else None
 
     def board_named(self, text: str) -> Board:
-        board = parse_board(text)
-        if board.name not in self.games:
-            raise unknown_name_error("board in this competition called", board.name, self.games)
-        return board
+        name = board_name(text)  # The text may come from an entrant.
+        if name not in self.games:
+            raise unknown_name_error("board in this competition called", name, self.games)
+        return parse_board(name)
 
     def with_hidden_paths(self) -> Self:
         """With the competition's folder, and that of its TLS key, hidden from the sandbox."""

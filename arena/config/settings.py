@@ -19,7 +19,7 @@ _DAY = 86400
 
 
 def _as_text(value: Any) -> Any:
-    return format_option(value) if isinstance(value, int | float) else value  # type: ignore[arg-type]
+    return format_option(value) if isinstance(value, int | float) else value
 
 
 Text = Annotated[str, BeforeValidator(_as_text)]

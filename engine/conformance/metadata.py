@@ -4,8 +4,10 @@ import re
 
 from google.protobuf.message import Message
 
+from engine import openspiel
 from engine.conformance.violation import Rule, blame, require
 from engine.game import Board, Game, Narrator, Option, Value
+from engine.scoring import Scoring
 from engine.state import State
 
 _WORD = re.compile(r"[a-z][a-z0-9_-]*")
@@ -27,7 +29,7 @@ def _other_values(option: Option) -> list[Value]:
     if isinstance(option.default, bool):
         return [not option.default]
     allowed = option.allowed
-    values = [allowed[0], allowed[-1]] if isinstance(allowed, range) else allowed
+    values = [allowed[0], allowed[-1]] if isinstance(allowed, range) and allowed else allowed
     return [value for value in values if value != option.default]
 
 
@@ -45,6 +47,8 @@ def _check_types(game: Game) -> None:
     field("state", _extends(game.state, State), "a subclass of engine.State")
     field("types", _extends(game.types, Message), "the class of a protobuf message")
     field("narrator", isinstance(game.narrator, Narrator), "an instance of engine.Narrator")
+    scoring = game.scoring is None or isinstance(game.scoring, Scoring) or callable(game.scoring)
+    field("scoring", scoring, "an engine.Scoring, or a function from a Board to one")
     field("picture", game.picture is None or hasattr(game.picture, "is_file"), "a Path")
     missing = ", ".join(f"{name}()" for name in sorted(game.state.__abstractmethods__))
     require(not missing, Rule.FACTS, f"{game.state.__name__} must define {missing}.")
@@ -64,7 +68,8 @@ def check_facts(game: Game) -> None:
     def fact(holds: object, detail: str) -> None:
         require(holds, Rule.FACTS, detail)
 
-    fact(_WORD.fullmatch(game.id), f'The id "{game.id}" must match {_WORD.pattern}.')
+    name = game.id.removeprefix(openspiel.PREFIX)
+    fact(_WORD.fullmatch(name), f'The id "{game.id}" must match {_WORD.pattern}.')
     fact(game.title and game.summary, "A game needs a title and a summary.")
     fact(game.rules_version >= 1, "rules_version starts at 1.")
     fact(game.default_seats in game.seats, "default_seats is not among the seat counts.")
@@ -72,9 +77,12 @@ def check_facts(game: Game) -> None:
     names = ["seats", *(option.name for option in game.options)]
     fact(len(set(names)) == len(names), 'Options need distinct names, other than "seats".')
     for option in game.options:
-        fact(_WORD.fullmatch(option.name), f'The option "{option.name}" must be a plain word.')
         fact(
-            isinstance(option.default, bool) or option.default in option.allowed,
+            _WORD.fullmatch(option.name.lower()),
+            f'The option "{option.name}" must be a plain word.',
+        )
+        fact(
+            not option.allowed or option.default in option.allowed,
             f'The default of the option "{option.name}" is not among its allowed values.',
         )
     for seats in game.seats:

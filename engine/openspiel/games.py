@@ -33,10 +33,13 @@ _SIDES = Option(
     "and 3. With auto, the arena finds them from the returns.",
 )
 _RANK_BY = "rank_by"
-_START_GAME = """
+_TRIAL_SECONDS = 120
+_PLAY_ONE_MATCH = """
 import sys, pyspiel
 try:
-    pyspiel.load_game(sys.argv[1]).new_initial_state()
+    game = pyspiel.load_game(sys.argv[1])
+    bots = [pyspiel.make_uniform_random_bot(seat, seat) for seat in range(game.num_players())]
+    pyspiel.evaluate_bots(game.new_initial_state(), bots, 0)
 except Exception as error:
     print(error)
     sys.exit(1)
@@ -188,12 +191,19 @@ def _load(name: str, parameters: Mapping[str, Value]) -> Any:
 
 
 def _try_in_another_process(game_string: str) -> None:
-    """Raises BadInput if the game does not start. Some bad parameters crash OpenSpiel's process."""
-    command = [sys.executable, "-P", "-c", _START_GAME, game_string]
-    tried = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if tried.returncode:
+    """Raises BadInput unless a random match can be played. Some bad parameters crash OpenSpiel."""
+    command = [sys.executable, "-P", "-c", _PLAY_ONE_MATCH, game_string]
+    try:
+        tried = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=_TRIAL_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        reason = f"a random match takes more than {_TRIAL_SECONDS} s"
+    else:
+        if not tried.returncode:
+            return
         reason = " ".join((tried.stdout or tried.stderr or "it crashes").split())
-        raise BadInput(f"OpenSpiel can't load {game_string}, so check the options: {reason}")
+    raise BadInput(f"OpenSpiel can't play {game_string}, so check the options: {reason}")
 
 
 def _game_string(name: str, parameters: Mapping[str, Value]) -> str:
