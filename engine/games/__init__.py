@@ -1,1 +1,1 @@
-"""The built-in games. Each is a package that has the name of its id and holds a `GAME`."""
+"""The built-in games. Each is a package that is named after the game's id and defines `GAME`."""

@@ -1,8 +1,8 @@
-"""The throws that settle who starts, for games that open that way."""
+"""Decides who starts a match by throwing dice."""
 
 
 class RollOff:
-    """Each seat throws once, and those tied for highest throw again until one is highest."""
+    """Each seat throws once. Seats that tie for the highest throw repeat until one wins."""
 
     def __init__(self, seats: int) -> None:
         self._contenders = list(range(seats))
@@ -10,11 +10,11 @@ class RollOff:
 
     @property
     def seat(self) -> int:
-        """Who throws next, or the winner once there is one."""
+        """The seat that throws next, or the winner once there is one."""
         return self._contenders[len(self._throws)]
 
     def record(self, throw: int) -> int | None:
-        """Takes the next seat's throw. If that settles it, gives the winner's last throw."""
+        """Records the next seat's throw. Returns the winning throw if there now is a winner."""
         self._throws[self.seat] = throw
         if len(self._throws) < len(self._contenders):
             return None

@@ -1,1 +1,1 @@
-"""Hand-written bots: a module for each game, named by its id."""
+"""Bots that are written for one game. Each module is named after the game's id."""

@@ -1,6 +1,6 @@
 """Two bots for A.B.C.'s of Cops and Robbers.
 
-A plan that can be foreseen can be countered, so both choose among equal rows by chance.
+An opponent can beat a plan that it can predict, so both choose at random among equally good rows.
 """
 
 from collections import Counter
@@ -16,18 +16,18 @@ Row: TypeAlias = Abcs.Row.ValueType
 DEN, STATION = Abcs.ROW_DEN, Abcs.ROW_POLICE_STATION
 VEHICLES = (Abcs.ROW_TRUCK, Abcs.ROW_CAR, Abcs.ROW_MOTORBIKE)
 CROWDS = range(4)
-"""How many figures a seat can have on a row."""
+"""The numbers of figures that a seat can have on one row. Such a group is called a crowd."""
 
-# What the expert makes of things, counted in robbers jailed.
+# The expert's weights. A weight of 1 is worth as much as one jailed robber.
 LOOT_TO_COPS = 0.5
 ALL_LOOT_TO_COPS = 3.0
-"""Shared among the pieces on the board, since the cops lose when the last is gone."""
+"""This is divided among the pieces on the board, because the cops lose when the last is gone."""
 LOOT_TO_LONE_GANG = 0.5
 LOOT_TO_RIVAL_GANG = 5.0
 GUARD = 0.5
 """The pieces of loot that a guard at the Den saves."""
-STING_DREAD = 0.03
-"""Times the square of a crowd: the cops sting the biggest."""
+STING_RISK = 0.03
+"""This is multiplied by the square of a crowd's size, because the cops sting the biggest crowd."""
 
 
 class Greedy(Bot):
@@ -55,11 +55,11 @@ class Greedy(Bot):
 
 
 class Expert(Greedy):
-    """Learns how the other side bunches its figures, and plays the odds against that."""
+    """Learns how the other side groups its figures, and plans for the best expected value."""
 
     def start(self) -> None:
         self.is_cops = self.seat.role == "cops"
-        self.habit = [0, 3, 1, 0.5] if self.is_cops else [0, 1, 1, 0.5]
+        self.crowd_counts = [0, 3, 1, 0.5] if self.is_cops else [0, 1, 1, 0.5]
         """How often the other side has put each crowd on a loot space. It starts as a guess."""
 
     def decide(self, turn: Turn) -> int | list[int]:
@@ -70,16 +70,19 @@ class Expert(Greedy):
         return super().decide(turn)
 
     def learn(self, plans: Sequence[Abcs.Plan]) -> None:
-        self.habit = [weight / 2 for weight in self.habit]
+        self.crowd_counts = [weight / 2 for weight in self.crowd_counts]
         for crowd in Counter(row for plan in plans for row in plan.rows if row < DEN).values():
-            self.habit[min(crowd, CROWDS[-1])] += 1
+            self.crowd_counts[min(crowd, CROWDS[-1])] += 1
 
-    def expect(self, view: Abcs.View) -> list[float]:
+    def crowd_chances(self, view: Abcs.View) -> list[float]:
         """The chance of meeting each crowd of the other side on a row."""
-        foes = sum(gang.free for gang in view.gangs) if self.is_cops else view.cops.available
-        figures = sum(crowd * weight for crowd, weight in enumerate(self.habit))
-        scale = min(foes / figures / (len(view.loot) + 1), 1 / sum(self.habit))
-        return [1 - scale * sum(self.habit), *(scale * weight for weight in self.habit[1:])]
+        opponents = sum(gang.free for gang in view.gangs) if self.is_cops else view.cops.available
+        figures = sum(crowd * weight for crowd, weight in enumerate(self.crowd_counts))
+        scale = min(opponents / figures / (len(view.loot) + 1), 1 / sum(self.crowd_counts))
+        return [
+            1 - scale * sum(self.crowd_counts),
+            *(scale * weight for weight in self.crowd_counts[1:]),
+        ]
 
     def loot_worth(self, view: Abcs.View) -> float:
         if self.is_cops:
@@ -94,7 +97,7 @@ class Expert(Greedy):
 
     def plan(self, turn: Turn) -> list[int]:
         view = turn.view
-        chances, loot = self.expect(view), self.loot_worth(view)
+        chances, loot = self.crowd_chances(view), self.loot_worth(view)
         building, vehicle, den, station = (
             [self.worth(row, mine, chances, loot) for mine in CROWDS]
             for row in (Abcs.ROW_BANK, Abcs.ROW_CAR, DEN, STATION)
@@ -107,13 +110,13 @@ class Expert(Greedy):
         return [row for row, crowd in zip(order, crowds, strict=True) for _ in range(crowd)]
 
     def worth(self, row: Row, mine: int, chances: Sequence[float], loot: float) -> float:
-        """What to expect from sending that many figures to the row."""
+        """The expected value of sending `mine` figures to the row."""
         for_cops = 0.0
         for theirs, chance in enumerate(chances):
             cops, robbers = (mine, theirs) if self.is_cops else (theirs, mine)
             jailed, looted = odds(row, cops, robbers)
             for_cops += chance * (jailed * robbers - looted * loot)
-        return for_cops if self.is_cops else -for_cops - STING_DREAD * mine**2
+        return for_cops if self.is_cops else -for_cops - STING_RISK * mine**2
 
 
 def robbers_at(view: Abcs.View, row: Row) -> int:
@@ -134,7 +137,7 @@ def odds(row: Row, cops: int, robbers: int) -> tuple[float, float]:
 
 
 def best_crowds(worths: Sequence[Sequence[float]], figures: int) -> tuple[int, ...]:
-    """How many figures to put on each row, for the most worth in all: a knapsack problem."""
+    """How many figures to put on each row for the highest total value (a knapsack problem)."""
     best: list[tuple[float, tuple[int, ...]]] = [(0, ())]
     for worth in worths:
         # best[n] is the best way to put n figures on the rows so far.

@@ -1,4 +1,4 @@
-"""Bots for `corner`. Both reckon in coins: a rank is worth the coins that it costs."""
+"""Bots for `corner`. Both measure value in coins. A rank is worth the coins that it costs."""
 
 from functools import cache
 from itertools import product
@@ -25,13 +25,13 @@ PAYS = {
 }
 """What a space pays at once, on average, with a duty counted as a coin."""
 
-# Expert's judgement, tuned by play.
+# The expert's weights, which were tuned by playing matches.
 THROW = 2.2
-"""The worth of one more throw."""
+"""The value of one more throw."""
 DUTY_CARD = (1.2, 1.4, 1.8, 2.6)
-"""The worth of a new duty card, by how many are held."""
+"""The value of a new duty card, by how many are held."""
 SAFE_LEAD = 3
-"""The Top Cop points by which to lead before paying to stop the match."""
+"""The lead in Top Cop points that the expert wants before it pays to end the match."""
 
 
 class Greedy(Bot):
@@ -46,7 +46,7 @@ class Greedy(Bot):
 
 
 class Expert(Bot):
-    """Collects duty cards, chases the leaders, and minds where its next throw can take it."""
+    """Collects duty cards, chases the leaders, and looks one throw ahead."""
 
     def start(self) -> None:
         self.track: tuple[Space, ...] = tuple(self.seat.setup.track)
@@ -80,11 +80,11 @@ class Expert(Bot):
         space = self.track[position]
         value = pays(space, self.held)
         if self.view.pursuit:
-            value += self.harm(self.me.position, distance)
+            value += self.pursuit_value(self.me.position, distance)
         if space == Corner.SPACE_INTERNAL_AFFAIRS and not self.me.rank:
             value += RANK - min(2, self.me.coins)
         if space == Corner.SPACE_VEHICLE_PURSUIT:
-            value += self.harm(position, 7)
+            value += self.pursuit_value(position, 7)
         if self.view.doubles and space in (
             Corner.SPACE_VEHICLE_PURSUIT,  # Its throw is the one that the double has earned.
             Corner.SPACE_SWAT,
@@ -93,10 +93,10 @@ class Expert(Bot):
             value -= THROW
         if space in (Corner.SPACE_OFFICER_INJURY, Corner.SPACE_BOMB_SQUAD):
             position = 0
-        return value + outlook(self.track, position, (self.held | {space}) & DUTIES)
+        return value + next_throw_value(self.track, position, (self.held | {space}) & DUTIES)
 
-    def harm(self, origin: int, distance: int) -> float:
-        """The worth of the ranks that a pursuit takes. Each rank makes a rival twice the threat."""
+    def pursuit_value(self, origin: int, distance: int) -> float:
+        """The value of the ranks that a pursuit takes. Each rank makes a rival twice the threat."""
         threat = sum(1 << rival.rank for rival in self.rivals)
         return sum(
             RANK * (1 << rival.rank) / threat
@@ -110,22 +110,22 @@ class Expert(Bot):
         return self.scores(space) + (PAYS.get(space, 0) / RANK if self.lead() > 0 else 0)
 
     def scores(self, space: Space) -> float:
-        """What a space does for Top Cop points: most in a category where the contest is close."""
+        """The value of a space for Top Cop points. It is highest where the seats are close."""
         me = self.me
         if space == Corner.SPACE_DISPATCH:
-            return contest(me.dispatch_cards, [rival.dispatch_cards for rival in self.rivals])
+            return closeness(me.dispatch_cards, [rival.dispatch_cards for rival in self.rivals])
         if space == Corner.SPACE_CAR_STOP:
-            return contest(me.car_stop_cards, [rival.car_stop_cards for rival in self.rivals])
+            return closeness(me.car_stop_cards, [rival.car_stop_cards for rival in self.rivals])
         if space in DUTIES - self.held:
             return -1 if len(self.held) == len(DUTIES) - 1 else 1  # The fourth takes all four away.
-        coin = contest(me.coins, [rival.coins for rival in self.rivals])
+        coin = closeness(me.coins, [rival.coins for rival in self.rivals])
         if space in (Corner.SPACE_SPECIAL_ASSIGNMENT, *self.held):
             return coin
         return coin + 1 if space == Corner.SPACE_VEHICLE_PURSUIT else 0
 
 
-def contest(mine: int, theirs: list[int]) -> float:
-    """How likely one more is to win or keep a place, roughly."""
+def closeness(mine: int, theirs: list[int]) -> float:
+    """A rough chance that one more coin or card wins or keeps a place in its category."""
     return sum(3 / (3 + abs(mine - amount)) for amount in theirs) / len(theirs)
 
 
@@ -146,7 +146,7 @@ def pays(space: Space, held: frozenset[Space]) -> float:
 
 
 @cache
-def outlook(track: tuple[Space, ...], position: int, held: frozenset[Space]) -> float:
+def next_throw_value(track: tuple[Space, ...], position: int, held: frozenset[Space]) -> float:
     """What the next throw from a position is worth, on average, if it is used well."""
     held = frozenset() if held == DUTIES else held
     ahead = [pays(track[(position + distance) % len(track)], held) for distance in range(13)]

@@ -8,7 +8,7 @@ DETECTIVE, MASTERMIND = Departed.IDENTITY_DETECTIVE, Departed.IDENTITY_MASTERMIN
 NEVER = -100.0
 
 
-class Table:
+class KnownFacts:
     """What a view says for certain."""
 
     def __init__(self, view: Departed.View) -> None:
@@ -36,32 +36,32 @@ class Greedy(Bot):
     """Investigates until it finds the other side's leader, then takes a gun and shoots it."""
 
     def decide(self, turn: Turn) -> int:
-        table = Table(turn.view)
-        return best(turn, [self.score(table, option) for option in turn.options])
+        facts = KnownFacts(turn.view)
+        return best(turn, [self.score(facts, option) for option in turn.options])
 
-    def score(self, table: Table, option: Departed.Action) -> float:
-        quarry = table.holder.get(table.theirs)
+    def score(self, facts: KnownFacts, option: Departed.Action) -> float:
+        target = facts.holder.get(facts.theirs)
         match option.verb:
             case Departed.VERB_SHOOT | Departed.VERB_AIM:
-                return 3 if option.seat == quarry else -1
+                return 3 if option.seat == target else -1
             case Departed.VERB_ARM:
-                return -1 if quarry is None else 2
+                return -1 if target is None else 2
             case Departed.VERB_INVESTIGATE:
-                return not table.at(option.spots[0])
+                return not facts.at(option.spots[0])
             case Departed.VERB_REVEAL:
-                return table.at(option.spots[0]) != table.ours
+                return facts.at(option.spots[0]) != facts.ours
             case Departed.VERB_USE:
                 return NEVER
         return 0
 
 
-class Odds(Table):
+class Odds(KnownFacts):
     """Adds how likely each seat is to be either leader, or a friend."""
 
     def __init__(self, view: Departed.View) -> None:
         super().__init__(view)
         self.friend = [self._friendliness(seat) for seat in range(len(self.players))]
-        """From 1 for a sure friend to -1 for a sure foe."""
+        """For each seat, a number from 1 (surely a friend) to -1 (surely an enemy)."""
         self.is_ours, self.is_theirs = self._locate(self.ours, -1), self._locate(self.theirs, 1)
 
     def _friendliness(self, seat: int) -> float:
@@ -69,11 +69,11 @@ class Odds(Table):
             return 1 if seat == self.holder.get(self.ours) else -1
         cards = list(self.cards[seat].values())
         lead = cards.count(HONEST) - cards.count(CROOKED)
-        lean = lead / (2 if 0 in cards else abs(lead))  # Unknown cards are coin tosses.
-        return lean if self.police != self.players[seat].planted else -lean
+        leaning = lead / (2 if 0 in cards else abs(lead))  # Unknown cards are coin tosses.
+        return leaning if self.police != self.players[seat].planted else -leaning
 
     def _locate(self, leader: int, hunters: int) -> list[float]:
-        """The chance that each seat holds the leader. Those who hunt it point at it."""
+        """The chance that each seat holds the leader. The aim of its enemies is a clue."""
         if leader in self.holder:
             return [seat == self.holder[leader] for seat in range(len(self.players))]
         weights = [float(list(cards.values()).count(0)) for cards in self.cards]
@@ -87,14 +87,14 @@ class Odds(Table):
         total = sum(weights) or 1
         return [weight / total for weight in weights]
 
-    def hit(self, seat: int) -> float:
+    def hit_value(self, seat: int) -> float:
         """What it is worth to our side if the seat is hit."""
         if self.players[seat].wounded:
             return -4 * self.friend[seat]
         follower = 1 - self.is_ours[seat] - self.is_theirs[seat]
         return self.is_theirs[seat] - self.is_ours[seat] - 0.3 * follower * self.friend[seat]
 
-    def look(self, spot: Departed.Spot) -> float:
+    def look_value(self, spot: Departed.Spot) -> float:
         """The chance that a card which we don't know is their leader."""
         if self.at(spot) or self.theirs in self.holder:
             return 0
@@ -115,7 +115,7 @@ KEEP = [
     Departed.EQUIPMENT_RESTRAINING_ORDER,
     Departed.EQUIPMENT_K9_UNIT,
 ]
-"""The equipment that is worth holding, best last."""
+"""The equipment that is worth holding, from the least useful to the most useful."""
 
 
 class Expert(Bot):
@@ -128,12 +128,12 @@ class Expert(Bot):
     def score(self, odds: Odds, option: Departed.Action) -> float:
         match option.verb:
             case Departed.VERB_INVESTIGATE:
-                chance = odds.look(option.spots[0])
+                chance = odds.look_value(option.spots[0])
                 return 0.5 + chance if chance else 0
             case Departed.VERB_AIM:
-                return odds.hit(option.seat)
+                return odds.hit_value(option.seat)
             case Departed.VERB_SHOOT:
-                return 2 * odds.hit(option.seat)
+                return 2 * odds.hit_value(option.seat)
             case Departed.VERB_ARM:
                 return 3
             case Departed.VERB_EQUIP:
@@ -142,7 +142,7 @@ class Expert(Bot):
                 return odds.at(option.spots[0]) != odds.ours
             case Departed.VERB_KEEP:
                 return KEEP.index(option.equipment) if option.equipment in KEEP else -1
-            case Departed.VERB_USE:  # It costs no action, so if it does any good it comes first.
+            case Departed.VERB_USE:  # It costs no action, so any useful card is played first.
                 gain = self.gain(odds, option)
                 return 10 + gain if gain > 0 else NEVER
         return 0
@@ -152,7 +152,7 @@ class Expert(Bot):
         view, me = odds.view, odds.me
         shooting = view.phase == Departed.PHASE_SHOT_WINDOW
         target = odds.players[view.active].aim
-        danger = -odds.hit(target) if shooting else 0
+        danger = -odds.hit_value(target) if shooting else 0
         searching = odds.theirs not in odds.holder
         leading = odds.holder.get(odds.ours) == view.seat
         match use.equipment:
@@ -160,31 +160,33 @@ class Expert(Bot):
                 return danger - 0.5 if use.seat == view.active else 0
             case Departed.EQUIPMENT_RESTRAINING_ORDER:
                 return danger - 0.5
-            case Departed.EQUIPMENT_PLANTED_EVIDENCE:  # Change sides just before ours loses.
+            case Departed.EQUIPMENT_PLANTED_EVIDENCE:  # Change sides just before we lose.
                 return danger > 2 and use.seat == view.seat and not leading
             case Departed.EQUIPMENT_BLACKMAIL:
-                return self.swap(odds, target, use) if shooting else 0
+                return self.blackmail_gain(odds, target, use) if shooting else 0
             case Departed.EQUIPMENT_TASER:
                 return (1 - odds.friend[use.seat]) * (not view.guns or odds.friend[use.seat] < 0)
             case Departed.EQUIPMENT_COFFEE:
-                return odds.hit(me.aim) - 0.5 if me.armed else view.guns and not searching
+                return odds.hit_value(me.aim) - 0.5 if me.armed else view.guns and not searching
             case Departed.EQUIPMENT_DEFIBRILLATOR:  # The card that it keeps puts it on our side.
                 honest = odds.at(use.spots[0]) == HONEST
                 return (honest != odds.players[use.spots[0].seat].planted) == odds.police
             case Departed.EQUIPMENT_EVIDENCE_BAG:
                 return 1 - odds.friend[use.seat]
             case Departed.EQUIPMENT_WIRETAP:
-                return sum(map(odds.look, use.spots))
+                return sum(map(odds.look_value, use.spots))
             case Departed.EQUIPMENT_POLYGRAPH | Departed.EQUIPMENT_TRUTH_SERUM:
                 return searching * odds.is_theirs[use.seat]
             case Departed.EQUIPMENT_SURVEILLANCE_CAMERA:
-                return odds.at(view.investigated) == odds.theirs or odds.look(view.investigated)
+                return odds.at(view.investigated) == odds.theirs or odds.look_value(
+                    view.investigated
+                )
             case Departed.EQUIPMENT_METAL_DETECTOR | Departed.EQUIPMENT_REPORT_AUDIT:
                 return searching
         return 0
 
-    def swap(self, odds: Odds, target: int, use: Departed.Action) -> float:
-        """Blackmail during a shot: their leader into the line of fire, and ours out of it."""
+    def blackmail_gain(self, odds: Odds, target: int, use: Departed.Action) -> float:
+        """The value of a swap that gives the shot's target their leader, or takes ours from it."""
         one, other = use.spots
         leaving, arriving = (one, other) if one.seat == target else (other, one)
         if leaving.seat != target:

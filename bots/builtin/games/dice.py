@@ -7,18 +7,18 @@ FACES = range(1, 7)
 TURNS_MISSED = {4: 2, 5: 1}
 AVERAGE_THROW = 2
 
-# Expert's judgement, tuned by play.
+# The expert's weights, which were tuned by playing matches.
 MISSED_TURN = 3
 """What it is worth, in points, to make a seat miss its turn."""
 TOP_PRICE = 2
-"""The gain in points that a token is held for when there is all the time in the world."""
+"""The gain in points that the expert wants for a token while the end is still far away."""
 HASTE = {"robber": 2.5, "cop": 8}
-"""With this many points to go for each token, that price is halved. Cops gain by striking early."""
+"""The price is halved when this many points are left for each token. Cops spend tokens early."""
 SAFE_LEAD = 8
 
 
 class Greedy(Bot):
-    """Wants more than an average throw every time, and so soon runs out of tokens."""
+    """Throws again unless the throw is above average, so it soon runs out of tokens."""
 
     def decide(self, turn: Turn) -> Dice.Action:
         die = turn.view.last_throw.die
@@ -26,7 +26,7 @@ class Greedy(Bot):
 
 
 class Expert(Bot):
-    """Weighs all that a throw does, and saves its tokens for where they gain most."""
+    """Values every effect of a throw, and saves its tokens for the largest gains."""
 
     def decide(self, turn: Turn) -> Dice.Action:
         view = turn.view
@@ -47,7 +47,7 @@ class Expert(Bot):
         return value
 
     def price(self, points: list[int], tokens: int) -> float:
-        """The least gain that is worth a token: less as time runs out, or as the cops close in."""
+        """The smallest gain that is worth a token. It falls as the end or the cops come near."""
         robbers, cops = points[::2], points[1::2]
         to_go = min(points[self.seat.number], max(robbers))
         if self.seat.setup.catch_rule == Dice.CATCH_ANY:

@@ -10,7 +10,7 @@ from copsarena.v1.higgins_pb2 import Higgins
 
 WIN = 1000.0
 
-# What the expert makes of things, counted in goes that the finder needs to get home.
+# The expert's weights. A weight of 1 is worth one turn of the finder's way to the hideout.
 ROBBER = 4.0
 FINDER = 22.0
 LOOK = 2.0
@@ -27,10 +27,10 @@ class Town:
         self.faces = list(setup.robber_die.faces)
         dice = [die.faces for die in setup.inspector_dice]
         self._throws = [{*throw, sum(throw)} for throw in product(*dice)]
-        # Each is worked out when it is first needed.
+        # Each result is computed when it is first needed.
         self.steps = cache(self._steps)
         self.walks = cache(self._walks)
-        self.goes = cache(self._goes)
+        self.turns = cache(self._turns)
         self.threats = cache(self._threats)
         self.catch_odds = cache(self._catch_odds)
 
@@ -57,22 +57,24 @@ class Town:
         ]
 
     def ends(self, start: int, distance: int, barred: int | None = None) -> set[int]:
-        """Where a robber can be after that throw. He may stay, as another can move instead."""
+        """Where a robber can be after that throw. He can stay if another robber moves."""
         return {start, *(walk[-1] for walk in self.walks(start, distance) if barred not in walk)}
 
-    def _goes(self, goal: int) -> list[float]:
-        """From each dot, the goes that a robber needs on average to land exactly on the goal."""
+    def _turns(self, goal: int) -> list[float]:
+        """From each dot, the turns that a robber needs on average to land exactly on the goal."""
         dots = range(len(self._neighbours))
-        goes = [float(self.steps(goal)[dot]) for dot in dots]
+        turns = [float(self.steps(goal)[dot]) for dot in dots]
         ends = [[self.ends(dot, face) for face in self.faces] for dot in dots]
         for _ in range(10):  # Value iteration.
             for dot in dots:
                 if dot != goal:
-                    goes[dot] = 1 + fmean([min(goes[end] for end in each) for each in ends[dot]])
-        return goes
+                    turns[dot] = 1 + fmean(
+                        [min(turns[end] for end in choices) for choices in ends[dot]]
+                    )
+        return turns
 
     def _threats(self, inspector: int) -> dict[int, list[tuple[int, frozenset[int]]]]:
-        """For each dot in his reach, the ways to it: their length and the dots that they pass."""
+        """For each dot that the inspector can reach, the length and the dots of each walk to it."""
         threats: dict[int, list[tuple[int, frozenset[int]]]] = {}
         for distance in set().union(*self._throws):
             for *passed, end in self.walks(inspector, distance):
@@ -95,7 +97,7 @@ _towns: dict[str, Town] = {}
 
 
 class Greedy(Bot):
-    """Heads for the nearest goal, with no thought for the other side's next move."""
+    """Moves towards the nearest goal, and ignores the other side's next move."""
 
     def start(self) -> None:
         if self.seat.board not in _towns:
@@ -111,12 +113,12 @@ class Greedy(Bot):
         score = self.as_inspector if self.seat.role == "inspector" else self.as_robbers
         scores = [score(move.start, move.end) for move in turn.options]
         top = max(scores)
-        best = [index for index, each in enumerate(scores) if each == top]
+        best = [index for index, value in enumerate(scores) if value == top]
         return best[turn.seed % len(best)]
 
     def as_inspector(self, start: int, end: int) -> float:
-        prey = self.robbers if self.finder is None else [self.finder]
-        return -min(map(self.town.steps(end).__getitem__, prey))
+        targets = self.robbers if self.finder is None else [self.finder]
+        return -min(map(self.town.steps(end).__getitem__, targets))
 
     def as_robbers(self, start: int, end: int) -> float:
         steps = self.town.steps(end)
@@ -126,7 +128,7 @@ class Greedy(Bot):
 
 
 class Expert(Greedy):
-    """Counts the throws that would catch a robber or bring him home, and who stands in the way."""
+    """Counts the throws that catch a robber or bring him home, and allows for blocked walks."""
 
     def as_inspector(self, start: int, end: int) -> float:
         if end == self.finder:
@@ -137,16 +139,16 @@ class Expert(Greedy):
             return 2 * catch + odds - 0.2 * fmean([town.steps(end)[dot] for dot in self.houses])
         # For each throw, expect the finder's best reply.
         replies = [town.ends(self.finder, face, barred=end) for face in town.faces]
-        return catch + fmean([min(self.plight(dot, end) for dot in dots) for dots in replies])
+        return catch + fmean([min(self.danger(dot, end) for dot in dots) for dots in replies])
 
-    def plight(self, finder: int, inspector: int) -> float:
-        """How badly off the finder is, with the inspector to throw."""
+    def danger(self, finder: int, inspector: int) -> float:
+        """How bad the finder's position is when the inspector throws next."""
         town = self.town
         if finder == town.hideout:
             return -ESCAPE
         steps = town.steps(inspector)
         slack = 0.6 * steps[finder] + 0.25 * steps[town.hideout]
-        return town.goes(town.hideout)[finder] + FINDER * town.risk(inspector, finder) - slack
+        return town.turns(town.hideout)[finder] + FINDER * town.risk(inspector, finder) - slack
 
     def as_robbers(self, start: int, end: int) -> float:
         town = self.town
@@ -162,11 +164,11 @@ class Expert(Greedy):
             finder = end if start == self.finder else self.finder
             near, home = town.steps(finder), town.steps(town.hideout)
             in_the_way = sum(near[dot] + home[dot] == home[finder] for dot in robbers)
-            goes = town.goes(town.hideout)[finder] + 0.2 * in_the_way
-            return score - goes - FINDER * risks[finder]
+            turns = town.turns(town.hideout)[finder] + 0.2 * in_the_way
+            return score - turns - FINDER * risks[finder]
         if end in self.houses and town.hideout not in robbers:
             score += LOOK - FINDER * risks[end] / len(self.houses)
-        nearest = [min(map(town.goes(house).__getitem__, robbers)) for house in self.houses]
+        nearest = [min(map(town.turns(house).__getitem__, robbers)) for house in self.houses]
         return score - 0.1 * sum(nearest)
 
 

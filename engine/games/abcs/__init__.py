@@ -1,4 +1,4 @@
-"""A.B.C.'s of Cops and Robbers: the facts of the game."""
+"""A.B.C.'s of Cops and Robbers: the seats, roles and options of the game."""
 
 from importlib.resources import files
 

@@ -16,9 +16,9 @@ class Effect:
     frees: bool = False
     jails: bool = False
     needs_prisoner: bool = False
-    """Whether it jails only from a gang that has someone in jail."""
+    """Whether it jails a robber only if his gang already has someone in jail."""
     cop_misses: int = 0
-    """Turns."""
+    """How many turns one cop misses."""
     jails_cop: bool = False
     hires: int = 0
 
@@ -44,7 +44,7 @@ CARDS = {
 
 
 def play_card(card: Card, turn: int, cops: Cops, gangs: Sequence[Gang]) -> Abcs.Draw:
-    """Does each part of the card that can be done, and says which those were."""
+    """Applies each part of the card that is possible, and returns what happened."""
     effect, draw = CARDS[card], Abcs.Draw(card=card)
     for gang in gangs:
         if effect.frees and gang.jailed:

@@ -1,4 +1,4 @@
-"""A.B.C.'s of Cops and Robbers in words."""
+"""Describes the events, options and views of A.B.C.'s of Cops and Robbers in words."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -2,7 +2,7 @@
 "use strict";
 
 function draw(setup, view, { svg, text, token, words }) {
-  // In the order of the rows, each with its outline in a box of 24 by 24.
+  // The loot spaces in the order of their rows. Each has an outline that fits a box of 24 by 24.
   const SPACES = {
     ROW_BOAT: "M1 16h22l-4 6H5zM12 1l8 13h-8zM10 5v9H4z",
     ROW_WAREHOUSE: "M1 22V9l11-6 11 6v13h-5V12H6v10zM8 14h8v3H8zM8 19h8v3H8z",
@@ -30,7 +30,7 @@ function draw(setup, view, { svg, text, token, words }) {
   const title = { ...start, "font-size": 15, "font-weight": 700 };
   const on = (x, y, ...parts) => svg("g", { transform: `translate(${x} ${y})` }, parts);
   const times = (count, part) => Array.from({ length: count }, (_, index) => part(index));
-  const standing = (seat, row) => plans[seat].filter((each) => each === row).length;
+  const standing = (seat, row) => plans[seat].filter((planned) => planned === row).length;
 
   const gem = (x, y, piece) => on(x, y,
     svg("path", { d: "M-8 -2l4-5h8l4 5L0 8z", fill: "#e8b42a", stroke: "var(--gold)" }, svg("title", {}, `The loot of the ${words(piece)}`)));
@@ -97,7 +97,7 @@ function draw(setup, view, { svg, text, token, words }) {
   function den(gang, seat, width) {
     const colour = COLOURS[seat];
     const isTarget = view.target === seat;
-    const here = (each) => (each === seat || (each === 0 && isTarget) ? standing(each, "ROW_DEN") : 0);
+    const here = (side) => (side === seat || (side === 0 && isTarget) ? standing(side, "ROW_DEN") : 0);
     const across = Math.floor((width - 20) / 20);
     return on(seat * width, BELOW,
       tile(width, 134, "ROW_DEN", colour),
@@ -106,7 +106,7 @@ function draw(setup, view, { svg, text, token, words }) {
       isTarget && setup.gangs > 1 && text(width - 12, 19, "cops' target", { "text-anchor": "end", "font-size": 13, "font-weight": 700, fill: "var(--blue)" }),
       text(12, 39, `${gang.free} free, loot: ${gang.den.length}`, { ...start, ...quiet }),
       gang.den.map((piece, n) => gem(21 + (n % across) * 20, 61 + Math.floor(n / across) * 19, piece)),
-      crowd(width, 108, plans.map((_, each) => here(each))));
+      crowd(width, 108, plans.map((_, side) => here(side))));
   }
 
   function card(x, heading, name) {

@@ -1,4 +1,4 @@
-"""What is in the box: the rows of the board, the cops and the gangs."""
+"""The pieces of the game: the rows of the board, the cops and the gangs."""
 
 from dataclasses import dataclass, field
 from typing import Self, TypeAlias
@@ -11,14 +11,14 @@ DEN, STATION = Abcs.ROW_DEN, Abcs.ROW_POLICE_STATION
 LOOT_SPACES = tuple(row for row in Abcs.Row.values() if Abcs.ROW_BOAT <= row <= Abcs.ROW_AIRPORT)
 VEHICLES = (Abcs.ROW_TRUCK, Abcs.ROW_CAR, Abcs.ROW_MOTORBIKE)
 
-FORCE = 6
+COP_COUNT = 6
 GANG_SIZE = {1: 14, 2: 8}
-"""By the number of gangs."""
+"""How many robbers a gang has, for each number of gangs."""
 
 
 @dataclass(slots=True)
 class Cops:
-    available: int = FORCE
+    available: int = COP_COUNT
     back_on: list[int] = field(default_factory=list)
     """For each cop who is hurt, the turn on which he is back."""
     jailed: int = 0
@@ -32,19 +32,19 @@ class Cops:
         self.available -= 1
         self.jailed += 1
 
-    def report_for(self, turn: int) -> None:
+    def return_to_duty(self, turn: int) -> None:
         while turn in self.back_on:
             self.back_on.remove(turn)
             self.available += 1
 
-    def show(self) -> Abcs.Cops:
+    def to_view(self) -> Abcs.Cops:
         plan = Abcs.Plan(rows=self.plan)
         return Abcs.Cops(
             available=self.available, back_on=self.back_on, jailed=self.jailed, plan=plan
         )
 
     @classmethod
-    def shown(cls, cops: Abcs.Cops) -> Self:
+    def from_view(cls, cops: Abcs.Cops) -> Self:
         return cls(cops.available, list(cops.back_on), cops.jailed, list(cops.plan.rows))
 
 
@@ -65,14 +65,14 @@ class Gang:
         self.jail(-1)
 
     def give_back(self) -> Abcs.Recovery:
-        """Loses the piece of loot that it gained last, if it has any."""
+        """Removes the newest piece of loot from its Den, if there is one."""
         piece = self.den.pop() if self.den else Abcs.ROW_UNSPECIFIED
         return Abcs.Recovery(gang=self.seat, piece=piece)
 
-    def show(self) -> Abcs.Gang:
+    def to_view(self) -> Abcs.Gang:
         plan = Abcs.Plan(rows=self.plan)
         return Abcs.Gang(free=self.free, jailed=self.jailed, den=self.den, plan=plan)
 
     @classmethod
-    def shown(cls, seat: int, gang: Abcs.Gang) -> Self:
+    def from_view(cls, seat: int, gang: Abcs.Gang) -> Self:
         return cls(seat, gang.free, gang.jailed, list(gang.den), list(gang.plan.rows))

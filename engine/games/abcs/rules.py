@@ -7,8 +7,8 @@ from copsarena.v1.abcs_pb2 import Abcs
 from engine import Board, Chance, Outcome, Question, Seen, State
 from engine.games.abcs.cards import CARDS, Card, play_card
 from engine.games.abcs.pieces import (
+    COP_COUNT,
     DEN,
-    FORCE,
     GANG_SIZE,
     LOOT_SPACES,
     STATION,
@@ -52,7 +52,7 @@ class AbcsState(State[Move]):
         self.cops = Cops()
         self.gangs = [Gang(seat, GANG_SIZE[board.seats - 1]) for seat in range(1, board.seats)]
         self.deck = chance.shuffled("deck", CARDS)
-        """Top first. No match is long enough to reach a card that went under it."""
+        """The top card is first. No match is long enough to draw a used card again."""
         self.drawn: list[Card] = []
         self.pending: list[Row] = []
         """The rows with robbers that no phase has dealt with yet."""
@@ -64,7 +64,7 @@ class AbcsState(State[Move]):
 
     def setup(self, seat: int) -> Abcs.Setup:
         return Abcs.Setup(
-            cops=FORCE,
+            cops=COP_COUNT,
             gangs=len(self.gangs),
             gang_size=GANG_SIZE[len(self.gangs)],
             row_limit=ROW_LIMIT,
@@ -78,8 +78,8 @@ class AbcsState(State[Move]):
             turn=self.turn,
             phase=self.phase,
             loot=self._loot(),
-            cops=self.cops.show(),
-            gangs=[gang.show() for gang in self.gangs],
+            cops=self.cops.to_view(),
+            gangs=[gang.to_view() for gang in self.gangs],
             target=self.target if knows_target else 0,
             pending=self.pending,
             drawn=self.drawn,
@@ -114,20 +114,20 @@ class AbcsState(State[Move]):
                 self._recover_loot()
                 self.phase = Abcs.PHASE_STING
                 if not self._stings():
-                    self._move_on()
+                    self._next_phase()
             case Abcs.PHASE_STING:
                 self._sting(answers[0][0])
-                self._move_on()
+                self._next_phase()
             case Abcs.PHASE_CARD:
                 self._draw_card()
             case phase:
                 for row in [row for row in self.pending if self._phase_for(row) == phase]:
-                    self._deal_with(row)
-                self._move_on()
+                    self._resolve(row)
+                self._next_phase()
 
     def _begin_turn(self, turn: int) -> None:
         self.turn = turn
-        self.cops.report_for(turn)
+        self.cops.return_to_duty(turn)
         self.target = 1 if len(self.gangs) == 1 else 0
         self.phase = Abcs.PHASE_PLAN if self.target else Abcs.PHASE_TARGET
 
@@ -171,7 +171,7 @@ class AbcsState(State[Move]):
         self._announce(sting=self.action(sting).sting)
         self._roll_for(sting.end)
 
-    def _move_on(self) -> None:
+    def _next_phase(self) -> None:
         """Goes to the first phase after the sting that has robbers to deal with."""
         idle = [DEN] if self._breakers() else [DEN, STATION]
         self.pending = [row for row in self.pending if row not in idle]
@@ -186,7 +186,7 @@ class AbcsState(State[Move]):
             return Abcs.PHASE_THEFT
         return Abcs.PHASE_CAR_CHASE if row in VEHICLES else Abcs.PHASE_BUST
 
-    def _deal_with(self, row: Row) -> None:
+    def _resolve(self, row: Row) -> None:
         match self.phase:
             case Abcs.PHASE_THEFT:
                 self._settle(row, Abcs.FATE_TOOK_LOOT)
@@ -230,7 +230,7 @@ class AbcsState(State[Move]):
             self._settle(row, Abcs.FATE_TOOK_LOOT, die)
 
     def _settle(self, row: Row, fate: Fate, die: int = 0) -> None:
-        """Gives all the robbers of a row their fate, which takes them out of the later phases."""
+        """Applies the fate to all robbers on the row. They take no part in later phases."""
         event = Abcs.Encounter(
             phase=self.phase, row=row, cops=self.cops.plan.count(row), die=die, fate=fate
         )
@@ -270,7 +270,7 @@ class AbcsState(State[Move]):
         return [self.cops, *self.gangs]
 
     def _loot(self) -> list[Row]:
-        """The pieces on the board: those that no Den holds."""
+        """The pieces of loot that are still on the board, and in no Den."""
         held = {piece for gang in self.gangs for piece in gang.den}
         return [piece for piece in LOOT_SPACES if piece not in held]
 
@@ -299,8 +299,8 @@ class AbcsState(State[Move]):
         view: Abcs.View = seen.view
         state = cls(seen.board, chance)
         state.turn, state.phase, state.target = view.turn, view.phase, view.target
-        state.cops = Cops.shown(view.cops)
-        state.gangs = [Gang.shown(seat, gang) for seat, gang in enumerate(view.gangs, 1)]
+        state.cops = Cops.from_view(view.cops)
+        state.gangs = [Gang.from_view(seat, gang) for seat, gang in enumerate(view.gangs, 1)]
         state.pending, state.last = list(view.pending), list(view.last)
         state.drawn = list(view.drawn)
         state.deck = [card for card in state.deck if card not in state.drawn]

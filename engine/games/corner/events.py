@@ -1,4 +1,4 @@
-"""The events of `corner`. Few are possible, so each is built once and must never be changed."""
+"""The events of `corner`. Each is built once and cached, so callers must not change it."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""Puts `corner` into words."""
+"""Describes the events, options and views of `corner` in words."""
 
 from copsarena.v1.corner_pb2 import Corner
 from engine.game import Narrator
@@ -19,7 +19,7 @@ _LEGEND = "In [brackets]: the seats whose pieces are on that space."
 
 
 def _words(enum_name: str) -> str:
-    """SPACE_GOLD_BADGE as "Gold Badge"."""
+    """Turns SPACE_GOLD_BADGE into "Gold Badge"."""
     return " ".join(enum_name.split("_")[1:]).title().replace("Swat", "SWAT")
 
 
@@ -120,7 +120,7 @@ def _situation(setup: Corner.Setup, view: Corner.View) -> list[str]:
     elif view.phase == Corner.PHASE_PICK:
         (first, second), position = view.last_throw.dice, view.officers[view.seat].position
         distances = sorted({first, second, first + second})
-        ways = ", ".join(f"{far} to {_place(setup, position + far)}" for far in distances)
+        ways = ", ".join(f"{steps} to {_place(setup, position + steps)}" for steps in distances)
         lines.append(f"Seat {view.seat} threw {first} and {second}, and may move {ways}.")
     if view.doubles:
         lines.append(f"Doubles in a row: {view.doubles}.")

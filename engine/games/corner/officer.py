@@ -1,4 +1,4 @@
-"""One seat's piece and belongings, and what they are worth under Top Cop."""
+"""One seat's position, rank, coins and cards, and their points in the Top Cop variant."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class Officer:
 
 
 def places(amounts: Sequence[int]) -> list[int]:
-    """The place of each amount, 1 for the most. Ties share the better place and use up the rest."""
+    """The place of each amount, 1 for the most. Ties share a place: 4, 4, 2 gives 1, 1, 3."""
     order = sorted(amounts, reverse=True)
     return [1 + order.index(amount) for amount in amounts]
 

@@ -41,28 +41,28 @@ function draw(setup, view, { svg, text, token, die, words }) {
       here.map((seat, n) => token(CELL / 2 + (n - (here.length - 1) / 2) * apart, 47, seat, here.length > 3 ? 10 : 13)));
   }
 
-  function officer(each, seat) {
+  function officer(shown, seat) {
     const pitch = Math.min(72, 312 / view.officers.length);
     const y = 180 + seat * pitch + (312 - pitch * view.officers.length) / 2 + pitch / 2;
     const isNext = seat === view.seat && view.phase !== "PHASE_OVER";
     const stripe = (_, rank) => svg("path", {
       d: `M${134 + rank * 17} ${y + 5}h10l5 6-5 6h-10l5-6z`,
-      fill: rank < each.rank ? `var(--seat-${seat})` : "none",
-      stroke: rank < each.rank ? "none" : "var(--muted)",
+      fill: rank < shown.rank ? `var(--seat-${seat})` : "none",
+      stroke: rank < shown.rank ? "none" : "var(--muted)",
     });
     const duty = (kind, n) => [
       svg("rect", { x: 340 + n * 50, y: y - 14, width: 46, height: 28, rx: 4, fill: "var(--green)" }, svg("title", {}, words(kind))),
       text(363 + n * 50, y, words(kind).slice(0, 5), { fill: "var(--card)", "font-size": 12, "font-weight": 700 }),
     ];
-    const points = setup.top_cop ? ` · ${each.points} pt` : "";
+    const points = setup.top_cop ? ` · ${shown.points} pt` : "";
     return [
       isNext && svg("rect", { x: 82, y: y - 24, width: size - 164, height: 48, rx: 8, fill: "var(--paper)", stroke: "var(--line)" }),
       token(108, y, seat, 15),
-      text(134, y - 9, setup.rank_names[each.rank] + points, { ...start, "font-weight": 700 }),
+      text(134, y - 9, setup.rank_names[shown.rank] + points, { ...start, "font-weight": 700 }),
       setup.rank_names.slice(1).map(stripe),
       svg("circle", { cx: 310, cy: y, r: 15, fill: "none", stroke: "var(--gold)", "stroke-width": 3 }),
-      text(310, y, each.coins, { "font-size": 15, "font-weight": 700 }),
-      each.duties.map(duty),
+      text(310, y, shown.coins, { "font-size": 15, "font-weight": 700 }),
+      shown.duties.map(duty),
     ];
   }
 

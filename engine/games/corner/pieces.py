@@ -1,4 +1,4 @@
-"""What is in the box of Cop's Corner: the track, the spinner, the cards and the ranks."""
+"""The pieces of Cop's Corner: the track, the spinner, the cards and the ranks."""
 
 from typing import TypeAlias
 

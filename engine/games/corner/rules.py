@@ -33,7 +33,7 @@ TURN_LIMIT = 2000
 
 
 class Offer(Enum):
-    """The answers to the offer of a promotion. As a bool, one would equal the distance 1."""
+    """The answers to the offer of a promotion. They are not bools, as True equals distance 1."""
 
     DECLINE = auto()
     PAY = auto()
@@ -54,7 +54,7 @@ class CornerState(State[Move]):
         self.opening = RollOff(board.seats)
         self.phase = Corner.PHASE_OPENING
         self.active = self.officers[0]
-        """Who throws or decides next."""
+        """The officer who throws or decides next."""
         self.last_throw: tuple[int, int, int, Corner.Purpose.ValueType] | None = None
         """The seat, its two dice and why they were thrown."""
         self.doubles = 0
@@ -102,7 +102,9 @@ class CornerState(State[Move]):
     @classmethod
     def imagine(cls, seen: Seen, chance: Chance) -> Self:
         state, view, throw = cls(seen.board, chance), seen.view, seen.view.last_throw
-        state.officers = [Officer.from_view(*each) for each in enumerate(view.officers)]
+        state.officers = [
+            Officer.from_view(seat, shown) for seat, shown in enumerate(view.officers)
+        ]
         state.phase, state.active, state.turns = view.phase, state.officers[view.seat], view.turns
         state.last_throw = throw.seat, throw.dice[0], throw.dice[1], throw.purpose
         state.doubles, state.pursuit = view.doubles, view.pursuit
@@ -208,7 +210,7 @@ class CornerState(State[Move]):
     # The spaces.
 
     def _visit(self, space: Space) -> None:
-        """The effect of a space that does not itself end the turn."""
+        """Applies the effect of a space that does not end the turn."""
         match space:
             case Corner.SPACE_DISPATCH:
                 self._dispatch()
@@ -330,7 +332,9 @@ class CornerState(State[Move]):
         self.phase, self.ending = Corner.PHASE_OVER, ending
         self.tell(Corner.Event(ended=ending))
         officers = self.officers
-        scores = top_cop_points(officers) if self.top_cop else [each.rank for each in officers]
+        scores = (
+            top_cop_points(officers) if self.top_cop else [officer.rank for officer in officers]
+        )
         if ending == Corner.ENDING_TURN_LIMIT:
             ranks = [1] * len(officers)
         elif self.top_cop:

@@ -1,4 +1,4 @@
-"""Draws afresh all that one seat does not know, in agreement with every event that it saw."""
+"""Determinization: draws all that one seat does not know, to agree with the events that it saw."""
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable
@@ -30,80 +30,85 @@ def _spot(message: Departed.Spot) -> Spot:
     return Spot(message.seat, message.position)
 
 
-def _look_at_all(hands: Hands, seat: int, onlooker: int) -> None:
+def _look_at_all(hands: Hands, seat: int, observer: int) -> None:
     for spot in hands.face_down[seat]:
-        hands.show(spot, onlooker)
+        hands.show(spot, observer)
 
 
-class _IdentityTrail:
-    """Follows the identity cards. It keeps the public moves too, to play them again on the cards
-    that are drawn: that gives every other seat the knowledge that it would have."""
+class _IdentityTracker:
+    """Tracks the identity cards through one seat's events.
+
+    It also stores the public moves and repeats them on the cards that are drawn. That gives every
+    other seat the knowledge that it would have with those cards.
+    """
 
     def __init__(self, seats: int) -> None:
-        self._lanes = HiddenCardSolver([*LEADERS, *followers(seats)], "identities", rivals=LEADERS)
+        self._solver = HiddenCardSolver(
+            [*LEADERS, *followers(seats)], "identities", leaders=LEADERS
+        )
         self._dealt = [range(seat * HAND_SIZE, (seat + 1) * HAND_SIZE) for seat in range(seats)]
-        self._lane_at = [dict(enumerate(lanes)) for lanes in self._dealt]
+        self._variable_at = [dict(enumerate(variables)) for variables in self._dealt]
         self._moves: list[list[tuple[Callable[..., object], tuple[Any, ...]]]] = [[]]
         self._shuffles: list[tuple[int, list[int]]] = []
-        for lanes in self._dealt:
-            self._lanes.together(lanes)
+        for variables in self._dealt:
+            self._solver.share_hand(variables)
         for leader in LEADERS:
-            self._lanes.confine(leader, range(seats * HAND_SIZE))
+            self._solver.restrict(leader, range(seats * HAND_SIZE))
 
-    def replay(self, move: Callable[..., object], *arguments: object) -> None:
+    def add_public_move(self, move: Callable[..., object], *arguments: object) -> None:
         self._moves[-1].append((move, arguments))
 
     def saw(self, sight: Departed.Sight) -> None:
         spot = sight.spot
-        self._lanes.saw(self._lane_at[spot.seat][spot.position], sight.identity)
+        self._solver.saw(self._variable_at[spot.seat][spot.position], sight.identity)
 
     def holds(self, seat: int, leader: int) -> None:
-        self._lanes.confine(leader, self._lane_at[seat].values())
+        self._solver.restrict(leader, self._variable_at[seat].values())
 
     def swap(self, one: Spot, other: Spot) -> None:
-        ones, others = self._lane_at[one.seat], self._lane_at[other.seat]
+        ones, others = self._variable_at[one.seat], self._variable_at[other.seat]
         ones[one.position], others[other.position] = others[other.position], ones[one.position]
-        # Had either come to hold both leaders, the match would be over.
-        self._lanes.together(ones.values())
-        self._lanes.together(others.values())
-        self.replay(Hands.swap, one, other)
+        # If either seat now held both leaders, the match would be over.
+        self._solver.share_hand(ones.values())
+        self._solver.share_hand(others.values())
+        self.add_public_move(Hands.swap, one, other)
 
     def shuffle(self, seat: int) -> None:
-        lanes = list(self._lane_at[seat].values())
-        self._lanes.mix(lanes)
-        self._shuffles.append((seat, lanes))
+        variables = list(self._variable_at[seat].values())
+        self._solver.shuffle(variables)
+        self._shuffles.append((seat, variables))
         self._moves.append([])
 
     def keep_only(self, spot: Spot) -> None:
-        self._lane_at[spot.seat] = {spot.position: self._lane_at[spot.seat][spot.position]}
-        self.replay(Hands.keep_only, spot)
+        self._variable_at[spot.seat] = {spot.position: self._variable_at[spot.seat][spot.position]}
+        self.add_public_move(Hands.keep_only, spot)
 
     def deal(self, table: DepartedTable, chance: Chance) -> None:
-        epochs = self._lanes.draw(chance)
-        dealt = [[epochs[0][lane] for lane in lanes] for lanes in self._dealt]
+        epochs = self._solver.draw(chance)
+        dealt = [[epochs[0][variable] for variable in variables] for variables in self._dealt]
         table.roles = tuple(map(side_of, dealt))
         table.hands = hands = Hands(dealt)
         for epoch, moves in enumerate(self._moves):
             if epoch:
-                seat, lanes = self._shuffles[epoch - 1]
-                hands.rearrange(seat, [epochs[epoch][lane] for lane in lanes])
+                seat, variables = self._shuffles[epoch - 1]
+                hands.rearrange(seat, [epochs[epoch][variable] for variable in variables])
             for move, arguments in moves:
                 move(hands, *arguments)
 
 
-class _EquipmentTrail:
-    """Follows the equipment. Cards go under the deck in plain sight, so they come round again."""
+class _EquipmentTracker:
+    """Tracks the equipment. Every seat sees when a card goes under the deck, to be drawn again."""
 
     def __init__(self, seats: int) -> None:
         cards = equipment_for(seats)
-        self._lanes = HiddenCardSolver(cards, "equipment")
+        self._solver = HiddenCardSolver(cards, "equipment")
         self._held = {seat: [seat] for seat in range(seats)}
         self._seen_by = {seat: 1 << seat for seat in range(seats)}
         self._deck = deque(range(seats, len(cards)))
 
     def saw(self, seat: int, card: int) -> None:
-        """The card that the seat got last."""
-        self._lanes.saw(self._held[seat][-1], card)
+        """Records the kind of the card that the seat received last."""
+        self._solver.saw(self._held[seat][-1], card)
 
     def draw(self, seat: int) -> None:
         if not self._held[seat]:
@@ -111,12 +116,12 @@ class _EquipmentTrail:
         self._held[seat].append(self._deck.popleft())
 
     def discard(self, seat: int) -> None:
-        self._lanes.mix(self._held[seat])
+        self._solver.shuffle(self._held[seat])
         self._deck.append(self._held[seat].pop())
         self._seen_by[seat] = 1 << seat
 
-    def lose(self, seat: int, *, for_good: bool = False) -> None:
-        if not for_good:
+    def lose(self, seat: int, *, permanently: bool = False) -> None:
+        if not permanently:
             self._deck += self._held[seat]
         self._held[seat] = []
 
@@ -125,8 +130,8 @@ class _EquipmentTrail:
         self._seen_by[seat] = self._seen_by[victim] | 1 << seat
 
     def deal(self, table: DepartedTable, chance: Chance) -> None:
-        cards = self._lanes.draw(chance)[-1]
-        table.deck = [cards[lane] for lane in self._deck]
+        cards = self._solver.draw(chance)[-1]
+        table.deck = [cards[variable] for variable in self._deck]
         table.drawn = None
         for seat, player in enumerate(table.players):
             held = self._held[seat]
@@ -139,31 +144,31 @@ class _EquipmentTrail:
 class SeatKnowledge:
     """What one seat's events say of the hidden cards."""
 
-    def __init__(self, seats: int, told: Iterable[Departed.Event]) -> None:
-        self._identities = _IdentityTrail(seats)
-        self._equipment = _EquipmentTrail(seats)
+    def __init__(self, seats: int, seen_events: Iterable[Departed.Event]) -> None:
+        self._identities = _IdentityTracker(seats)
+        self._equipment = _EquipmentTracker(seats)
         self.last_user = 0
         """The seat that was the last to use equipment."""
-        for event in told:
-            self._note(event)
+        for event in seen_events:
+            self._record(event)
 
     def deal(self, table: DepartedTable, chance: Chance) -> None:
-        """Lays identities and equipment on the table that the seat can't tell from the real."""
+        """Deals identities and equipment that the seat cannot distinguish from the real ones."""
         self._identities.deal(table, chance)
         self._equipment.deal(table, chance)
 
-    def _note(self, event: Departed.Event) -> None:
+    def _record(self, event: Departed.Event) -> None:
         identities, equipment, seat = self._identities, self._equipment, event.seat
         match event.WhichOneof("what"):
             case "moved":
-                self._note_move(seat, event.moved)
+                self._record_move(seat, event.moved)
             case "saw":
                 identities.saw(event.saw)
             case "revealed":
                 identities.saw(event.revealed)
-                identities.replay(Hands.turn_up, _spot(event.revealed.spot))
+                identities.add_public_move(Hands.turn_up, _spot(event.revealed.spot))
             case "detected":
-                identities.replay(Hands.show, _spot(event.detected), seat)
+                identities.add_public_move(Hands.show, _spot(event.detected), seat)
             case "holds_wounded":
                 identities.holds(seat, event.holds_wounded)
             case "received":
@@ -173,22 +178,22 @@ class SeatKnowledge:
             case "hit" if event.hit == Departed.INJURY_DEATH:
                 equipment.lose(seat)
 
-    def _note_move(self, seat: int, move: Departed.Action) -> None:
+    def _record_move(self, seat: int, move: Departed.Action) -> None:
         match move.verb:
             case Departed.VERB_INVESTIGATE:
-                self._identities.replay(Hands.show, _spot(move.spots[0]), seat)
+                self._identities.add_public_move(Hands.show, _spot(move.spots[0]), seat)
             case Departed.VERB_EQUIP:
                 self._equipment.draw(seat)
             case Departed.VERB_KEEP:
                 self._equipment.saw(seat, move.equipment)
             case Departed.VERB_USE:
-                self._note_use(seat, Equipment(move.equipment), move)
+                self._record_use(seat, Equipment(move.equipment), move)
 
-    def _note_use(self, user: int, card: Equipment, move: Departed.Action) -> None:
+    def _record_use(self, user: int, card: Equipment, move: Departed.Action) -> None:
         identities, equipment = self._identities, self._equipment
         self.last_user = user
         equipment.saw(user, card)
-        equipment.lose(user, for_good=card is Equipment.PLANTED_EVIDENCE)
+        equipment.lose(user, permanently=card is Equipment.PLANTED_EVIDENCE)
         match card:
             case Equipment.BLACKMAIL:
                 identities.swap(*map(_spot, move.spots))
@@ -199,60 +204,60 @@ class SeatKnowledge:
             case Equipment.FLASHBANG:
                 identities.shuffle(user)
             case Equipment.POLYGRAPH:
-                identities.replay(_look_at_all, move.seat, user)
-                identities.replay(_look_at_all, user, move.seat)
+                identities.add_public_move(_look_at_all, move.seat, user)
+                identities.add_public_move(_look_at_all, user, move.seat)
             case Equipment.WIRETAP:
                 for spot in move.spots:
-                    identities.replay(Hands.show, _spot(spot), user)
+                    identities.add_public_move(Hands.show, _spot(spot), user)
 
 
 def disguise(table: DepartedTable, seat: int, chance: Chance) -> None:
-    """Goes by the seat's events alone, so a view that shows more than they told is found out."""
-    told = (data for data, to in table.log if to is None or seat in to)
-    SeatKnowledge(len(table.seats), map(Departed.Event.FromString, told)).deal(table, chance)
+    """Uses only the seat's events, so that the conformance kit finds a view that shows more."""
+    seen_events = (data for data, to in table.log if to is None or seat in to)
+    SeatKnowledge(len(table.seats), map(Departed.Event.FromString, seen_events)).deal(table, chance)
 
 
-class _Past(NamedTuple):
+class _History(NamedTuple):
     seen: Seen
-    memory: SeatKnowledge
+    knowledge: SeatKnowledge
     log: list[tuple[bytes, Collection[int] | None]]
 
 
-class _LastPast:
-    """A search imagines many states from what it has seen, so that is read only once."""
+class _HistoryCache:
+    """A search imagines many states from the same events, so this reads those only once."""
 
     def __init__(self) -> None:
-        self._last: _Past | None = None
+        self._last: _History | None = None
 
-    def __call__(self, seen: Seen) -> _Past:
+    def __call__(self, seen: Seen) -> _History:
         last = self._last
         if last is None or last.seen is not seen or len(last.log) != len(seen.events):
-            last = self._last = _Past(seen, SeatKnowledge(seen.board.seats, seen.events), [])
+            last = self._last = _History(seen, SeatKnowledge(seen.board.seats, seen.events), [])
             for event in seen.events:
                 to = (event.seat,) if events.is_secret(event) else None
                 last.log.append((event.SerializeToString(), to))
         return last
 
 
-_past = _LastPast()
+_read_history = _HistoryCache()
 
 
 def imagine(table: DepartedTable, seen: Seen) -> None:
-    """Turns a table that has just been dealt into one at which the seat is asked what it was."""
-    _, memory, log = _past(seen)
-    memory.deal(table, table.chance)
+    """Changes a newly dealt table into one that gives the seat the same view and question."""
+    _, knowledge, log = _read_history(seen)
+    knowledge.deal(table, table.chance)
     table.log = log.copy()
-    _remind_others(table, seen.seat)
+    _tell_others(table, seen.seat)
     _copy_public(table, seen.view)
     if table.phase not in (Phase.ACT, Phase.AIM):
-        # A duty in a window comes of the card just used, and the window goes on after its user.
-        window = table.whole_window()
-        place = window.index(memory.last_user) + 1 if table.duties else window.index(seen.seat)
+        # A duty in a window comes from the card just used. The window resumes after its user.
+        window = table.window_seats()
+        place = window.index(knowledge.last_user) + 1 if table.duties else window.index(seen.seat)
         table.window = window[place:]
 
 
-def _remind_others(table: DepartedTable, observer: int) -> None:
-    """Tells the other seats the secrets that they know, so that they can imagine in their turn."""
+def _tell_others(table: DepartedTable, observer: int) -> None:
+    """Tells the other seats the secrets that they know, so that `imagine` works for them too."""
     hands = table.hands
     hidden = [(spot, hands[spot]) for spots in hands.face_down for spot in spots]
     for seat, player in enumerate(table.players):

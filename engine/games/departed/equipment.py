@@ -1,4 +1,4 @@
-"""The sixteen equipment cards: when each can be used, on what, and to what effect."""
+"""The sixteen equipment cards: when each can be used, its targets and its effect."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -22,7 +22,7 @@ from engine.games.departed.table import DepartedTable
 
 
 class EquipmentRule(ABC):
-    """The text of one card. As it stands, the card can be used at any time and has no target."""
+    """The rule of one card. By default, the card can be used at any time and has no target."""
 
     card: ClassVar[Equipment]
     when: ClassVar[tuple[Phase, ...]] = (Phase.ACT, Phase.SHOT_WINDOW, Phase.END_WINDOW)
@@ -170,7 +170,7 @@ class ReportAudit(EquipmentRule):
     when = (Phase.ACT,)
 
     def apply(self, table: DepartedTable, user: int, move: Move) -> None:
-        for seat in (user, *table.round_from(user)[:-1]):
+        for seat in (user, *table.play_order_after(user)[:-1]):
             if table.hands.face_down[seat] == table.hands.spots[seat]:
                 table.must_reveal(seat)
 
@@ -212,7 +212,7 @@ class Taser(EquipmentRule):
     def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         table.disarm(move.target)
         table.arm(user)
-        table.phase = Phase.AIM  # It was the turn's action.
+        table.phase = Phase.AIM  # Using the Taser is the turn's action.
 
 
 class TruthSerum(EquipmentRule):

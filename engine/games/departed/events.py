@@ -15,7 +15,7 @@ def _event(seat: int, **what: Any) -> bytes:
 
 
 def is_secret(event: Departed.Event) -> bool:
-    """Whether the event is for its own seat alone."""
+    """Whether only the event's own seat sees it."""
     return event.WhichOneof("what") in ("saw", "received") or int(event.moved.verb) in SECRET_VERBS
 
 

@@ -1,4 +1,4 @@
-"""The game in words: events as sentences, options as a menu, and the table as text."""
+"""Describes the events, options and views of The Departed in words."""
 
 from collections.abc import Iterable, Iterator
 
@@ -62,7 +62,7 @@ def _spots(spots: Iterable[Departed.Spot]) -> str:
 
 
 def _object(move: Departed.Action) -> str:
-    """What follows the verb."""
+    """The words that follow the verb in the description of a move."""
     words = {"seat": f"seat {move.seat}", "spots": _spots(move.spots)}
     if move.spots:
         words["owner"] = f"seat {move.spots[0].seat}"

@@ -18,7 +18,7 @@ function draw(setup, view, { svg, text, token, words }) {
   const on = ([x, y], ...parts) => svg("g", { transform: `translate(${x} ${y})` }, parts);
   const named = (equipment) => words(equipment).replace("K9", "K-9");
 
-  // Clockwise from the bottom. At a reach of 1 lie the seats themselves.
+  // A point towards a seat. Seats go clockwise from the bottom, and lie at a reach of 1.
   function around(seat, reach = 1) {
     const angle = (2 * Math.PI * seat) / setup.seats;
     return [MIDDLE[0] - 218 * reach * Math.sin(angle), MIDDLE[1] + 212 * reach * Math.cos(angle)];
@@ -52,42 +52,42 @@ function draw(setup, view, { svg, text, token, words }) {
       text(0, 0, word, { fill: "var(--card)", "font-size": 11, "font-weight": 700 }));
   }
 
-  function player(each, seat) {
+  function player(shown, seat) {
     const isActive = seat === view.active && !view.ending;
     const edge = isActive ? { stroke: "var(--ink)", "stroke-width": 2.5 } : { stroke: "var(--line)" };
-    const state = each.dead ? "dead" : each.wounded in FACES ? "wounded" : "";
-    const side = each.side in SIDES ? words(each.side) : "?";
-    const held = each.equipment === "EQUIPMENT_UNSPECIFIED" ? "Equipment" : named(each.equipment);
+    const state = shown.dead ? "dead" : shown.wounded in FACES ? "wounded" : "";
+    const side = shown.side in SIDES ? words(shown.side) : "?";
+    const held = shown.equipment === "EQUIPMENT_UNSPECIFIED" ? "Equipment" : named(shown.equipment);
     const looked = (at) => view.investigated?.seat === seat && view.investigated.position === at;
     return on(around(seat),
       svg("rect", { x: -WIDTH / 2, y: -HEIGHT / 2, width: WIDTH, height: HEIGHT, rx: 10, fill: "var(--card)", ...edge }),
-      svg("g", { opacity: each.dead ? 0.45 : 1 },
+      svg("g", { opacity: shown.dead ? 0.45 : 1 },
         token(-54, -39, seat, 12),
-        text(-38, -39, side, { ...start, fill: SIDES[each.side] ?? "var(--muted)", "font-weight": 700 }),
-        each.cards.map((one) => on([(one.position - 1) * 44, 5], card(one, looked(one.position))))),
-      each.equipped && text(0, 44, held, quiet),
-      [state, each.planted && "planted"].filter(Boolean).map(label));
+        text(-38, -39, side, { ...start, fill: SIDES[shown.side] ?? "var(--muted)", "font-weight": 700 }),
+        shown.cards.map((one) => on([(one.position - 1) * 44, 5], card(one, looked(one.position))))),
+      shown.equipped && text(0, 44, held, quiet),
+      [state, shown.planted && "planted"].filter(Boolean).map(label));
   }
 
-  // A point on the table in front of a seat. Guns lie to one side, clear of the arrows that arrive.
+  // A point on the table in front of a seat. Guns lie to one side, away from incoming arrows.
   function before(seat, gap, aside) {
-    const [x, y] = around(seat).map((each, axis) => each - MIDDLE[axis]);
+    const [x, y] = around(seat).map((coordinate, axis) => coordinate - MIDDLE[axis]);
     const reach = 1 - Math.min((WIDTH / 2 + gap) / Math.abs(x), (HEIGHT / 2 + gap) / Math.abs(y));
     const across = aside / Math.hypot(x, y);
     return [MIDDLE[0] + x * reach + y * across, MIDDLE[1] + y * reach - x * across];
   }
 
-  function gun(each, seat) {
-    if (!each.armed) return null;
+  function gun(shown, seat) {
+    if (!shown.armed) return null;
     const [x, y] = before(seat, 32, 20);
-    const [u, v] = each.aim === null ? MIDDLE : before(each.aim, 8, -14);
+    const [u, v] = shown.aim === null ? MIDDLE : before(shown.aim, 8, -14);
     const [length, angle] = [Math.hypot(u - x, v - y), (Math.atan2(v - y, u - x) * 180) / Math.PI];
     const isFiring = seat === view.active && view.phase === "PHASE_SHOT_WINDOW";
     const colour = `var(--seat-${seat})`;
     const line = isFiring ? { "stroke-width": 4.5 } : { "stroke-width": 2, "stroke-dasharray": "6 5" };
     return svg("g", { transform: `translate(${x} ${y}) rotate(${angle})`, fill: colour },
-      svg("title", {}, each.aim === null ? `Seat ${seat} is armed` : `Seat ${seat} aims at seat ${each.aim}`),
-      each.aim !== null && [
+      svg("title", {}, shown.aim === null ? `Seat ${seat} is armed` : `Seat ${seat} aims at seat ${shown.aim}`),
+      shown.aim !== null && [
         svg("path", { d: `M22 0H${length - 10}`, stroke: colour, ...line }),
         svg("path", { d: `M${length} 0l-13-7v14z` }),
       ],

@@ -1,10 +1,10 @@
-"""The words of the game. Each enum has the numbers of its namesake in departed.proto."""
+"""The pieces and moves of the game. Each enum has the same numbers as in departed.proto."""
 
 from enum import IntEnum
 from typing import NamedTuple
 
 HONEST_CARDS = {4: 5, 5: 7, 6: 8, 7: 10, 8: 11}
-"""By seat count. There are as many Crooked cards."""
+"""How many Honest cards there are for each seat count. There are as many Crooked cards."""
 GUNS = {4: 2, 5: 3, 6: 3, 7: 4, 8: 4}
 MAX_SEATS = max(GUNS)
 HAND_SIZE = 3
@@ -89,7 +89,7 @@ class Move(NamedTuple):
 
     @property
     def target(self) -> int:
-        """The seat of a move that has one."""
+        """The seat that the move is aimed at. Only some moves have one."""
         assert self.seat is not None
         return self.seat
 
@@ -113,8 +113,8 @@ def followers(seats: int) -> list[Identity]:
 
 
 def equipment_for(seats: int) -> list[Equipment]:
-    fewest_seats = {Equipment.DEFIBRILLATOR: 5, Equipment.REPORT_AUDIT: 6}
-    return [card for card in Equipment if seats >= fewest_seats.get(card, 0)]
+    min_seats = {Equipment.DEFIBRILLATOR: 5, Equipment.REPORT_AUDIT: 6}
+    return [card for card in Equipment if seats >= min_seats.get(card, 0)]
 
 
 def side_of(identities: list[Identity], planted: bool = False) -> Side:

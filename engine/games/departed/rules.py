@@ -1,4 +1,4 @@
-"""The order of play: an action, the aim, and the windows between them."""
+"""The order of play: an action, the aim, and the windows in which seats may use equipment."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -22,15 +22,15 @@ _INVESTIGATE, _REVEAL = Verb.INVESTIGATE, Verb.REVEAL
 
 
 @cache
-def _on_each(verb: Verb, spots: tuple[Spot, ...]) -> tuple[Move, ...]:
+def _moves_on_spots(verb: Verb, spots: tuple[Spot, ...]) -> tuple[Move, ...]:
     return tuple(Move(verb, spots=(spot,)) for spot in spots)
 
 
 class DepartedState(DepartedTable):
     """A step is one seat's move, or the closing of a window.
 
-    A window closes in a step of its own whether or not a seat was asked in it, so nothing that
-    the others see depends on who was.
+    A window always closes in a step of its own, even if no seat was asked in it. So the other
+    seats cannot tell who was asked.
     """
 
     def __init__(self, board: Board, chance: Chance) -> None:
@@ -76,17 +76,21 @@ class DepartedState(DepartedTable):
         return state
 
     def disguise(self, seat: int, chance: Chance) -> Self:
-        twin = self.clone()
+        duplicate = self.clone()
         if not self.outcome:
-            determinize.disguise(twin, seat, chance)
-            # A seat that a window is asking stays asked, if only to pass with its new card.
-            twin._questions = tuple(twin._question(each.seat) for each in self._questions)
-        return twin
+            determinize.disguise(duplicate, seat, chance)
+            # A seat that is asked in a window is still asked, even if it can now only pass.
+            duplicate._questions = tuple(
+                duplicate._question(asked.seat) for asked in self._questions
+            )
+        return duplicate
 
     def clone(self) -> Self:
-        twin = super().clone()
-        twin._questions = tuple(Question(each.seat, each.options) for each in self._questions)
-        return twin
+        duplicate = super().clone()
+        duplicate._questions = tuple(
+            Question(asked.seat, asked.options) for asked in self._questions
+        )
+        return duplicate
 
     # Who is asked, and what.
 
@@ -109,7 +113,7 @@ class DepartedState(DepartedTable):
 
     def _question(self, seat: int) -> Question[Move]:
         if self.duties:
-            options = self._ways_to(self.duties[0].verb, seat)
+            options = self._duty_options(self.duties[0].verb, seat)
         elif self.phase is _ACT:
             options = (*self._actions(seat), *equipment.uses(self, seat))
         elif self.phase is _AIM:
@@ -126,13 +130,13 @@ class DepartedState(DepartedTable):
         if player.aim is not None and not self.players[player.aim].dead:
             actions.append(SHOOT_AT[player.aim])
         for other in self.others(seat):
-            actions += _on_each(_INVESTIGATE, self.hands.face_down[other])
+            actions += _moves_on_spots(_INVESTIGATE, self.hands.face_down[other])
         return actions
 
-    def _ways_to(self, duty: Verb, seat: int) -> tuple[Move, ...]:
+    def _duty_options(self, duty: Verb, seat: int) -> tuple[Move, ...]:
         player = self.players[seat]
         if duty is _REVEAL:
-            return _on_each(duty, self.hands.face_down[seat])
+            return _moves_on_spots(duty, self.hands.face_down[seat])
         if duty is Verb.KEEP:
             return Move(duty, player.equipment), Move(duty, self.drawn)
         return tuple([AIM_AT[other] for other in self.others(seat) if other != player.aim])
@@ -186,7 +190,7 @@ class DepartedState(DepartedTable):
 
     def _open_window(self, phase: Phase) -> None:
         self.phase = phase
-        self.window = self.whole_window()
+        self.window = self.window_seats()
 
     def _close_window(self) -> None:
         if self.phase is _END_WINDOW:
@@ -204,7 +208,7 @@ class DepartedState(DepartedTable):
             self.end(Ending(None))
             return
         self.anticlockwise ^= self.reversing
-        order = self.round_from(self.active) if self.next is None else (self.next,)
+        order = self.play_order_after(self.active) if self.next is None else (self.next,)
         self.reversing, self.next = False, None
         for seat in order:
             if not self.players[seat].dead:

@@ -1,4 +1,4 @@
-"""All that lies on the table, and the things that both actions and equipment do to it."""
+"""The cards and guns on the table, and the changes that actions and equipment both make."""
 
 import copy
 from collections.abc import Collection
@@ -33,7 +33,7 @@ _SHOT_WINDOW = Phase.SHOT_WINDOW
 
 
 @dataclass(slots=True)
-class Suspect:
+class PlayerStatus:
     """What a seat has besides its identity cards."""
 
     dead: bool = False
@@ -48,34 +48,34 @@ class Suspect:
 
 
 @cache
-def round_the_table(seats: int, start: int, anticlockwise: bool) -> tuple[int, ...]:
+def _play_order(seats: int, start: int, anticlockwise: bool) -> tuple[int, ...]:
     """Every seat in the direction of play, from the one after `start` to `start` itself."""
     step = -1 if anticlockwise else 1
     return tuple((start + step * distance) % seats for distance in range(1, seats + 1))
 
 
 class DepartedTable(State[Move]):
-    """A match, less the order of play, which `turn.Departed` adds."""
+    """The state of a match without the order of play, which `rules.DepartedState` adds."""
 
     def __init__(self, board: Board, chance: Chance) -> None:
         super().__init__(board, chance)
         self.seats = range(board.seats)
-        self.players = [Suspect() for _ in self.seats]
+        self.players = [PlayerStatus() for _ in self.seats]
         self.hands = Hands(self._deal_identities())
         self.roles = tuple(map(self.side, self.seats))
         self.deck = chance.shuffled("equipment", equipment_for(board.seats))
-        """Top first."""
+        """The equipment deck, with the top card first."""
         self.drawn: Equipment | None = None
         """The active seat's second card, until it has chosen which to keep."""
         self.guns = GUNS[board.seats]
-        """How many lie in the middle."""
+        """How many guns lie in the middle."""
 
         self.turn = 0
         self.active = chance.below("first turn", board.seats)
         self.phase = Phase.ACT
         self.duties: list[Duty] = []
         self.window: tuple[int, ...] = ()
-        """The seats that the open window has yet to pass."""
+        """The seats that may still use equipment in the open window, in order."""
         self.investigated: Spot | None = None
         self.anticlockwise = False
         self.reversing = False
@@ -108,12 +108,12 @@ class DepartedTable(State[Move]):
         players = self.players
         return [other for other in self.seats if other != seat and not players[other].dead]
 
-    def round_from(self, seat: int) -> tuple[int, ...]:
-        return round_the_table(len(self.seats), seat, self.anticlockwise)
+    def play_order_after(self, seat: int) -> tuple[int, ...]:
+        return _play_order(len(self.seats), seat, self.anticlockwise)
 
-    def whole_window(self) -> tuple[int, ...]:
-        """The seats that this phase's window passes, in order. It leaves out a shooter."""
-        seats = round_the_table(len(self.seats), self.active, self.anticlockwise)
+    def window_seats(self) -> tuple[int, ...]:
+        """The seats of this phase's window, in order. A shot window leaves out the shooter."""
+        seats = _play_order(len(self.seats), self.active, self.anticlockwise)
         return seats[:-1] if self.phase is _SHOT_WINDOW else seats
 
     def look(self, seat: int, *spots: Spot) -> None:
@@ -177,12 +177,12 @@ class DepartedTable(State[Move]):
         self.record(events.ended(self.active, ending))
 
     def clone(self) -> Self:
-        twin = copy.copy(self)
-        twin.chance = copy.deepcopy(self.chance)
-        twin.outcome = copy.deepcopy(self.outcome)
-        twin.log = self.log.copy()
-        twin.players = [copy.copy(player) for player in self.players]
-        twin.hands = self.hands.clone()
-        twin.deck = self.deck.copy()
-        twin.duties = self.duties.copy()
-        return twin
+        duplicate = copy.copy(self)
+        duplicate.chance = copy.deepcopy(self.chance)
+        duplicate.outcome = copy.deepcopy(self.outcome)
+        duplicate.log = self.log.copy()
+        duplicate.players = [copy.copy(player) for player in self.players]
+        duplicate.hands = self.hands.clone()
+        duplicate.deck = self.deck.copy()
+        duplicate.duties = self.duties.copy()
+        return duplicate

@@ -42,11 +42,11 @@ def setup(board: Board) -> Departed.Setup:
 
 def view(table: DepartedTable, seat: int | None) -> bytes:
     """The encoded View of one seat, or for None the view in which everything is known."""
-    eyes = EVERYONE if seat is None else 1 << seat
+    viewers = EVERYONE if seat is None else 1 << seat
     hands = table.hands
     parts: list[bytes] = []
     for owner, player in enumerate(table.players):
-        known, key = hands.encoded[owner], (eyes, player.planted)
+        known, key = hands.encoded[owner], (viewers, player.planted)
         hand = known.get(key)
         if hand is None:
             hand = known[key] = _hand(hands, owner, seat, player.planted)
@@ -57,10 +57,10 @@ def view(table: DepartedTable, seat: int | None) -> bytes:
             player.aim,
             player.planted,
             player.equipment is not None,
-            player.equipment if player.equipment_seen_by & eyes else None,
+            player.equipment if player.equipment_seen_by & viewers else None,
         )
         parts += _PLAYER_HEADER[len(hand) + len(status)], hand, status
-    drawn = table.drawn if eyes >> table.active & 1 else None
+    drawn = table.drawn if viewers >> table.active & 1 else None
     parts += (
         _SEAT[seat],
         _TURN[table.turn],
@@ -93,8 +93,8 @@ def _hand(hands: Hands, owner: int, seat: int | None, planted: bool) -> bytes:
 
 @cache
 def _card(position: int, identity: Identity | None, seen_by: int, face_up: bool) -> bytes:
-    onlookers = [] if face_up else [seat for seat in range(MAX_SEATS) if seen_by >> seat & 1]
-    card = {"position": position, "identity": identity, "face_up": face_up, "seen_by": onlookers}
+    observers = [] if face_up else [seat for seat in range(MAX_SEATS) if seen_by >> seat & 1]
+    card = {"position": position, "identity": identity, "face_up": face_up, "seen_by": observers}
     return encode(Departed.Player, cards=[card])
 
 

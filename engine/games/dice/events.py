@@ -1,4 +1,4 @@
-"""The events of `dice`. Few are possible, so each is built once and must never be changed."""
+"""The events of `dice`. Each is built once and cached, so callers must not change it."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""Puts `dice` into words."""
+"""Describes the events, options and views of `dice` in words."""
 
 from copsarena.v1.dice_pb2 import Dice
 from engine.game import Narrator

@@ -163,7 +163,7 @@ class DiceState(State[bool]):
             self.phase = Dice.PHASE_THROW
 
     def _pass_die(self) -> None:
-        """To the next seat that is not at 0, which may be this one again."""
+        """Passes the die to the next seat that has points left. That may be the same seat."""
         self.seat = (self.seat + 1) % len(SEATS)
         if not self.points[self.seat]:
             self._pass_die()

@@ -1,4 +1,4 @@
-"""Inspector Higgins: the facts of the game."""
+"""Inspector Higgins: the seats, roles and options of the game."""
 
 from importlib.resources import files
 

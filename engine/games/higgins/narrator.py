@@ -1,4 +1,4 @@
-"""Inspector Higgins in words. A dot is named by its column and row, as in "d3"."""
+"""Describes Inspector Higgins in words. A dot is named by its column and row, as in "d3"."""
 
 from collections.abc import Sequence
 from string import ascii_lowercase

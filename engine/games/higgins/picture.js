@@ -129,7 +129,7 @@ function draw(setup, view, { svg, text, token, die }) {
     base(setup.jail, "JAIL", "var(--blue)", [46, 32], "M-12 -12h24v24h-24zM-6 -12v24M0 -12v24M6 -12v24"),
     base(setup.hideout, "HIDEOUT", "var(--red)", [-60, -30], "M-14 11L0 -13l14 24zM-5 11l5-9 5 9"),
     lastMove(),
-    [...new Set(view.robbers)].map((dot) => robbers(dot, view.robbers.filter((each) => each === dot).length)),
+    [...new Set(view.robbers)].map((dot) => robbers(dot, view.robbers.filter((robber) => robber === dot).length)),
     prisoners(),
     inspector(),
     status(bottom + 52),

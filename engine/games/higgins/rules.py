@@ -1,4 +1,4 @@
-"""The rules of Inspector Higgins. A step is one seat's go, and ends with the next seat's throw."""
+"""The rules of Inspector Higgins. A step is one seat's move and then the next seat's throw."""
 
 from collections.abc import Sequence
 from typing import Self, TypeAlias
@@ -31,7 +31,7 @@ class HigginsState(State[Move]):
         self.seat = 1
         self.dice = self._throw()
         self.last = b""
-        """The encoded Event of the last go."""
+        """The encoded Event of the last turn."""
 
     def role(self, seat: int) -> str:
         return INSPECTOR if seat == INSPECTOR_SEAT else ROBBERS
@@ -97,7 +97,7 @@ class HigginsState(State[Move]):
         self.last = messages.event(self.seat, thrown, move, result)
         self.log.append((self.last, None))
         if self.outcome is None:
-            self._next_go()
+            self._next_turn()
 
     def _move_robber(self, start: int, end: int) -> Result:
         self.robbers[self.robbers.index(start)] = end
@@ -135,7 +135,7 @@ class HigginsState(State[Move]):
             self._end(INSPECTOR)
         return Higgins.RESULT_CAUGHT_ROBBER
 
-    def _next_go(self) -> None:
+    def _next_turn(self) -> None:
         if self.seat == INSPECTOR_SEAT:
             if self.round == self.board.options["max_rounds"]:
                 self._end(INSPECTOR, ROBBERS)

@@ -59,7 +59,7 @@ def worlds(match, seat, count):
 @pytest.mark.parametrize("seats", range(4, 9))
 def test_an_imagined_state_looks_the_same_and_has_every_card_once(seats, style):
     lot = Random(0)
-    for match, seat in (each for seed in range(2) for each in positions(seats, style, seed)):
+    for match, seat in (found for seed in range(2) for found in positions(seats, style, seed)):
         real = match.state
         interrupted = real.duties and real.window
         if not interrupted and lot.random() > 0.04:
@@ -127,43 +127,49 @@ def test_an_event_is_called_secret_exactly_when_it_goes_to_its_own_seat_alone():
         assert to == ((event.seat,) if is_secret(event) else None)
 
 
-def histories(pool, mixes):
+def histories(pool, shuffles):
     """Every way in which the cards can lie, epoch by epoch."""
-    for start, ways in product(set(permutations(pool)), product(*map(permutations, mixes))):
+    for start, ways in product(set(permutations(pool)), product(*map(permutations, shuffles))):
         epochs = [start]
-        for mix, way in zip(mixes, ways, strict=True):
-            sources = dict(zip(mix, way, strict=True))
-            epochs.append(tuple(epochs[-1][sources.get(lane, lane)] for lane in range(len(pool))))
+        for shuffle, way in zip(shuffles, ways, strict=True):
+            sources = dict(zip(shuffle, way, strict=True))
+            epochs.append(
+                tuple(epochs[-1][sources.get(variable, variable)] for variable in range(len(pool)))
+            )
         yield tuple(epochs)
 
 
 @pytest.mark.parametrize("seed", range(12))
-@pytest.mark.parametrize(("pool", "rivals"), [([1, 2, 3, 4], ()), ([1, 1, 2, 3, 4], (3, 4))])
-def test_lanes_draw_exactly_the_histories_that_fit_the_evidence(pool, rivals, seed):
+@pytest.mark.parametrize(("pool", "leaders"), [([1, 2, 3, 4], ()), ([1, 1, 2, 3, 4], (3, 4))])
+def test_the_solver_draws_exactly_the_histories_that_fit_the_evidence(pool, leaders, seed):
     random, places = Random(seed), range(len(pool))
-    mixes = [random.sample(places, size) for size in (2, 3, 2, 2)]
-    fitting = sorted(set(histories(pool, mixes)))
+    shuffles = [random.sample(places, size) for size in (2, 3, 2, 2)]
+    fitting = sorted(set(histories(pool, shuffles)))
     real = random.choice(fitting)
-    lanes = HiddenCardSolver(pool, "cards", rivals)
+    solver = HiddenCardSolver(pool, "cards", leaders)
     for epoch, cards in enumerate(real):
         if epoch:
-            lanes.mix(mixes[epoch - 1])
-        for lane in random.sample(places, 1 + epoch % 2):
-            lanes.saw(lane, cards[lane])
-            fitting = [each for each in fitting if each[epoch][lane] == cards[lane]]
+            solver.shuffle(shuffles[epoch - 1])
+        for variable in random.sample(places, 1 + epoch % 2):
+            solver.saw(variable, cards[variable])
+            fitting = [
+                history for history in fitting if history[epoch][variable] == cards[variable]
+            ]
         group = random.sample(places, 2)
-        if rivals and {cards[lane] for lane in group} != set(rivals):
-            lanes.together(group)
-            fitting = [h for h in fitting if {h[epoch][lane] for lane in group} != set(rivals)]
-    chance = Chance(b"lanes")
-    drawn = {tuple(map(tuple, lanes.draw(chance))) for _ in range(30 * len(fitting))}
+        if leaders and {cards[variable] for variable in group} != set(leaders):
+            solver.share_hand(group)
+            fitting = [
+                h for h in fitting if {h[epoch][variable] for variable in group} != set(leaders)
+            ]
+    chance = Chance(b"cards")
+    drawn = {tuple(map(tuple, solver.draw(chance))) for _ in range(30 * len(fitting))}
     assert drawn == set(fitting)
 
 
-def test_lanes_refuse_evidence_that_no_history_fits():
-    lanes = HiddenCardSolver([1, 2, 3], "cards")
-    lanes.saw(0, 1)
-    lanes.mix([0, 1])
-    lanes.saw(2, 1)
+def test_the_solver_refuses_evidence_that_no_history_fits():
+    solver = HiddenCardSolver([1, 2, 3], "cards")
+    solver.saw(0, 1)
+    solver.shuffle([0, 1])
+    solver.saw(2, 1)
     with pytest.raises(ValueError, match="can't all have happened"):
-        lanes.draw(Chance(b"lanes"))
+        solver.draw(Chance(b"cards"))
