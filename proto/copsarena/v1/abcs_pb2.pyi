@@ -122,7 +122,7 @@ class Abcs(_message.Message):
         """The match has ended."""
 
     class Phase(_Phase, metaclass=_PhaseEnumTypeWrapper):
-        """The parts of a turn, in order. One with nothing to do is skipped."""
+        """The parts of a turn, in order. A part with nothing to do is skipped."""
 
     PHASE_UNSPECIFIED: Abcs.Phase.ValueType  # 0
     PHASE_TARGET: Abcs.Phase.ValueType  # 1
@@ -182,7 +182,7 @@ class Abcs(_message.Message):
         """There are two more cops."""
 
     class Card(_Card, metaclass=_CardEnumTypeWrapper):
-        """The 16 chance cards. What one says of robbers or loot applies to each gang."""
+        """The 16 chance cards. An effect on robbers or loot applies to each gang."""
 
     CARD_UNSPECIFIED: Abcs.Card.ValueType  # 0
     CARD_ALARM: Abcs.Card.ValueType  # 1
@@ -223,7 +223,7 @@ class Abcs(_message.Message):
         FATE_TOOK_LOOT: Abcs._Fate.ValueType  # 3
 
     class Fate(_Fate, metaclass=_FateEnumTypeWrapper):
-        """What became of the robbers of a row."""
+        """What happened to the robbers of a row."""
 
     FATE_UNSPECIFIED: Abcs.Fate.ValueType  # 0
     FATE_JAILED: Abcs.Fate.ValueType  # 1
@@ -289,7 +289,7 @@ class Abcs(_message.Message):
         DECK_FIELD_NUMBER: _builtins.int
         LAST_FIELD_NUMBER: _builtins.int
         turn: _builtins.int
-        """From 1."""
+        """The current turn, counted from 1."""
         phase: Global___Abcs.Phase.ValueType
         """What happens next."""
         target: _builtins.int
@@ -306,11 +306,11 @@ class Abcs(_message.Message):
 
         @_builtins.property
         def pending(self) -> _containers.RepeatedScalarFieldContainer[Global___Abcs.Row.ValueType]:
-            """The rows with robbers that this turn has yet to deal with, in rising order."""
+            """The rows with robbers that are not resolved yet in this turn, in rising order."""
 
         @_builtins.property
         def drawn(self) -> _containers.RepeatedScalarFieldContainer[Global___Abcs.Card.ValueType]:
-            """The chance cards so far, oldest first. None can come up twice."""
+            """The chance cards so far, oldest first. No card is drawn twice."""
 
         @_builtins.property
         def deck(self) -> _containers.RepeatedScalarFieldContainer[Global___Abcs.Card.ValueType]:
@@ -391,7 +391,7 @@ class Abcs(_message.Message):
 
         @_builtins.property
         def plan(self) -> Global___Abcs.Plan:
-            """Where it sent its robbers, even those since jailed. Empty until the plans are shown."""
+            """Where it sent its robbers, including any now in jail. Empty until the plans are shown."""
 
         def __init__(
             self,
@@ -631,7 +631,7 @@ class Abcs(_message.Message):
         fate: Global___Abcs.Fate.ValueType
         @_builtins.property
         def gangs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-            """Whose they were."""
+            """The gangs that those robbers belong to."""
 
         def __init__(
             self,

@@ -47,13 +47,13 @@ class Corner(_message.Message):
         SPACE_SPECIAL_ASSIGNMENT: Corner._Space.ValueType  # 6
         """Take a coin."""
         SPACE_DISPATCH: Corner._Space.ValueType  # 7
-        """Draw a gun or handcuffs, and spin. A match promotes."""
+        """Draw a gun or handcuffs, and spin. If the spinner shows the same, you are promoted."""
         SPACE_CAR_STOP: Corner._Space.ValueType  # 8
         """Draw a Warning (nothing), a Ticket (a coin) or an Arrest (go and do the Jail duty)."""
         SPACE_GOLD_BADGE: Corner._Space.ValueType  # 9
-        """Spin. The badge promotes, and a duty sends you to do it."""
+        """Spin. The badge promotes you. A duty's sector sends you to do that duty."""
         SPACE_SWAT: Corner._Space.ValueType  # 10
-        """Throw two dice, and a double promotes. The turn ends."""
+        """Throw two dice. A double promotes you. The turn ends."""
         SPACE_OFFICER_INJURY: Corner._Space.ValueType  # 11
         """Go to Start. The turn ends."""
         SPACE_INTERNAL_AFFAIRS: Corner._Space.ValueType  # 12
@@ -61,7 +61,7 @@ class Corner(_message.Message):
         SPACE_VEHICLE_PURSUIT: Corner._Space.ValueType  # 13
         """Take a coin and throw again. That move demotes each other seat that it passes over."""
         SPACE_BOMB_SQUAD: Corner._Space.ValueType  # 14
-        """The seats throw in turn, you first, for a 7. Its thrower takes a coin from each of the
+        """The seats throw in turn, you first, until one throws 7. It takes a coin from each of the
         others and has the next turn, and all pieces go to Start.
         """
 
@@ -79,13 +79,13 @@ class Corner(_message.Message):
     SPACE_SPECIAL_ASSIGNMENT: Corner.Space.ValueType  # 6
     """Take a coin."""
     SPACE_DISPATCH: Corner.Space.ValueType  # 7
-    """Draw a gun or handcuffs, and spin. A match promotes."""
+    """Draw a gun or handcuffs, and spin. If the spinner shows the same, you are promoted."""
     SPACE_CAR_STOP: Corner.Space.ValueType  # 8
     """Draw a Warning (nothing), a Ticket (a coin) or an Arrest (go and do the Jail duty)."""
     SPACE_GOLD_BADGE: Corner.Space.ValueType  # 9
-    """Spin. The badge promotes, and a duty sends you to do it."""
+    """Spin. The badge promotes you. A duty's sector sends you to do that duty."""
     SPACE_SWAT: Corner.Space.ValueType  # 10
-    """Throw two dice, and a double promotes. The turn ends."""
+    """Throw two dice. A double promotes you. The turn ends."""
     SPACE_OFFICER_INJURY: Corner.Space.ValueType  # 11
     """Go to Start. The turn ends."""
     SPACE_INTERNAL_AFFAIRS: Corner.Space.ValueType  # 12
@@ -93,7 +93,7 @@ class Corner(_message.Message):
     SPACE_VEHICLE_PURSUIT: Corner.Space.ValueType  # 13
     """Take a coin and throw again. That move demotes each other seat that it passes over."""
     SPACE_BOMB_SQUAD: Corner.Space.ValueType  # 14
-    """The seats throw in turn, you first, for a 7. Its thrower takes a coin from each of the
+    """The seats throw in turn, you first, until one throws 7. It takes a coin from each of the
     others and has the next turn, and all pieces go to Start.
     """
 
@@ -232,7 +232,7 @@ class Corner(_message.Message):
 
     @_typing.final
     class Setup(_message.Message):
-        """What stays the same all match."""
+        """The facts that do not change during a match."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
@@ -442,7 +442,7 @@ class Corner(_message.Message):
 
     @_typing.final
     class Officer(_message.Message):
-        """One seat's piece and belongings."""
+        """One seat's position, rank, coins and cards."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
@@ -517,7 +517,7 @@ class Corner(_message.Message):
 
     @_typing.final
     class Move(_message.Message):
-        """A piece's way to a new space."""
+        """A piece's move to a new space."""
 
         DESCRIPTOR: _descriptor.Descriptor
 

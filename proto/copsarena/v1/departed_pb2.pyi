@@ -63,7 +63,7 @@ class Departed(_message.Message):
         SIDE_GANG: Departed._Side.ValueType  # 2
         """The Mastermind's holder, and the other seats with no leader."""
         SIDE_SOLO: Departed._Side.ValueType  # 3
-        """A seat that has come to hold both leaders."""
+        """A seat that holds both leaders after a swap."""
 
     class Side(_Side, metaclass=_SideEnumTypeWrapper):
         """Seats that win or lose together."""
@@ -75,7 +75,7 @@ class Departed(_message.Message):
     SIDE_GANG: Departed.Side.ValueType  # 2
     """The Mastermind's holder, and the other seats with no leader."""
     SIDE_SOLO: Departed.Side.ValueType  # 3
-    """A seat that has come to hold both leaders."""
+    """A seat that holds both leaders after a swap."""
 
     class _Equipment:
         ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -177,7 +177,7 @@ class Departed(_message.Message):
         """The turn is about to end."""
 
     class Phase(_Phase, metaclass=_PhaseEnumTypeWrapper):
-        """How far a turn has come. In a window, seats are asked in turn whether to use their equipment."""
+        """The part of a turn. In a window, seats are asked in turn whether to use their equipment."""
 
     PHASE_UNSPECIFIED: Departed.Phase.ValueType  # 0
     PHASE_ACT: Departed.Phase.ValueType  # 1
@@ -284,7 +284,7 @@ class Departed(_message.Message):
 
     @_typing.final
     class Setup(_message.Message):
-        """What stays the same all match."""
+        """The facts that do not change during a match."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
@@ -385,7 +385,7 @@ class Departed(_message.Message):
         equipped: _builtins.bool
         """Whether it holds equipment."""
         equipment: Global___Departed.Equipment.ValueType
-        """That equipment, if it is yours, or was taken from you and has been held alone since."""
+        """That equipment, if it is yours, or if this seat took it from you and has not discarded since."""
         @_builtins.property
         def cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___Departed.Card]:
             """In order of position: three, or one after a Defibrillator."""
@@ -511,7 +511,7 @@ class Departed(_message.Message):
 
         @_builtins.property
         def duties(self) -> _containers.RepeatedCompositeFieldContainer[Global___Departed.Duty]:
-            """In order. If there are any when you are asked, the first is what you are asked."""
+            """In order. If there are any when you are asked, your question is about the first one."""
 
         @_builtins.property
         def investigated(self) -> Global___Departed.Spot:

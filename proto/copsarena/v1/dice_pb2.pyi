@@ -96,7 +96,7 @@ class Dice(_message.Message):
         PURPOSE_TURN: Dice._Purpose.ValueType  # 2
         """As the first throw of a turn."""
         PURPOSE_REROLL: Dice._Purpose.ValueType  # 3
-        """For a token, in place of the first throw."""
+        """After spending a token, in place of the first throw."""
         PURPOSE_EXTRA: Dice._Purpose.ValueType  # 4
         """After a 6. It counts for its worth and no more, even if it repeats the 6."""
 
@@ -109,7 +109,7 @@ class Dice(_message.Message):
     PURPOSE_TURN: Dice.Purpose.ValueType  # 2
     """As the first throw of a turn."""
     PURPOSE_REROLL: Dice.Purpose.ValueType  # 3
-    """For a token, in place of the first throw."""
+    """After spending a token, in place of the first throw."""
     PURPOSE_EXTRA: Dice.Purpose.ValueType  # 4
     """After a 6. It counts for its worth and no more, even if it repeats the 6."""
 
@@ -136,7 +136,7 @@ class Dice(_message.Message):
 
     @_typing.final
     class Setup(_message.Message):
-        """What stays the same all match."""
+        """The facts that do not change during a match."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
@@ -191,7 +191,7 @@ class Dice(_message.Message):
         previous: _builtins.int
         """The last die that counted. A turn that throws the same number does nothing. 0 in the opening."""
         turns: _builtins.int
-        """How many turns have begun. A missed turn is none."""
+        """How many turns have begun. A missed turn does not count."""
         ending: Global___Dice.Ending.ValueType
         """Set in PHASE_OVER."""
         @_builtins.property
@@ -241,12 +241,12 @@ class Dice(_message.Message):
         wasted: _builtins.int
         """This seat's throw was the same as the previous one, and did nothing."""
         missed: _builtins.int
-        """This seat's turn is passed over, for a 4 or a 5."""
+        """This seat's turn is skipped because of a 4 or a 5."""
         ended: Global___Dice.Ending.ValueType
         """The match is over."""
         @_builtins.property
         def threw(self) -> Global___Dice.Throw:
-            """A die was thrown. What it does is told by the events that follow."""
+            """A die was thrown. The events that follow say what it does."""
 
         @_builtins.property
         def deducted(self) -> Global___Dice.Deduction:
@@ -278,7 +278,7 @@ class Dice(_message.Message):
 
         REROLL_FIELD_NUMBER: _builtins.int
         reroll: _builtins.bool
-        """True spends a token on a new throw, which stands. The discarded one never counts."""
+        """True spends a token on a new, final throw. The discarded one never counts."""
         def __init__(
             self,
             *,

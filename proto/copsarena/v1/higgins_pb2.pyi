@@ -4,7 +4,7 @@ isort:skip_file
 Inspector Higgins: five robbers search a town for a treasure while the inspector hunts them.
 
 Seat 0 is the inspector. The other seats are one side, and any of them may move any robber.
-In a round seats 1, 2, ... go in order and the inspector last. A seat throws, and moves one
+In a round seats 1, 2, ... play in order, then the inspector. A seat throws, and moves one
 figure by exactly that many dots, never visiting a dot twice and never passing a figure.
 The only secret is which house hides the treasure. The full rules: docs/games/higgins.md.
 """
@@ -47,14 +47,14 @@ class Higgins(_message.Message):
         RESULT_FOUND_TREASURE: Higgins._Result.ValueType  # 4
         """A robber looked under a house, and is now the finder."""
         RESULT_CAUGHT_ROBBER: Higgins._Result.ValueType  # 5
-        """The inspector ended on a robber, who is in jail for good. If it was the last, he has won."""
+        """The inspector ended on a robber, who stays in jail. After the last robber, he has won."""
         RESULT_CAUGHT_FINDER: Higgins._Result.ValueType  # 6
         """The inspector ended on the finder, and has won."""
         RESULT_ESCAPED: Higgins._Result.ValueType  # 7
         """The finder reached the hideout, and the robbers have won."""
 
     class Result(_Result, metaclass=_ResultEnumTypeWrapper):
-        """What came of a go."""
+        """The result of a turn."""
 
     RESULT_UNSPECIFIED: Higgins.Result.ValueType  # 0
     RESULT_PASSED: Higgins.Result.ValueType  # 1
@@ -66,7 +66,7 @@ class Higgins(_message.Message):
     RESULT_FOUND_TREASURE: Higgins.Result.ValueType  # 4
     """A robber looked under a house, and is now the finder."""
     RESULT_CAUGHT_ROBBER: Higgins.Result.ValueType  # 5
-    """The inspector ended on a robber, who is in jail for good. If it was the last, he has won."""
+    """The inspector ended on a robber, who stays in jail. After the last robber, he has won."""
     RESULT_CAUGHT_FINDER: Higgins.Result.ValueType  # 6
     """The inspector ended on the finder, and has won."""
     RESULT_ESCAPED: Higgins.Result.ValueType  # 7
@@ -98,7 +98,7 @@ class Higgins(_message.Message):
         def dots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Higgins.Dot]: ...
         @_builtins.property
         def houses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-            """The dots before houses 1 to 9, in that order."""
+            """The dots in front of houses 1 to 9, in that order."""
 
         @_builtins.property
         def robber_die(self) -> Global___Higgins.Die:
@@ -178,7 +178,7 @@ class Higgins(_message.Message):
 
     @_typing.final
     class View(_message.Message):
-        """The position, after the throw of the seat whose go it is."""
+        """The position, after the throw of the seat whose turn it is."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
@@ -192,9 +192,9 @@ class Higgins(_message.Message):
         TREASURE_FIELD_NUMBER: _builtins.int
         LAST_FIELD_NUMBER: _builtins.int
         round: _builtins.int
-        """From 1."""
+        """The current round, counted from 1."""
         seat: _builtins.int
-        """Whose go it is."""
+        """The seat whose turn it is."""
         inspector: _builtins.int
         """The inspector's dot."""
         finder: _builtins.int
@@ -217,7 +217,7 @@ class Higgins(_message.Message):
 
         @_builtins.property
         def last(self) -> Global___Higgins.Event:
-            """The go before this one, if there was one."""
+            """The turn before this one, if there was one."""
 
         def __init__(
             self,
@@ -247,7 +247,7 @@ class Higgins(_message.Message):
 
     @_typing.final
     class Event(_message.Message):
-        """One seat's go. Every seat sees every go."""
+        """One seat's turn. Every seat sees every turn."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
@@ -281,7 +281,7 @@ class Higgins(_message.Message):
 
     @_typing.final
     class Action(_message.Message):
-        """Moves the figure on `start` to `end`, by any legal way. Options come in rising order."""
+        """Moves the figure on `start` to `end`, by any legal walk. Options come in rising order."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
