@@ -7,12 +7,13 @@ Every other module of this package is private, and may change in any release.
 from engine.chance import Chance
 from engine.game import Board, Game, Narrator, Option
 from engine.scoring import Measure, Scoring
-from engine.state import Outcome, Question, Seen, State
+from engine.state import IllegalAction, Outcome, Question, Seen, State
 
 __all__ = [
     "Board",
     "Chance",
     "Game",
+    "IllegalAction",
     "Measure",
     "Narrator",
     "Option",

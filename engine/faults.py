@@ -1,11 +1,21 @@
 """What a bot can do wrong, and what that does to the outcome of its match."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
-from engine.game import Board
+from google.protobuf.message import DecodeError
+
+from engine.game import Board, Game
+from engine.match import MAX_ACTION_BYTES, Answer
 from engine.state import Outcome
+
+_MAX_CHOICES = 100
+_MAX_ACTION_CHARS = 300
+
+AnswerSummary = tuple[int, ...] | str
+"""The start of an answer, short enough to store: its indexes, or its Action as text."""
 
 
 class FaultKind(StrEnum):
@@ -24,8 +34,24 @@ class Fault:
     """Words that follow the bot's name, such as "exited with status 3"."""
     decision: int
     """How many decisions the seat had made before this one."""
-    answer: tuple[int, ...] | None
+    answer: AnswerSummary | None
+    """The illegal answer. None for the other kinds of fault."""
     log: str
+
+
+def summarize_answer(game: Game, answer: Answer) -> AnswerSummary:
+    if not isinstance(answer, bytes):
+        return tuple(answer[:_MAX_CHOICES])
+    text = f"the bytes {answer[:_MAX_ACTION_CHARS]!r}"
+    if len(answer) <= MAX_ACTION_BYTES:
+        with suppress(DecodeError):
+            text = f"{{{' '.join(str(game.decode('Action', answer)).split())}}}"
+    return text if len(text) <= _MAX_ACTION_CHARS else f"{text[:_MAX_ACTION_CHARS]}..."
+
+
+def format_answer(summary: AnswerSummary | None) -> str:
+    """The words that follow "It answered"."""
+    return str(list(summary)) if isinstance(summary, tuple) else summary or "nothing"
 
 
 def forfeiting(board: Board, seats: Collection[int]) -> set[int]:

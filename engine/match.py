@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
+from google.protobuf.message import DecodeError, EncodeError
+
 from engine.chance import Chance, uint64_stream
 from engine.game import Board, Game
-from engine.state import Question, State
+from engine.state import IllegalAction, Question, State, seen_by
+
+MAX_ACTION_BYTES = 16 << 10
+"""The largest Action that answers an open question."""
+_MAX_REASON_CHARS = 500
+
+Answer = Sequence[int] | bytes
+"""Indexes into a question's options, or a serialised Action if the question is open."""
+Choice = int | bytes
+"""One entry of a replay: an index into the options, or a serialised Action."""
 
 
 class IllegalAnswer(ValueError):
@@ -37,18 +48,26 @@ _actions = cache(_Actions)
 class Match:
     """A match that stops whenever a seat has something to decide."""
 
-    def __init__(self, board: Board, deal: bytes, state: State[Any] | None = None) -> None:
-        """Starts from the deal, or goes on from `state`."""
+    def __init__(
+        self,
+        board: Board,
+        deal: bytes,
+        state: State[Any] | None = None,
+        play: Callable[[Sequence[Sequence[Any]]], None] | None = None,
+    ) -> None:
+        """Starts from the deal, or goes on from `state`. `play` replaces `state.play`."""
         self.board = board
         self.state = state or board.game.state(board, Chance(deal))
         self.waiting: dict[int, Question[Any]] = {}
         """The questions that have yet to be answered, by seat. Empty once the match is over."""
-        self.choices: list[int] = []
+        self.choices: list[Choice] = []
         """The choices of every step so far, in the order of its questions: the replay."""
         self._encode = _actions(board.game).__getitem__
         self._deal = deal
+        self._play = play or self.state.play
         self._questions: Sequence[Question[Any]] = ()
-        self._given: dict[int, Sequence[int]] = {}
+        self._given: dict[int, tuple[Sequence[Choice], Sequence[Any]]] = {}
+        """For each seat that has answered in this step, its choices and their moves."""
         self._advance()
 
     def options(self, seat: int) -> list[bytes]:
@@ -59,50 +78,65 @@ class Match:
 
     def events(self, seat: int, since: int = 0) -> list[bytes]:
         """What the seat saw of the events from `state.log[since]` on."""
-        return [event for event, to in self.state.log[since:] if to is None or seat in to]
+        return seen_by(seat, self.state.log[since:])
 
     def seeds(self, seat: int) -> Iterator[int]:
         """The seed for each of the seat's decisions, from its first."""
         return uint64_stream(self._deal, f"seed for bot {seat}")
 
-    def answer(self, seat: int, choices: Sequence[int]) -> None:
-        """Takes a waiting seat's choices, and plays on if no other seat is still to answer."""
+    def answer(self, seat: int, answer: Answer) -> None:
+        """Takes a waiting seat's answer, and plays on once no other seat has to answer.
+
+        An answer that is not allowed raises IllegalAnswer and changes nothing.
+        """
         question = self.waiting[seat]
-        if len(choices) == question.picks == 1 and 0 <= choices[0] < len(question.options):
-            if len(self._questions) == 1:  # Nearly every decision, so it has a short way.
-                self.waiting.clear()
-                self.choices.append(choices[0])
-                self._step(((question.options[choices[0]],),))
-                self._advance()
-                return
-        else:
-            check(question, choices)
-        self._given[seat] = sorted(choices)
+        if (
+            type(answer) is not bytes
+            and len(answer) == question.picks == len(self._questions) == 1
+            and 0 <= (choice := answer[0]) < len(question.options)
+        ):  # Nearly every decision is one seat's pick of one option, so that has a fast path.
+            self.waiting.clear()
+            self.choices.append(choice)
+            self._play(((question.options[choice],),))
+            self._advance()
+            return
+        self._given[seat] = self.check(seat, answer)
         del self.waiting[seat]
         if not self.waiting:
-            self._step([self._moves(question) for question in self._questions])
+            self._play([self._moves(question) for question in self._questions])
             self._advance()
 
-    def _moves(self, question: Question[Any]) -> list[Any]:
-        choices = self._given.pop(question.seat, None)
-        if choices is None:
-            return _only_answer(question)
-        self.choices += choices
-        return [question.options[choice] for choice in choices]
+    def check(self, seat: int, answer: Answer) -> tuple[Sequence[Choice], Sequence[Any]]:
+        """The answer's choices and moves, without playing them. It may raise IllegalAnswer."""
+        question = self.waiting[seat]
+        if isinstance(answer, bytes):
+            data, move = accept_action(self.state, question, answer)
+            return [data], [move]
+        if not (len(answer) == question.picks == 1 and 0 <= answer[0] < len(question.options)):
+            check_choices(question, answer)
+        choices = sorted(answer)
+        return choices, [question.options[choice] for choice in choices]
 
-    def _step(self, answers: Sequence[Sequence[Any]]) -> None:
-        self.state.play(answers)
+    def _moves(self, question: Question[Any]) -> Sequence[Any]:
+        if question.seat not in self._given:
+            return _only_answer(question)
+        choices, moves = self._given.pop(question.seat)
+        self.choices += choices
+        return moves
 
     def _advance(self) -> None:
         state, waiting = self.state, self.waiting
         while state.outcome is None:
             self._questions = questions = state.ask()
             for question in questions:
-                if len(question.options) > 1 and (question.picks == 1 or has_choice(question)):
+                # This equals has_choice(question), but avoids the call for nearly every question.
+                if (
+                    len(question.options) > 1 and (question.picks == 1 or has_choice(question))
+                ) or question.open:
                     waiting[question.seat] = question
             if waiting:
                 return
-            self._step([_only_answer(question) for question in questions])
+            self._play([_only_answer(question) for question in questions])
 
 
 def pool(question: Question[Any]) -> list[int]:
@@ -114,7 +148,7 @@ def pool(question: Question[Any]) -> list[int]:
 def has_choice(question: Question[Any]) -> bool:
     """Whether the question has more than one answer, and so is put to its seat."""
     count = len(question.options)
-    return count > 1 and 0 < question.picks < (sum(question.limits) or count)
+    return (count > 1 and 0 < question.picks < (sum(question.limits) or count)) or question.open
 
 
 def _only_answer(question: Question[Any]) -> list[Any]:
@@ -123,7 +157,7 @@ def _only_answer(question: Question[Any]) -> list[Any]:
     return [question.options[index] for index in pool(question)[: question.picks]]
 
 
-def check(question: Question[Any], choices: Sequence[int]) -> None:
+def check_choices(question: Question[Any], choices: Sequence[int]) -> None:
     """Raises IllegalAnswer unless the choices answer the question."""
     if len(choices) != question.picks:
         raise IllegalAnswer(f"made {len(choices)} choices where {question.picks} were asked for")
@@ -134,6 +168,36 @@ def check(question: Question[Any], choices: Sequence[int]) -> None:
         limit = question.limits[choice] if question.limits else 1
         if times > limit:
             raise IllegalAnswer(f"chose option {choice} {times} times, but its limit is {limit}")
+
+
+def accept_action(state: State[Any], question: Question[Any], data: bytes) -> tuple[bytes, Any]:
+    """The Action as the replay stores it, and its move. Any other bytes raise IllegalAnswer."""
+    if not question.open:
+        raise IllegalAnswer("sent an action, but this decision takes only a listed option")
+    _check_size(data)
+    try:
+        action = state.board.game.decode("Action", data)
+        # The rules can't check unknown fields, so those must not reach an event or the replay.
+        action.DiscardUnknownFields()
+        data = action.SerializeToString(deterministic=True)
+    except (DecodeError, EncodeError):
+        raise IllegalAnswer("sent an action whose bytes are not a valid Action") from None
+    _check_size(data)  # It may have grown, and the replay must pass the same check.
+    try:
+        return data, state.accept(question.seat, action)
+    except Exception as error:
+        # Any exception counts as a refusal. Otherwise a bot that is losing could stop its match
+        # with an Action that the game's author did not expect.
+        reason = str(error) if isinstance(error, IllegalAction) else f"they raised {error!r}"
+        reason = reason[:_MAX_REASON_CHARS].rstrip(".")
+        raise IllegalAnswer(f"sent an action that the rules refused: {reason}") from error
+
+
+def _check_size(data: bytes) -> None:
+    if len(data) > MAX_ACTION_BYTES:
+        raise IllegalAnswer(
+            f"sent an action of {len(data):,} bytes, over the limit of {MAX_ACTION_BYTES:,}"
+        )
 
 
 def random_choices(question: Question[Any], chance: Chance, stream: str) -> list[int]:

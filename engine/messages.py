@@ -8,8 +8,8 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.game import Game
-from engine.match import Match
-from engine.state import Outcome
+from engine.match import Answer, Match
+from engine.state import Outcome, seen_by
 
 
 class SeatMessages:
@@ -46,7 +46,7 @@ class SeatMessages:
         self, message: RefereeMessage, number: int, id: int, limit_ms: int = 0, bank_ms: int = 0
     ) -> None:
         """Asks the question that the seat is waiting on. Asked again, it has the same seed."""
-        match, seat = self.match, self.seat
+        match, seat, log = self.match, self.seat, self.match.state.log
         question = match.waiting[seat]
         if self._seed is None:
             self._seed = next(self._seeds)
@@ -54,7 +54,7 @@ class SeatMessages:
             id=id,
             match=number,
             view=match.view(seat),
-            events=match.events(seat, self.events_sent),
+            events=seen_by(seat, log[self.events_sent :]),
             options=match.options(seat),
             picks=question.picks,
             time_limit_ms=limit_ms,
@@ -63,11 +63,13 @@ class SeatMessages:
         )
         if question.limits:
             decision.limits.extend(question.limits)
-        self.events_sent = len(match.state.log)
+        if question.open:
+            decision.open = True
+        self.events_sent = len(log)
 
-    def answer(self, choices: list[int]) -> None:
+    def answer(self, answer: Answer) -> None:
         """Plays the seat's answer, or raises IllegalAnswer and changes nothing."""
-        self.match.answer(self.seat, choices)
+        self.match.answer(self.seat, answer)
         self.mark_answered()
 
     def mark_answered(self) -> None:

@@ -3,65 +3,117 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 from engine.chance import Chance
 from engine.game import Board
-from engine.match import IllegalAnswer, Match
+from engine.match import Answer, Choice, IllegalAnswer, Match
 from engine.state import State
+
+_ACTION_MARK = b"\xff"
+"""Starts an Action in packed choices. UTF-8 never uses this byte."""
+_LENGTH_BYTES = 2
+ACTION_INDEX = 0xFFFFFFFF
+"""Marks the place of an Action in a list that can hold only numbers. No option has this index."""
 
 
 class BrokenReplay(ValueError):
-    """The choices don't make a whole match under these rules."""
-
-
-class _WatchedMatch(Match):
-    def __init__(self, board: Board, deal: bytes, watch: Callable[[State[Any]], None]) -> None:
-        state = board.game.state(board, Chance(deal))
-        self._watch = watch
-        watch(state)
-        super().__init__(board, deal, state)
-
-    def _step(self, answers: Sequence[Sequence[Any]]) -> None:
-        super()._step(answers)
-        self._watch(self.state)
+    """The choices don't make a complete match under these rules."""
 
 
 @dataclass(frozen=True)
 class Replay:
     board: Board
     deal: bytes
-    choices: Sequence[int]
+    choices: Sequence[Choice]
 
-    def play(self, watch: Callable[[State[Any]], None] | None = None) -> Match:
+    def play(self, watch: Callable[[State[Any]], None] = lambda state: None) -> Match:
         """The finished match. `watch` is shown the state at the start and after each step."""
-        board, deal = self.board, self.deal
-        match = _WatchedMatch(board, deal, watch) if watch else Match(board, deal)
-        for _ in self.decisions(match):
+        state = self.board.game.state(self.board, Chance(self.deal))
+
+        def play_and_watch(answers: Sequence[Sequence[Any]]) -> None:
+            state.play(answers)
+            watch(state)
+
+        watch(state)
+        match = Match(self.board, self.deal, state, play_and_watch)
+        for _ in self.answers(match):
             pass
         return match
 
     def decisions(self, match: Match) -> Iterator[int]:
-        """Plays the choices into a new match, yielding each seat just before it answers."""
+        """Plays the choices into a new match, and yields each seat just before it answers."""
+        return (seat for seat, _ in self.answers(match))
+
+    def answers(self, match: Match) -> Iterator[tuple[int, Answer]]:
+        """Like `decisions`, but yields each seat together with the answer that it will give."""
         left = iter(self.choices)
         while match.waiting:
             seat, question = next(iter(match.waiting.items()))
-            yield seat
+            choices: list[Any] = list(islice(left, question.picks))
+            answer = choices
+            if bytes in map(type, choices):
+                if question.picks != 1:
+                    raise BrokenReplay(f"seat {seat} has an action among the choices of a plan")
+                answer = choices[0]
+            yield seat, answer
             try:
-                match.answer(seat, list(islice(left, question.picks)))
+                match.answer(seat, answer)
             except IllegalAnswer as error:
                 raise BrokenReplay(f"seat {seat} {error}") from None
         if next(left, None) is not None:
             raise BrokenReplay("it has choices left over after the end")
 
 
-def pack(choices: Sequence[int]) -> bytes:
-    """The choices as UTF-8 code points, which is one byte each for nearly all."""
-    return "".join(map(chr, choices)).encode("utf-8", "surrogatepass")
+def pack(choices: Sequence[Choice]) -> bytes:
+    """The stored form of the choices.
 
-
-def unpack(data: bytes) -> list[int]:
+    An index is a UTF-8 code point, so nearly all take one byte. An Action is the byte 0xFF, its
+    length in two big-endian bytes, and then its own bytes.
+    """
     try:
-        return list(map(ord, data.decode("utf-8", "surrogatepass")))
+        return _pack_indexes(cast(Sequence[int], choices))
+    except TypeError:  # There is an Action among them, so they are packed one at a time.
+        return b"".join(
+            _ACTION_MARK + len(choice).to_bytes(_LENGTH_BYTES) + choice
+            if isinstance(choice, bytes)
+            else _pack_indexes([choice])
+            for choice in choices
+        )
+
+
+def _pack_indexes(indexes: Sequence[int]) -> bytes:
+    return "".join(map(chr, indexes)).encode("utf-8", "surrogatepass")
+
+
+def unpack(data: bytes) -> list[Choice]:
+    choices: list[Choice] = []
+    position = 0
+    while (mark := data.find(_ACTION_MARK, position)) >= 0:
+        choices += _unpack_indexes(data[position:mark])
+        start = mark + 1 + _LENGTH_BYTES
+        position = start + int.from_bytes(data[mark + 1 : start])
+        if position > len(data):
+            raise BrokenReplay("its choices can't be read")
+        choices.append(data[start:position])
+    choices += _unpack_indexes(data[position:])
+    return choices
+
+
+def _unpack_indexes(data: bytes) -> Iterator[int]:
+    try:
+        return map(ord, data.decode("utf-8", "surrogatepass"))
     except UnicodeDecodeError:
         raise BrokenReplay("its choices can't be read") from None
+
+
+def split_actions(choices: Sequence[Choice]) -> tuple[list[int], list[bytes]]:
+    """The choices with ACTION_INDEX in place of each Action, and those Actions in order."""
+    indexes = [ACTION_INDEX if isinstance(choice, bytes) else choice for choice in choices]
+    return indexes, [choice for choice in choices if isinstance(choice, bytes)]
+
+
+def join_actions(indexes: Sequence[int], actions: Sequence[bytes]) -> list[Choice]:
+    """The reverse of `split_actions`."""
+    left = iter(actions)
+    return [next(left, index) if index == ACTION_INDEX else index for index in indexes]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from inspect import getattr_static
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from engine.game import Board
 
 Move = TypeVar("Move", bound=Hashable)
+T = TypeVar("T")
+
+Audience = Collection[int] | None
+"""The seats that saw an event, or None if all of them did."""
+
+
+class IllegalAction(ValueError):
+    """`State.accept` raises this to refuse an Action. The bot's author reads the message."""
 
 
 @dataclass(slots=True)
@@ -28,6 +36,11 @@ class Question(Generic[Move]):
     picks: int = 1
     limits: Sequence[int] = ()
     """Empty means once each."""
+    open: bool = False
+    """Whether the seat may also answer with an Action that is not listed: see `State.accept`.
+
+    An open question lists at least one option, and has one pick.
+    """
 
 
 @dataclass(slots=True)
@@ -66,7 +79,7 @@ class State(ABC, Generic[Move]):
         self.chance = chance
         self.outcome: Outcome | None = None
         """Set by the step that ends the match."""
-        self.log: list[tuple[bytes, Collection[int] | None]] = []
+        self.log: list[tuple[bytes, Audience]] = []
         """Each event so far, with the seats that saw it, or None if all did."""
 
     def tell(self, event: Message, to: Collection[int] | None = None) -> None:
@@ -101,6 +114,14 @@ class State(ABC, Generic[Move]):
     def action(move: Move) -> Message:
         """The move as one of the game's Actions."""
 
+    def accept(self, seat: int, action: Any) -> Move:
+        """The move that an Action stands for, when the seat answers an open question with it.
+
+        Raises IllegalAction with the reason if the rules do not allow it. It must not change the
+        state, and may depend only on what the seat knows. Only games with open questions need it.
+        """
+        raise NotImplementedError(f"{type(self).__name__} does not define accept()")
+
     @classmethod
     def imagine(cls, seen: Seen, chance: Chance) -> Self:
         """A state that agrees with all that was `seen`, its hidden parts drawn from `chance`.
@@ -120,6 +141,17 @@ class State(ABC, Generic[Move]):
     def clone(self) -> Self:
         """A copy that shares nothing that can change."""
         return copy.deepcopy(self, {id(self.board): self.board, id(self.log): self.log.copy()})
+
+
+def seen_by(seat: int, log: Iterable[tuple[T, Audience]]) -> list[T]:
+    """The events of a log that the seat may see. This is the only place that decides it."""
+    return [event for event, audience in log if audience is None or seat in audience]
+
+
+def seen_indexes(state: State[Any], seat: int | None, since: int = 0) -> list[int]:
+    """The indexes into `state.log`, from `since`, of what the seat may see. None sees all."""
+    log = [(index, state.log[index][1]) for index in range(since, len(state.log))]
+    return [index for index, _ in log] if seat is None else seen_by(seat, log)
 
 
 def can_imagine(rules: type[State[Any]]) -> bool:

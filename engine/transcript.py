@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from engine.replay import Replay
-from engine.state import Outcome, State
+from engine.state import Outcome, State, seen_indexes
 
 
 def narrate(replay: Replay, seat: int | None = None) -> Iterator[str]:
@@ -16,9 +16,8 @@ def narrate_events(state: State[Any], seat: int | None = None, since: int = 0) -
     """The same for a match that may still be going on, from `state.log[since]`."""
     game = state.board.game
     setups = [state.setup(each) for each in range(state.board.seats)]
-    for data, audience in state.log[since:]:
-        if seat is not None and audience is not None and seat not in audience:
-            continue
+    for index in seen_indexes(state, seat, since):
+        data, audience = state.log[index]
         witness = min(audience or [0]) if seat is None else seat
         sentence = game.narrator.event(setups[witness], game.decode("Event", data))
         secret = audience is not None and len(set(audience)) < state.board.seats

@@ -7,7 +7,8 @@ import pytest
 PUBLIC = {
     "bots": "Bot Result Seat Turn param",
     "bots.simulate": "Simulation imagine play",
-    "engine": "Board Chance Game Narrator Option Outcome Question Seen State",
+    "engine": "Board Chance Game IllegalAction Measure Narrator Option Outcome Question Scoring "
+    "Seen State",
     "engine.conformance": "Violation check",
 }
 

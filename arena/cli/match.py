@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -147,7 +148,8 @@ def _story(
 
 def _trace(board: Board, seat: int, message: Any) -> None:
     """Prints a message with the game's own messages in it decoded."""
-    from google.protobuf.json_format import MessageToDict
+    from google.protobuf.json_format import Error, MessageToDict
+    from google.protobuf.message import DecodeError
 
     from copsarena.v1.referee_pb2 import RefereeMessage
 
@@ -164,5 +166,10 @@ def _trace(board: Board, seat: int, message: Any) -> None:
                 data, decode = getattr(part, key), partial(board.game.decode, kinds[key])
                 one = isinstance(data, bytes)
                 shown[key] = as_dict(decode(data)) if one else [as_dict(decode(d)) for d in data]
+    for index, answer in enumerate(() if is_ours else message.answers.answers):
+        if answer.HasField("action"):
+            with suppress(DecodeError, ValueError, Error):  # What can't be read stays in base64.
+                action = as_dict(board.game.decode("Action", answer.action))
+                fields["answers"]["answers"][index]["action"] = action
     sender = "referee" if is_ours else "bot"
     print(json.dumps({"seat": seat, "from": sender, "message": fields}), flush=True)

@@ -16,6 +16,7 @@ from arena.store.reader import ResultsReader
 from arena.store.records import StoredVersion
 from copsarena.v1 import competition_pb2 as pb
 from engine.errors import BadInput, unknown_name_error
+from engine.replay import split_actions
 
 _MAX_FAULTS = 100
 _MAX_FAULT = 32 << 10
@@ -118,6 +119,6 @@ def get_replay(store: ResultsReader, request: pb.GetReplayRequest) -> pb.GetRepl
         board=match.lineup.board,
         rules_version=replay.board.game.rules_version,
         deal=replay.deal,
-        choices=replay.choices,
+        choices=split_actions(replay.choices)[0],
         faults={fault.seat: fault.decision for fault in faults},
     )

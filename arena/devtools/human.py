@@ -1,16 +1,21 @@
 """Lets a person play from the terminal. They are sent just what a bot would be."""
 
 import sys
+import textwrap
 import threading
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
+
+from google.protobuf import text_format
 
 from bots import Bot, Turn
 from bots.sdk.client import Matches, play
 from engine.game import Board
-from engine.match import IllegalAnswer, check
-from engine.state import Question
+from engine.match import IllegalAnswer, Match
+
+_MAX_LINE_BYTES = 1 << 18
 
 
 class _Quit(Exception):
@@ -19,6 +24,9 @@ class _Quit(Exception):
 
 class Terminal:
     """The one screen and keyboard that all the human seats of a match share."""
+
+    match: Match
+    """Used only to check an answer before it is sent, so that a typing error is not a forfeit."""
 
     def __init__(self, board: Board, seats: Sequence[int]) -> None:
         self._narrator = board.game.narrator
@@ -33,7 +41,7 @@ class Terminal:
         with suppress(_Quit):
             play(Matches(lambda seat: _Human(self), Bot.decide_many), address, token)
 
-    def decide(self, turn: Turn) -> list[int]:
+    def decide(self, turn: Turn) -> Any:
         with self._in_use:
             self._greet(turn)
             print()
@@ -61,22 +69,35 @@ class Terminal:
                 print(self._narrator.event(turn.seat.setup, event))
         self._told |= seen
 
-    def _ask(self, turn: Turn) -> list[int]:
+    def _ask(self, turn: Turn) -> Any:
         seat, setup = turn.seat, turn.seat.setup
         print(f"\n{self._narrator.view(setup, turn.view).rstrip()}\n")
         for number, (option, limit) in enumerate(zip(turn.options, turn.limits, strict=True), 1):
             often = f" (up to {limit} times)" * (limit > 1)
             print(f"{number:>3}  {self._narrator.action(setup, option)}{often}")
-        question = Question(seat.number, turn.options, turn.picks, turn.limits)
         wanted = "a number" if turn.picks == 1 else f"{turn.picks} numbers, with spaces between"
+        if turn.open:
+            print(f"You may also type an action of your own, such as: {_example(turn)}")
         while True:
-            line = self._read(f"Seat {seat.number}, type {wanted}: ")
+            line = self._read(f"Seat {seat.number}, type {wanted}{' or an action' * turn.open}: ")
+            if turn.open and line.lstrip()[:1].isalpha():
+                try:
+                    action = text_format.Parse(line, turn.Action())
+                    self.match.check(seat.number, action.SerializeToString())
+                except text_format.ParseError as error:
+                    print(f"That is not a valid action: {error}")
+                except IllegalAnswer as error:
+                    print(f"You {error}. Try again.")
+                else:
+                    return action
+                continue
             try:
                 choices = [int(word) - 1 for word in line.replace(",", " ").split()]
-                check(question, choices)
-            except (ValueError, IllegalAnswer):
+                self.match.check(seat.number, choices)
+            except ValueError:
                 often = ", none more often than it allows" * (turn.picks > 1)
-                print(f"That is no answer. Type {wanted}, from 1 to {len(turn.options)}{often}.")
+                last = len(turn.options)
+                print(f"That is not a valid answer. Type {wanted}, from 1 to {last}{often}.")
             else:
                 return choices
 
@@ -84,16 +105,24 @@ class Terminal:
         print(prompt, end="", flush=True)
         # Unbuffered, since a thread that holds the lock of sys.stdin would block the exit.
         with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keys:
-            line = keys.readline(1000).decode(errors="replace")
+            line = keys.readline(_MAX_LINE_BYTES).decode(errors="replace")
         if not line or line.strip().lower() in ("q", "quit"):
             print()
             raise _Quit
         return line
 
 
+def _example(turn: Turn) -> str:
+    """The start of the longest option, in protobuf's text format."""
+    longest = max(turn.options, key=lambda option: option.ByteSize())
+    text = text_format.MessageToString(longest, as_one_line=True)
+    fields = " ".join(f"{name}: ..." for name in longest.DESCRIPTOR.fields_by_name)
+    return textwrap.shorten(text or fields, 100, placeholder=" ...")
+
+
 class _Human(Bot):
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
 
-    def decide(self, turn: Turn) -> list[int]:
+    def decide(self, turn: Turn) -> Any:
         return self._terminal.decide(turn)

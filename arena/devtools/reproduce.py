@@ -5,6 +5,7 @@ from arena.devtools.single_match import built_player
 from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
 from arena.worker.match_runner import open_runner
+from engine.faults import format_answer, summarize_answer
 from engine.referee import probe
 from engine.replay import Replay
 
@@ -26,7 +27,9 @@ async def reproduce_fault(
             if reply.failure:
                 verdict = False, f"{package.name} {reply.failure} ({reply.failure.kind}), {where}."
                 break
-            verdict = True, f"{package.name} did not fault. It answered {reply.choices} {where}."
+            assert reply.answer is not None
+            answer = format_answer(summarize_answer(replay.board.game, reply.answer))
+            verdict = True, f"{package.name} did not fault. It answered {answer} {where}."
             if reply.decision == last:
                 break
         await session.close()

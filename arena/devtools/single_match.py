@@ -16,7 +16,7 @@ from engine.referee.connection import RemoteBot
 from engine.referee.live_match import LiveMatch
 from engine.referee.match_loop import MatchLoop, MatchSpec
 from engine.referee.session import BotSession
-from engine.referee.stream import Trace
+from engine.referee.stream import BotStream, Trace
 
 
 class ManualPlayer(StrEnum):
@@ -24,6 +24,18 @@ class ManualPlayer(StrEnum):
 
     HUMAN = "human"
     EXTERNAL = "external"
+
+
+class _HumanSession(BotSession):
+    """Gives the terminal the match, so that it can check a person's answer before sending it."""
+
+    def __init__(self, stream: BotStream, terminal: Terminal) -> None:
+        super().__init__(RemoteBot(stream), NO_CLOCK)
+        self._terminal = terminal
+
+    async def take_turn(self) -> None:
+        self._terminal.match = self.due[0].match
+        await super().take_turn()
 
 
 async def built_player(
@@ -54,11 +66,12 @@ async def play_match(
             sessions.append(await built_player(runner, who, traced))
             continue
         stream = runner.referee.issue_token(traced)
-        sessions.append(BotSession(RemoteBot(stream), NO_CLOCK))
         if who is ManualPlayer.HUMAN:
+            sessions.append(_HumanSession(stream, terminal))
             arguments = runner.referee.address, stream.token
             threading.Thread(target=terminal.play, args=arguments, daemon=True).start()
         else:
+            sessions.append(BotSession(RemoteBot(stream), NO_CLOCK))
             say(
                 f"Seat {seat} waits, with no clock, for a bot that you start with:\n"
                 f"ARENA_ADDRESS={runner.referee.address}\nARENA_TOKEN={stream.token}"

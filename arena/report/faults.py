@@ -10,7 +10,7 @@ from tabulate import tabulate
 from arena.store.reader import ResultsReader
 from arena.store.records import Exclusion, StoredFault
 from engine.errors import ArenaError, BadInput
-from engine.faults import Fault, FaultKind
+from engine.faults import Fault, FaultKind, format_answer
 from engine.match import Match
 from engine.replay import BrokenReplay, Replay
 
@@ -56,7 +56,7 @@ def describe_fault(name: str, where: str, fault: Fault, replay: Replay | None) -
     ]
     if replay:
         lines += (f"  {line}" for line in _decision(replay, fault.seat, fault.decision))
-    lines.append(f"  It answered: {'nothing' if fault.answer is None else list(fault.answer)}")
+    lines.append(f"  It answered: {format_answer(fault.answer)}")
     return "\n".join([*lines, *log_tail(fault.log)])
 
 
@@ -76,7 +76,8 @@ def _decision(replay: Replay, seat: int, decision: int) -> Iterator[str]:
     yield f"It was {state.role(seat)}, and saw:"
     view = narrator.view(state.setup(seat), state.view(seat))
     yield from textwrap.indent(view, "  ").splitlines()
-    yield f"It was asked for {picks} of {len(options)} options:"
+    or_action = "any action, or for " * match.waiting[seat].open
+    yield f"It was asked for {or_action}{picks} of {len(options)} options:"
     yield from (f"  {index}: {words}" for index, words in enumerate(options[:_OPTIONS_SHOWN]))
     if len(options) > _OPTIONS_SHOWN:
         yield f"  and {len(options) - _OPTIONS_SHOWN} more"

@@ -13,7 +13,7 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
 from engine.game import Game
 from engine.replay import Replay
-from engine.state import State
+from engine.state import State, seen_indexes
 from engine.transcript import narrate_events
 
 _TYPES = {
@@ -44,11 +44,7 @@ def replay_frames(replay: Replay) -> dict[str, object]:
     for column, seat in enumerate(watchers):
         setup = state.setup(seat or 0).SerializeToString()
         views = tuple(each[column] for _, each in steps)
-        seen = tuple(
-            index
-            for index, (_, audience) in enumerate(state.log)
-            if seat is None or audience is None or seat in audience
-        )
+        seen = tuple(seen_indexes(state, seat))
         if (setup, views, seen) not in numbers:
             numbers[setup, views, seen] = len(reels)
             lines = dict(zip(seen, narrate_events(state, seat), strict=True))

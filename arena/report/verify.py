@@ -69,14 +69,12 @@ def _facts(outcome: Outcome) -> dict[str, object]:
 
 def _stand_ins_played_at_random(replay: Replay, match: Match, faults: Sequence[Fault]) -> bool:
     """Plays the replay into the match, and checks each faulted seat's choices from its fault on."""
-    chance, made, used = Chance(replay.deal), Counter[int](), 0
+    chance, made = Chance(replay.deal), Counter[int]()
     fault_at = {fault.seat: fault.decision for fault in faults}
-    for seat in replay.decisions(match):
-        question = match.waiting[seat]
+    for seat, answer in replay.answers(match):
         if made[seat] >= fault_at.get(seat, len(replay.choices)):
-            random = sorted(random_choices(question, chance, stand_in_stream(seat)))
-            if random != list(replay.choices[used : used + question.picks]):
+            random = random_choices(match.waiting[seat], chance, stand_in_stream(seat))
+            if answer != sorted(random):
                 return False
         made[seat] += 1
-        used += question.picks
     return True

@@ -167,8 +167,9 @@ class ResultsReader:
         for *id, seat, bot, kind, detail, decision, answer, log in self.sql.execute(
             query, match or ()
         ):
-            choices = None if answer == "null" else tuple(json.loads(answer))
-            fault = Fault(seat, FaultKind(kind), detail, decision, choices, log)
+            summary = json.loads(answer)  # A list of indexes, an Action as text, or null.
+            summary = tuple(summary) if isinstance(summary, list) else summary
+            fault = Fault(seat, FaultKind(kind), detail, decision, summary, log)
             yield StoredFault(MatchId(*id), bot, fault)
 
     def count_faults(self) -> list[tuple[str, FaultKind, int]]:

@@ -114,7 +114,7 @@ class StoredMatch:
     """When it was stored, in seconds since 1970. This is unknown for matches from format 1."""
 
     @property
-    def choices(self) -> list[int]:
+    def choices(self) -> list[int | bytes]:
         return replay.unpack(self.packed_choices)
 
     @property

@@ -23,7 +23,10 @@ class Bot:
         """Runs before the match's first turn."""
 
     def decide(self, turn: Turn) -> Any:
-        """Returns one of `turn.options` or its index, or in a plan a list of `turn.picks`."""
+        """Returns one of `turn.options` or its index, or in a plan a list of `turn.picks`.
+
+        If `turn.open` is true, it may also return any `turn.Action(...)`.
+        """
         raise NotImplementedError(f"{type(self).__name__} must define decide(self, turn)")
 
     @classmethod
@@ -37,7 +40,7 @@ class Bot:
     @classmethod
     def run(cls) -> None:
         """Plays for the referee that started this process, until it has no more matches."""
-        from bots.sdk.client import serve
+        from bots.sdk.client import serve  # gRPC is slow to import, and only this needs it.
 
         cls.load()
         serve(lambda seat: cls(), cls.decide_many)

@@ -4,16 +4,26 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, Protocol
 
 import grpc
 
-from bots.sdk.bot import Bot
 from bots.sdk.turn import Result, Seat, Turn
 from copsarena.v1.referee_pb2 import BotMessage, Hello, RefereeMessage
 from copsarena.v1.referee_pb2_grpc import RefereeStub
 
-MakeBot = Callable[[Seat], Bot]
+
+class Player(Protocol):
+    """The part of a Bot that this module uses."""
+
+    seat: Seat
+
+    def start(self) -> None: ...
+
+    def end(self, result: Result) -> None: ...
+
+
+MakeBot = Callable[[Seat], Player]
 DecideMany = Callable[[Sequence[tuple[Any, Turn]]], Sequence[Any]]
 
 
@@ -23,7 +33,7 @@ class Matches:
     def __init__(self, make: MakeBot, decide_many: DecideMany) -> None:
         self._make = make
         self._decide_many = decide_many
-        self._bots: dict[int, tuple[Bot, Seat]] = {}
+        self._bots: dict[int, tuple[Player, Seat]] = {}
 
     def reply(self, message: RefereeMessage) -> BotMessage | None:
         """Acts on a message, and gives the answers to its decisions if it has any."""
@@ -44,7 +54,11 @@ class Matches:
             reply = BotMessage()
             add = reply.answers.answers.add
             for (_, turn), answer in zip(turns, self._decide_many(turns), strict=True):
-                add(id=turn._decision.id, choices=turn._choices(answer))
+                encoded = (answer,) if type(answer) is int else turn._encode(answer)
+                if type(encoded) is bytes:
+                    add(id=turn._decision.id, action=encoded)
+                else:
+                    add(id=turn._decision.id, choices=encoded)
         for end in message.ended:
             bot, seat = bots.pop(end.match)
             bot.end(Result(seat, end))

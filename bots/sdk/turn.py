@@ -87,14 +87,24 @@ class Turn:
     @property
     def history(self) -> list[Any]:
         """The game's Events that this seat saw since the match began."""
-        return self.seat._decode("Event", self.seat._history[: self._known])
+        return self.seat._decode("Event", self._history())
 
     @property
     def options(self) -> list[Any]:
-        """The game's Actions. All are legal."""
+        """The game's Actions. All are legal. In an open turn, others may be legal too."""
         if self._options is None:
             self._options = self.seat._decode("Action", self._decision.options)
         return self._options
+
+    @property
+    def open(self) -> bool:
+        """Whether the answer may be any `Action(...)`, which the rules then accept or refuse."""
+        return self._decision.open
+
+    @property
+    def Action(self) -> Any:  # noqa: N802
+        """The game's Action class, to build the answer to an open turn."""
+        return schema.message_class(self.seat._start.types, "Action")
 
     @property
     def picks(self) -> int:
@@ -134,6 +144,9 @@ class Turn:
         chosen = self.seat._decode("Action", [options[index] for index in choices])
         return chosen[0] if len(chosen) == 1 else chosen
 
+    def _history(self) -> list[bytes]:
+        return self.seat._history[: self._known]
+
     def _random_indexes(self) -> int | list[int]:
         decision = self._decision
         if decision.picks == 1:
@@ -141,12 +154,27 @@ class Turn:
         pool = [index for index, limit in enumerate(self.limits) for _ in range(limit)]
         return Random(decision.seed).sample(pool, decision.picks)
 
+    def _encode(self, answer: object) -> list[int] | bytes:
+        """An answer as indexes, or as a serialised Action. The referee checks that it is legal."""
+        if type(answer) is int:
+            return [answer]
+        if self._decision.open:
+            action = answer[0] if isinstance(answer, list | tuple) and len(answer) == 1 else answer
+            if isinstance(action, Message):
+                return self._encode_action(action)
+        return self._choices(answer)
+
+    def _encode_action(self, action: Message) -> list[int] | bytes:
+        if action.DESCRIPTOR.full_name != f"{self.seat._start.types}.Action":
+            raise TypeError(f"Answer with a turn.Action, not a {action.DESCRIPTOR.full_name}")
+        data, options = action.SerializeToString(), self._decision.options[:]
+        return [options.index(data)] if data in options else data
+
     def _choices(self, answer: object) -> list[int]:
-        """An answer as indexes. Whether they are legal is for the referee to say."""
         if type(answer) is int:
             return [answer]
         if isinstance(answer, list | tuple):
-            return [each if type(each) is int else self._index(each) for each in answer]
+            return [pick if type(pick) is int else self._index(pick) for pick in answer]
         return [self._index(answer)]
 
     def _index(self, option: object) -> int:
@@ -160,6 +188,7 @@ class Turn:
             return int(option.__index__())
         raise TypeError(
             f"An answer is one of turn.options, its index, or a list of those, not {option!r}"
+            + ". This turn is open, so it also takes one turn.Action(...)" * self.open
         )
 
 

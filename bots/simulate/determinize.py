@@ -27,7 +27,7 @@ class Determinizer:
             self.board,
             seat.number,
             decode("Setup", seat._start.setup),
-            [decode("Event", event) for event in seat._history[: turn._known]],
+            [decode("Event", event) for event in turn._history()],
             decode("View", turn._decision.view),
         )
 

@@ -44,7 +44,7 @@ class Simulation:
         turn = self._turn
         if turn is None:
             raise RuntimeError("No turn is waiting for an answer. Start a match with reset().")
-        self._feeds[turn.seat.number].answer(turn._choices(answer))
+        self._feeds[turn.seat.number].answer(turn._encode(answer))
         return self._next_turn()
 
     def play_out(self) -> Outcome:

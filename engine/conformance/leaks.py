@@ -7,16 +7,17 @@ secret, and the seat's events must agree too.
 
 import copy
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from engine.chance import Chance
 from engine.conformance.observation import describe_diff, difference, observe, view
-from engine.conformance.trajectory import Answers, Step, Told, ask, clone, deal, play, seen_by, told
+from engine.conformance.open_actions import encode, judge
+from engine.conformance.trajectory import Answers, Step, Told, ask, clone, deal, play, told
 from engine.conformance.violation import Rule, Violation, blame, require, require_type
 from engine.game import Board
-from engine.state import Question, State
+from engine.state import Question, State, seen_by
 
 Branch = tuple[State[Any], list[Told]]
 """A state, with the events of the step that led to it."""
@@ -52,7 +53,7 @@ def check_twin(
     """The disguised twin looks the same to the seat, now and in the events of the step."""
     _require_alike(state, twin, seat, "A state and its disguise")
     questions = ask(twin) if twin.outcome is None else None
-    if questions is not None and _fit(step.answers, questions):
+    if questions is not None and _fit(twin, step.answers, questions):
         branch = twin, play(twin, step.answers)
         _compare((after, step.told), branch, seat, "After one step, a state and its disguise")
 
@@ -104,17 +105,19 @@ def _vary_luck(branch: Callable[[Chance], Branch], chance: Chance, other_deal: b
             _compare(one, other, seat, f'Two secret draws from the stream "{stream}"')
 
 
-def _fit(answers: Answers, questions: list[Question[Any]]) -> bool:
+def _fit(state: State[Any], answers: Answers, questions: list[Question[Any]]) -> bool:
     """Whether the same moves answer these questions. Who is asked may itself be a secret."""
     return len(answers) == len(questions) and all(
-        len(answer) == question.picks and Counter(answer) <= _allowed(question)
+        len(answer) == question.picks and _is_legal(state, question, answer)
         for answer, question in zip(answers, questions, strict=True)
     )
 
 
-def _allowed(question: Question[Any]) -> Counter[Any]:
+def _is_legal(state: State[Any], question: Question[Any], answer: Sequence[Any]) -> bool:
+    if question.open:
+        return judge(state, question, encode(state, answer[0])) == (answer[0], None)
     limits = question.limits or [1] * len(question.options)
-    return Counter(dict(zip(question.options, limits, strict=True)))
+    return Counter(answer) <= Counter(dict(zip(question.options, limits, strict=True)))
 
 
 def _require_alike(state: State[Any], twin: State[Any], seat: int, what: str) -> None:

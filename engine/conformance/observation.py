@@ -1,14 +1,19 @@
 """What a state shows, as the bytes that would be sent, and where two such sights differ."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from google.protobuf import text_format
 
+from engine.chance import Chance, deal_from_seed
+from engine.conformance.open_actions import encode, judge, mutated_options, show_action
 from engine.conformance.trajectory import ask, told
 from engine.conformance.violation import Rule, blame, require
 from engine.game import Game
-from engine.state import State
+from engine.state import Question, State
+
+_MUTATIONS = 8
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,8 @@ class Asked:
     options: list[bytes]
     picks: int
     limits: list[int]
+    verdicts: list[str]
+    """What accept() says to some unlisted Actions. Empty unless the question is open."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +41,25 @@ def observe(state: State[Any], seat: int) -> Observation:
     for question in ask(state) if state.outcome is None else ():
         if question.seat == seat:
             options = [action(game, move) for move in question.options]
-            asked = Asked(options, question.picks, list(question.limits))
+            asked = Asked(
+                options, question.picks, list(question.limits), _verdicts(state, question)
+            )
     with blame(Rule.MESSAGES, f"role({seat}) or setup({seat})"):
         role, setup = state.role(seat), _encode(game, "Setup", state.setup(seat))
     return Observation(role, setup, view(state, seat), asked)
+
+
+def _verdicts(state: State[Any], question: Question[Any]) -> list[str]:
+    if not question.open:
+        return []
+    # Seeded by the view, so that two states that look alike are given the same Actions.
+    chance = Chance(deal_from_seed(view(state, question.seat).hex()))
+    verdicts = []
+    for data in mutated_options(state, question, chance, _MUTATIONS):
+        move, refusal = judge(state, question, data)
+        result = refusal or f"played {show_action(state, encode(state, move))}"
+        verdicts.append(f"with {show_action(state, data)} it {result}")
+    return verdicts
 
 
 def view(state: State[Any], seat: int | None) -> bytes:
@@ -79,6 +101,9 @@ def difference(game: Game, one: Observation, other: Observation) -> str:
     if other.asked is None:
         return "question: it has one in only one of them"
     if one.asked.options == other.asked.options:
+        for mine, theirs in zip_longest(one.asked.verdicts, other.asked.verdicts):
+            if mine != theirs:
+                return f'open question: "{mine or "not open"}" against "{theirs or "not open"}"'
         return "picks or limits"
     part = "option order" if sorted(one.asked.options) == sorted(other.asked.options) else "options"
     return f"{part}: {describe_diff(game, 'Action', one.asked.options, other.asked.options)}"

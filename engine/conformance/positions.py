@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 from engine.chance import Chance, deal_from_seed
 from engine.conformance import leaks
 from engine.conformance.narration import MessageChecker
 from engine.conformance.observation import difference, observe, snapshot, view
+from engine.conformance.open_actions import accepted_moves, check_round_trip
 from engine.conformance.trajectory import (
     Answers,
     Step,
@@ -17,19 +19,21 @@ from engine.conformance.trajectory import (
     play,
     play_on,
     random_answer,
-    seen_by,
     told,
 )
 from engine.conformance.violation import Rule, at, blame, require, require_type
 from engine.game import Game
 from engine.match import has_choice
-from engine.state import Question, Seen, State, can_imagine
+from engine.state import Question, Seen, State, can_imagine, seen_by
 
 _TIMES_EACH_KIND = 2
 """How often a step is examined because its kind is new. Rare rules are where the bugs are."""
 _OTHERS_IN_A_MATCH = 3
 """About how many more are chosen by lot, to try every option and play on to the end."""
 _STEPS_AHEAD = 8
+_MUTATIONS = 30
+"""How many unlisted Actions an open question gets in a position that is examined."""
+_TRIES_FOR_ANOTHER_ANSWER = 100
 _DISGUISES = 4
 """For each seat that is asked. Just one might happen to draw the true secret again."""
 
@@ -95,10 +99,20 @@ class PositionChecker:
             self._reader.equal_moves(question)
             for move in question.options if in_full else ():
                 _try(state, step, place, _answer_with(move, question, step.answers[place]))
+            if question.open:
+                self._open_question(state, step, place)
             if has_choice(question):
                 self._other_answer(state, step, place, after)
             if has_choice(question) and can_imagine(type(state)):
                 self._imagine(state, question.seat, None if in_full else _STEPS_AHEAD)
+
+    def _open_question(self, state: State[Any], step: Step, place: int) -> None:
+        question = step.questions[place]
+        for move in question.options:
+            check_round_trip(state, question, move)
+        for move in accepted_moves(state, question, self._chance, _MUTATIONS):
+            self._reader.options(state, replace(question, options=[move]))
+            self._reader.events(state, _try(state, step, place, [move])[1])
 
     def _disguise(self, state: State[Any], seat: int, step: Step, after: leaks.Branch) -> None:
         if type(state).disguise is not State.disguise:
@@ -108,8 +122,11 @@ class PositionChecker:
 
     def _other_answer(self, state: State[Any], step: Step, place: int, after: leaks.Branch) -> None:
         question = step.questions[place]
-        while (answer := random_answer(question, self._chance)) == step.answers[place]:
-            pass
+        for _ in range(_TRIES_FOR_ANOTHER_ANSWER):
+            if (answer := random_answer(state, question, self._chance)) != step.answers[place]:
+                break
+        else:
+            return  # An open question may have only one legal answer.
         other = _try(state, step, place, answer)
         require(
             seen_by(question.seat, other[1]) != seen_by(question.seat, after[1]),

@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 
 from engine.catalog import find_game, game_ids
+from engine.conformance.open_actions import encode
 from engine.conformance.trajectory import Trajectory, fingerprint, record, told
 from engine.conformance.violation import Rule, Violation, blame, require
 from engine.game import Board
@@ -29,14 +30,17 @@ def check_replay(match: Trajectory) -> None:
         "nothing from one match to the next.",
     )
     state = match.start()
+    is_open = any(question.open for step in match.steps for question in step.questions)
+    changed = f"{'accept() or ' * is_open}ask() changed the state."
     with blame(Rule.LOOKING, "Playing without a call of ask()"):
         for step in match.steps:
             since = len(state.log)
             state.play(step.answers)
-            require(told(state, since) == step.told, Rule.LOOKING, "ask() changed the state.")
+            require(told(state, since) == step.told, Rule.LOOKING, changed)
+    require(state.outcome == match.outcome, Rule.LOOKING, changed)
 
     choices = [
-        question.options.index(move)
+        question.options.index(move) if move in question.options else encode(state, move)
         for step in match.steps
         for question, answer in zip(step.questions, step.answers, strict=True)
         if has_choice(question)

@@ -7,12 +7,14 @@ from math import isfinite
 from typing import Any
 
 from engine.chance import Chance, deal_from_seed
+from engine.conformance.open_actions import accepted_moves
 from engine.conformance.violation import Rule, at, blame, require, require_type
 from engine.game import Board
 from engine.match import random_choices
 from engine.state import Outcome, Question, State
 
 MAX_STEPS = 50_000
+_MUTATIONS_FOR_AN_ANSWER = 4
 
 Answers = Sequence[Sequence[Any]]
 Told = tuple[bytes, tuple[int, ...] | None]
@@ -70,7 +72,7 @@ def play_on(state: State[Any], chance: Chance, steps: int | None = None) -> list
         require(len(taken) < MAX_STEPS, Rule.ENDS, f"Random play took over {MAX_STEPS} steps.")
         with at(f"step {len(taken)}"):
             questions = ask(state)
-            answers = [random_answer(question, chance) for question in questions]
+            answers = [random_answer(state, question, chance) for question in questions]
             taken.append(Step(questions, answers, play(state, answers)))
     if state.outcome is not None:
         require_type(state.outcome, Outcome, Rule.OUTCOME, "The outcome that play() sets")
@@ -79,7 +81,11 @@ def play_on(state: State[Any], chance: Chance, steps: int | None = None) -> list
     return taken
 
 
-def random_answer(question: Question[Any], chance: Chance) -> list[Any]:
+def random_answer(state: State[Any], question: Question[Any], chance: Chance) -> list[Any]:
+    """Half of the answers to an open question try a move that need not be listed."""
+    if question.open and chance.below("answers", 2):
+        for move in accepted_moves(state, question, chance, _MUTATIONS_FOR_AN_ANSWER):
+            return [move]
     # In rising order, as a match gives them to the rules.
     return [question.options[i] for i in sorted(random_choices(question, chance, "answers"))]
 
@@ -105,6 +111,8 @@ def _problem(question: Question[Any], seats: int) -> str:
         return "lists a move twice"
     if limits and (len(limits) != len(options) or min(limits) < 1):
         return "needs a limit of 1 or more for each option, or no limits"
+    if question.open and not (options and question.picks == 1):
+        return "is open, so it must list at least one option and have one pick"
     if not 0 <= question.picks <= room:
         return f"asks for {question.picks} picks, and its options allow {room}"
     return ""
@@ -127,10 +135,6 @@ def _audience(seats: Collection[int] | None) -> tuple[int, ...] | None:
         return None
     require_type(seats, Collection, Rule.MESSAGES, "The `to` of tell()")
     return tuple(sorted(seats))
-
-
-def seen_by(seat: int, events: list[Told]) -> list[bytes]:
-    return [event for event, to in events if to is None or seat in to]
 
 
 def _check_outcome(board: Board, outcome: Outcome) -> None:

@@ -13,6 +13,7 @@ class Rule(Enum):
     QUESTIONS = "A question can be answered, and lists each option once"
     ACCEPTS = "Every listed option is accepted"
     REFUSES = "Nothing but a listed option is accepted"
+    JUDGES = "accept() gives the move of a legal Action, and refuses any other with a reason"
     ENDS = "Every match ends"
     OUTCOME = "An outcome ranks every seat, and a side wins or loses together"
     REPLAYS = "The same deal and answers give the same match"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engine.faults import FaultKind
 from engine.game import Board
-from engine.match import IllegalAnswer, check
+from engine.match import Answer, IllegalAnswer
 from engine.referee.connection import BotFailure
 from engine.referee.live_match import LiveMatch, SeatState
 from engine.referee.session import BotSession
@@ -17,7 +17,7 @@ class Reply:
     """What came of asking a seat its decision number `decision`, counted from 0."""
 
     decision: int
-    choices: list[int] | None
+    answer: Answer | None
     failure: BotFailure | None
 
 
@@ -47,13 +47,13 @@ def _alone_at_a_table(session: BotSession, board: Board, deal: bytes, seat: int)
 
 
 async def _ask(seat_state: SeatState) -> Reply:
-    choices = None
+    answer: Answer | None = None
     try:
-        (choices,) = await seat_state.session.ask([seat_state])
-        check(seat_state.match.waiting[seat_state.seat], choices)
+        (answer,) = await seat_state.session.ask([seat_state])
+        seat_state.match.check(seat_state.seat, answer)
     except IllegalAnswer as error:
-        return Reply(seat_state.answered, choices, BotFailure(FaultKind.ILLEGAL, str(error)))
+        return Reply(seat_state.answered, answer, BotFailure(FaultKind.ILLEGAL, str(error)))
     except BotFailure as failure:
         await seat_state.session.restart()
         return Reply(seat_state.answered, None, failure)
-    return Reply(seat_state.answered, choices, None)
+    return Reply(seat_state.answered, answer, None)

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Sequence
 
 from copsarena.v1.referee_pb2 import RefereeMessage
-from engine.faults import Fault, FaultKind
-from engine.match import IllegalAnswer
+from engine.faults import AnswerSummary, Fault, FaultKind, summarize_answer
+from engine.match import Answer, IllegalAnswer
 from engine.referee.clock import MAX_DELAY, Clock, TimeControl
 from engine.referee.connection import BotFailure, Connection
 from engine.referee.live_match import SeatState
@@ -72,17 +72,18 @@ class BotSession:
         except BotFailure as failure:
             await self._recover(seat_states, failure)
             return
-        for seat_state, choices in zip(seat_states, answers, strict=True):
+        for seat_state, answer in zip(seat_states, answers, strict=True):
             try:
-                seat_state.answer(choices)
+                seat_state.answer(answer)
             except IllegalAnswer as error:
-                self._forfeit(seat_state, FaultKind.ILLEGAL, str(error), tuple(choices[:100]))
+                summary = summarize_answer(seat_state.match.board.game, answer)
+                self._forfeit(seat_state, FaultKind.ILLEGAL, str(error), summary)
             else:
                 seat_state.due = False
                 seat_state.live_match.advance()
 
-    async def ask(self, seat_states: Sequence[SeatState]) -> list[list[int]]:
-        """Sends one message, and returns the choices for each seat. Raises BotFailure."""
+    async def ask(self, seat_states: Sequence[SeatState]) -> list[Answer]:
+        """Sends one message, and returns the answer for each seat. Raises BotFailure."""
         connection, move_time = self.connection, self.limits.move_time
         stream = await connection.open(self.limits.start_time)
         if stream is not self._stream:
@@ -107,7 +108,8 @@ class BotSession:
                 FaultKind.TIMEOUT, f"was late (allowed {allowed}, waited {elapsed:.2f} s)"
             )
         self._blame_uncertain = False
-        self._resize(len(seat_states), elapsed, size)
+        # The reply must fit a message too, and Actions can make it the larger one.
+        self._resize(len(seat_states), elapsed, max(size, stream.action_bytes))
         return stream.answers  # type: ignore[return-value]  # An idle stream has every answer.
 
     def leave(self, seat_state: SeatState, fault: str) -> None:
@@ -214,7 +216,7 @@ class BotSession:
             self._forfeit(first, failure.kind, str(failure), None)
 
     def _forfeit(
-        self, seat_state: SeatState, kind: FaultKind, detail: str, answer: tuple[int, ...] | None
+        self, seat_state: SeatState, kind: FaultKind, detail: str, answer: AnswerSummary | None
     ) -> None:
         log = self.connection.log_tail()[-_LOG_TAIL:]
         seat_state.live_match.forfeit(

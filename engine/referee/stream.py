@@ -8,6 +8,7 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 
 from copsarena.v1.referee_pb2 import Answers, BotMessage, Hello, RefereeMessage
+from engine.match import Answer
 
 MAX_BYTES = 1 << 20
 """The largest message that a bot may send."""
@@ -39,8 +40,10 @@ class BotStream:
         """How the bot broke the protocol, in words that follow its name."""
         self.next_id = 1
         """Ids count this stream's own decisions, so they tell the bot nothing."""
-        self.answers: list[list[int] | None] = []
-        """The choices for each decision of the last message that had any."""
+        self.answers: list[Answer | None] = []
+        """The answer to each decision of the last message that had any."""
+        self.action_bytes = 0
+        """The total size of the Actions among those answers."""
         self._trace = trace
         self._unanswered = 0
         self._may_be_empty = 0
@@ -56,6 +59,7 @@ class BotStream:
         """Sends decisions whose ids count up from `next_id`, and returns the size in bytes."""
         if count := len(message.decisions):
             self.answers = [None] * count
+            self.action_bytes = 0
             self._unanswered = count
             self.next_id += count
         else:
@@ -145,10 +149,16 @@ class BotStream:
                 reason = "sent a flood of messages that answer nothing"
                 raise StatusError(grpc.StatusCode.RESOURCE_EXHAUSTED, reason)
         for answer in given.answers:
-            seat_state = answer.id - first
-            if not 0 <= seat_state < count or answers[seat_state] is not None:
+            index = answer.id - first
+            if not 0 <= index < count or answers[index] is not None:
                 if 0 < answer.id < self.next_id:
                     raise _invalid(f"answered decision {answer.id} twice")
                 raise _invalid(f"answered decision {answer.id}, which was never asked")
-            answers[seat_state] = answer.choices[:]
+            if not answer.HasField("action"):
+                answers[index] = answer.choices[:]
+            elif answer.choices:
+                raise _invalid(f"answered decision {answer.id} with both choices and an action")
+            else:
+                answers[index] = action = answer.action
+                self.action_bytes += len(action)
         self._unanswered -= len(given.answers)

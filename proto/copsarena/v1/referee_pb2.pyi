@@ -129,8 +129,13 @@ class Answer(_message.Message):
 
     ID_FIELD_NUMBER: _builtins.int
     CHOICES_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The Decision's id."""
+    action: _builtins.bytes
+    """Only for an open Decision, and in place of `choices`: any serialised Action of the game, of at
+    most 16 KiB. If the rules refuse it, the seat forfeits, and MatchEnd.fault gives their reason.
+    """
     @_builtins.property
     def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Exactly `picks` indexes into the Decision's options, counted from 0, in any order."""
@@ -140,12 +145,15 @@ class Answer(_message.Message):
         *,
         id: _builtins.int = ...,
         choices: _abc.Iterable[_builtins.int] | None = ...,
+        action: _builtins.bytes | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "id", b"id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action", "choices", b"choices", "id", b"id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__action: _TypeAlias = _typing.Literal["action"]  # noqa: Y015
+    _WhichOneofArgType__action: _TypeAlias = _typing.Literal["_action", b"_action"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__action) -> _WhichOneofReturnType__action | None: ...
 
 Global___Answer: _TypeAlias = Answer  # noqa: Y015
 
@@ -263,6 +271,7 @@ class Decision(_message.Message):
     TIME_LIMIT_MS_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     TIME_BANK_MS_FIELD_NUMBER: _builtins.int
+    OPEN_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Repeat it in the Answer. It is used once on a stream."""
     match: _builtins.int
@@ -281,13 +290,17 @@ class Decision(_message.Message):
     """What is left of the match's time bank. A decision that was sent alone may run this much over
     its limit, and the bank shrinks by what it took.
     """
+    open: _builtins.bool
+    """Whether the Answer may hold any Action, and not only a listed one. An open decision still lists
+    at least one option, and its `picks` is 1.
+    """
     @_builtins.property
     def events(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """The game's Events that this seat saw since its last decision, its own secret moves included."""
 
     @_builtins.property
     def options(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
-        """The game's Actions. All are legal, and each legal one is listed once."""
+        """The game's Actions. All are legal. Each legal one is listed once, unless the decision is open."""
 
     @_builtins.property
     def limits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
@@ -306,10 +319,11 @@ class Decision(_message.Message):
         time_limit_ms: _builtins.int = ...,
         seed: _builtins.int = ...,
         time_bank_ms: _builtins.int = ...,
+        open: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "id", b"id", "limits", b"limits", "match", b"match", "options", b"options", "picks", b"picks", "seed", b"seed", "time_bank_ms", b"time_bank_ms", "time_limit_ms", b"time_limit_ms", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "id", b"id", "limits", b"limits", "match", b"match", "open", b"open", "options", b"options", "picks", b"picks", "seed", b"seed", "time_bank_ms", b"time_bank_ms", "time_limit_ms", b"time_limit_ms", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -12,6 +12,18 @@
 
 namespace client {
 
+Answer Choose(const Choices& choices) {
+  Answer answer;
+  answer.mutable_choices()->Add(choices.begin(), choices.end());
+  return answer;
+}
+
+Answer Act(const google::protobuf::Message& action) {
+  Answer answer;
+  answer.set_action(action.SerializeAsString());
+  return answer;
+}
+
 Choices Best(const Decision& decision, const std::vector<double>& scores) {
   // A plan takes several options, each as often as its limit allows.
   Choices pool;
@@ -24,8 +36,8 @@ Choices Best(const Decision& decision, const std::vector<double>& scores) {
   return pool;
 }
 
-Choices RandomAnswer(const Decision& decision) {
-  return Best(decision, std::vector<double>(decision.options_size()));
+Answer RandomAnswer(const Decision& decision) {
+  return Choose(Best(decision, std::vector<double>(decision.options_size())));
 }
 
 int Play(const std::function<std::unique_ptr<Player>(const MatchStart&)>& new_player) {
@@ -54,10 +66,9 @@ int Play(const std::function<std::unique_ptr<Player>(const MatchStart&)>& new_pl
     for (const auto& seat : message.started()) players[seat.match()] = new_player(seat);
     reply.Clear();
     for (const auto& decision : message.decisions()) {
-      const Choices choices = players.at(decision.match())->Decide(decision);
       auto* answer = reply.mutable_answers()->add_answers();
+      *answer = players.at(decision.match())->Decide(decision);
       answer->set_id(decision.id());
-      answer->mutable_choices()->Add(choices.begin(), choices.end());
     }
     if (reply.has_answers()) stream->Write(reply);
     for (const auto& end : message.ended()) players.erase(end.match());

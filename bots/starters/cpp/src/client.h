@@ -12,6 +12,7 @@
 
 namespace client {
 
+using copsarena::v1::Answer;
 using copsarena::v1::Decision;
 using copsarena::v1::MatchStart;
 using Choices = std::vector<std::uint32_t>;
@@ -21,9 +22,15 @@ class Player {
  public:
   virtual ~Player() = default;
 
-  // Returns decision.picks() indexes into decision.options().
-  virtual Choices Decide(const Decision& decision) = 0;
+  // Returns the result of Choose or of Act.
+  virtual Answer Decide(const Decision& decision) = 0;
 };
+
+// Answers with decision.picks() indexes into decision.options().
+Answer Choose(const Choices& choices);
+
+// Answers with an Action of your own. Only an open decision allows that.
+Answer Act(const google::protobuf::Message& action);
 
 // Decodes one of a game's messages.
 template <typename Message>
@@ -33,11 +40,11 @@ Message Decode(const std::string& bytes) {
   return message;
 }
 
-// The legal answer with the highest scores, one for each option. The seed breaks ties.
+// The legal choices with the highest scores. The seed breaks ties.
 Choices Best(const Decision& decision, const std::vector<double>& scores);
 
 // A legal answer, drawn by the seed.
-Choices RandomAnswer(const Decision& decision);
+Answer RandomAnswer(const Decision& decision);
 
 // Plays until the referee ends the stream, with a new player for each match.
 // Returns the exit status.

@@ -20,8 +20,22 @@ import (
 
 // A Player plays one seat of one match.
 type Player interface {
-	// Decide returns decision.Picks indexes into decision.Options.
-	Decide(decision *pb.Decision) []uint32
+	// Decide returns the result of Choose or of Action.
+	Decide(decision *pb.Decision) *pb.Answer
+}
+
+// Choose answers with decision.Picks indexes into decision.Options.
+func Choose(choices []uint32) *pb.Answer {
+	return &pb.Answer{Choices: choices}
+}
+
+// Action answers with an Action of your own. Only an open decision allows that.
+func Action(action proto.Message) *pb.Answer {
+	data, err := proto.Marshal(action)
+	if err != nil {
+		panic(err)
+	}
+	return &pb.Answer{Action: data}
 }
 
 // Decode fills in one of a game's messages, and returns it.
@@ -32,7 +46,7 @@ func Decode[M proto.Message](data []byte, message M) M {
 	return message
 }
 
-// Best is the legal answer with the highest scores, one for each option. The seed breaks ties.
+// Best returns the legal choices with the highest scores. The seed breaks ties.
 func Best(decision *pb.Decision, scores []float64) []uint32 {
 	// A plan takes several options, each as often as its limit allows.
 	var pool []uint32
@@ -50,8 +64,8 @@ func Best(decision *pb.Decision, scores []float64) []uint32 {
 }
 
 // RandomAnswer is a legal answer, drawn by the seed.
-func RandomAnswer(decision *pb.Decision) []uint32 {
-	return Best(decision, make([]float64, len(decision.Options)))
+func RandomAnswer(decision *pb.Decision) *pb.Answer {
+	return Choose(Best(decision, make([]float64, len(decision.Options))))
 }
 
 // Play plays until the referee ends the stream, with a new player for each match.
@@ -104,7 +118,8 @@ func answer(players map[uint64]Player, decisions []*pb.Decision) *pb.BotMessage 
 	}
 	answers := make([]*pb.Answer, len(decisions))
 	for i, decision := range decisions {
-		answers[i] = &pb.Answer{Id: decision.Id, Choices: players[decision.Match].Decide(decision)}
+		answers[i] = players[decision.Match].Decide(decision)
+		answers[i].Id = decision.Id
 	}
 	return &pb.BotMessage{Body: &pb.BotMessage_Answers{Answers: &pb.Answers{Answers: answers}}}
 }

@@ -16,8 +16,24 @@ use crate::pb::copsarena::v1::{
 pub trait Player {
     fn new(seat: MatchStart) -> Self;
 
-    /// Returns `decision.picks` indexes into `decision.options`.
-    fn decide(&mut self, decision: &Decision) -> Vec<u32>;
+    /// Returns the result of `choose` or of `action`.
+    fn decide(&mut self, decision: &Decision) -> Answer;
+}
+
+/// Answers with `decision.picks` indexes into `decision.options`.
+pub fn choose(choices: Vec<u32>) -> Answer {
+    Answer {
+        choices,
+        ..Answer::default()
+    }
+}
+
+/// Answers with an Action of your own. Only an open decision allows that.
+pub fn action(action: &impl prost::Message) -> Answer {
+    Answer {
+        action: Some(action.encode_to_vec()),
+        ..Answer::default()
+    }
 }
 
 /// Decodes one of a game's messages.
@@ -25,7 +41,7 @@ pub fn decode<M: prost::Message + Default>(bytes: &[u8]) -> M {
     M::decode(bytes).expect("the bytes should hold a message of this type")
 }
 
-/// The legal answer with the highest scores, one for each option. The seed breaks ties.
+/// The legal choices with the highest scores. The seed breaks ties.
 pub fn best(decision: &Decision, scores: &[f64]) -> Vec<u32> {
     // A plan takes several options, each as often as its limit allows.
     let limit = |index| decision.limits.get(index).map_or(1, |&n| n as usize);
@@ -39,8 +55,8 @@ pub fn best(decision: &Decision, scores: &[f64]) -> Vec<u32> {
 }
 
 /// A legal answer, drawn by the seed.
-pub fn random_answer(decision: &Decision) -> Vec<u32> {
-    best(decision, &vec![0.0; decision.options.len()])
+pub fn random_answer(decision: &Decision) -> Answer {
+    choose(best(decision, &vec![0.0; decision.options.len()]))
 }
 
 /// Plays until the referee ends the stream, with a new player for each match.
@@ -73,7 +89,7 @@ pub async fn play<P: Player>() -> Result<(), Box<dyn Error>> {
             let player = players.get_mut(&decision.r#match).ok_or("unknown match")?;
             answers.push(Answer {
                 id: decision.id,
-                choices: player.decide(decision),
+                ..player.decide(decision)
             });
         }
         if !answers.is_empty() {

@@ -12,10 +12,12 @@ import type { RefereeMessage__Output as RefereeMessage } from "./generated/copsa
 
 export type { Decision, MatchStart };
 
+/** Either `decision.picks` indexes into `decision.options`, or the result of `action`. */
+export type Answer = number[] | Uint8Array;
+
 /** Plays one seat of one match. */
 export interface Player {
-  /** Returns `decision.picks` indexes into `decision.options`. */
-  decide(decision: Decision): number[];
+  decide(decision: Decision): Answer;
 }
 
 const folder = join(__dirname, "..", "proto");
@@ -34,6 +36,12 @@ export function decode<T>(
 ): T {
   const type = schema.lookupType(`${seat.types}.${kind}`);
   return type.toObject(type.decode(bytes), conversion) as T;
+}
+
+/** Answers with an Action of your own, given its fields. Only an open decision allows that. */
+export function action<T extends object>(seat: MatchStart, fields: T): Uint8Array {
+  const type = schema.lookupType(`${seat.types}.Action`);
+  return type.encode(type.fromObject(fields)).finish();
 }
 
 /** Numbers from 0 up to 1, the same for the same seed (SplitMix64). */
@@ -82,10 +90,11 @@ export function play(newPlayer: (seat: MatchStart) => Player): void {
   const stream = referee.play(metadata);
   stream.on("data", (message: RefereeMessage) => {
     for (const seat of message.started) players.set(seat.match, newPlayer(seat));
-    const answers = message.decisions.map((decision) => ({
-      id: decision.id,
-      choices: players.get(decision.match)!.decide(decision),
-    }));
+    const answers = message.decisions.map((decision) => {
+      const answer = players.get(decision.match)!.decide(decision);
+      const { id } = decision;
+      return Array.isArray(answer) ? { id, choices: answer } : { id, action: answer };
+    });
     if (answers.length > 0) stream.write({ answers: { answers } });
     for (const end of message.ended) players.delete(end.match);
   });

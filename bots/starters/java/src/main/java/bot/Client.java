@@ -1,6 +1,8 @@
 package bot;
 
 import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import copsarena.v1.Answer;
 import copsarena.v1.Answers;
 import copsarena.v1.BotMessage;
 import copsarena.v1.Decision;
@@ -31,13 +33,23 @@ import java.util.function.Function;
 final class Client {
   /** Plays one seat of one match. */
   interface Player {
-    /** Returns as many indexes into the decision's options as it has picks. */
-    List<Integer> decide(Decision decision) throws InvalidProtocolBufferException;
+    /** Returns the result of {@code choose} or of {@code action}. */
+    Answer decide(Decision decision) throws InvalidProtocolBufferException;
   }
 
   private Client() {}
 
-  /** The legal answer with the highest scores, one for each option. The seed breaks ties. */
+  /** Answers with as many indexes into the decision's options as it has picks. */
+  static Answer choose(List<Integer> choices) {
+    return Answer.newBuilder().addAllChoices(choices).build();
+  }
+
+  /** Answers with an Action of your own. Only an open decision allows that. */
+  static Answer action(Message action) {
+    return Answer.newBuilder().setAction(action.toByteString()).build();
+  }
+
+  /** The legal choices with the highest scores. The seed breaks ties. */
   static List<Integer> best(Decision decision, double[] scores) {
     // A plan takes several options, each as often as its limit allows.
     List<Integer> pool = new ArrayList<>();
@@ -51,8 +63,8 @@ final class Client {
   }
 
   /** A legal answer, drawn by the seed. */
-  static List<Integer> randomAnswer(Decision decision) {
-    return best(decision, new double[decision.getOptionsCount()]);
+  static Answer randomAnswer(Decision decision) {
+    return choose(best(decision, new double[decision.getOptionsCount()]));
   }
 
   /** Plays until the referee ends the stream, with a new player for each match. */
@@ -79,8 +91,8 @@ final class Client {
       message.getStartedList().forEach(seat -> players.put(seat.getMatch(), newPlayer.apply(seat)));
       Answers.Builder answers = Answers.newBuilder();
       for (Decision decision : message.getDecisionsList()) {
-        List<Integer> choices = players.get(decision.getMatch()).decide(decision);
-        answers.addAnswersBuilder().setId(decision.getId()).addAllChoices(choices);
+        Answer answer = players.get(decision.getMatch()).decide(decision);
+        answers.addAnswers(answer.toBuilder().setId(decision.getId()));
       }
       if (answers.getAnswersCount() > 0) {
         stream.write(BotMessage.newBuilder().setAnswers(answers).build());
