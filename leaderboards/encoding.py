@@ -8,7 +8,7 @@ _ENCODINGS = ["utf_8", "cp1252", "latin_1", "utf_16", "utf_16_le", "utf_16_be", 
 _PREFERRED = {"utf_8": -3, "cp1252": -2, "latin_1": -1}
 
 
-def decode_text(data: bytes) -> str:
+def decode_text(data: bytes | bytearray) -> str:
     """Returns the text without a byte order mark. Raises UnicodeError if the data is not text."""
     from charset_normalizer import from_bytes
 

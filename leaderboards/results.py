@@ -51,3 +51,7 @@ class Results:
     """How many decisions were made on the board, or None if that is unknown."""
     notes: Sequence[str] = ()
     """Doubts about the table itself. They come first among the leaderboard's notes."""
+    score: Floats | None = None
+    """Each seat's score, where more is better. It is None if the game keeps no score."""
+    by_score: bool = False
+    """Whether the board is ranked by its scores. Otherwise it is ranked by Elo."""

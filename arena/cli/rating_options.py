@@ -1,7 +1,7 @@
 """The options shared by the commands that print leaderboards."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Annotated
 
 import typer
@@ -34,9 +34,9 @@ PriorSd = Annotated[
     ),
 ]
 Anchor = Annotated[
-    str | None,
+    list[str] | None,  # It is a list so that a second anchor is refused, and not silently dropped.
     typer.Option(
-        "--anchor", metavar="BOT=ELO", help="Fix this bot's rating, in place of a mean of 1500."
+        "--anchor", metavar="BOT=ELO", help="Fix one bot's rating, in place of a mean of 1500."
     ),
 ]
 HeadToHead = Annotated[
@@ -44,13 +44,21 @@ HeadToHead = Annotated[
 ]
 
 
-def parse_anchor(text: str | None, bots: Collection[str] | None = None) -> tuple[str, float] | None:
-    """The bot and rating of --anchor. Given `bots`, the bot must be one of them.
+def parse_anchor(
+    anchors: Sequence[str] | None, bots: Collection[str] | None = None
+) -> tuple[str, float] | None:
+    """Returns the bot and the rating of --anchor. If `bots` is given, the bot must be one of them.
 
-    The version in NAME@VERSION may be cut short, as for --bot. It is returned in full.
+    The version in NAME@VERSION may be shortened, as for --bot. It is returned in full.
     """
-    if text is None:
+    if not anchors:
         return None
+    text, *others = dict.fromkeys(anchors)
+    if others:
+        raise BadInput(
+            f'--anchor is given more than once: "{text}" and "{others[0]}". The results decide the '
+            "gaps between the bots, so only one rating can be fixed. Remove all anchors but one."
+        )
     bot, _, number = (part.strip() for part in text.rpartition("="))
     try:
         elo = float(number)
@@ -67,12 +75,12 @@ def parse_anchor(text: str | None, bots: Collection[str] | None = None) -> tuple
 def _complete(bot: str, bots: Collection[str]) -> str:
     name, _, version = bot.rpartition("@")
     starts = (bot, f"{name}@v{version}") if name and version else ()
-    found = sorted(each for each in bots if each.startswith(starts))
+    found = sorted(known for known in bots if known.startswith(starts))
     if not found:
         raise unknown_name_error("bot to anchor called", bot, bots)
     if len(found) > 1:
         raise BadInput(
             f"--anchor {bot} fits {len(found)} versions, such as {found[0]} and {found[1]}. "
-            "Give more of the one that you mean."
+            "Write more characters of the version that you mean."
         )
     return found[0]

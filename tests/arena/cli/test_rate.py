@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 
 from arena.cli.rate import rate
 from engine.errors import BadInput
+from tests.support.command import arena
 from tests.support.reference import REFERENCE
 
 DATA = REFERENCE / "data"
@@ -46,7 +48,38 @@ def test_real_results_get_the_ratings_that_others_computed(name, prior_sd, toler
     expected = {row["bot"]: 1500 + float(row["elo"]) for row in csv.DictReader(lines)}
     found = {row["bot"]: row["elo"] for row in board["rows"]}
     assert found == pytest.approx(expected, abs=tolerance)
-    assert [each["elo"] for each in board["advantages"]] == pytest.approx(advantages, abs=0.05)
+    assert [role["elo"] for role in board["advantages"]] == pytest.approx(advantages, abs=0.05)
+
+
+@pytest.mark.reference
+def test_published_battles_get_the_ratings_that_evalica_computed():
+    flags = "--prior-sd", 1e6, "--format", "json"
+    (board,) = json.loads(run(DATA / "arena_hard_battles.jsonl", *flags))
+    lines = (DATA / "arena_hard_battles.expected.csv").read_text(encoding="utf-8").splitlines()
+    expected = {row["bot"]: 1500 + float(row["elo"]) for row in csv.DictReader(lines)}
+    assert {row["bot"]: row["elo"] for row in board["rows"]} == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.reference
+def test_a_published_pgn_file_rates_like_its_games_written_a_row_a_seat(tmp_path):
+    text = (DATA / "kiy_engine.pgn").read_text(encoding="utf-8")
+    games = re.findall(r'White "(.*)"]\s+\[Black "(.*)"]\s+\[Result "(.*)"', text)
+    rows = [
+        f"{n},{white},white,{1 + (result == '0-1')}\n{n},{black},black,{1 + (result == '1-0')}\n"
+        for n, (white, black, result) in enumerate(games)
+    ]
+    (seats := tmp_path / "seats.csv").write_text("match,bot,role,rank\n" + "".join(rows))
+    assert len(games) == 56
+    assert run(DATA / "kiy_engine.pgn") == run(seats)
+
+
+def test_how_the_file_was_read_goes_to_standard_error_and_flags_choose_columns(tmp_path):
+    (path := tmp_path / "cup.csv").write_text("Red,Blue,Won by\nann,bob,red\nann,bob,\n")
+    flags = "--players", "red,blue", "--result", "won by", "--blank", "tie", "--format", "json"
+    done = arena("rate", path, *flags)
+    assert 'The players are in "Red" and "Blue", which are not roles' in done.stderr
+    best = json.loads(done.stdout)[0]["rows"][0]
+    assert (best["bot"], best["wins"], best["draws"]) == ("ann", 1, 1)
 
 
 def test_an_anchor_and_head_to_head_results_reach_the_table(file):
@@ -61,6 +94,9 @@ def test_an_anchor_and_head_to_head_results_reach_the_table(file):
         (["--anchor", "bob"], "--anchor takes a bot and a rating"),
         (["--anchor", "bob=nan"], "--anchor takes a bot and a rating"),
         (["--anchor", "bobb=0"], 'Did you mean "bob"'),
+        (["--anchor", "ann=2000", "--anchor", "bob=0"], 'more than once: "ann=2000" and "bob=0"'),
+        (["--players", "bot"], "--players takes two different columns"),
+        (["--result", "a,A"], "--result takes one column or two different ones"),
         (["--prior-sd", "0"], "--prior-sd must be from 1"),
         (["--prior-sd", "nan"], "--prior-sd must be from 1"),
     ],
@@ -72,12 +108,12 @@ def test_a_bad_flag_is_bad_input(file, flags, message):
 
 @pytest.mark.parametrize("name", ["missing.csv", "."])
 def test_a_path_that_is_no_file_is_bad_input(tmp_path, name):
-    with pytest.raises(BadInput, match="Give the path of a CSV file"):
+    with pytest.raises(BadInput, match="Give the path of a file"):
         run(tmp_path / name)
 
 
 def test_loading_the_command_does_not_load_numpy():
-    code = "import sys, arena.cli.rate, leaderboards.text; sys.exit('numpy' in sys.modules)"
+    code = "import sys, arena.cli.rate, leaderboards.formats; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -1,8 +1,10 @@
 import pytest
 
-from leaderboards import csv_results, csv_table, notes
+from leaderboards import notes
 from leaderboards.csv_results import BadTable, read
 from leaderboards.escape import csv_cell
+from leaderboards.files import seat_rows, table
+from leaderboards.files.read import ReadOptions, read_results
 from leaderboards.rate import rate
 from leaderboards.tables import render
 
@@ -50,8 +52,11 @@ def test_a_file_reads_the_same_however_it_was_saved(load, content):
 
 HEAD = "match,bot,rank,team,group,seat\n"
 REFUSED = {
-    "": "no header",
-    "title\nmatch,bot,score\n": 'line 2: there is no column "rank"',
+    "": "the file is empty",
+    "title\nmatch,bot,place\n": 'The columns are "match", "bot" and "place".*match, bot and rank',
+    "match,bot,score\n1,a,1\n1,b,\n": "line 3: the score is missing",
+    "match,bot,score\n1,a,1\n1,b,inf\n": 'line 3: the score "inf" is not a number',
+    "match;bot;score\n1;a;1\n1;b;1,234\n": "line 3: the comma .* thousands or decimals",
     "match,bot,rank,Rank\n": 'line 1: two columns are called "rank"',
     f"title\n{HEAD}1,a,1\n\n1,b,\n": "line 5: the rank is missing",
     f"{HEAD}1,a,1\n,b,2\n": "line 3: the match is missing",
@@ -69,7 +74,7 @@ REFUSED = {
     HEAD + "".join(f"{n // 2},bot{n},1\n" for n in range(2002)): "2,002 bots on one board",
     "match,bot,rank\n1,Doe, Jo,1\n": "line 2: 4 cells, but the header has 3",
     "match,bot,rank,board\n1,a,1,x\n1,b,2,\n": "line 3: the board is missing",
-    b"PK\x03\x04 a workbook": "not a text file",
+    b"PK\x03\x04\x14\0\0\0\0\0 a workbook": "not a text file",
     CLEAN.encode("utf-16")[:-1]: "damaged",
 }
 
@@ -83,11 +88,11 @@ def test_what_is_ambiguous_is_refused_with_its_line_and_cause(load, content, mes
 @pytest.mark.parametrize(
     ("module", "limit"),
     [
-        (csv_table, "MAX_BYTES"),
-        (csv_table, "MAX_ROWS"),
-        (csv_results, "MAX_BOARDS"),
-        (csv_results, "MAX_ROLES"),
-        (csv_results, "MAX_SEAT_PAIRS"),
+        (table, "MAX_BYTES"),
+        (table, "MAX_ROWS"),
+        (seat_rows, "MAX_BOARDS"),
+        (seat_rows, "MAX_ROLES"),
+        (seat_rows, "MAX_SEAT_PAIRS"),
     ],
 )
 def test_each_limit_of_size_is_held(load, monkeypatch, module, limit):
@@ -136,3 +141,18 @@ def test_ranks_that_may_be_a_column_of_wins_get_a_note_on_their_board_alone(load
     rows = (f"{name},1,bot{n},{rank}\n" for name in ranks for n, rank in enumerate(ranks[name]))
     boards = load("board,match,bot,rank\n" + "".join(rows))
     assert [board.board for board in boards if notes.ZERO_AND_ONE in board.notes] == ["won"]
+
+
+def test_without_ranks_the_higher_score_wins(load):
+    (board,) = load("match;bot;score\n1;a;-0,5\n1;b;1e-3\n2;a;2\n2;b;2.0\n")
+    assert [(row.bot, row.wins, row.draws) for row in board.rows] == [("b", 1, 1), ("a", 0, 1)]
+
+
+def test_scores_that_are_not_numbers_are_ignored_unless_they_rank_the_board(tmp_path):
+    path = tmp_path / "results.csv"
+    path.write_text("match,bot,rank,score\n1,a,1,3 sets\n1,b,2,1 set\n")
+    file = read_results(path, ReadOptions())
+    assert file.boards[0].score is None
+    assert 'scores are not used, because of line 2: the score "3 sets"' in file.description
+    with pytest.raises(BadTable, match='line 2: the score "3 sets" is not a number'):
+        read_results(path, ReadOptions(by_score=True))

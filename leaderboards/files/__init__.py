@@ -1,0 +1,1 @@
+"""Reads a file of results in any of the shapes that people have: CSV, JSON lines or PGN."""
