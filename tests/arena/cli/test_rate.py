@@ -84,7 +84,7 @@ def test_how_the_file_was_read_goes_to_standard_error_and_flags_choose_columns(t
 
 def test_an_anchor_and_head_to_head_results_reach_the_table(file):
     words = " ".join(run(file, "--anchor", "bob=-100", "--head-to-head").split())
-    assert "bob -100 anchor" in words
+    assert "bob is anchored at -100" in words
     assert "Bot ann bob" in words
 
 
@@ -127,7 +127,7 @@ def versions(tmp_path):
 @pytest.mark.parametrize("start", ["v8a1e07", "v8a", "8a"])
 def test_an_anchor_may_give_just_the_start_of_a_version(versions, start):
     words = " ".join(run(versions, "--anchor", f"ann@{start}=1000").split())
-    assert "ann@v8a1e07 1000 anchor" in words
+    assert "ann@v8a1e07 is anchored at 1000" in words
 
 
 @pytest.mark.parametrize(

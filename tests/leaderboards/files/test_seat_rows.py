@@ -126,8 +126,8 @@ def test_a_fault_may_be_written_as_true_or_false(load, cell, faults):
 
 def test_a_match_id_that_may_have_been_used_again_gets_a_note(load):
     (board,) = load("match,bot,rank\n" + "1,a,1\n1,b,2\n" * 2 + "2,a,1\n2,b,2\n" * 3)
-    assert board.notes[0].startswith('Match "1" has a on lines 2 and 4, and is rated as one match')
-    assert "such a repeat: 2." in board.notes[0]
+    assert board.notes[0].startswith('Match "1" has a on lines 2 and 4')
+    assert "2 matches have such a repeat" in board.notes[0]
 
 
 @pytest.mark.parametrize("column", ["seat", "team", "version"])
