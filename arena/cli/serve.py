@@ -1,14 +1,21 @@
 """The command `arena serve`."""
 
+import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from arena.cli import options
-from arena.cli.console import info
+from arena.cli.console import strip_control_codes
 from engine.errors import ArenaError, BadInput
+
+_TIME_FORMAT = "%Y-%m-%dT%H:%M:%S%z"
+
+logger = logging.getLogger(__name__)
 
 
 def serve(
@@ -33,7 +40,7 @@ def serve(
 ) -> None:
     """Host a competition: take teams' bots, and keep a live ladder.
 
-    It runs until SIGTERM or Ctrl-C. Run it again to carry on. Flags override the file.
+    It runs until SIGTERM or Ctrl-C. Run it again to resume. Flags override the file.
 
     Example: arena serve examples/competition.toml --out results
     """
@@ -48,11 +55,35 @@ def serve(
     config = options.with_flags(read_competition(file), **flags, ray_address=ray_address)
     config = config.with_sandbox(sandbox)
     require_tls(config, insecure=insecure)
-    if not config.hosting.sandbox:
-        info("The sandbox is off: any team can read and change all that you can.")
     try:
-        server.serve(config, file, info)
+        with _service_log():
+            if not config.hosting.sandbox:
+                logger.warning("The sandbox is off: any team can read and change all that you can.")
+            server.serve(config, file)
     except SettingsMismatch as error:
         raise BadInput(
-            f"{error} Unlike results are never mixed. Set it back, or begin anew with --out."
+            f"{error} Results from different settings can't be mixed. "
+            "Change the setting back, or name a new folder with --out."
         ) from None
+
+
+class _LogFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        # A team's text may be part of a message, and it must not look like a line of its own.
+        return strip_control_codes(super().format(record)).replace("\n", "\n    ")
+
+
+@contextmanager
+def _service_log() -> Iterator[None]:
+    """Shows the messages of arena and its libraries with their times and levels."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_LogFormatter("{asctime} {levelname} {message}", _TIME_FORMAT, "{"))
+    root, ours = logging.getLogger(), logging.getLogger("arena")
+    before = root.handlers, ours.handlers, ours.propagate, ours.level
+    root.handlers, ours.handlers, ours.propagate = [handler], [], True
+    ours.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        root.handlers, ours.handlers, ours.propagate, level = before
+        ours.setLevel(level)

@@ -1,186 +1,154 @@
-"""The gRPC service `Competition`."""
+"""The gRPC front: it passes calls to the operations, and turns their errors into statuses."""
 
 import asyncio
-import time
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
-from functools import partial
-from pathlib import Path
-from typing import Any, TypeVar
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from typing import Any
 
 import grpc
 from grpc import StatusCode
 
-from arena.competition import queries, to_proto
-from arena.competition.auth import deadline_for
-from arena.competition.context import PerTeamSemaphore, ServiceContext
-from arena.competition.registry import RateLimitKind, SubmissionState, Team
-from arena.competition.submissions import SubmissionQueue
-from arena.competition.unrated import play_unrated
-from arena.competition.uploads import TooLarge
-from arena.store.reader import ResultsReader, read
+from arena.competition import errors
+from arena.competition.operations import Operations
+from arena.competition.registry import Team
+from arena.competition.remote_bots import RemoteBots
+from arena.competition.to_proto import truncate_text
 from copsarena.v1 import competition_pb2 as pb
+from copsarena.v1 import competition_pb2_grpc as rpc
 from engine.errors import BadInput
-from engine.referee.service import bearer_token
-from engine.referee.stream import StatusError
+from engine.referee.stream import BotStream, StatusError
 
-T = TypeVar("T")
 Context = grpc.aio.ServicerContext[Any, Any]
+Authenticate = Callable[[Context], Team]
 
 SERVICE_NAME = pb.DESCRIPTOR.services_by_name["Competition"].full_name
 _MAX_REASON = 1500
-"""A status travels in headers, which gRPC holds to 8 KiB."""
-_READERS = 2
-_MAX_SUBMISSIONS_SHOWN = 100
+"""A status is sent in headers, which gRPC limits to 8 KiB."""
+_STATUS_CODES = {
+    errors.Unauthenticated: StatusCode.UNAUTHENTICATED,
+    errors.Disqualified: StatusCode.PERMISSION_DENIED,
+    errors.NotAllowedNow: StatusCode.FAILED_PRECONDITION,
+    errors.LimitExceeded: StatusCode.RESOURCE_EXHAUSTED,
+    errors.TimedOut: StatusCode.DEADLINE_EXCEEDED,
+    errors.Unavailable: StatusCode.UNAVAILABLE,
+    BadInput: StatusCode.INVALID_ARGUMENT,
+}
+
+logger = logging.getLogger(__name__)
 
 
-class CompetitionServicer:
-    def __init__(self, service: ServiceContext, submission_queue: SubmissionQueue) -> None:
-        self._service = service
-        self._access = service.access
-        self._submission_queue = submission_queue
-        self._readers = PerTeamSemaphore(_READERS)
+class CompetitionServicer(rpc.CompetitionServicer):
+    def __init__(self, operations: Operations, authenticate: Authenticate) -> None:
+        self._operations = operations
+        self._authenticate = authenticate
 
-    def add_to(self, server: grpc.aio.Server) -> None:
-        def unary(answer: Callable[[Any, str], Awaitable[Any]], request: Any) -> Any:
-            async def handle(message: Any, context: Context) -> Any:
-                async with self._errors_as_status(context):
-                    return await answer(message, bearer_token(context))
+    async def Submit(  # type: ignore[override]  # The generated type doesn't allow `context.write`.
+        self, requests: AsyncIterator[pb.SubmitRequest], context: Context
+    ) -> None:
+        async with self._as_team(context) as team:
+            requests = aiter(requests)
+            first = await anext(requests, pb.SubmitRequest())
+            chunks = _chunks(first, requests)
+            if first.check_only:
+                updates = self._operations.check(team, first.size, chunks, first.boards)
+            else:
+                updates = self._operations.submit(team, first.size, chunks)
+            async with aclosing(updates):
+                async for update in updates:
+                    await context.write(update)
 
-            return grpc.unary_unary_rpc_method_handler(handle, request.FromString, _serialise)
+    async def GetStatus(self, _: pb.GetStatusRequest, context: Context) -> pb.GetStatusResponse:
+        async with self._as_team(context) as team:
+            return await self._operations.status(team)
 
-        submit: Any = self._submit
-        handlers = {
-            "Submit": grpc.stream_stream_rpc_method_handler(
-                submit, pb.SubmitRequest.FromString, _serialise
-            ),
-            "GetStatus": unary(self._status, pb.GetStatusRequest),
-            "GetLeaderboard": unary(self._leaderboard, pb.GetLeaderboardRequest),
-            "ListFaults": unary(self._faults, pb.ListFaultsRequest),
-            "GetReplay": unary(self._replay, pb.GetReplayRequest),
-            "PlayUnrated": unary(self._unrated, pb.PlayUnratedRequest),
-        }
-        service = grpc.method_handlers_generic_handler(SERVICE_NAME, handlers)
-        server.add_generic_rpc_handlers([service])
+    async def GetLeaderboard(
+        self, request: pb.GetLeaderboardRequest, context: Context
+    ) -> pb.GetLeaderboardResponse:
+        async with _abort_on_error(context):
+            return self._operations.leaderboard(request.board)
+
+    async def ListFaults(
+        self, request: pb.ListFaultsRequest, context: Context
+    ) -> pb.ListFaultsResponse:
+        async with self._as_team(context) as team:
+            return await self._operations.faults(team, request.bot, request.limit)
+
+    async def GetReplay(
+        self, request: pb.GetReplayRequest, context: Context
+    ) -> pb.GetReplayResponse:
+        async with self._as_team(context) as team:
+            seat = request.seat if request.HasField("seat") else None
+            return await self._operations.replay(team, request.match, seat)
+
+    async def PlayUnrated(
+        self, request: pb.PlayUnratedRequest, context: Context
+    ) -> pb.PlayUnratedResponse:
+        async with self._as_team(context) as team:
+            return await self._operations.play_unrated(team, request.board, request.opponent)
 
     @asynccontextmanager
-    async def _errors_as_status(self, context: Context) -> AsyncIterator[None]:
-        try:
+    async def _as_team(self, context: Context) -> AsyncIterator[Team]:
+        async with _abort_on_error(context):
+            yield self._authenticate(context)
+
+
+class RemoteBotStream(BotStream):
+    """The referee's stream for a remote bot. The bot gets matches for as long as it is open."""
+
+    def __init__(self, remote_bots: RemoteBots, authenticate: Authenticate, token: str) -> None:
+        super().__init__(token)
+        self._remote_bots = remote_bots
+        self._authenticate = authenticate
+
+    async def serve(self, context: Context) -> None:
+        with _refusals_as_status(), self._remote_bots.playing(self._authenticate(context), self):
+            await super().serve(context)
+
+
+class ReflectionGuard(grpc.aio.ServerInterceptor):
+    """Requires a token for reflection, whose handlers belong to gRPC."""
+
+    def __init__(self, authenticate: Authenticate) -> None:
+        self._authenticate = authenticate
+
+    async def intercept_service(
+        self, continuation: Callable[[grpc.HandlerCallDetails], Awaitable[Any]], details: Any
+    ) -> Any:
+        handler = await continuation(details)
+        if handler is None or not details.method.startswith("/grpc.reflection."):
+            return handler
+
+        async def guarded(requests: Any, context: Context) -> None:
+            async with _abort_on_error(context):
+                self._authenticate(context)
+            async for response in handler.stream_stream(requests, context):
+                await context.write(response)
+
+        return handler._replace(stream_stream=guarded)
+
+
+@contextmanager
+def _refusals_as_status() -> Iterator[None]:
+    try:
+        yield
+    except (errors.Refusal, BadInput) as error:
+        code = next(code for kind, code in _STATUS_CODES.items() if isinstance(error, kind))
+        raise StatusError(code, truncate_text(str(error)[:_MAX_REASON])) from None
+
+
+@asynccontextmanager
+async def _abort_on_error(context: Context) -> AsyncIterator[None]:
+    try:
+        with _refusals_as_status():
             yield
-        except StatusError as refusal:
-            code, reason = refusal.code, str(refusal)
-        except TooLarge as error:
-            code, reason = StatusCode.RESOURCE_EXHAUSTED, str(error)
-        except BadInput as error:
-            code, reason = StatusCode.INVALID_ARGUMENT, str(error)
-        except Exception as error:
-            if context.done():
-                return
-            # Its words are for the organiser: they may hold paths, or another team's build log.
-            self._service.log(f"A call failed: {error!r}")
-            code, reason = StatusCode.UNAVAILABLE, "The service failed. Try again later."
-        else:
-            return
-        await context.abort(code, to_proto.truncate_text(reason[:_MAX_REASON]))
-
-    async def _submit(self, requests: AsyncIterator[pb.SubmitRequest], context: Context) -> None:
-        async with self._errors_as_status(context):
-            team = self._access.admit(bearer_token(context))
-            with self._access.stream(team):
-                folder = self._submission_queue.new_folder()
-                await self._take(team, aiter(requests), folder, context)
-
-    async def _take(
-        self, team: Team, requests: AsyncIterator[pb.SubmitRequest], folder: Path, context: Context
-    ) -> None:
-        access, submission_queue, is_kept = self._access, self._submission_queue, False
-        news: asyncio.Queue[str | None] = asyncio.Queue()
-        try:
-            first = await anext(requests, pb.SubmitRequest())
-            if not first.check_only:
-                access.check_deadline(team, time.time())
-            await access.count(
-                team, RateLimitKind.TRIAL if first.check_only else RateLimitKind.SUBMISSION
-            )
-            chunks = _chunks(first, requests)
-            package, received = await submission_queue.receive(
-                team.name, first.size, chunks, folder
-            )
-            team = access.admit(bearer_token(context))
-            boards = submission_queue.boards_for(package, first.boards if first.check_only else ())
-            if first.check_only:
-                checking = submission_queue.check(package, folder, boards, news.put_nowait)
-                verdict = asyncio.create_task(checking)
-                try:
-                    await _report(verdict, news, context)
-                finally:
-                    verdict.cancel()
-                    await asyncio.wait([verdict])
-                return
-            access.check_deadline(team, received)
-            is_kept = True
-            entering = submission_queue.enter(package, folder, received, news.put_nowait)
-            submission, verdict = await asyncio.shield(entering)
-            await context.write(pb.SubmitResponse(received=to_proto.submission_message(submission)))
-            await _report(verdict, news, context)
-        finally:
-            if not is_kept:
-                submission_queue.discard(folder)
-
-    async def _read(self, team: Team, answer: Callable[[ResultsReader], T]) -> T:
-        def ask() -> T:
-            with read(self._service.config.out) as store:
-                return answer(store)
-
-        async with self._readers.take(team.name):
-            return await asyncio.to_thread(ask)
-
-    async def _status(self, _: pb.GetStatusRequest, token: str) -> pb.GetStatusResponse:
-        team, config = self._access.authenticate(token), self._service.config
-        registry = self._service.registry
-        submissions = registry.submissions(team.name, _MAX_SUBMISSIONS_SHOWN)
-        async with self._readers.take(team.name):
-            standing = await asyncio.to_thread(queries.standing, config, registry, team)
-        status = pb.GetStatusResponse(
-            title=config.title,
-            team=team.name,
-            disqualified=team.disqualified or "",
-            terms=to_proto.terms_message(config),
-            submissions=map(to_proto.submission_message, submissions),
-            versions=await self._read(team, partial(queries.version_records, team=team.name)),
-            standing=standing,
-        )
-        if deadline := deadline_for(team, config):
-            status.deadline.FromDatetime(deadline)
-        if submissions and submissions[0].state is not SubmissionState.PENDING:
-            status.last_verdict.CopyFrom(to_proto.verdict_message(submissions[0]))
-        return status
-
-    async def _leaderboard(
-        self, request: pb.GetLeaderboardRequest, _: str
-    ) -> pb.GetLeaderboardResponse:
-        config, rated = self._service.config, self._service.ladder.leaderboards
-        names = [config.board_named(request.board[:200]).name] if request.board else rated
-        return pb.GetLeaderboardResponse(title=config.title, boards=[rated[each] for each in names])
-
-    async def _faults(self, request: pb.ListFaultsRequest, token: str) -> pb.ListFaultsResponse:
-        team = self._access.authenticate(token)
-        return await self._read(team, partial(queries.list_faults, team=team.name, request=request))
-
-    async def _replay(self, request: pb.GetReplayRequest, token: str) -> pb.GetReplayResponse:
-        team = self._access.authenticate(token)
-        return await self._read(team, partial(queries.get_replay, request=request))
-
-    async def _unrated(self, request: pb.PlayUnratedRequest, token: str) -> pb.PlayUnratedResponse:
-        team = self._access.admit(token)
-        with self._access.stream(team):
-            board = self._service.config.board_named(request.board[:200])
-            story = await play_unrated(self._service, team, board, request.opponent)
-        return pb.PlayUnratedResponse(story=story)
-
-
-def _serialise(message: Any) -> bytes:
-    return bytes(message.SerializeToString())
+    except StatusError as status:
+        await context.abort(status.code, str(status))
+    except Exception as error:
+        if context.done():  # The caller has left, so writing to it failed.
+            raise asyncio.CancelledError from None
+        logger.error("A call failed: %r", error)
+        await context.abort(StatusCode.UNAVAILABLE, "The service failed. Try again later.")
 
 
 async def _chunks(
@@ -189,15 +157,3 @@ async def _chunks(
     yield first.chunk
     async for request in rest:
         yield request.chunk
-
-
-async def _report(
-    verdict: asyncio.Task[pb.Verdict], news: asyncio.Queue[str | None], context: Context
-) -> None:
-    verdict.add_done_callback(lambda _: news.put_nowait(None))
-    while (progress := await news.get()) is not None:
-        await context.write(pb.SubmitResponse(progress=progress))
-    if verdict.cancelled():
-        reason = "The service is stopping. The submission is safe, and is checked when it is back."
-        raise StatusError(StatusCode.UNAVAILABLE, reason)
-    await context.write(pb.SubmitResponse(verdict=verdict.result()))

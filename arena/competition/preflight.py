@@ -1,7 +1,8 @@
 """What must be so before a competition opens. It is all checked before Ray starts."""
 
-import socket
+import re
 import ssl
+from base64 import b64decode
 from collections.abc import Sequence
 
 from arena.competition.registry import REMOTE, Registry
@@ -13,7 +14,14 @@ from arena.packages.version import BotVersion
 from arena.report.faults import log_tail
 from arena.worker.match_runner import open_runner
 from bots import builtin
-from engine.errors import ArenaError, BadInput, unknown_name_error
+from engine.errors import BadInput, unknown_name_error
+
+_KEY_KINDS = (
+    bytes.fromhex("06092a864886f70d010101"),  # RSA
+    bytes.fromhex("06082a8648ce3d030107"),  # P-256
+    bytes.fromhex("06052b81040022"),  # P-384
+)
+"""The DER object identifiers of the keys that gRPC's TLS library accepts in a handshake."""
 
 
 def require_tls(config: Competition, *, insecure: bool) -> None:
@@ -38,17 +46,14 @@ def _check_tls(tls: Tls) -> None:
             f'[tls]: Cannot use "{tls.certificate}" with "{tls.key}": {error.strerror}. '
             "They must be PEM files that belong together, and the key must have no password."
         ) from None
-
-
-def listen_on(address: Address, flag: str) -> socket.socket:
-    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-    try:
-        return socket.create_server(address, family=family)
-    except OSError as error:
-        reason = str(error.strerror).partition(" (while")[0]
-        raise ArenaError(
-            f"Cannot listen on {address}: {reason}. Name another with {flag}."
-        ) from None
+    # The first certificate of the file is the server's own, and it names the kind of its key.
+    pem = re.search(rb"CERTIFICATE-----(.*?)-----END", tls.certificate.read_bytes(), re.DOTALL)
+    if not pem or not any(kind in b64decode(pem[1]) for kind in _KEY_KINDS):
+        raise BadInput(
+            f'[tls]: gRPC clients cannot connect with the kind of key in "{tls.key}". '
+            "Make a certificate with an RSA, ECDSA P-256 or ECDSA P-384 key. "
+            "Ed25519, Ed448 and P-521 keys don't work."
+        )
 
 
 def check_house_bots(config: Competition, house_bots: Sequence[BotVersion]) -> None:

@@ -65,10 +65,8 @@ def standing(config: Competition, registry: Registry, team: Team) -> pb.Standing
     )
 
 
-def list_faults(
-    store: ResultsReader, team: str, request: pb.ListFaultsRequest
-) -> pb.ListFaultsResponse:
-    own, bot = _own(store, team), request.bot
+def list_faults(store: ResultsReader, team: str, bot: str, limit: int) -> pb.ListFaultsResponse:
+    own = _own(store, team)
     keys = {
         key
         for key, each in own.items()
@@ -85,7 +83,7 @@ def list_faults(
             kind=each.fault.kind,
             explanation=truncate_text(explain_fault(store, each)[:_MAX_FAULT]),
         )
-        for each in islice(diverse_sample(found), min(request.limit, _MAX_FAULTS))
+        for each in islice(diverse_sample(found), min(limit, _MAX_FAULTS))
     ]
     summary += [count_faults(found)] if found else []
     return pb.ListFaultsResponse(
@@ -93,12 +91,12 @@ def list_faults(
     )
 
 
-def get_replay(store: ResultsReader, request: pb.GetReplayRequest) -> pb.GetReplayResponse:
+def get_replay(store: ResultsReader, match_id: str, seat: int | None) -> pb.GetReplayResponse:
     try:
-        id = MatchId.parse(request.match[:100])
+        id = MatchId.parse(match_id[:100])
     except BadInput:  # Its cure needs the competition's folder, which no team has.
         raise BadInput(
-            f'"{request.match[:100]}" is no match id. One looks like 5c0ffee15bad1dea-12-0. Find '
+            f'"{match_id[:100]}" is no match id. One looks like 5c0ffee15bad1dea-12-0. Find '
             "them on the competition's web pages, or with: arena faults --server ADDRESS"
         ) from None
     try:
@@ -110,7 +108,6 @@ def get_replay(store: ResultsReader, request: pb.GetReplayRequest) -> pb.GetRepl
             f"The ladder has no match {id}, or the rest of its group is still to be played. "
             "The final's matches are in the folder that the organiser publishes."
         )
-    seat = request.seat if request.HasField("seat") else None
     if seat is not None and seat >= len(match.seats):
         raise BadInput(f"This match has seats 0 to {len(match.seats) - 1}, not {seat}.")
     replay, faults = store.replay(match), [each.fault for each in store.faults(id)]

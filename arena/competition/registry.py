@@ -69,7 +69,7 @@ class Submission:
     build_log: str = ""
 
 
-def _hashed(token: str) -> str:
+def hash_token(token: str) -> str:
     # A token is 192 random bits, so a slow hash would add nothing.
     return sha256(token.encode(errors="replace")).hexdigest()
 
@@ -140,7 +140,10 @@ class Registry:
         return [Team(*row) for row in self._select(f"{_SELECT_TEAMS} ORDER BY name")]
 
     def team_with(self, token: str) -> Team | None:
-        rows = self._select(f"{_SELECT_TEAMS} WHERE token = ?", _hashed(token))
+        return self.team_with_hash(hash_token(token))
+
+    def team_with_hash(self, token_hash: str | None) -> Team | None:
+        rows = self._select(f"{_SELECT_TEAMS} WHERE token = ?", token_hash)
         return Team(*rows[0]) if rows else None
 
     def add_teams(self, names: Sequence[str]) -> dict[str, str]:
@@ -161,13 +164,13 @@ class Registry:
                     )
                 listed.add(name.casefold())
             tokens = {name: secrets.token_hex(24) for name in names}
-            rows = [(name, _hashed(token)) for name, token in tokens.items()]
+            rows = [(name, hash_token(token)) for name, token in tokens.items()]
             sql.executemany("INSERT INTO teams (name, token) VALUES (?, ?)", rows)
         return tokens
 
     def renew(self, name: str) -> str:
         token = secrets.token_hex(24)
-        self._change(name, "token", _hashed(token))
+        self._change(name, "token", hash_token(token))
         return token
 
     def revoke(self, name: str) -> None:

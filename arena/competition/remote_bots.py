@@ -2,19 +2,19 @@
 
 import asyncio
 import json
+import logging
 import time
-from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import blake2b
 
-from grpc import StatusCode
-
-from arena.competition.auth import STOPPING
-from arena.competition.context import PerTeamSemaphore, ServiceContext
+from arena.competition.context import ServiceContext
+from arena.competition.errors import STOPPING, NotAllowedNow, Refusal, TimedOut, Unavailable
 from arena.competition.ladder import allows_remote
 from arena.competition.loop_clock import EventLoopClock
+from arena.competition.rate_limits import PerTeamSemaphore
 from arena.competition.registry import REMOTE, RateLimitKind, Team
 from arena.competition.unrated import find_opponent
 from arena.packages.manifest import Manifest
@@ -27,13 +27,15 @@ from engine.game import Board
 from engine.referee.connection import BotFailure, RemoteBot
 from engine.referee.process import HostError
 from engine.referee.session import BotSession
-from engine.referee.stream import BotStream, Context, StatusError
+from engine.referee.stream import BotStream
 
 _SLICE = 2.0
 _IDLE = 1.0
 _KEEP_FOR = 10
 """Opponents are changed only after so many times what it took to start them."""
 _NOT_YOURS = "The service could not play the other bots. Yours is not blamed. Try again later."
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -73,46 +75,32 @@ class _TimedRemoteBot(RemoteBot):
             raise
 
 
-class _TeamStream(BotStream):
-    """A line whose matches are played for as long as its stream is served."""
-
-    def __init__(self, remote_bots: "RemoteBots", token: str) -> None:
-        super().__init__(token)
-        self.refusal: StatusError | None = None
-        self._remote_bots = remote_bots
-
-    async def serve(self, context: Context) -> None:
-        with self._remote_bots.service.access.stream(
-            self._remote_bots.service.access.admit(self.token)
-        ):
-            # The visit outlives a stream that is cut, to finish and store its match in progress.
-            self._remote_bots.begin(self)
-            await super().serve(context)
-        if self.refusal:
-            raise self.refusal
-
-
 class RemoteBots:
     def __init__(self, service: ServiceContext) -> None:
         self.service = service
-        self.tasks: set[asyncio.Task[None]] = set()
+        self.tasks: set[asyncio.Task[Exception | None]] = set()
         self._turns = PerTeamSemaphore(service.config.remote.at_once)
         self._free: list[_CachedRunner] = []
         self._clock = EventLoopClock()
         self._newest: dict[str, str] = {}
         """The key of each team's remote version that last connected."""
 
-    def admit(self, token: str) -> BotStream:
-        self.service.access.admit(token)
+    @contextmanager
+    def playing(self, team: Team, stream: BotStream) -> Iterator[None]:
+        """Plays matches on the stream until it closes. If we closed it, this raises the reason."""
+        team = self.service.access.authorize(team)
         if not self.service.config.remote.allowed:
-            reason = "Remote bots are off in this competition. Send yours with: arena submit"
-            raise StatusError(StatusCode.FAILED_PRECONDITION, reason)
-        return _TeamStream(self, token)
-
-    def begin(self, stream: _TeamStream) -> None:
-        task = asyncio.create_task(self._host(stream))
-        self.tasks.add(task)
-        task.add_done_callback(self.tasks.discard)
+            raise NotAllowedNow(
+                "Remote bots are off in this competition. Send yours with: arena submit"
+            )
+        with self.service.rate_limits.stream(team):
+            # The task outlives a broken stream, to finish and store the match in progress.
+            task = asyncio.create_task(self._host(team, stream))
+            self.tasks.add(task)
+            task.add_done_callback(self.tasks.discard)
+            yield
+        if task.done() and (reason := task.result()):
+            raise reason
 
     async def close(self) -> None:
         for task in self.tasks:
@@ -120,29 +108,28 @@ class RemoteBots:
         await asyncio.gather(*self.tasks, return_exceptions=True)
         await asyncio.gather(*(cached.stack.aclose() for cached in self._free))
 
-    async def _host(self, stream: _TeamStream) -> None:
+    async def _host(self, team: Team, stream: BotStream) -> Exception | None:
+        """Returns the reason to give to the bot, if we end its session before it does."""
         try:
-            await self._serve(stream)
-        except StatusError as refusal:
-            stream.refusal = refusal
-        except BadInput as error:
-            stream.refusal = StatusError(StatusCode.INVALID_ARGUMENT, str(error)[:1000])
+            await self._serve(team, stream)
+        except (Refusal, BadInput) as error:
+            return error
         except asyncio.CancelledError:
-            stream.refusal = StatusError(StatusCode.UNAVAILABLE, STOPPING)
+            return Unavailable(STOPPING)
         except Exception as error:
-            self.service.log(f"Could not play a remote bot's matches: {error!r}")
-            stream.refusal = StatusError(StatusCode.UNAVAILABLE, _NOT_YOURS)
+            logger.error("Could not play a remote bot's matches: %r", error)
+            return Unavailable(_NOT_YOURS)
         finally:
             stream.close()
+        return None
 
-    async def _serve(self, stream: BotStream) -> None:
+    async def _serve(self, team: Team, stream: BotStream) -> None:
         config = self.service.config
         if not await stream.wait(config.start_time):
-            reason = f"The bot sent no Hello within {config.start_time:g} s."
-            raise StatusError(StatusCode.DEADLINE_EXCEEDED, reason)
+            raise TimedOut(f"The bot sent no Hello within {config.start_time:g} s.")
         if stream.closed or stream.hello is None:
             return
-        team, hello = self.service.access.admit(stream.token), stream.hello
+        team, hello = self.service.access.authorize(team), stream.hello
         boards = _boards(config.boards, hello)
         # It is asked one decision at a time, so more matches at once would only raise the stake.
         connection = _TimedRemoteBot(stream, config.remote.allowance, self._clock)
@@ -164,7 +151,7 @@ class RemoteBots:
         ladder = self.service.ladder
         opponent = find_opponent(ladder, against, boards)
         for board in (each for each in boards if opponent.plays(each.game.id)):
-            await self.service.access.count(team, RateLimitKind.TRIAL)
+            await self.service.rate_limits.count(team, RateLimitKind.TRIAL)
             async with self._cached_runner(team) as cached:
                 deal = partial(ladder.plan_single_matches, board, remote_bot.key, [opponent.key], 1)
                 batch = await ladder.ask(deal)
@@ -180,17 +167,16 @@ class RemoteBots:
     ) -> None:
         access, ladder, stream = self.service.access, self.service.ladder, connection.stream
         if not await ladder.ask(partial(ladder.has_met, remote_bot)):
-            await access.count(team, RateLimitKind.SUBMISSION)
+            await self.service.rate_limits.count(team, RateLimitKind.SUBMISSION)
         self._newest[team.name] = remote_bot.key
         await ladder.ask(partial(ladder.register_remote_bot, remote_bot))
         while not stream.closed:
             async with self._cached_runner(team) as cached:
-                access.admit(stream.token)
+                access.authorize(team)
                 if self._newest[team.name] != remote_bot.key:
-                    reason = (
+                    raise NotAllowedNow(
                         f"Another version of {remote_bot.name} has connected, and takes its place."
                     )
-                    raise StatusError(StatusCode.FAILED_PRECONDITION, reason)
                 plan = await ladder.ask(
                     partial(ladder.plan_remote_batch, remote_bot, boards, cached.running)
                 )

@@ -1,6 +1,7 @@
 """Takes in uploads, and builds and checks them, so that none that was acknowledged is lost."""
 
 import asyncio
+import logging
 import os
 import secrets
 import shutil
@@ -9,9 +10,8 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from grpc import StatusCode
-
 from arena.competition.context import ServiceContext
+from arena.competition.errors import TimedOut
 from arena.competition.registry import Submission, SubmissionState
 from arena.competition.to_proto import truncate_text, verdict_message
 from arena.competition.uploads import repack, too_large
@@ -25,12 +25,14 @@ from arena.worker.match_runner import open_runner
 from copsarena.v1 import competition_pb2 as pb
 from engine.errors import BadInput
 from engine.game import Board
-from engine.referee.stream import StatusError
 
-Say = Callable[[str], None]
+OnProgress = Callable[[str], None]
+"""Passes a progress report to the team that is waiting for the verdict."""
 
 _FIRST_WAIT, _MAX_WAIT = 2.0, 300.0
 _BOT = "bot"
+
+logger = logging.getLogger(__name__)
 
 
 class SubmissionQueue:
@@ -74,7 +76,7 @@ class SubmissionQueue:
                 await _save(chunks, size, archive)
         except TimeoutError:
             reason = f"The upload took over {format_duration(allowances.upload_time)}. Try again."
-            raise StatusError(StatusCode.DEADLINE_EXCEEDED, reason) from None
+            raise TimedOut(reason) from None
         received = time.time()
         package = await asyncio.to_thread(repack, archive, ArchiveStore(folder / _BOT), allowances)
         archive.unlink()
@@ -88,8 +90,8 @@ class SubmissionQueue:
         games = ", ".join(dict.fromkeys(board.game.id for board in boards))
         raise BadInput(f"The bot plays none of these games: {games}. See `games` in its bot.toml.")
 
-    async def enter(
-        self, package: BotVersion, folder: Path, received: float, say: Say
+    async def accept(
+        self, package: BotVersion, folder: Path, received: float, on_progress: OnProgress
     ) -> tuple[Submission, asyncio.Task[pb.Verdict]]:
         """Makes the submission safe, and begins to judge it."""
 
@@ -98,26 +100,26 @@ class SubmissionQueue:
             return self._service.registry.add_submission(package, folder.name, received)
 
         submission = await asyncio.to_thread(keep)
-        return submission, self.validate(submission, say)
+        return submission, self.validate(submission, on_progress)
 
-    def validate(self, submission: Submission, say: Say) -> asyncio.Task[pb.Verdict]:
-        task = asyncio.create_task(self._validate(submission, say))
+    def validate(self, submission: Submission, on_progress: OnProgress) -> asyncio.Task[pb.Verdict]:
+        task = asyncio.create_task(self._validate(submission, on_progress))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
 
     async def check(
-        self, package: BotVersion, folder: Path, boards: Sequence[Board], say: Say
+        self, package: BotVersion, folder: Path, boards: Sequence[Board], on_progress: OnProgress
     ) -> pb.Verdict:
         service = self._service
         if service.check_slots.must_wait(package.name):
-            say("Waiting for its turn")
+            on_progress("Waiting for its turn")
         async with (
             service.check_slots.take(package.name),
             open_runner(service.worker_settings, ArchiveStore(folder / _BOT).path) as runner,
         ):
-            say("Building")
-            check_result = await check_bot(runner, package, boards, say)
+            on_progress("Building")
+            check_result = await check_bot(runner, package, boards, on_progress)
             if not check_result.passed:
                 runner.host.check_health()
         log = check_result.build_log
@@ -128,27 +130,29 @@ class SubmissionQueue:
             passed=check_result.passed, report=truncate_text(report), build_log=truncate_text(log)
         )
 
-    async def _validate(self, submission: Submission, say: Say) -> pb.Verdict:
+    async def _validate(self, submission: Submission, on_progress: OnProgress) -> pb.Verdict:
         """A failure on our side is never the bot's, so it is tried for as long as it takes."""
         wait = _FIRST_WAIT
         while True:
             try:
-                return await self._validate_once(submission, say)
+                return await self._validate_once(submission, on_progress)
             except Exception as error:
-                self._service.log(f"Could not check {submission.package.key}: {error!r}")
-                say(f"The service failed, not the bot. It tries again in {wait:g} s")
+                logger.error("Could not check %s: %r", submission.package.key, error)
+                on_progress(f"The service failed, not the bot. It tries again in {wait:g} s")
                 await asyncio.sleep(wait)
                 wait = min(2 * wait, _MAX_WAIT)
 
-    async def _validate_once(self, submission: Submission, say: Say) -> pb.Verdict:
+    async def _validate_once(self, submission: Submission, on_progress: OnProgress) -> pb.Verdict:
         service, package = self._service, submission.package
         folder = self._uploads / submission.upload
         if earlier := service.registry.qualified(package):
-            say(f"These are the files of submission {earlier.number}, so it is the same version")
+            on_progress(
+                f"These are the files of submission {earlier.number}, so it is the same version"
+            )
             verdict = verdict_message(earlier)
         else:
             try:
-                verdict = await self.check(package, folder, self.boards_for(package), say)
+                verdict = await self.check(package, folder, self.boards_for(package), on_progress)
             except BadInput as error:  # The boards have changed since it was received.
                 verdict = pb.Verdict(report=f"Failed: {error}")
         state = SubmissionState.QUALIFIED if verdict.passed else SubmissionState.FAILED
@@ -164,7 +168,7 @@ class SubmissionQueue:
 
         await asyncio.to_thread(keep)
         await service.ladder.ask(service.ladder.refresh)
-        service.log(f"{package.name}: submission {submission.number}, {package.version}, {state}.")
+        logger.info("Submission %d of %s has %s.", submission.number, package.key, state)
         return verdict
 
 

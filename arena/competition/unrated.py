@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from grpc import StatusCode
-
 from arena.competition.context import ServiceContext
+from arena.competition.errors import NotAllowedNow
 from arena.competition.ladder import Ladder
 from arena.competition.registry import RateLimitKind, Team
 from arena.packages.version import BotVersion
@@ -15,7 +14,6 @@ from arena.store.records import BoardInfo, StoredMatch
 from arena.worker.match_runner import open_runner
 from engine.errors import BadInput, unknown_name_error
 from engine.game import Board
-from engine.referee.stream import StatusError
 from engine.replay import Replay
 
 
@@ -33,9 +31,9 @@ async def play_unrated(service: ServiceContext, team: Team, board: Board, agains
     ladder = service.ladder
     if team.name not in ladder.entrants:
         reason = f"{team.name} has no bot on the ladder yet. Send one with: arena submit"
-        raise StatusError(StatusCode.FAILED_PRECONDITION, reason)
+        raise NotAllowedNow(reason)
     own, opponent = (find_opponent(ladder, name, [board]) for name in (team.name, against))
-    await service.access.count(team, RateLimitKind.TRIAL)
+    await service.rate_limits.count(team, RateLimitKind.TRIAL)
     batch = await ladder.ask(partial(ladder.plan_single_matches, board, own.key, [opponent.key], 1))
     async with (
         service.check_slots.take(team.name),

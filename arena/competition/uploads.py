@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+from arena.competition.errors import TooLarge
 from arena.config.competition import TeamLimits
 from arena.config.units import format_size
 from arena.packages.archive import ArchiveStore
@@ -24,10 +25,6 @@ _HEADER_ROOM = 64 << 10
 _GZIP = b"\x1f\x8b"
 _CLASHES = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EILSEQ)
 _TRIM = f"Add what the bot doesn't need to `ignore` in {FILE_NAME}."
-
-
-class TooLarge(BadInput):
-    """An upload is over one of the allowances."""
 
 
 def too_large(what: str) -> TooLarge:

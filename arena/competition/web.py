@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import mimetypes
-import socket
 import time
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,10 +12,11 @@ from dataclasses import replace
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from arena.competition.final import provisional_reason
+from arena.competition.listener import BACKLOG, Listener
 from arena.competition.registry import Registry
 from arena.config.competition import Competition
 from arena.config.layout import FINAL
@@ -31,7 +31,7 @@ from leaderboards.site.paths import INDEX
 _FRESH_FOR = 5.0
 _SHARE = 0.2
 """Of the time, at most. Anyone may ask for pages, and remote bots share this process."""
-_MAX_CONNECTIONS = 200
+_MAX_QUEUED = 200
 _HEADERS = {"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
 
 
@@ -45,12 +45,19 @@ class _Pages:
         self._snapshot = ExitStack()
         self._site: Site | None = None
         self._old_at = 0.0
+        self._queued = 0
         self._in_hand, self._counted_at = 1.0, time.monotonic()
         """Seconds of work that may be done without a pause."""
 
     async def respond(self, request: Request) -> Response:
         path = request.path_params["path"] or INDEX
-        page = await asyncio.wrap_future(self._thread.submit(self._make, path))
+        if self._queued >= _MAX_QUEUED:
+            return PlainTextResponse("The service is busy. Try again soon.", 503, _HEADERS)
+        self._queued += 1
+        try:
+            page = await asyncio.wrap_future(self._thread.submit(self._make, path))
+        finally:
+            self._queued -= 1
         if page is None:
             return HTMLResponse(missing(path, self._config.title), 404, _HEADERS)
         return Response(page, headers=_HEADERS, media_type=mimetypes.guess_type(path)[0])
@@ -105,15 +112,17 @@ class _Server(uvicorn.Server):
 
 @asynccontextmanager
 async def serve_pages(
-    config: Competition, anchor: tuple[str, float], listener: socket.socket
+    config: Competition, anchor: tuple[str, float], listener: Listener
 ) -> AsyncIterator[None]:
     pages, tls = _Pages(config, anchor), config.tls
     settings = uvicorn.Config(
         Starlette(routes=[Route("/{path:path}", pages.respond)]),
         lifespan="off",
+        log_config=None,
         log_level=logging.ERROR,
         server_header=False,
-        limit_concurrency=_MAX_CONNECTIONS,
+        backlog=BACKLOG,
+        ws="none",
         timeout_graceful_shutdown=1,
         ssl_certfile=tls.certificate if tls else None,
         ssl_keyfile=tls.key if tls else None,
@@ -122,7 +131,8 @@ async def serve_pages(
     serving = asyncio.create_task(server.serve([listener]))
     refreshing = asyncio.create_task(pages.keep_fresh())
     try:
-        yield
+        async with listener.closing_idle_connections():
+            yield
     finally:
         server.should_exit = True
         await serving

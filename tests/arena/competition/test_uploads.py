@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena.competition.uploads import TooLarge, repack
+from arena.competition.errors import TooLarge
+from arena.competition.uploads import repack
 from arena.config.competition import TeamLimits
 from arena.packages.archive import ArchiveStore
 from engine.errors import BadInput

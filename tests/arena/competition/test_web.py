@@ -1,15 +1,16 @@
 """What a spectator sees of a competition."""
 
 import asyncio
-import socket
 from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urljoin
 
 import pytest
 
+from arena.competition.listener import Listener
 from arena.competition.registry import Registry
 from arena.competition.web import serve_pages
+from arena.config.address import Address
 from arena.config.competition import Competition
 from arena.report.final_standings import save_standings
 from leaderboards.site.content import Overall, Placing
@@ -35,7 +36,7 @@ def visit(folder, path="/", deadline=None):
             return response.status, Parsed(response.read().decode())
 
     async def serve():
-        with socket.create_server(("127.0.0.1", 0)) as listener:
+        with Listener(Address("127.0.0.1", 0), "--web") as listener:
             async with serve_pages(config, ("ann", 1000), listener):
                 return await asyncio.to_thread(get, listener.getsockname()[1])
 

@@ -1,0 +1,151 @@
+"""What a team can ask of a competition. Fronts such as the gRPC service call these operations.
+
+A front first finds the team with `authenticate`. The operations enforce all other rules and limits,
+and raise a Refusal or a BadInput. They return the messages of competition.proto as plain data.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import TypeVar
+
+from arena.competition import queries, to_proto
+from arena.competition.auth import deadline_for
+from arena.competition.context import ServiceContext
+from arena.competition.errors import Unavailable
+from arena.competition.rate_limits import PerTeamSemaphore
+from arena.competition.registry import RateLimitKind, SubmissionState, Team
+from arena.competition.submissions import SubmissionQueue
+from arena.competition.unrated import play_unrated
+from arena.store.reader import ResultsReader, read
+from copsarena.v1 import competition_pb2 as pb
+
+T = TypeVar("T")
+Updates = AsyncGenerator[pb.SubmitResponse, None]
+"""Progress reports, and then the verdict. The caller must close it, as with `aclosing`."""
+
+_READERS = 2
+_MAX_SUBMISSIONS_SHOWN = 100
+_MAX_BOARD_NAME = 200
+
+
+class Operations:
+    def __init__(self, service: ServiceContext, submissions: SubmissionQueue) -> None:
+        self._service = service
+        self._access, self._rate_limits = service.access, service.rate_limits
+        self._submissions = submissions
+        self._readers = PerTeamSemaphore(_READERS)
+
+    def authenticate(self, token: str) -> Team:
+        return self._access.authenticate(token)
+
+    async def submit(self, team: Team, size: int, chunks: AsyncIterator[bytes]) -> Updates:
+        """Stores an upload and reports on its check, which goes on even if the caller leaves."""
+        team, queue = self._access.authorize(team), self._submissions
+        with self._rate_limits.stream(team):
+            self._access.check_deadline(team, time.time())
+            await self._rate_limits.count(team, RateLimitKind.SUBMISSION)
+            with ExitStack() as unless_accepted:
+                folder = queue.new_folder()
+                unless_accepted.callback(queue.discard, folder)
+                package, received = await queue.receive(team.name, size, chunks, folder)
+                team = self._access.authorize(team)
+                queue.boards_for(package)
+                self._access.check_deadline(team, received)
+                unless_accepted.pop_all()
+            progress = _Progress()
+            accepting = queue.accept(package, folder, received, progress.report)
+            submission, verdict = await asyncio.shield(accepting)
+            yield pb.SubmitResponse(received=to_proto.submission_message(submission))
+            async for update in progress.until(verdict):
+                yield update
+
+    async def check(
+        self, team: Team, size: int, chunks: AsyncIterator[bytes], boards: Sequence[str]
+    ) -> Updates:
+        """Checks an upload on these boards, or on all that it plays, and stores nothing."""
+        team, queue = self._access.authorize(team), self._submissions
+        with self._rate_limits.stream(team), ExitStack() as cleanup:
+            await self._rate_limits.count(team, RateLimitKind.TRIAL)
+            folder = queue.new_folder()
+            cleanup.callback(queue.discard, folder)
+            package, _ = await queue.receive(team.name, size, chunks, folder)
+            self._access.authorize(team)
+            progress, played = _Progress(), queue.boards_for(package, boards)
+            verdict = asyncio.create_task(queue.check(package, folder, played, progress.report))
+            try:
+                async for update in progress.until(verdict):
+                    yield update
+            finally:
+                verdict.cancel()
+                await asyncio.wait([verdict])
+
+    async def status(self, team: Team) -> pb.GetStatusResponse:
+        config, registry = self._service.config, self._service.registry
+        submissions = registry.submissions(team.name, _MAX_SUBMISSIONS_SHOWN)
+        async with self._readers.take(team.name):
+            standing = await asyncio.to_thread(queries.standing, config, registry, team)
+        status = pb.GetStatusResponse(
+            title=config.title,
+            team=team.name,
+            disqualified=team.disqualified or "",
+            terms=to_proto.terms_message(config),
+            submissions=map(to_proto.submission_message, submissions),
+            versions=await self._read(team, partial(queries.version_records, team=team.name)),
+            standing=standing,
+        )
+        if deadline := deadline_for(team, config):
+            status.deadline.FromDatetime(deadline)
+        if submissions and submissions[0].state is not SubmissionState.PENDING:
+            status.last_verdict.CopyFrom(to_proto.verdict_message(submissions[0]))
+        return status
+
+    def leaderboard(self, board: str = "") -> pb.GetLeaderboardResponse:
+        """Returns one board of the ladder, or all of them. This is public, so it takes no team."""
+        config, rated = self._service.config, self._service.ladder.leaderboards
+        names = [config.board_named(board[:_MAX_BOARD_NAME]).name] if board else rated
+        return pb.GetLeaderboardResponse(title=config.title, boards=[rated[name] for name in names])
+
+    async def faults(self, team: Team, bot: str, limit: int) -> pb.ListFaultsResponse:
+        query = partial(queries.list_faults, team=team.name, bot=bot, limit=limit)
+        return await self._read(team, query)
+
+    async def replay(self, team: Team, match: str, seat: int | None) -> pb.GetReplayResponse:
+        return await self._read(team, partial(queries.get_replay, match_id=match, seat=seat))
+
+    async def play_unrated(self, team: Team, board: str, opponent: str) -> pb.PlayUnratedResponse:
+        team = self._access.authorize(team)
+        with self._rate_limits.stream(team):
+            named = self._service.config.board_named(board[:_MAX_BOARD_NAME])
+            story = await play_unrated(self._service, team, named, opponent)
+        return pb.PlayUnratedResponse(story=story)
+
+    async def _read(self, team: Team, query: Callable[[ResultsReader], T]) -> T:
+        def run() -> T:
+            with read(self._service.config.out) as store:
+                return query(store)
+
+        async with self._readers.take(team.name):
+            return await asyncio.to_thread(run)
+
+
+class _Progress:
+    """Queues the progress reports of a check until the caller is ready for them."""
+
+    def __init__(self) -> None:
+        self._reports: asyncio.Queue[str | None] = asyncio.Queue()
+
+    def report(self, text: str) -> None:
+        self._reports.put_nowait(text)
+
+    async def until(self, verdict: asyncio.Task[pb.Verdict]) -> Updates:
+        verdict.add_done_callback(lambda _: self._reports.put_nowait(None))
+        while (text := await self._reports.get()) is not None:
+            yield pb.SubmitResponse(progress=text)
+        if verdict.cancelled():
+            raise Unavailable(
+                "The service is stopping. The submission is safe, and is checked when it is back."
+            )
+        yield pb.SubmitResponse(verdict=verdict.result())
