@@ -1,63 +1,81 @@
 """The command `arena games`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Annotated
 
 from typer import Argument
 
 from arena.cli.console import format_command, info
-from engine.catalog import describe_values, find_game, game_ids
-from engine.errors import ArenaError
-from engine.game import Game, format_option
+from engine import openspiel
+from engine.catalog import describe_values, find_game, game_ids, parse_board
+from engine.errors import ArenaError, BadInput
+from engine.game import Board, Game, format_option
+from engine.scoring import Measure
 
 
 def games(
-    game: Annotated[str | None, Argument(metavar="GAME", help="The id of one game.")] = None,
+    game: Annotated[
+        str | None,
+        Argument(metavar="GAME", help="The id of one game, or openspiel to list OpenSpiel's."),
+    ] = None,
 ) -> None:
     """List the games, or show one with its options and built-in bots.
 
     Example: arena games
     """
+    if game is None:
+        _list(game_ids())
+        print(f"OpenSpiel's games: {format_command('games', 'openspiel')}")
+    elif game == "openspiel":
+        _list(openspiel.game_ids())
+    else:
+        _show(parse_board(game))
+
+
+def _list(ids: Iterable[str]) -> None:
+    from tabulate import tabulate
+
+    rows = []
+    for game_id in ids:
+        try:
+            game = find_game(game_id)
+        except (ArenaError, BadInput) as error:
+            info(str(error))
+        else:
+            rows.append([game.id, game.title, _seats(game)])
+    print(tabulate(rows, ["game", "title", "seats"], disable_numparse=True))
+    print(f"\nMore about one game: {format_command('games', rows[0][0])}")
+
+
+def _show(board: Board) -> None:
     from tabulate import tabulate
 
     from bots import builtin
 
-    if game is None:
-        rows = [[each.id, each.title, _seats(each)] for each in _loadable()]
-        print(tabulate(rows, ["game", "title", "seats"], disable_numparse=True))
-        print(f"\nMore on one: {format_command('games', rows[0][0])}")
-        return
-    found = find_game(game.partition(":")[0])
+    game = board.game
     facts = [
-        ["seats", _seats(found)],
-        ["roles", ", ".join(found.roles)],
-        ["built-in bots", ", ".join(builtin.names(found.id))],
-        ["messages", f"{found.types.DESCRIPTOR.full_name} in {found.types.DESCRIPTOR.file.name}"],
-        ["rules version", str(found.rules_version)],
+        ["seats", _seats(game)],
+        ["roles", ", ".join(game.roles)],
+        ["ranked by", board.scoring.measure if board.scoring else Measure.WINS],
+        ["built-in bots", ", ".join(builtin.names(game.id))],
+        ["messages", f"{game.types.DESCRIPTOR.full_name} in {game.types.DESCRIPTOR.file.name}"],
+        ["rules version", str(game.rules_version)],
     ]
-    print(f"{found.id}: {found.title}\n{found.summary}\n\n{tabulate(facts, tablefmt='plain')}")
-    if found.options:
+    print(f"{game.id}: {game.title}\n{game.summary}\n\n{tabulate(facts, tablefmt='plain')}")
+    if game.options:
         rows = [
             [
-                each.name,
-                format_option(each.default),
-                describe_values(each),
-                "House: " * each.house + each.help,
+                option.name,
+                format_option(option.default),
+                describe_values(option),
+                "House rule: " * option.house + option.help,
             ]
-            for each in found.options
+            for option in game.options
         ]
         headers = ["option", "default", "values", ""]
         print(f"\n{tabulate(rows, headers, disable_numparse=True, maxcolwidths=50)}")
-    board = list(found.showcase or [found.id])[-1]
-    print(f"\nPlay it yourself: {format_command('match', board, 'human', 'random')}")
-
-
-def _loadable() -> Iterator[Game]:
-    for game_id in game_ids():
-        try:
-            yield find_game(game_id)
-        except ArenaError as error:
-            info(str(error))
+    example = list(game.showcase or [board.name])[-1]
+    print(f"\nPlay it yourself: {format_command('match', example, 'human', 'random')}")
 
 
 def _seats(game: Game) -> str:

@@ -5,7 +5,7 @@ import re
 import shutil
 import textwrap
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
@@ -33,7 +33,7 @@ FILE_TO_EDIT = {
 
 @dataclass(frozen=True)
 class _Types:
-    """Where the code that is generated from a game's .proto file puts its messages."""
+    """The names that a game's messages have in the code that is generated for each language."""
 
     name: str
     package: list[str]
@@ -61,24 +61,29 @@ class _Types:
 
 def default_game() -> Game:
     """The first game that has a worked example."""
-    return find_game(min(game_ids(outside=False), key=lambda each: not _example(each)))
+    return find_game(min(game_ids(outside=False), key=lambda game_id: not _example(game_id)))
 
 
 def write(folder: Path, language: str, game: Game) -> None:
-    """Fills a new or empty folder with a bot of that name, whose typed example is `game`."""
+    """Fills a new or empty folder with a bot that is named after it. Its example plays `game`."""
     if language not in FILE_TO_EDIT:
         raise unknown_name_error("language", language, FILE_TO_EDIT)
+    write_files(folder, lambda: _project(_bot_name(folder), language, game))
+
+
+def write_files(folder: Path, make_files: Callable[[], dict[str, bytes]]) -> None:
+    """Checks that the folder is new or empty, and then makes the files and writes them into it."""
     try:
         is_new = not folder.exists()
         if not is_new and (not folder.is_dir() or any(folder.iterdir())):
             raise BadInput(f'"{folder}" exists and is not an empty folder. Choose another name.')
-        files = _project(_bot_name(folder), language, game)
+        files = make_files()
         try:
             for name, content in files.items():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_bytes(content)
         except OSError:
-            if is_new:  # Half a project would make the next try fail too.
+            if is_new:  # A folder that is not empty would make the next try fail.
                 shutil.rmtree(folder, ignore_errors=True)
             raise
     except OSError as error:
@@ -91,12 +96,14 @@ def _bot_name(folder: Path) -> str:
     try:
         return manifest.check_name(folder.resolve().name)
     except ValueError as error:
-        raise BadInput(f"{error}. A new bot is named after its folder: choose another.") from None
+        raise BadInput(
+            f"{error}. A new bot is named after its folder, so choose another."
+        ) from None
 
 
 def _project(name: str, language: str, game: Game) -> dict[str, bytes]:
     games = [*map(find_game, game_ids(outside=False)), game]
-    protos = _protos([referee_pb2.DESCRIPTOR, *(each.types.DESCRIPTOR.file for each in games)])
+    protos = _protos([referee_pb2.DESCRIPTOR, *(known.types.DESCRIPTOR.file for known in games)])
     example = _example(game.id)
     values = {
         "name": name,
@@ -108,7 +115,7 @@ def _project(name: str, language: str, game: Game) -> dict[str, bytes]:
         "score": example.get("score", {}).get(language),
     }
     files = {f"proto/{path}": content for path, content in protos.items()}
-    environment = _environment()
+    environment = template_environment(TEMPLATES)
     for template in environment.list_templates():
         owner, _, path = template.partition("/")
         if owner == language and path.endswith(".jinja"):
@@ -121,9 +128,9 @@ def _project(name: str, language: str, game: Game) -> dict[str, bytes]:
     return files
 
 
-def _environment() -> jinja2.Environment:
+def template_environment(templates: Path) -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
+        loader=jinja2.FileSystemLoader(templates),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
@@ -146,9 +153,9 @@ def _example(game_id: str) -> dict[str, Any]:
 
 
 def _list_fields(game: Game) -> str:
-    """What a game with no worked example says in place of one."""
+    """The starter's advice for a game that has no worked example: the fields that it can read."""
     types: Any = game.types.DESCRIPTOR
-    lines = [f"All options tie until you tell them apart. proto/{types.file.name} explains:"]
+    lines = [f"All options get the same score for now. proto/{types.file.name} explains:"]
     for argument, kind in {"setup": "Setup", "view": "View", "option": "Action"}.items():
         fields = ", ".join(types.nested_types_by_name[kind].fields_by_name)
         lines.append(f"- {argument}: {fields or 'no fields'}")
@@ -156,10 +163,10 @@ def _list_fields(game: Game) -> str:
 
 
 def _protos(files: Iterable[Any]) -> dict[str, bytes]:
-    """The sources of these file descriptors and of their imports, by the path that imports them."""
+    """The source code of these .proto files and of all that they import, by import path."""
     sources: dict[str, bytes] = {}
     for file in files:
-        if file.package == "google.protobuf":  # Every compiler brings these.
+        if file.package == "google.protobuf":  # Every protobuf compiler includes these.
             continue
         module = find_spec(_python_module(file.name))
         name = PurePosixPath(file.name).name
