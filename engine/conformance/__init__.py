@@ -45,7 +45,7 @@ def _check_boards(tried: list[Board], matches: int) -> None:
         checker.disguises or not checker.has_secrets,
         Rule.DISGUISES,
         "A seat can't always imagine the true state, so the game has secrets. But disguise() never "
-        "changes a secret, so the kit can't look for leaks. Make it draw the secrets again.",
+        "changes one, so the kit can't look for leaks. Make it draw the secrets again.",
     )
     _log.info("Playing again in another process")
     check_in_another_process(tried[: len(game.seats)])
