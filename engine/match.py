@@ -74,7 +74,7 @@ class Match:
         return list(map(self._encode, self.waiting[seat].options))
 
     def view(self, seat: int) -> bytes:
-        return self.state.view(seat).SerializeToString()
+        return self.state._encoded_view(seat)
 
     def events(self, seat: int, since: int = 0) -> list[bytes]:
         """What the seat saw of the events from `state.log[since]` on."""
@@ -136,7 +136,7 @@ class Match:
                     waiting[question.seat] = question
             if waiting:
                 return
-            self._play([_only_answer(question) for question in questions])
+            self._play(list(map(_only_answer, questions)) if questions else [])
 
 
 def pool(question: Question[Any]) -> list[int]:

@@ -98,6 +98,10 @@ class State(ABC, Generic[Move]):
     def view(self, seat: int | None) -> Message:
         """The game's View, built from what the seat may know. For None, with everything open."""
 
+    def _encoded_view(self, seat: int | None) -> bytes:
+        """The bytes of `view`. A built-in game may make them directly, and parse them in `view`."""
+        return self.view(seat).SerializeToString()
+
     @abstractmethod
     def ask(self) -> Sequence[Question[Move]]:
         """The questions of the next step, at most one a seat, without changing the state.

@@ -12,6 +12,12 @@ from bots.sdk.turn import Result, Seat, Turn
 from copsarena.v1.referee_pb2 import BotMessage, Hello, RefereeMessage
 from copsarena.v1.referee_pb2_grpc import RefereeStub
 
+_CHANNEL_OPTIONS = (
+    ("grpc.enable_http_proxy", 0),
+    # The one stream can't be retried, and the retry layer adds to the cost of every message.
+    ("grpc.enable_retries", 0),
+)
+
 
 class Player(Protocol):
     """The part of a Bot that this module uses."""
@@ -54,8 +60,11 @@ class Matches:
             reply = BotMessage()
             add = reply.answers.answers.add
             for (_, turn), answer in zip(turns, self._decide_many(turns), strict=True):
-                encoded = (answer,) if type(answer) is int else turn._encode(answer)
-                if type(encoded) is bytes:
+                if type(answer) is int:  # Setting fields is faster than passing them to `add`.
+                    choice = add()
+                    choice.id = turn._decision.id
+                    choice.choices.append(answer)
+                elif type(encoded := turn._encode(answer)) is bytes:
                     add(id=turn._decision.id, action=encoded)
                 else:
                     add(id=turn._decision.id, choices=encoded)
@@ -80,7 +89,7 @@ def play(matches: Matches, address: str, token: str) -> None:
     """Answers the referee until it ends the stream."""
     outbox: SimpleQueue[BotMessage | None] = SimpleQueue()
     outbox.put(BotMessage(hello=Hello()))
-    with grpc.insecure_channel(address, options=[("grpc.enable_http_proxy", 0)]) as channel:
+    with grpc.insecure_channel(address, options=_CHANNEL_OPTIONS) as channel:
         metadata = (("authorization", f"Bearer {token}"),)
         try:
             for message in RefereeStub(channel).Play(iter(outbox.get, None), metadata=metadata):
