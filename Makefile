@@ -7,11 +7,12 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 run: .venv/.run  ## Play a tournament among the built-in bots
 	$(BIN)/arena run
 
-test: .venv/.dev  ## Most of the tests, in under ten minutes
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+# One worker more than cores, because many tests wait for a process or a timeout.
+test: .venv/.dev  ## Most of the tests, in under four minutes on 2 cores
+	$(BIN)/pytest -n 3 --dist worksteal -m "not slow"
 
 test-slow: .venv/.dev  ## The rest
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -12,7 +12,8 @@ class Burner(Bot):
     def decide(self, turn):
         if not Burner.children:
             spin = ["sh", "-c", "while :; do :; done"]
-            Burner.children = [subprocess.Popen(spin) for _ in range(4 * os.cpu_count())]
+            cores = len(os.sched_getaffinity(0))
+            Burner.children = [subprocess.Popen(spin) for _ in range(4 * cores)]
         return turn.random_answer()
 
 

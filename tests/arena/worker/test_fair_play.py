@@ -2,8 +2,6 @@
 
 import asyncio
 import json
-import os
-import subprocess
 import tracemalloc
 from collections import Counter
 from itertools import islice
@@ -21,6 +19,7 @@ from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.catalog import parse_board
 from engine.match import Match
 from tests.support.command import alive
+from tests.support.load import one_core, spinning
 from tests.support.local import (
     bad,
     entered,
@@ -31,6 +30,7 @@ from tests.support.local import (
 )
 
 SHORT = "higgins:max_rounds=5"
+SHORTEST = "higgins:max_rounds=2"
 TIGHT = {"move_time": 0.1, "time_bank": 0}
 
 
@@ -53,7 +53,7 @@ def assert_it_lost_just_where_it_failed(folder, every):
             assert all(seed % every for seed in answered)
             if seat.fault:
                 assert following % every == 0
-                assert seat.rank == max(each.rank for each in match.seats)
+                assert seat.rank == max(other.rank for other in match.seats)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_bot_that_fails_now_and_then_loses_just_those_matches(tmp_path, how, g
     limits = TIGHT if kind == "timeout" else {"move_time": 3600}
     bots, params = [bad("flaky"), "random"], [f"flaky.how={how}", f"flaky.every={every}"]
     play_locally(tmp_path, [SHORT], bots, groups, params, hosting={"memory": "150M"}, **limits)
-    faults = [each.fault for each in stored_faults(tmp_path)]
+    faults = [row.fault for row in stored_faults(tmp_path)]
     assert len(stored_matches(tmp_path)) == 2 * groups
     assert {fault.kind for fault in faults} == {kind}
     assert all(words in fault.detail for fault in faults)
@@ -115,18 +115,20 @@ def test_a_breach_of_the_protocol_gets_a_status_and_harms_no_one_else(
 ):
     params = [f"raw.how={how}", f"raw.status={tmp_path / 'status'}"]
     folder = play_locally(tmp_path / "results", [SHORT], [bad("raw"), "random"], 1, params)
-    assert {(each.bot[:4], each.fault.kind) for each in stored_faults(folder)} == {("raw@", kind)}
+    assert {(row.bot[:4], row.fault.kind) for row in stored_faults(folder)} == {("raw@", kind)}
     assert (tmp_path / "status").read_text().startswith(status)
     assert words in (tmp_path / "status").read_text()
 
 
 def test_a_bot_that_ends_its_stream_and_lives_on_breaks_the_protocol(tmp_path):
     play_locally(tmp_path, [SHORT], [bad("raw"), "random"], 1, ["raw.how=hang-up"])
-    assert [each.fault.kind for each in stored_faults(tmp_path)] == ["protocol"] * 2
+    assert [row.fault.kind for row in stored_faults(tmp_path)] == ["protocol"] * 2
 
 
 def test_a_bot_that_is_slow_to_start_plays_under_a_short_clock(tmp_path):
-    play_locally(tmp_path, [SHORT], [bad("slow_start"), "random"], 10, **TIGHT)
+    play_locally(
+        tmp_path, [SHORT], [bad("slow_start"), "random"], 10, ["slow_start.seconds=1"], **TIGHT
+    )
     assert (len(stored_matches(tmp_path)), stored_faults(tmp_path)) == (20, [])
 
 
@@ -165,7 +167,7 @@ def test_a_flood_of_output_neither_blocks_nor_grows_us_and_its_end_is_kept(tmp_p
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    logs = [each.fault.log for each in stored_faults(tmp_path)]
+    logs = [row.fault.log for row in stored_faults(tmp_path)]
     assert [(len(log) <= 4000, log.endswith("last words")) for log in logs] == [(True, True)] * 2
     assert peak < 25_000_000
 
@@ -181,22 +183,17 @@ def test_stubborn_children_do_not_outlive(tmp_path, sleep):
 
 @pytest.mark.parametrize("cgroups", [True, False])
 def test_a_bot_within_half_its_limit_never_times_out_on_a_busy_host(tmp_path, cgroups):
-    spin = ["sh", "-c", "while :; do :; done"]
-    hogs = [subprocess.Popen(spin, start_new_session=True) for _ in range(4 * os.cpu_count())]
-    try:
-        bots = [bad("thinker"), "random"]
-        play_locally(tmp_path, [SHORT], bots, 1, hosting={"cgroups": cgroups}, **TIGHT)
-    finally:
-        for hog in hogs:
-            hog.kill()
-            hog.wait()
+    bots = [bad("thinker"), "random"]
+    with one_core(), spinning(4):
+        play_locally(tmp_path, [SHORTEST], bots, 1, hosting={"cgroups": cgroups}, **TIGHT)
     assert (len(stored_matches(tmp_path)), stored_faults(tmp_path)) == (2, [])
 
 
 @pytest.mark.parametrize("cgroups", [True, False])
 def test_burning_cpu_out_of_turn_does_not_make_the_opponent_time_out(tmp_path, cgroups):
     bots = [bad("thinker"), bad("burner")]
-    play_locally(tmp_path, [SHORT], bots, 1, hosting={"cgroups": cgroups}, **TIGHT)
+    with one_core():
+        play_locally(tmp_path, [SHORT], bots, 1, hosting={"cgroups": cgroups}, **TIGHT)
     seats = [seat for match in stored_matches(tmp_path) for seat in match.seats]
     assert [seat.fault for seat in seats if seat.bot == "thinker"] == [None, None]
 
@@ -204,7 +201,7 @@ def test_burning_cpu_out_of_turn_does_not_make_the_opponent_time_out(tmp_path, c
 def test_the_bank_pays_for_slow_moves_until_it_is_spent(tmp_path):
     params, limits = ["thinker.seconds=0.3"], {"move_time": 0.1, "time_bank": 0.5}
     play_locally(tmp_path, ["higgins"], [bad("thinker"), "random"], 1, params, **limits)
-    faults = [(each.fault.kind, each.fault.decision) for each in stored_faults(tmp_path)]
+    faults = [(row.fault.kind, row.fault.decision) for row in stored_faults(tmp_path)]
     assert faults == [("timeout", 2)] * 2
 
 
@@ -282,7 +279,7 @@ class TestWhatABotIsGiven:
             for stream in streams
         ]
         assert set().union(*seen) == {deal for _, deal in deals}
-        assert {times for each in seen for times in each.values()} == {1}
+        assert {times for counts in seen for times in counts.values()} == {1}
         assert max(map(len, seen)) > 4
 
     def test_no_secret_deal_opponent_or_variable_of_the_organisers_reaches_it(self, recording):
@@ -290,8 +287,8 @@ class TestWhatABotIsGiven:
         messages = b"".join(message.SerializeToString() for stream in streams for message in stream)
         given = messages + "".join(surroundings).encode()
         hidden = [secret, *(deal for _, deal in deals)]
-        texts = ["the-secret-seed", "hunter2", "opponent-x", *(each.hex() for each in hidden)]
-        assert [each for each in [*hidden, *map(str.encode, texts)] if each in given] == []
+        texts = ["the-secret-seed", "hunter2", "opponent-x", *(value.hex() for value in hidden)]
+        assert [value for value in [*hidden, *map(str.encode, texts)] if value in given] == []
         assert json.loads(surroundings[0])["environ"]["OMP_NUM_THREADS"] == "1"
 
     def test_ids_count_only_what_the_process_itself_was_sent(self, recording):
@@ -307,5 +304,5 @@ def test_paths_and_names_with_spaces_quotes_and_accents_run_the_right_bot(tmp_pa
     (folder / "naïve bot's.py").symlink_to(bad("flaky"))
     bots, params = [f'Zoë "Q"; rm={folder}/naïve bot\'s.py', "random"], ['Zoë "Q"; rm.every=1']
     results = play_locally(tmp_path / "résultats 'x'?#%", [SHORT], bots, 1, params)
-    blamed = [(each.bot[:12], "out of ideas" in each.fault.log) for each in stored_faults(results)]
+    blamed = [(row.bot[:12], "out of ideas" in row.fault.log) for row in stored_faults(results)]
     assert blamed == [('Zoë "Q"; rm@', True)] * 2

@@ -1,10 +1,10 @@
 import os
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+
+from tests.support import command
 
 
 class Arena:
@@ -15,21 +15,14 @@ class Arena:
         self.environment = os.environ | {"ARENA_CACHE": str(folder / "cache")}
 
     def start(self, *arguments, **options):
-        command = [Path(sys.executable).with_name("arena"), *map(str, arguments)]
+        words = [command.ARENA, *map(str, arguments)]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-        return subprocess.Popen(
-            command, cwd=self.folder, env=self.environment, text=True, **options
-        )
+        return subprocess.Popen(words, cwd=self.folder, env=self.environment, text=True, **options)
 
     def __call__(self, *arguments, status=0):
         """Its standard output, or its standard error if it is meant to fail."""
-        with self.start(*arguments) as process:
-            try:
-                output, errors = process.communicate()
-            finally:
-                process.terminate()
-        assert process.returncode == status, output + errors
-        return errors if status else output
+        done = command.arena(*arguments, cwd=self.folder, env=self.environment, status=status)
+        return done.stderr if status else done.stdout
 
 
 @pytest.fixture

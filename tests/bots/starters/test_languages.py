@@ -33,6 +33,8 @@ VENDORING = {
     "java": ("mvn package", r"^(fetch|build|ignore) = .*\n"),
 }
 GAMES = game_ids(outside=False)
+# Builds take minutes, so the tests that can reuse them run in one pytest worker.
+shares_builds = pytest.mark.xdist_group("starters")
 
 
 @pytest.fixture
@@ -58,6 +60,7 @@ def play(arena, name, bots, *flags, fetch):
     assert played >= {(game, bot.name) for game in GAMES for bot in bots}
 
 
+@shares_builds
 @pytest.mark.parametrize("language", scaffold.FILE_TO_EDIT)
 def test_a_starter_passes_the_check_and_its_folder_stays_clean(lasting_arena, starter, language):
     folder = starter(language)
@@ -67,23 +70,26 @@ def test_a_starter_passes_the_check_and_its_folder_stays_clean(lasting_arena, st
     assert sorted(folder.rglob("*")) == before
 
 
+@shares_builds
 def test_all_six_play_a_tournament_with_no_faults(lasting_arena, starter):
     play(lasting_arena, "open", list(map(starter, PROGRAMS)), fetch=True)
 
 
+@shares_builds
 def test_all_six_play_in_the_sandbox_with_no_faults(lasting_arena, starter, require):
     require("bwrap")
     play(lasting_arena, "sandboxed", list(map(starter, PROGRAMS)), "--sandbox", fetch=True)
 
 
+@shares_builds
 def test_a_line_edited_in_rust_compiles_the_bot_alone(lasting_arena, starter, tmp_path):
     folder = shutil.copytree(starter("rust"), tmp_path / "rust")
-    shelf = ArchiveStore(tmp_path / "shelf")
+    archives = ArchiveStore(tmp_path / "archives")
 
     async def compiled():
-        package = shelf.add_folder(folder)
+        package = archives.add_folder(folder)
         async with Host(HostingSettings(), environment=lasting_arena.environment) as host:
-            built = await host.build(package, lambda: shelf.path(package))
+            built = await host.build(package, lambda: archives.path(package))
         return re.findall(r"Compiling (\S+)", built.log)
 
     asyncio.run(compiled())
@@ -94,8 +100,8 @@ def test_a_line_edited_in_rust_compiles_the_bot_alone(lasting_arena, starter, tm
 
 def test_vendored_as_their_readmes_say_all_six_play_with_fetching_off(lasting_arena, require):
     """With a game that has no worked example, so that this form of each starter is built too."""
-    require("bwrap", *(program for each in PROGRAMS.values() for program in each))
-    game = next(each for each in GAMES if each != scaffold.default_game().id)
+    require("bwrap", *(program for programs in PROGRAMS.values() for program in programs))
+    game = next(game for game in GAMES if game != scaffold.default_game().id)
     bots = [lasting_arena.folder / f"vendored {language}" for language in PROGRAMS]
     for language, folder in zip(PROGRAMS, bots, strict=True):
         lasting_arena("new", folder, "--language", language, "--game", game)

@@ -59,8 +59,8 @@ def test_the_worked_example_wins_more_than_random_play_on_either_side(tmp_path):
 
     def wins(bot, slot):
         bots = [bot if seat in slot else Random for seat in range(board.seats)]
-        ranks = [play(game.id, bots, seed).ranks for seed in range(40)]
-        return sum(each[slot[0]] < max(each) for each in ranks)
+        results = [play(game.id, bots, seed).ranks for seed in range(40)]
+        return sum(ranks[slot[0]] < max(ranks) for ranks in results)
 
     for slot in board.slots:
         assert wins(mine, slot) > wins(Random, slot) + 10
