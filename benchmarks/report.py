@@ -74,8 +74,8 @@ class Inventor:
         seats["thinking"] = rng.exponential(0.05, form.shape)
         seats["slowest"] = seats["thinking"] / 5
         return [
-            (lineup.id, rotation, counter, 20, each.tobytes(), self._choices[example[counter]])
-            for counter, each in enumerate(seats)
+            (lineup.id, rotation, counter, 20, row.tobytes(), self._choices[example[counter]], None)
+            for counter, row in enumerate(seats)
         ]
 
 

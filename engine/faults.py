@@ -69,7 +69,11 @@ def forfeit_side(seat: int) -> str:
 
 
 def with_forfeits(board: Board, outcome: Outcome, faulted: Collection[int]) -> Outcome:
-    """The outcome with the forfeiting seats ranked last, and no longer part of another's side."""
+    """Returns the outcome with the forfeiting seats ranked last, as sides of their own.
+
+    If the game declares its lowest score, those seats get it. Otherwise a bot could crash in a bad
+    position, and hope that the random play which finishes the match is lucky.
+    """
     out = forfeiting(board, faulted)
     if not out:
         return outcome
@@ -83,4 +87,8 @@ def with_forfeits(board: Board, outcome: Outcome, faulted: Collection[int]) -> O
         if slot[0] in out and outcome.sides.count(outcome.sides[slot[0]]) > len(slot):
             for seat in slot:
                 sides[seat] = forfeit_side(slot[0])
-    return Outcome(sides, ranks, outcome.turns, outcome.scores)
+    scores = outcome.scores
+    if scores is not None and board.scoring:
+        lowest = board.scoring.lowest
+        scores = [min(score, lowest) if seat in out else score for seat, score in enumerate(scores)]
+    return Outcome(sides, ranks, outcome.turns, scores)

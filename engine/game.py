@@ -9,7 +9,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from engine.scoring import Scoring
+from engine.scoring import Measure, Scoring
 from engine.state import State
 
 Value = bool | int | float | str
@@ -115,6 +115,8 @@ class Board:
         scoring = self.game.scoring
         self.scoring = scoring(self) if callable(scoring) else scoring
         """What the game declares about the scores on this board, if anything."""
+        self.measure = self.scoring.measure if self.scoring else Measure.WINS
+        """What the board's leaderboard is ordered by."""
 
     def __str__(self) -> str:
         return self.name

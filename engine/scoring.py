@@ -1,5 +1,6 @@
 """How a game says that its score is what counts."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -21,3 +22,7 @@ class Scoring:
     """The lowest score that a seat can get. A seat that forfeits gets this score."""
     measure: Measure = Measure.SCORE
     """With `Measure.WINS`, the leaderboard shows the mean score but is ordered by Elo."""
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.lowest):
+            raise ValueError(f"The lowest score must be a finite number, not {self.lowest}.")

@@ -8,6 +8,7 @@ from typing import Any, TextIO
 
 from arena.store.reader import ResultsReader
 from arena.store.records import describe_unrated, is_complete
+from engine.scoring import Measure
 from leaderboards.escape import csv_cell
 
 COLUMNS = "match group board seat bot version role team rank score turns fault".split()  # noqa: SIM905
@@ -15,10 +16,17 @@ COLUMNS = "match group board seat bot version role team rank score turns fault".
 logger = logging.getLogger(__name__)
 
 
+def export_columns(store: ResultsReader) -> list[str]:
+    """A folder with a board that is ranked by score has one more column, which says so."""
+    by_score = any(board.measure is Measure.SCORE for board in store.boards().values())
+    return COLUMNS + ["measure"] * by_score
+
+
 def export_rows(store: ResultsReader, board: str | None = None) -> Iterator[tuple[Any, ...]]:
-    """Yields the values of COLUMNS for each seat of each rated match."""
-    unrated = 0
+    """Yields the values of `export_columns` for each seat of each rated match."""
+    unrated, boards, has_measure = 0, store.boards(), "measure" in export_columns(store)
     for lineup in store.lineups(board):
+        measure = [boards[lineup.board].measure.value] * has_measure
         for group in store.groups(lineup):
             if not is_complete(lineup, len(group)):
                 unrated += len(group)
@@ -27,22 +35,23 @@ def export_rows(store: ResultsReader, board: str | None = None) -> Iterator[tupl
                 where = str(match.id), match.id.group, lineup.board
                 for number, seat in enumerate(match.seats):
                     who = number, seat.bot, seat.version, seat.role, seat.side
-                    yield *where, *who, seat.rank, seat.score, match.turns, seat.fault
+                    yield *where, *who, seat.rank, seat.score, match.turns, seat.fault, *measure
     if unrated:
         logger.info(describe_unrated(unrated))
 
 
 def write_csv(store: ResultsReader, board: str | None, out: TextIO) -> None:
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(COLUMNS)
+    writer.writerow(export_columns(store))
     cells = _EscapedCells()
     for match, group, *rest in export_rows(store, board):
         writer.writerow([match, group, *(cells[v] if isinstance(v, str) else v for v in rest)])
 
 
 def write_json_lines(store: ResultsReader, board: str | None, out: TextIO) -> None:
+    columns = export_columns(store)
     for row in export_rows(store, board):
-        out.write(json.dumps(dict(zip(COLUMNS, row, strict=True))) + "\n")
+        out.write(json.dumps(dict(zip(columns, row, strict=True))) + "\n")
 
 
 class _EscapedCells(dict[str, str]):

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from arena.lineups import Lineup, MatchId, Quota
 from arena.store.reader import ResultsReader
 from arena.store.records import SEAT_FIELDS, BoardInfo, describe_unrated, is_complete
+from arena.store.scores import read_scores
+from engine.scoring import Measure
 from leaderboards.rate import Leaderboard, rate
-from leaderboards.results import RatedBot, Results
+from leaderboards.results import Floats, RatedBot, Results
 
 _SEAT = np.dtype(list(SEAT_FIELDS))
 
@@ -34,6 +36,8 @@ class Columns:
     """Has a column for each seat, with the fields of SEAT_FIELDS."""
     unrated: int
     """How many more matches are stored, in groups that are not yet whole."""
+    scores: Floats | None = None
+    """Has a column for each seat. It is None unless every match has scores."""
 
     def match_id(self, row: int) -> MatchId:
         lineup = self.lineups[self.lineup[row]]
@@ -58,6 +62,8 @@ class Columns:
             decisions=int(seats["decisions"].sum()) + int(np.count_nonzero(fault))
             if len(seats)
             else None,
+            score=None if self.scores is None else self.scores.ravel(),
+            by_score=self.board.measure is Measure.SCORE,
         )
 
 
@@ -84,6 +90,7 @@ def read_columns(store: ResultsReader, board: str, within: Quota | None = None) 
     rotations = np.array([lineup.rotations for lineup in lineups], np.int32)
     which = np.arange(len(lineups), dtype=np.int32).repeat(sizes)
     place = np.arange(len(which), dtype=np.int32) - (sizes.cumsum(dtype=np.int32) - sizes)[which]
+    counter, rotation = np.concatenate([np.empty(0, np.int64), *counters]), place % rotations[which]
     return Columns(
         board=facts,
         keys=keys,
@@ -93,11 +100,12 @@ def read_columns(store: ResultsReader, board: str, within: Quota | None = None) 
         ],
         lineups=lineups,
         lineup=which,
-        counter=np.concatenate([np.empty(0, np.int64), *counters]),
-        rotation=place % rotations[which],
+        counter=counter,
+        rotation=rotation,
         player=members[which[:, None], seats["member"]],
         seats=seats,
         unrated=unrated,
+        scores=read_scores(store, lineups, which, counter, rotation, seats["score"]),
     )
 
 

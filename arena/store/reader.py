@@ -30,6 +30,7 @@ from engine.catalog import game_ids, parse_board
 from engine.errors import ArenaError, BadInput, unknown_name_error
 from engine.faults import Fault, FaultKind
 from engine.replay import Replay
+from engine.scoring import Measure
 
 _MATCH = ", ".join([*MATCH_COLUMNS, "played_at"])
 _ALL_DEALS = range(1 << 62)
@@ -72,11 +73,18 @@ class ResultsReader:
 
     def boards(self) -> dict[str, BoardInfo]:
         rows = self.sql.execute(
-            "SELECT name, rules_version, seats, roles, sides FROM boards ORDER BY name"
+            "SELECT name, rules_version, seats, roles, sides, measure FROM boards ORDER BY name"
         )
         return {
-            name: BoardInfo(name, rules, seats, tuple(json.loads(roles)), tuple(json.loads(sides)))
-            for name, rules, seats, roles, sides in rows
+            name: BoardInfo(
+                name,
+                rules,
+                seats,
+                tuple(json.loads(roles)),
+                tuple(json.loads(sides)),
+                Measure(measure),
+            )
+            for name, rules, seats, roles, sides, measure in rows
         }
 
     def board_named(self, text: str) -> str:

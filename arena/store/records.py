@@ -11,6 +11,7 @@ from engine import replay
 from engine.errors import BadInput
 from engine.faults import Fault, FaultKind, forfeit_side
 from engine.game import Board
+from engine.scoring import Measure
 from engine.state import Outcome
 
 SEAT = struct.Struct("<5BiIff")
@@ -26,6 +27,8 @@ SEAT_FIELDS = (
     ("slowest", "<f4"),
 )
 NO_SCORE = -(1 << 31)
+FLOAT_SCORE = NO_SCORE + 1
+"""Stands in a seat's record for a score that is in the match's column `scores`."""
 FAULT_CODES = (
     None,
     FaultKind.CRASH,
@@ -35,9 +38,9 @@ FAULT_CODES = (
     FaultKind.MEMORY,
 )
 
-MatchRow = tuple[int, int, int, int, bytes, bytes]
+MatchRow = tuple[int, int, int, int, bytes, bytes, bytes | None]
 """The values of MATCH_COLUMNS. Workers pack them, so that the one writer has little to do."""
-MATCH_COLUMNS = ("lineup", "rotation", "counter", "turns", "seats", "choices")
+MATCH_COLUMNS = ("lineup", "rotation", "counter", "turns", "seats", "choices", "scores")
 FAULT_COLUMNS = (
     *("lineup", "counter", "rotation", "seat", "bot"),
     *("kind", "detail", "decision", "answer", "log"),
@@ -51,12 +54,15 @@ class BoardInfo:
     seats: int
     roles: tuple[str, ...]
     sides: tuple[str, ...]
+    measure: Measure = Measure.WINS
 
     @staticmethod
     def of(board: Board) -> "BoardInfo":
         game = board.game
         sides = (*game.sides, *map(forfeit_side, range(board.seats)))
-        return BoardInfo(board.name, game.rules_version, board.seats, game.roles, sides)
+        return BoardInfo(
+            board.name, game.rules_version, board.seats, game.roles, sides, board.measure
+        )
 
 
 @dataclass(frozen=True)
@@ -97,7 +103,7 @@ class StoredSeat(NamedTuple):
     side: str
     rank: int
     fault: FaultKind | None
-    score: int | None
+    score: float | None
     decisions: int
     thinking: float
     slowest: float
@@ -127,13 +133,26 @@ class StoredMatch:
     def unpack(
         row: MatchRow, lineup: Lineup, board: BoardInfo, played_at: float | None = None
     ) -> "StoredMatch":
-        _, rotation, counter, turns, packed_seats, choices = row
+        _, rotation, counter, turns, packed_seats, choices, scores = row
         id = MatchId(lineup.id, counter, rotation)
         try:
             seats = [_seat(fields, lineup, board) for fields in SEAT.iter_unpack(packed_seats)]
+            if scores is not None:
+                floats = struct.unpack(f"<{len(seats)}d", scores)
+                seats = [seat._replace(score=floats[number]) for number, seat in enumerate(seats)]
         except (struct.error, IndexError, TypeError):
             raise BadInput(f"Match {id} can't be read. Restore its folder from a copy.") from None
         return StoredMatch(id, lineup, turns, seats, choices, played_at)
+
+
+def pack_scores(outcome: Outcome) -> tuple[Sequence[int], bytes | None]:
+    """Returns the score field of each seat's record, and the value of the column `scores`."""
+    seats, scores = len(outcome.ranks), outcome.scores
+    if scores is None:
+        return [NO_SCORE] * seats, None
+    if all(FLOAT_SCORE < score < -NO_SCORE and score == int(score) for score in scores):
+        return list(map(int, scores)), None
+    return [FLOAT_SCORE] * seats, struct.pack(f"<{seats}d", *scores)
 
 
 def _seat(fields: tuple[Any, ...], lineup: Lineup, board: BoardInfo) -> StoredSeat:

@@ -49,11 +49,11 @@ class ResultsWriter(ResultsReader):
 
     def add_boards(self, boards: Iterable[BoardInfo]) -> None:
         rows = [
-            (each.name, each.rules_version, each.seats, *map(json.dumps, (each.roles, each.sides)))
-            for each in boards
+            (name, rules_version, seats, json.dumps(roles), json.dumps(sides), measure.value)
+            for name, rules_version, seats, roles, sides, measure in map(astuple, boards)
         ]
         with self.sql:
-            columns = "name", "rules_version", "seats", "roles", "sides"
+            columns = "name", "rules_version", "seats", "roles", "sides", "measure"
             self.sql.executemany(_insert("boards", *columns, on_conflict="REPLACE"), rows)
 
     def enter(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from arena.lineups import Lineup, MatchId
-from arena.store.records import FAULT_CODES, NO_SCORE, SEAT, BoardInfo, MatchRow, StoredFault
+from arena.store.records import FAULT_CODES, SEAT, BoardInfo, MatchRow, StoredFault, pack_scores
 from engine import replay
 from engine.game import Board
 from engine.referee.live_match import LiveMatch
@@ -31,6 +31,7 @@ class Recorder:
     def record(self, key: MatchKey, live_match: LiveMatch) -> None:
         lineup, counter, seating = key
         outcome, role = live_match.outcome, live_match.match.state.role
+        scores, float_scores = pack_scores(outcome)
         faults = {}
         for fault in live_match.faults:
             faults[fault.seat] = FAULT_CODES.index(fault.kind)
@@ -45,10 +46,11 @@ class Recorder:
                 self._sides[outcome.sides[seat]],
                 outcome.ranks[seat],
                 faults.get(seat, 0),
-                NO_SCORE if outcome.scores is None else outcome.scores[seat],
+                scores[seat],
                 seat_state.answered,
                 seat_state.thinking,
                 seat_state.slowest,
             )
         choices = replay.pack(live_match.match.choices)
-        self.rows.append((lineup.id, self._rotation, counter, outcome.turns, seats, choices))
+        row = lineup.id, self._rotation, counter, outcome.turns, seats, choices, float_scores
+        self.rows.append(row)

@@ -146,6 +146,10 @@ def _check_outcome(board: Board, outcome: Outcome) -> None:
     holds(all(len(each) == board.seats for each in lists), "needs an entry for each seat")
     holds(min(ranks) == 1 and max(ranks) <= board.seats, "must rank from 1 down")
     holds(all(map(isfinite, outcome.scores or ())), "has a score that is not a finite number")
+    if board.scoring:
+        holds(outcome.scores is not None, "has no scores, but the game declares `scoring`")
+        lowest = board.scoring.lowest
+        holds(min(outcome.scores or ()) >= lowest, f"has a score below the lowest, {lowest}")
     holds(outcome.turns >= 0, "counts fewer than no turns")
     holds(len(set(zip(sides, ranks, strict=True))) == len(set(sides)), "gives a side two ranks")
     for slot in board.slots:

@@ -26,7 +26,7 @@ class SeatSummary:
     rank: int
     result: SeatResult
     fault: str | None
-    score: int | None
+    score: float | None
 
 
 @dataclass(frozen=True)

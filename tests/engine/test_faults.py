@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engine import Board, Measure, Option, Scoring
 from engine.catalog import parse_board
 from engine.faults import with_forfeits
 from engine.state import Outcome
@@ -24,6 +27,23 @@ def test_a_fixed_side_forfeits_whole_and_keeps_its_name():
 def test_a_fault_turns_a_draw_into_a_loss():
     played = Outcome(["inspector", "robbers"], [1, 1], 100)
     assert with_forfeits(parse_board("higgins"), played, [0]).ranks == [2, 1]
+
+
+def test_a_forfeit_gets_the_lowest_score_however_well_random_play_finished_the_match():
+    board = Board(replace(DEPARTED.game, scoring=Scoring(lowest=-2)), 5)
+    played = Outcome(TEAMS, [1, 1, 1, 2, 2], 9, [2, 1.5, 0, -1, -2])
+    assert with_forfeits(board, played, [1]).scores == [2, -2, 0, -1, -2]
+    assert with_forfeits(DEPARTED, played, [1]).scores == played.scores
+
+
+def test_an_option_can_choose_the_measure_of_a_board():
+    game = replace(
+        DEPARTED.game,
+        options=(Option("rank_by", "wins", "", ("wins", "score")),),
+        scoring=lambda board: Scoring(0, Measure(board.options["rank_by"])),
+    )
+    boards = DEPARTED, Board(game, 5), Board(game, 5, {"rank_by": "score"})
+    assert [board.measure for board in boards] == [Measure.WINS, Measure.WINS, Measure.SCORE]
 
 
 @settings(derandomize=True, max_examples=100)

@@ -52,7 +52,8 @@ def _row(board, lineup, deal, counter, rotation):
         role = facts.roles.index(state.role(seat))
         side, rank = facts.sides.index(state.outcome.sides[seat]), state.outcome.ranks[seat]
         seats += SEAT.pack(member, role, side, rank, 0, NO_SCORE, 10, 0.05, 0.02)
-    return lineup.id, rotation, counter, state.outcome.turns, seats, replay.pack(match.choices)
+    choices = replay.pack(match.choices)
+    return lineup.id, rotation, counter, state.outcome.turns, seats, choices, None
 
 
 def pages_of(folder, **options):
