@@ -25,12 +25,23 @@ def tournaments(shape: Shape, groups: int, count: int) -> Iterator[tuple[Floats,
         yield elo, play(rng, shape, elo, random_lineups(rng, BOTS, len(shape.roles), groups))
 
 
-def coverage(shape: Shape, groups: int, count: int) -> float:
-    held = []
+def measure(shape: Shape, groups: int, count: int) -> tuple[float, float]:
+    """The share of intervals that hold the truth, and of tournaments with a false misfit."""
+    held, flagged = [], []
     for truth, results in tournaments(shape, groups, count):
-        _, low, high = ratings(rate(results)).T - MEAN
+        board = rate(results)
+        _, low, high = ratings(board).T - MEAN
         held.append((low <= truth) & (truth <= high))
-    return float(np.mean(held))
+        flagged.append(bool(board.misfits))
+    return float(np.mean(held)), float(np.mean(flagged))
+
+
+def coverage(shape: Shape, groups: int, count: int) -> float:
+    return measure(shape, groups, count)[0]
+
+
+def false_alarms(shape: Shape, groups: int, count: int) -> float:
+    return measure(shape, groups, count)[1]
 
 
 def matches(results: Results) -> Iterator[tuple[list[list[int]], list[int]]]:
@@ -87,24 +98,24 @@ def errors(method: Callable[[Results], Floats], shape: Shape, groups: int, count
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only check that it runs")
-    quick = parser.parse_args().quick
-    sizes, count, compared = ((20, 60), 2, 1) if quick else ((20, 60, 400), 500, 30)
+    parser.add_argument("--count", type=int, default=500, help="tournaments of each shape and size")
+    options = parser.parse_args()
+    sizes, count, compared = ((20,), 2, 1) if options.quick else ((20, 60, 400), options.count, 30)
     methods = {"ours": ours, "online Elo": online_elo}
     if find_spec("openskill"):
         methods["openskill"] = openskill
     else:
         print("openskill is not installed, so it is left out. See benchmarks/peers-ratings.txt.")
     print(f"Coverage over {count} tournaments of {BOTS} bots, by the number of groups.")
+    print("False alarms: the share of tournaments with a misfit, at the worst of those sizes.")
     print(f"RMS error in Elo over {compared} tournaments of {sizes[-1]} groups, by method.\n")
-    rows = [
-        [
-            shape.name,
-            *(f"{coverage(shape, groups, count):.1%}" for groups in sizes),
-            *(errors(method, shape, sizes[-1], compared) for method in methods.values()),
-        ]
-        for shape in SHAPES
-    ]
-    print(tabulate(rows, ["shape", *map(str, sizes), *methods], "github"))
+    rows = []
+    for shape in SHAPES:
+        held, flagged = zip(*(measure(shape, groups, count) for groups in sizes), strict=True)
+        shares = [f"{share:.1%}" for share in (*held, max(flagged))]
+        rms = [errors(method, shape, sizes[-1], compared) for method in methods.values()]
+        rows.append([shape.name, *shares, *rms])
+    print(tabulate(rows, ["shape", *map(str, sizes), "false alarms", *methods], "github"))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,8 @@ from math import comb
 
 import numpy as np
 
-from leaderboards.outcomes import Outcomes, narrow, offsets, ranges, run_starts
+from leaderboards.matrices import narrow
+from leaderboards.outcomes import Outcomes, offsets, ranges, run_starts
 from leaderboards.results import Floats, Ints
 
 MAX_EXACT_TIE = 5

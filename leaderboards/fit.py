@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leaderboards.model import Evaluation, Model, Sparse, cross, incidence, sparse
+from leaderboards.matrices import Sparse, cross, incidence
+from leaderboards.model import Evaluation, Model
 from leaderboards.outcomes import run_starts
 from leaderboards.results import Flags, Floats, Ints
 from leaderboards.scale import ELO, Z95, Bound
@@ -39,6 +40,9 @@ class Fit:
     """The covariance that the groups' own scatter implies."""
     model: Floats
     """The covariance that the model implies, scaled by the dispersion of the whole board."""
+    inverse: Floats
+    """The inverse of the information: the covariance, in log-odds, if matches were independent."""
+    dispersion: float
 
     def covariance(self) -> Floats:
         """The blend of the two. The sandwich alone is too narrow when there are few groups."""
@@ -55,13 +59,7 @@ class Fit:
 
 def fit(model: Model, prior_sd: float, bounds: Mapping[int, Bound]) -> Fit:
     """`bounds` holds the players that have a perfect or a zero score."""
-    outcomes = model.outcomes
-    played = sparse(
-        np.ones(len(outcomes.match_group)),
-        outcomes.match_group,
-        outcomes.match_outcome,
-        len(outcomes.count),
-    )
+    played = model.outcomes.groups()
     pool, groups = _pools(model), _groups(model, played)
 
     # The likelihood ignores a pool's mean, and the prior puts it at 0. Holding it there outright
@@ -89,6 +87,8 @@ def fit(model: Model, prior_sd: float, bounds: Mapping[int, Bound]) -> Fit:
         confounded=confounded,
         sandwich=ELO**2 * inverse @ (scatter + prior) @ inverse,
         model=ELO**2 * inverse @ (dispersion * information + prior) @ inverse,
+        inverse=inverse,
+        dispersion=dispersion,
     )
     # Such a score shows no scatter, so its variance is far too small: 1000-0 would claim odds of
     # 1500 to 1. Ask instead how far the rating can move before the score has a chance of 2.5%.
@@ -138,14 +138,14 @@ def _widened(fitted: Fit, reach: Mapping[int, float], centre: Floats) -> Fit:
     return replace(fitted, sandwich=fitted.sandwich + added, model=fitted.model + added)
 
 
-def _reachable(links: Flags, start: int) -> Flags:
-    """Which nodes of a directed graph a path from `start` leads to, itself included."""
-    seen = np.zeros(len(links), dtype=np.bool_)
+def distances(links: Flags, start: int) -> Ints:
+    """The fewest steps from `start` to each node of a directed graph, or -1 if there is no path."""
+    steps = np.full(len(links), -1)
     frontier = np.arange(len(links)) == start
     while frontier.any():
-        seen |= frontier
-        frontier = links[frontier].any(axis=0) & ~seen
-    return seen
+        steps[frontier] = steps.max() + 1
+        frontier = links[frontier].any(axis=0) & (steps < 0)
+    return steps
 
 
 def _pools(model: Model) -> Ints:
@@ -163,7 +163,7 @@ def _components(links: Flags) -> Ints:
     label = np.full(len(links), -1)
     for node in range(len(links)):
         if label[node] < 0:
-            label[_reachable(links, node)] = node
+            label[distances(links, node) >= 0] = node
     return label
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from leaderboards.model import cross, incidence
-from leaderboards.outcomes import Outcomes, narrow, ranges, run_starts
+from leaderboards.matrices import Sparse, cross, incidence, narrow
+from leaderboards.outcomes import Outcomes, ranges, run_starts
 from leaderboards.results import Floats, Ints
 
 
@@ -24,11 +24,19 @@ class SidePairs:
         self.outcome = outcomes.side_outcome[self.first]
         members = incidence(outcomes.seat_side, outcomes.seat_player, players)
         self.first_members, self.second_members = members[self.first], members[self.second]
+        self.has_mixed_sides = members.nnz > len(sides)
         self._count = outcomes.count[self.outcome]
 
     def total(self, values: Floats | Ints) -> Floats:
         """Players by players: the sum of the values of the pairs in which the two met."""
         return cross(self.first_members, values, self.second_members)
+
+    def signs(self, players: Ints, opponents: Ints) -> Sparse:
+        """Pairs of sides by pairs of players: 1 if they met in this order, and -1 in the other."""
+        first, second = self.first_members.tocsc(), self.second_members.tocsc()
+        forwards = first[:, players].multiply(second[:, opponents])
+        signs: Sparse = (forwards - first[:, opponents].multiply(second[:, players])).tocsr()
+        return signs
 
     def meetings(self) -> Ints:
         """Players by players by 3: how often one was ahead of, level with and behind the other."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -83,6 +84,26 @@ class RoleMatchup:
     margin: float
 
 
+@dataclass(frozen=True)
+class Misfit:
+    """A bot that scores more against an opponent than the ratings predict, beyond chance."""
+
+    bot: str
+    opponent: str
+    score: float
+    predicted: float
+
+
+@dataclass(frozen=True)
+class RepeatedLineup:
+    """Bots that played the same games against each other in every deal."""
+
+    bots: Sequence[str]
+    matches: int
+    distinct: int
+    """How many different games those matches were. They count as this many."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Leaderboard:
     """Rows run from best to worst, pool by pool, with the unrated last."""
@@ -108,6 +129,21 @@ class Leaderboard:
     """
     superseded_meetings: Ints = field(default_factory=lambda: np.zeros((0, 3), dtype=np.int64))
     """For each row, its wins, draws and losses against the versions that have no row."""
+    misfits: Sequence[Misfit] = ()
+    circles: Sequence[Sequence[str]] = ()
+    """In a circle each bot beats the next, and the last beats the first."""
+    identical: Sequence[Sequence[str]] = ()
+    """Sets of bots that play identically."""
+    repeats: Sequence[RepeatedLineup] = ()
+
+    def predicted(self, row: int, other: int) -> float | None:
+        """The score that the ratings predict for one row against another, if they are wrong."""
+        return self._predictions.get((self.rows[row].bot, self.rows[other].bot))
+
+    @cached_property
+    def _predictions(self) -> dict[tuple[str, str], float]:
+        predictions = {(misfit.bot, misfit.opponent): misfit.predicted for misfit in self.misfits}
+        return predictions | {pair[::-1]: 1 - score for pair, score in predictions.items()}
 
     def shown_roles(self, row: Row) -> Mapping[str, WinDrawLoss]:
         return row.seat_roles if self.counts_seats else row.roles

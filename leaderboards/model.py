@@ -2,27 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csr_array
 
 from leaderboards.choices import choices_of
+from leaderboards.matrices import Sparse, cross, narrow, sparse, times
 from leaderboards.outcomes import (
     Outcomes,
     combine,
     examples,
-    narrow,
     number,
     offsets,
     ranges,
     run_starts,
 )
 from leaderboards.results import Floats, Ints
-
-Sparse: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
-
-_BLOCK_ROWS = 16384
 
 
 class Term(NamedTuple):
@@ -58,11 +54,15 @@ class Model:
 
         self._choices = choices_of(outcomes)
         self._widths = np.diff(self._choices.offsets)
-        self.choice_count = outcomes.count[self._choices.outcome] * self._choices.weight
-        self._side_count = outcomes.count[outcomes.side_outcome]
+        self.choice_count = outcomes.evidence[self._choices.outcome] * self._choices.weight
+        self._side_count = outcomes.evidence[outcomes.side_outcome]
+
+    def strengths(self, parameters: Floats) -> Floats:
+        """The strength of each side."""
+        return times(self._design, parameters)
 
     def at(self, parameters: Floats) -> Evaluation:
-        choices, strength = self._choices, times(self._design, parameters)
+        choices, strength = self._choices, self.strengths(parameters)
         starts = choices.offsets[:-1]
         weights = strength[choices.candidates]
         peak = np.maximum.reduceat(weights, starts)
@@ -92,11 +92,9 @@ class Model:
 
     def outcome_gradients(self, point: Evaluation) -> Sparse:
         """Outcomes by parameters: the gradient for one match with that outcome."""
-        sides = len(self.outcomes.side_outcome)
-        return (
-            sparse(point.surprise, self.outcomes.side_outcome, np.arange(sides), sides)
-            @ self._design
-        )
+        outcome = self.outcomes.side_outcome
+        shape = len(self.outcomes.count), len(outcome)
+        return sparse(point.surprise, outcome, np.arange(len(outcome)), shape) @ self._design
 
     def loss_if_moved(self, point: Evaluation, player: int) -> Callable[[float], float]:
         """How far the log-likelihood falls when one rating alone changes by a given amount."""
@@ -112,38 +110,6 @@ class Model:
             return float(counts @ np.log(np.maximum(growth, 1e-300))) - change * won
 
         return loss
-
-
-def sparse(values: Floats, rows: Ints, columns: Ints, width: int) -> Sparse:
-    """A matrix from its entries. Those at one position add up."""
-    position = narrow(rows), narrow(columns)
-    return csr_array((values, position), shape=(int(rows.max()) + 1, width))
-
-
-def incidence(rows: Ints, columns: Ints, width: int) -> Sparse:
-    """A matrix with 1 at these positions, however often each is given."""
-    matrix = sparse(np.ones(len(rows)), rows, columns, width)
-    matrix.data[:] = 1
-    return matrix
-
-
-def times(matrix: "Sparse | csc_array[np.float64]", vector: Floats) -> Floats:
-    return np.asarray(matrix @ vector, dtype=np.float64)
-
-
-def cross(left: Sparse, weights: Floats | Ints, right: Sparse) -> Floats:
-    """The weighted sum of the outer products of two matrices' rows."""
-    total = np.zeros((left.shape[1], right.shape[1]))
-    # The product reads rows in no order, which is much faster if they fit in the processor's
-    # cache. But each block must be worth the pass over `total` that it costs.
-    rows = max(_BLOCK_ROWS, total.size // 8)
-    for start in range(0, len(weights), rows):
-        block = slice(start, start + rows)
-        part = right[block]
-        scaled = part.data * np.repeat(weights[block], np.diff(part.indptr))
-        weighted: Sparse = csr_array((scaled, part.indices, part.indptr), shape=part.shape)
-        total += (left[block].T @ weighted).toarray()
-    return total
 
 
 def _design(outcomes: Outcomes, seat_parameters: tuple[Ints, Ints], size: int) -> Sparse:

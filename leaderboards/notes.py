@@ -1,8 +1,9 @@
 """The notes under a leaderboard. Each is one plain line, and docs/ratings.md has the detail."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from leaderboards.leaderboard import RoleMatchup, Row
+from leaderboards.leaderboard import Misfit, RepeatedLineup, RoleMatchup, Row
 from leaderboards.scale import Bound
 
 NO_MATCHES = "There are no matches to rate, so no bot is rated."
@@ -16,6 +17,7 @@ SIDES_COMPARED = (
     "Two sides that shared last place behind a winner are not compared. A match counts more than "
     "once if a bot was on several sides."
 )
+MISFIT_MARK = "* marks a result that differs from what the ratings predict by more than chance."
 ZERO_AND_ONE = (
     "The only ranks are 0 and 1. If 1 means a win, this board is upside down: give losers rank 2."
 )
@@ -45,6 +47,39 @@ def role_advantage(matchup: RoleMatchup) -> str:
         f"With {seats} as {role} and {matchup.over_seats} as {over}, "
         f"playing as {role} gives an advantage of {size}."
     )
+
+
+def circle(bots: Sequence[str]) -> str:
+    wins = (f"{bot} beats {beaten}" for bot, beaten in pairwise([*bots, bots[0]]))
+    return f"The ratings hide a circle: {', '.join(wins)}."
+
+
+def misfit(found: Misfit) -> str:
+    return (
+        f"{found.bot} scores {found.score:.0%} against {found.opponent}, "
+        f"although the ratings predict {found.predicted:.0%}."
+    )
+
+
+def more_misfits(count: int) -> str:
+    pairs = "1 more pair does" if count == 1 else f"{count} more pairs do"
+    return f"{pairs} not fit the ratings. See the marks in the head-to-head results."
+
+
+def identical(bots: Sequence[str]) -> str:
+    return f"{_listed(bots)} play identically, so any gap between them is luck."
+
+
+def more_identical(count: int) -> str:
+    sets = "1 more set of bots plays" if count == 1 else f"{count} more sets of bots play"
+    return f"{sets} identically. The JSON output lists them."
+
+
+def repeats(lineups: Sequence[RepeatedLineup]) -> str:
+    who = _listed(lineups[0].bots) if len(lineups) == 1 else f"{len(lineups):,} pairings"
+    matches = sum(lineup.matches for lineup in lineups)
+    distinct = sum(lineup.distinct for lineup in lineups)
+    return f"{who} only repeat the same games, so their {matches:,} matches count as {distinct:,}."
 
 
 def reused_id(match: str, bot: str, lines: tuple[int, int], matches: int) -> str:

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from leaderboards.results import Flags, Ints, Results
+from leaderboards.matrices import Sparse, narrow, sparse
+from leaderboards.results import Flags, Floats, Ints, Results
 
 _KEY_LIMIT = 2**62
 
@@ -23,6 +24,8 @@ class Outcomes:
     """For each outcome, how many matches had it."""
     match_outcome: Ints
     match_group: Ints
+    match_weight: Floats
+    """How much each match counts as evidence. It is below 1 for a repeat."""
     seat_player: Ints
     seat_role: Ints
     seat_side: Ints
@@ -30,6 +33,16 @@ class Outcomes:
     """For each side, whether any of its seats faulted."""
     side_level: Ints
     level_outcome: Ints
+
+    @cached_property
+    def evidence(self) -> Floats:
+        """For each outcome, the total weight of its matches."""
+        return np.asarray(np.bincount(self.match_outcome, self.match_weight), dtype=np.float64)
+
+    def groups(self) -> Sparse:
+        """Groups by outcomes: the weight of the group's matches that had the outcome."""
+        shape = int(self.match_group.max()) + 1, len(self.count)
+        return sparse(self.match_weight, self.match_group, self.match_outcome, shape)
 
     @cached_property
     def side_outcome(self) -> Ints:
@@ -88,10 +101,14 @@ def merge(results: Results) -> Outcomes:
     rows = ranges(first_seat[side], seats[side])
     if not isinstance(order, slice):
         rows = order[rows]
+    match_row = first_row[first_side]
     return Outcomes(
         count=np.bincount(match_outcome),
         match_outcome=match_outcome,
-        match_group=number(results.group[first_row[first_side]]),
+        match_group=number(results.group[match_row]),
+        match_weight=np.ones(len(match_row))
+        if results.weight is None
+        else results.weight[match_row],
         seat_player=narrow(results.player[rows]),
         seat_role=narrow(results.role[rows]),
         seat_side=np.repeat(np.arange(len(side), dtype=np.int32), seats[side]),
@@ -115,11 +132,6 @@ def _number_bags(values: Ints, starts: Ints, sizes: Ints) -> Ints:
         numbers[runs] = used + found
         used += int(found.max()) + 1
     return numbers
-
-
-def narrow(positions: Ints) -> Ints:
-    """Positions or counts in 32 bits. On a large board, these are most of the memory."""
-    return positions.astype(np.int32, copy=False)
 
 
 def examples(numbers: Ints) -> Ints:

@@ -9,9 +9,11 @@ from statistics import NormalDist
 import numpy as np
 
 from leaderboards import notes, records, roles
+from leaderboards.findings import with_findings
 from leaderboards.fit import Fit, fit
 from leaderboards.head_to_head import SidePairs
 from leaderboards.leaderboard import Advantage, Leaderboard, Row
+from leaderboards.misfits import find_misfits
 from leaderboards.model import Model
 from leaderboards.outcomes import merge
 from leaderboards.records import WinDrawLoss
@@ -20,12 +22,13 @@ from leaderboards.scale import MEAN, Z95, Bound
 
 __all__ = ["Advantage", "Bound", "Leaderboard", "Row", "WinDrawLoss", "anchor_names", "rate"]
 
+DEFAULT_PRIOR_SD = 1000.0
 _ROUGH = 2
 """A bot is roughly placed if its surest gap is this many times less sure than the median bot's."""
 
 
 def rate(
-    results: Results, *, prior_sd: float = 1000.0, anchor: tuple[str, float] | None = None
+    results: Results, *, prior_sd: float = DEFAULT_PRIOR_SD, anchor: tuple[str, float] | None = None
 ) -> Leaderboard:
     """Fit all the results at once. An anchor that has no rating on this board gets a note."""
     players = len(results.players)
@@ -35,7 +38,8 @@ def rate(
     outcomes = merge(results)
     model = Model(outcomes, players)
     rows = _counted(results, model)
-    meetings = SidePairs(outcomes, players).meetings()
+    pairs = SidePairs(outcomes, players)
+    meetings = pairs.meetings()
     counts_seats = bool(meetings.trace().any() or np.bincount(outcomes.side_outcome).max() > 2)
     meetings[np.diag_indices(players)] = 0
     matches = len(outcomes.match_outcome)
@@ -84,7 +88,7 @@ def rate(
         remarks.append(notes.superseded(hidden))
     if anchor:
         remarks.append(notes.no_anchor(anchor[0]) if fixed is None else notes.anchored(*anchor))
-    return Leaderboard(
+    board = Leaderboard(
         board=results.board,
         matches=matches,
         notes=remarks,
@@ -97,6 +101,13 @@ def rate(
         matchups=roles.matchups(results.roles, model, fitted, gap_sd),
         counts_seats=counts_seats,
         superseded_meetings=np.delete(meetings[order], order, axis=1).sum(axis=1),
+    )
+    return with_findings(
+        board,
+        results,
+        [row.bot for row in rows],
+        order,
+        find_misfits(model, fitted, pairs, meetings, rated),
     )
 
 

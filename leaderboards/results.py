@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,14 @@ class RatedBot:
     @property
     def full_name(self) -> str:
         return f"{self.name}@{self.version}" if self.version else self.name
+
+
+class Repeats(NamedTuple):
+    """A line-up whose matches were only a few different games, played again and again."""
+
+    players: Sequence[int]
+    matches: int
+    distinct: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,3 +63,9 @@ class Results:
     """Each seat's score, where more is better. It is None if the game keeps no score."""
     by_score: bool = False
     """Whether the board is ranked by its scores. Otherwise it is ranked by Elo."""
+    weight: Floats | None = None
+    """How much the seat's match counts as evidence: below 1 for a repeat. None means 1 for all."""
+    repeats: Sequence[Repeats] = ()
+    """The line-ups whose weight is below 1."""
+    identical: Sequence[Sequence[int]] = ()
+    """Sets of players that are known to play identically."""

@@ -7,7 +7,8 @@ import numpy as np
 
 from leaderboards.fit import Fit
 from leaderboards.leaderboard import Advantage, RoleMatchup
-from leaderboards.model import Model, cross, incidence
+from leaderboards.matrices import cross, incidence
+from leaderboards.model import Model
 from leaderboards.results import Floats
 from leaderboards.scale import Z95
 

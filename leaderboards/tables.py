@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -69,6 +69,10 @@ def as_json(board: Leaderboard, *, detail: bool = False) -> dict[str, object]:
         "advantages": list(map(_as_object, board.advantages)),
         "role_matchups": list(map(_as_object, board.matchups)),
         "counts_seats": board.counts_seats,
+        "misfits": list(map(_as_object, board.misfits)),
+        "circles": board.circles,
+        "identical": board.identical,
+        "repeats": list(map(_as_object, board.repeats)),
     }
 
 
@@ -85,9 +89,9 @@ def _csv(leaderboards: Sequence[Leaderboard], detail: bool) -> str:
     """One table: a row for each bot or, with `detail`, for each bot and opponent."""
     lines: list[Sequence[object]]
     if detail:
-        lines = [("board", "bot", "opponent", *WinDrawLoss._fields)]
+        lines = [("board", "bot", "opponent", *WinDrawLoss._fields, "predicted")]
         lines += [
-            (board.board, row.bot, other.bot, *record)
+            (board.board, row.bot, other.bot, *record, board.predicted(index, column))
             for board in leaderboards
             for index, row in enumerate(board.rows)
             for column, other in enumerate(board.rows)
@@ -184,6 +188,8 @@ def _blocks(board: Leaderboard, style: _Style, detail: bool) -> Iterator[str]:
     if detail and board.meetings.any():
         yield style.paragraph(_head_to_head_caption(board))
         yield from style.tables([bots], list(_opponent_columns(board)))
+        if board.misfits:
+            yield style.paragraph(notes.MISFIT_MARK)
 
 
 def _main_columns(board: Leaderboard, bots: _Column) -> Iterator[_Column]:
@@ -258,14 +264,17 @@ def _head_to_head_caption(board: Leaderboard) -> str:
 
 
 def _opponent_columns(board: Leaderboard) -> Iterator[_Column]:
-    def cells(records: Iterable[WinDrawLoss]) -> list[str]:
-        return [_record(record) if record.matches else "" for record in records]
+    def cell(record: WinDrawLoss, predicted: float | None = None) -> str:
+        return "*" * (predicted is not None) + _record(record) if record.matches else ""
 
     rows = range(len(board.rows))
     for column, opponent in enumerate(board.rows):
-        yield _Column(opponent.bot, cells(board.head_to_head(row, column) for row in rows))
+        cells = [
+            cell(board.head_to_head(row, column), board.predicted(row, column)) for row in rows
+        ]
+        yield _Column(opponent.bot, cells)
     if board.superseded_meetings.any():
-        yield _Column("(old versions)", cells(map(board.against_superseded, rows)))
+        yield _Column("(old versions)", [cell(board.against_superseded(row)) for row in rows])
 
 
 def _remarks(board: Leaderboard) -> Iterator[str]:

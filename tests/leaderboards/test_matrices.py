@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from leaderboards.model import cross
+from leaderboards.matrices import cross
 
 
 @pytest.mark.parametrize("rows", [0, 1, 40_000])
