@@ -31,6 +31,9 @@ T = TypeVar("T")
 _LOG = "log"
 _TREE = "tree"
 _BUILD_PROCESSES = 4096
+_CHECK_INTERVAL = 0.5
+_MAX_GAP = 10.0
+"""If one check of a build takes longer, arena was stopped, and the rest doesn't count."""
 _NO_FETCH = "Fetching is off (the organiser's --fetch, or fetch under [hosting])"
 
 
@@ -83,7 +86,7 @@ class Builder:
             async with self.cache.locked(entry):
                 if not entry.exists():
                     await self._make(package, archive, entry)
-                    await _in_thread(self.cache.trim)
+                    await in_thread(self.cache.trim)
         return Built(entry, (entry / _LOG).read_text("utf-8"), archive)
 
     def _entry(self, *identity: object) -> Path:
@@ -98,9 +101,9 @@ class Builder:
         draft = entry.with_suffix(".draft")
         sources, log, manifest = draft / "sources", Log(), package.manifest
         try:
-            await _in_thread(safe_fs.remove, draft)
+            await in_thread(safe_fs.remove, draft)
             sources.mkdir(parents=True)
-            await _in_thread(lambda: unpack(archive(), sources))
+            await in_thread(lambda: unpack(archive(), sources))
             if not (manifest.fetch or manifest.build or manifest.requirements):
                 (draft / _TREE / PACKAGES).mkdir(parents=True)
                 sources.rename(draft / _TREE / FILES)
@@ -114,16 +117,16 @@ class Builder:
                     IncrementalBuildDir(draft / "workshop"), manifest, draft, entry, log
                 )
             for leftover in (sources, draft / "workshop", draft / "home"):
-                await _in_thread(safe_fs.remove, leftover)
+                await in_thread(safe_fs.remove, leftover)
             (draft / _LOG).write_text(log.text(), "utf-8")
-            await _in_thread(self.cache.weigh, draft)
+            await in_thread(self.cache.weigh, draft)
             draft.rename(entry)
         except BuildFailed:
             check_room(draft)
             self.runner.check_health()
             raise
         finally:
-            await _in_thread(safe_fs.remove, draft)
+            await in_thread(safe_fs.remove, draft)
 
     async def _work(
         self, build_dir: IncrementalBuildDir, manifest: Manifest, draft: Path, entry: Path, log: Log
@@ -131,27 +134,27 @@ class Builder:
         settings_files = self.toolchains.registry_files() if self.settings.may_fetch else {}
         steps = _Steps(self, build_dir.tree, build_dir.home, log)
         try:
-            await _in_thread(build_dir.open, draft / "sources", settings_files)
+            await in_thread(build_dir.open, draft / "sources", settings_files)
             try:
                 if list(manifest.requirements) != build_dir.installed:
                     build_dir.installed = [""]  # Neither the old ones nor the new, if pip fails.
                     await steps.install(manifest.requirements)
                     build_dir.installed = list(manifest.requirements)
                 await steps.fetch_and_build(manifest)
-                await _in_thread(build_dir.publish, draft / _TREE, entry / _TREE)
+                await in_thread(build_dir.publish, draft / _TREE, entry / _TREE)
             finally:
                 if steps.ended_in_order:
                     build_dir.close()
-                    await _in_thread(self.cache.weigh, build_dir.folder)
+                    await in_thread(self.cache.weigh, build_dir.folder)
         except OSError as error:
-            await _in_thread(safe_fs.remove, build_dir.folder)
+            await in_thread(safe_fs.remove, build_dir.folder)
             if error.errno not in (errno.EACCES, errno.ENAMETOOLONG) or not steps.have_run:
                 raise
             reason = f"it left files that can't be read ({error.strerror})"
             raise BuildFailed(reason, log.text()) from None
         finally:
             if steps.went_over_disk:
-                await _in_thread(safe_fs.remove, build_dir.folder)
+                await in_thread(safe_fs.remove, build_dir.folder)
 
 
 class _Steps:
@@ -160,12 +163,12 @@ class _Steps:
     def __init__(self, builder: Builder, tree: Path, home: Path, log: Log) -> None:
         self._builder, self._settings = builder, builder.settings
         self._tree, self._home, self._log = tree, home, log
-        self._deadline = time.monotonic() + self._settings.build_time
+        self._time_left = self._settings.build_time
         self.have_run = self.went_over_disk = False
         self.ended_in_order = True
 
     async def install(self, requirements: Sequence[str]) -> None:
-        await _in_thread(safe_fs.remove, self._tree / PACKAGES)
+        await in_thread(safe_fs.remove, self._tree / PACKAGES)
         (self._tree / PACKAGES).mkdir()
         if not requirements:
             return
@@ -200,7 +203,7 @@ class _Steps:
     async def compile_python(self, manifest: Manifest) -> None:
         """In the sandbox a bot can't write its bytecode, and would compile at every start."""
         if self._settings.sandbox and manifest.run[0] in python.NAMES:
-            names = await _in_thread(lambda: [name for name, _ in safe_fs.walk(self._tree / FILES)])
+            names = await in_thread(lambda: [name for name, _ in safe_fs.walk(self._tree / FILES)])
             if any(name.endswith(".py") and name not in manifest.run for name in names):
                 self._home.mkdir(exist_ok=True)
                 # A file that doesn't compile matters only if the bot imports it.
@@ -245,12 +248,14 @@ class _Steps:
     async def _oversee(self, ended: asyncio.Future[T]) -> str | None:
         """Waits for a step, and gives the reason if it must be stopped."""
         while not ended.done():
-            if (left := self._deadline - time.monotonic()) <= 0:
+            if self._time_left <= 0:
                 return f"went over the {format_duration(self._settings.build_time)} for a build"
-            await asyncio.wait([ended], timeout=min(left, 0.5))
-            if self._settings.sandbox and await _in_thread(self._is_too_large):
+            began = time.monotonic()
+            await asyncio.wait([ended], timeout=min(self._time_left, _CHECK_INTERVAL))
+            if self._settings.sandbox and await in_thread(self._is_too_large):
                 self.went_over_disk = True
                 return f"went over {format_size(self._settings.build_disk)} of disk"
+            self._time_left -= min(time.monotonic() - began, _MAX_GAP)
         return None
 
     def _is_too_large(self) -> bool:
@@ -265,7 +270,7 @@ def _needs_of_the_sdk() -> list[str]:
     return []
 
 
-async def _in_thread(function: Callable[..., T], *arguments: object) -> T:
+async def in_thread(function: Callable[..., T], *arguments: object) -> T:
     """Unlike `to_thread` it finishes when cancelled, so that no lock is freed too soon."""
     work = asyncio.ensure_future(asyncio.to_thread(function, *arguments))
     try:

@@ -16,7 +16,7 @@ from arena.hosting import safe_fs
 
 GRACE = 3600.0
 """Seconds after its last use in which an entry is never dropped."""
-_FORMAT = 1
+_FORMAT = 2
 _SIZE = "size"
 
 

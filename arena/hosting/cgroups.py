@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
@@ -9,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 _V1_CONTROLLERS = ("memory", "pids", "cpu", "cpuacct", "freezer")
-_V2_CONTROLLERS = "+memory +pids +cpu"
 _LEAF = "arena-main"
+_LOCAL_EVENTS = "pids.events.local"
 
 
 class Cgroup(ABC):
@@ -51,7 +52,26 @@ class Cgroup(ABC):
         os.pwrite(self._descriptor(name, os.O_WRONLY), freeze if frozen else thaw, 0)
 
     def was_refused_a_process(self) -> bool:
+        """In version 1 and on older kernels, the limit of a parent group may be the cause."""
         return self._counters("pids.events")["max"] > 0
+
+    def reached_its_processes(self) -> bool:
+        """Whether it was this group's own limit that refused it a process."""
+        own = self._path("pids.max").parent
+        limit = int((own / "pids.max").read_text())
+        with suppress(FileNotFoundError):
+            return int((own / "pids.peak").read_text()) >= limit
+        # Linux before 6.1 records no peak. We check that each parent has room for the whole limit.
+        missing = limit - int((own / "pids.current").read_text())
+        return all(
+            int((file.parent / "pids.current").read_text()) + missing <= int(parent_limit)
+            for file in self._files_above("pids.max")
+            if (parent_limit := file.read_text().strip()) != "max"
+        )
+
+    def refusals_above(self) -> int:
+        """How often the limits of parent groups have refused a process, where Linux counts it."""
+        return sum(int(file.read_text().split()[1]) for file in self._files_above(_LOCAL_EVENTS))
 
     @abstractmethod
     def allow_children(self) -> None:
@@ -72,6 +92,10 @@ class Cgroup(ABC):
 
     def _path(self, name: str) -> Path:
         return self._folders.get(name.partition(".")[0], self._folders["memory"]) / name
+
+    def _files_above(self, name: str) -> list[Path]:
+        files = (parent / name for parent in self._path(name).parent.parents)
+        return [file for file in files if file.exists()]
 
     def _descriptor(self, name: str, mode: int) -> int:
         """Kept open, for the files that are used around every decision."""
@@ -130,7 +154,9 @@ class CgroupV2(Cgroup):
     _CLOCK = "cpu.stat"
 
     def allow_children(self) -> None:
-        self._set("cgroup.subtree_control", _V2_CONTROLLERS)
+        # Before version 252, systemd doesn't give users the cpu controller. Limits work without it.
+        has_cpu = "cpu" in self._path("cgroup.controllers").read_text().split()
+        self._set("cgroup.subtree_control", "+memory +pids" + " +cpu" * has_cpu)
 
     def limit(self, memory: int, processes: int) -> None:
         self._set("memory.max", memory)
@@ -219,6 +245,15 @@ def _vacate(folder: Path) -> Path:
 
 
 def _is_delegated(folder: Path) -> bool:
-    """Whether it has the mark that systemd gives a unit with Delegate=yes."""
+    """Whether the group belongs to a systemd unit with Delegate=yes."""
     marks = os.listxattr(folder) if sys.platform == "linux" else []
-    return "user.delegate" in marks or "trusted.delegate" in marks
+    if "user.delegate" in marks or "trusted.delegate" in marks:
+        return True
+    if folder.suffix not in (".scope", ".service") or not os.access(folder, os.W_OK):
+        return False
+    # A user's own systemd sets no mark, and before version 251 only root can read one.
+    is_users = any(parent.match("user@*.service") for parent in folder.parents)
+    manager = "--user" if is_users else "--system"
+    query = ["systemctl", manager, "show", "--property=Delegate", "--value", "--", folder.name]
+    answer = subprocess.run(query, stdin=subprocess.DEVNULL, capture_output=True)
+    return answer.stdout.strip() == b"yes"

@@ -16,6 +16,7 @@ from arena.hosting.process import HostedProcess
 from arena.hosting.process_spec import ProcessSpec, ResourceLimits
 from arena.hosting.runner import Runner, make_sandbox
 from arena.hosting.toolchains import Toolchains
+from arena.hosting.working_copies import WorkingCopies
 from arena.packages.version import BotVersion
 from engine.errors import ArenaError
 from engine.referee.process import HostError
@@ -43,11 +44,13 @@ class Host:
         self._cache = Cache(cache_folder(environment, toolchains.home), settings.cache)
         self._runner = Runner(settings, toolchains, self._cache.folder)
         self._builder = Builder(settings, toolchains, self._runner, self._cache, share_cache)
+        self._copies = WorkingCopies(self._cache, self._runner.scratch.name)
         self._in_use: dict[HostedProcess, Built] = {}
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
+            stack.push_async_callback(self._copies.remove_unused)
             try:
                 await self._runner.open(stack)
             except OSError as error:
@@ -94,7 +97,8 @@ class Host:
         )
         variables = {f"ARENA_PARAM_{key.upper()}": value for key, value in package.params.items()}
         variables["ARENA_TOKEN"] = token
-        spec = ProcessSpec(package.manifest.run, built.tree, limits, variables, address=address)
+        tree = built.tree if settings.sandbox else await self._copies.tree_for(built)
+        spec = ProcessSpec(package.manifest.run, tree, limits, variables, address=address)
         process = await self._runner.start(spec, Log(package.name if self._echo else None))
         self._in_use[process] = built
         process.ended.add_done_callback(lambda _: self._in_use.pop(process))
@@ -110,6 +114,7 @@ class Host:
             await asyncio.sleep(GRACE / 4)
             for built in self._in_use.values():
                 self._cache.touch(built.entry)
+            await self._copies.remove_unused(self._in_use.values(), min_age=GRACE / 4)
 
 
 def check_sandbox(settings: HostingSettings) -> None:

@@ -18,6 +18,11 @@ from engine.referee.process import Exit, HostError
 _BYTES_FOR_A_FILE = 1024
 _CPU_WORTH_A_CHECK = 0.01
 _MAX_WAIT = 1.0
+OUT_OF_MEMORY = "This machine ran out of memory, and killed a bot that was within its limit."
+OUT_OF_PROCESSES = (
+    "A bot could not start a thread or process, because arena itself has reached a limit on them. "
+    "Raise TasksMax of its systemd unit, or the pids limit of its container."
+)
 
 
 class HostedProcess:
@@ -69,8 +74,8 @@ class LiveProcess(HostedProcess):
         self.process_tree = ProcessTree(child)
         self.disks: list[int] = []
         """Descriptors of its temporary file systems, which only one in the sandbox has."""
-        self.was_starved = False
-        """Whether the kernel killed it for memory although it kept its limit."""
+        self.shortage = ""
+        """If it failed within its limits, a message that says what the machine ran out of."""
         self._verdict: Exit | None = None
         self._over = False
         self._paused = False
@@ -192,10 +197,13 @@ class LiveProcess(HostedProcess):
         if self._cgroup and self._cgroup.lost_a_process_for_memory():
             if self._cgroup.reached_its_memory():
                 return self._over_memory()
-            self.was_starved = True
+            self.shortage = OUT_OF_MEMORY
             return Exit("was killed, because the machine ran out of memory")
         if self._cgroup and self._cgroup.was_refused_a_process():
-            return self._over_processes()
+            if self._cgroup.reached_its_processes():
+                return self._over_processes()
+            self.shortage = OUT_OF_PROCESSES
+            return Exit("was stopped, because the machine ran out of processes")
         return None
 
     def _present_breach(self, memory: int) -> Exit | None:

@@ -1,6 +1,7 @@
 """Runs jobs under their limits, and sees that nothing of them is left."""
 
 import asyncio
+import logging
 import os
 import secrets
 import shutil
@@ -9,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import AsyncExitStack, suppress
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +22,7 @@ from arena.hosting import cgroups, python, safe_fs
 from arena.hosting.cgroups import Cgroup, own_cgroup
 from arena.hosting.environment import variables_for
 from arena.hosting.log import Log
-from arena.hosting.process import HostedProcess, LiveProcess
+from arena.hosting.process import OUT_OF_PROCESSES, HostedProcess, LiveProcess
 from arena.hosting.process_spec import FILES, Paths, ProcessSpec
 from arena.hosting.spawning import BadProgram, Command, Spawner
 from arena.hosting.toolchains import Toolchains
@@ -37,6 +39,10 @@ _MAX_ARGUMENTS = 4096  # Bubblewrap takes 9,000, its own among them.
 _LOCK = "lock"
 _SETTLING_TIME = 60.0
 _RECOVERY_TIME = 5.0
+_OPEN_FILES = 10_240
+"""Each process needs about eight descriptors. macOS refuses a higher limit than this."""
+
+logger = logging.getLogger(__name__)
 
 
 class Runner:
@@ -50,7 +56,9 @@ class Runner:
         self._live: set[LiveProcess] = set()
         self._starting: set[asyncio.Task[LiveProcess]] = set()
         self._is_open = False
-        self._starved_until = 0.0
+        self._shortage, self._shortage_until = "", 0.0
+        """What the machine last ran out of, and until when no bot is blamed because of it."""
+        self._refusals_above = 0
 
     async def open(self, stack: AsyncExitStack) -> None:
         """Gets ready, and puts on the stack what undoes that."""
@@ -59,6 +67,7 @@ class Runner:
         self._sandbox = await asyncio.to_thread(make_sandbox, *asked)
         own = own_cgroup() if self._settings.cgroups else None
         cgroup = own.child(self.scratch.name) if own else None
+        _raise_open_file_limit()
         # The supervisor comes first, so that at no moment is there litter that nobody would clear.
         self._spawner = _spawner(self.scratch, cgroup)
         stack.push_async_callback(self._spawner.close)
@@ -69,6 +78,10 @@ class Runner:
         if cgroup:
             stack.callback(cgroup.remove)
             self.cgroup = cgroup if _is_usable(cgroup) else None
+        if self.cgroup:
+            self._refusals_above = self.cgroup.refusals_above()
+        elif self._sandbox:
+            warn_that_limits_are_watched()
         stack.push_async_callback(self._kill_all)
         stack.callback(asyncio.create_task(self._watch()).cancel)
         if self._sandbox:
@@ -80,8 +93,11 @@ class Runner:
     def check_health(self) -> None:
         if not self._spawner.is_alive():
             raise HostError("The process that supervises this machine's bots was killed.")
-        if time.monotonic() < self._starved_until:
-            raise HostError("This machine ran out of memory, and killed a bot within its limit.")
+        if self.cgroup and (refusals := self.cgroup.refusals_above()) > self._refusals_above:
+            self._refusals_above = refusals
+            self._record_shortage(OUT_OF_PROCESSES)
+        if time.monotonic() < self._shortage_until:
+            raise HostError(self._shortage)
         check_room(self.scratch)
 
     async def start(self, spec: ProcessSpec, log: Log) -> HostedProcess:
@@ -124,7 +140,7 @@ class Runner:
         process.ended.add_done_callback(lambda _: self._forget(process))
         if handshake:
             try:
-                await handshake.admit(process, spec.limits)
+                await handshake.admit(process, spec)
             except BaseException:
                 await process.kill()
                 raise
@@ -132,8 +148,11 @@ class Runner:
 
     def _forget(self, process: LiveProcess) -> None:
         self._live.discard(process)
-        if process.was_starved:
-            self._starved_until = time.monotonic() + _RECOVERY_TIME
+        if process.shortage:
+            self._record_shortage(process.shortage)
+
+    def _record_shortage(self, shortage: str) -> None:
+        self._shortage, self._shortage_until = shortage, time.monotonic() + _RECOVERY_TIME
 
     def _paths(self, spec: ProcessSpec, name: str, cleanup: AsyncExitStack) -> Paths:
         private = self.scratch / name
@@ -190,6 +209,27 @@ def make_sandbox(
     from arena.hosting.sandbox import Sandbox
 
     return Sandbox(settings, toolchains, private)
+
+
+@cache
+def warn_that_limits_are_watched() -> None:
+    """Warns once in each process."""
+    logger.warning(
+        "The sandbox is running without cgroups, so the limits of bots are only checked ten times "
+        "a second, and a hostile bot can exceed them in between. To use cgroups, leave "
+        "[hosting] cgroups on and start arena with: systemd-run --user --scope -p Delegate=yes"
+    )
+
+
+def _raise_open_file_limit() -> None:
+    """The usual soft limit, 256 or 1,024, is too low for a hundred processes."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:
+            wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def check_room(folder: Path) -> None:

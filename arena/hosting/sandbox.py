@@ -3,12 +3,9 @@
 import asyncio
 import os
 import platform
-import re
 import resource
-import shutil
 import socket
-import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from glob import glob
@@ -16,13 +13,13 @@ from pathlib import Path
 
 from arena.config.hosting import HostingSettings
 from arena.hosting import python, seccomp
+from arena.hosting.bubblewrap import Bubblewrap, parse_version
 from arena.hosting.process import LiveProcess
-from arena.hosting.process_spec import FILES, PACKAGES, Paths, ProcessSpec, ResourceLimits
+from arena.hosting.process_spec import FILES, PACKAGES, Paths, ProcessSpec
 from arena.hosting.spawning import Command
 from arena.hosting.toolchains import Toolchains
-from engine.errors import ArenaError, BadInput
+from engine.errors import BadInput
 
-_OLDEST_BUBBLEWRAP = (0, 8)
 _ROOT = Path("/arena")
 _SOCKET = "/run/referee.sock"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -37,15 +34,11 @@ _BUILD_SETTINGS = (
 )
 _REGISTRY_SETTINGS = ("/etc/pip.conf", "/etc/npmrc", "/etc/maven/*.xml")
 _NETWORK_SETTINGS = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf")
-_ISOLATION = (
-    *("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
-    *("--uid", "1000", "--gid", "1000", "--hostname", "arena"),
-    # It follows the thread that spawned it. That is the keeper, which has no other.
-    "--die-with-parent",
-)
 # Reports that the sandbox is set up, and then waits until `StartupHandshake` lets the bot start.
 _HANDSHAKE = 'echo >&0 && read -r _ && exec "$@" </dev/null'
 _TEMPORARY = ("/tmp", "/dev/shm")
+_MAX_OPEN_FILES = 4096
+_MAX_PENDING_SIGNALS = 1024
 
 
 class Sandbox:
@@ -54,7 +47,7 @@ class Sandbox:
     ) -> None:
         """`private` folders stay hidden, even if they lie within one that is shown."""
         self._settings, self._toolchains = settings, toolchains
-        self._bubblewrap = find_bubblewrap(toolchains)
+        self._bubblewrap = Bubblewrap(toolchains.path)
         self._private = [Path("/usr/src"), toolchains.home, *private, *settings.hidden]
         with suppress(OSError):
             self._private.append(Path.cwd())
@@ -68,7 +61,8 @@ class Sandbox:
         (folder / "etc").mkdir()
         (folder / "etc/passwd").write_text("bot:x:1000:1000::/tmp:/bin/sh\n")
         (folder / "etc/group").write_text("bot:x:1000:\n")
-        (folder / "seccomp").write_bytes(seccomp.program(platform.machine()))
+        (folder / "seccomp-build").write_bytes(seccomp.program(platform.machine(), in_play=False))
+        (folder / "seccomp-play").write_bytes(seccomp.program(platform.machine(), in_play=True))
         extra = [path.expanduser().absolute() for path in self._settings.read_only]
         if missing := [path for path in extra if not path.exists()]:
             raise BadInput(f'[hosting] read_only: there is no "{missing[0]}" on this machine.')
@@ -100,10 +94,10 @@ class Sandbox:
         self, spec: ProcessSpec, command: Command, cleanup: AsyncExitStack
     ) -> tuple[Command, "StartupHandshake"]:
         paths, handshake = self.paths(spec), StartupHandshake(cleanup)
-        words = [self._bubblewrap, *_ISOLATION, "--proc", "/proc", "--dev", "/dev"]
+        words = [*self._bubblewrap.command]
         for folder in _TEMPORARY:
             # With a little to spare, so that going over the limit leaves proof.
-            words += ["--size", str(spec.limits.disk + (64 << 10)), "--tmpfs", folder]
+            words += self._bubblewrap.tmpfs(folder, spec.limits.disk + (64 << 10))
         words += [*self._runtime, "--ro-bind", str(self._furniture / "python"), str(paths.startup)]
         for name in ("etc/passwd", "etc/group"):
             words += ["--ro-bind", str(self._furniture / name), f"/{name}"]
@@ -123,7 +117,7 @@ class Sandbox:
             arguments=words,
             folder=Path("/"),
             source=handshake.inside.fileno(),
-            fd3_file=self._furniture / "seccomp",
+            fd3_file=self._furniture / ("seccomp-build" if spec.home else "seccomp-play"),
             guard_devices=os.geteuid() == 0,
         )
         return wrapped, handshake
@@ -159,7 +153,7 @@ class StartupHandshake:
         self._disks: list[int] = []
         cleanup.push_async_callback(asyncio.to_thread, self._free_disks)
 
-    async def admit(self, process: LiveProcess, limits: ResourceLimits) -> None:
+    async def admit(self, process: LiveProcess, spec: ProcessSpec) -> None:
         """Raises OSError if the sandbox could not be set up."""
         self.inside.close()
         if not await asyncio.get_running_loop().sock_recv(self._outside, 1):
@@ -173,8 +167,15 @@ class StartupHandshake:
         for folder in _TEMPORARY:
             self._disks.append(os.open(f"/proc/{shell}/root{folder}", os.O_PATH))
         process.disks = self._disks
+        limits = spec.limits
+        if not spec.home:
+            # The kernel counts pending signals and descriptors in transit for each user, and
+            # compares them with the sender's own limit. A lower limit for bots leaves us room.
+            our_limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+            _lower(shell, resource.RLIMIT_NOFILE, min(_MAX_OPEN_FILES, our_limit // 2))
+            _lower(shell, resource.RLIMIT_SIGPENDING, _MAX_PENDING_SIGNALS)
         _lower(shell, resource.RLIMIT_FSIZE, max(limits.disk, limits.memory) * 2)
-        if _version(platform.release()) >= (5, 14):
+        if parse_version(platform.release()) >= (5, 14):
             # It stops a fork bomb between two looks. Older kernels count all the user's processes.
             _lower(shell, resource.RLIMIT_NPROC, limits.processes * 2)
         self._outside.send(b"\n")
@@ -185,46 +186,10 @@ class StartupHandshake:
             os.close(self._disks.pop())
 
 
-def find_bubblewrap(toolchains: Toolchains) -> str:
-    """Its path, once it has been seen to work. Else raises Failure, with how to get it."""
-    install = (
-        "Install it with `apt install bubblewrap`, `dnf install bubblewrap` or from conda-forge."
-    )
-    program = shutil.which("bwrap", path=os.pathsep.join(toolchains.path))
-    if program is None:
-        raise ArenaError(
-            f"The sandbox needs bubblewrap, and there is no bwrap on the PATH. {install}"
-        )
-    trial = ["--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "/bin/sh", "-c", ":"]
-    if not (problem := _complaint([program, *_ISOLATION, *trial])):
-        return program
-    version = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
-    if (0,) < _version(version) < _OLDEST_BUBBLEWRAP:
-        raise ArenaError(
-            f"The sandbox needs bubblewrap 0.8 or later, not {version.strip()}. {install}"
-        )
-    raise ArenaError(
-        f"The sandbox can't be set up here ({problem}). It needs user namespaces: check that the "
-        "sysctl user.max_user_namespaces is above 0, on Ubuntu allow them to bwrap in AppArmor, "
-        "and start a container with --security-opt seccomp=unconfined, apparmor=unconfined and "
-        "systempaths=unconfined. See docs/sandbox.md."
-    )
-
-
-def _complaint(arguments: Sequence[str]) -> str:
-    done = subprocess.run(arguments, stdin=subprocess.DEVNULL, capture_output=True, env={})
-    said = done.stderr.decode(errors="replace").strip()
-    return (said or f"bwrap exited with status {done.returncode}") if done.returncode else ""
-
-
 def _lower(pid: int, kind: int, limit: int) -> None:
     _, hard = resource.prlimit(pid, kind)
     limit = limit if hard == resource.RLIM_INFINITY else min(limit, hard)
     resource.prlimit(pid, kind, (limit, limit))
-
-
-def _version(text: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", text)[:2]))
 
 
 def _found(patterns: Iterable[str]) -> list[Path]:

@@ -6,7 +6,9 @@ import zipfile
 
 import pytest
 
+from arena.config.hosting import HostingSettings
 from arena.hosting.build import BuildFailed
+from arena.hosting.host import Host
 from engine.referee.process import HostError
 
 pytestmark = pytest.mark.anyio
@@ -161,3 +163,14 @@ async def test_a_cache_that_cannot_be_written_is_our_failure(bench):
     bench.cache.write_text("")
     with pytest.raises(HostError, match="ARENA_CACHE"):
         await bench.build(await bench.host(), bench.pack())
+
+
+async def test_without_the_sandbox_each_host_starts_from_the_version_as_it_was_built(bench):
+    script = "cat made notes; echo more >> made; echo more >> notes"
+    package = bench.pack(
+        {"notes": "notes "}, build=shell("printf 'made ' > made"), run=shell(script)
+    )
+    for _ in range(2):
+        async with Host(HostingSettings(), environment=bench.environment) as host:
+            assert await bench.output(host, package) == "made notes"
+        assert not [file for file in bench.cache.rglob("notes") if "more" in file.read_text()]

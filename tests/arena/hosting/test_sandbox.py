@@ -16,6 +16,7 @@ import arena
 from arena.config.hosting import HostingSettings
 from arena.hosting.build import BuildFailed
 from arena.hosting.host import Host, check_sandbox
+from arena.hosting.runner import warn_that_limits_are_watched
 from engine.errors import ArenaError
 from engine.referee.process import Exit, HostError
 
@@ -37,19 +38,19 @@ def reach(family, address):
 UNPRIVILEGED = """
 import asyncio, os, pathlib, sys
 from arena.hosting.host import Host
-from arena.hosting.settings import Hosting
-from arena.packages.archive import Shelf
+from arena.config.hosting import HostingSettings
+from arena.packages.archive import ArchiveStore
 
-async def main(shelf):
+async def main(archives):
     assert os.geteuid()
-    async with Host(Hosting(sandbox=True, disk="1M", memory="64M")) as host:
+    async with Host(HostingSettings(sandbox=True, disk="1M", memory="64M")) as host:
         for manifest in sys.argv[1:]:
-            package = shelf.add_files({"bot.toml": b'name = "a"\\n' + manifest.encode()})
-            built = await host.build(package, lambda: shelf.path(package))
+            package = archives.add_files({"bot.toml": b'name = "a"\\n' + manifest.encode()})
+            built = await host.build(package, lambda: archives.path(package))
             process = await host.launch(built, package, host.address, "token")
             print((await process.wait()).reason, *process.log_tail().split()[:1])
 
-asyncio.run(main(Shelf(pathlib.Path.home())))
+asyncio.run(main(ArchiveStore(pathlib.Path.home())))
 """
 
 
@@ -204,25 +205,59 @@ async def test_a_bot_cannot_make_its_own_failure_look_like_ours(bench):
 
 
 @pytest.mark.parametrize(
-    ("script", "cure"),
+    ("script", "fix"),
     [
         (None, "apt install bubblewrap"),
-        ('echo bubblewrap 0.6.1; [ "$1" = --version ]', "0.8 or later"),
+        ('echo bubblewrap 0.4.0; [ "$1" = --version ]', "0.6 or later"),
         ("echo bwrap: No permissions >&2; exit 1", "No permissions.*user namespaces"),
     ],
 )
 async def test_a_node_without_a_sandbox_refuses_and_says_how_to_get_one(
-    tmp_path, monkeypatch, script, cure
+    tmp_path, monkeypatch, script, fix
 ):
     if script:
         (tmp_path / "bwrap").write_text(f"#!/bin/sh\n{script}")
         (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     check_sandbox(HostingSettings())
-    with pytest.raises(ArenaError, match=cure):
+    with pytest.raises(ArenaError, match=fix):
         check_sandbox(HostingSettings(sandbox=True))
-    with pytest.raises(ArenaError, match=cure):
+    with pytest.raises(ArenaError, match=fix):
         await Host(HostingSettings(sandbox=True)).__aenter__()
+
+
+async def test_the_sandbox_works_without_the_options_that_bubblewrap_0_6_lacks(bench):
+    bench.need("bwrap")
+    (old := bench.folder / "bwrap").write_text(f"""#!/bin/sh
+        for word; do
+            case $word in
+                --version) echo bubblewrap 0.6.1; exit;;
+                --size|--disable-userns) exit 1;;
+            esac
+        done
+        exec {shutil.which("bwrap")} "$@"
+    """)
+    old.chmod(0o755)
+    bench.environment["PATH"] = f"{bench.folder}:{os.environ['PATH']}"
+    host = await bench.host(SANDBOX, disk="1M")
+    script = "unshare --user true || head -c 2M /dev/zero >/tmp/f"
+    process = await bench.launch(host, bench.pack(run=["sh", "-c", script]))
+    assert (await process.wait()).reason == "went over 1 MiB of temporary files"
+    assert "not permitted" in process.log_tail()
+
+
+async def test_a_bot_may_open_fewer_files_than_its_host(bench):
+    output = await bench.output(
+        await bench.host(SANDBOX), bench.pack(run=["sh", "-c", "ulimit -Hn"])
+    )
+    assert int(output) <= os.sysconf("SC_OPEN_MAX") // 2
+
+
+async def test_a_sandbox_without_cgroups_gives_a_warning(bench, caplog):
+    for mode, warnings in [("watch", 0), ("sandbox-cgroups", 0), (SANDBOX, 1)]:
+        warn_that_limits_are_watched.cache_clear()
+        await bench.host(mode)
+        assert caplog.text.count("Delegate=yes") == warnings
 
 
 def as_nobody():

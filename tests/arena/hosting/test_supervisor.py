@@ -36,13 +36,13 @@ STAYING = CLINGING + "    time.sleep(120)\n"
 HOLDER = """
 import asyncio, pathlib, sys
 from arena.hosting.host import Host
-from arena.hosting.settings import Hosting
-from arena.packages.archive import Shelf
+from arena.config.hosting import HostingSettings
+from arena.packages.archive import ArchiveStore
 
-async def main(shelf, folder, mode):
-    package = shelf.add_folder(folder)
-    async with Host(Hosting(sandbox="sandbox" in mode, cgroups="cgroups" in mode)) as host:
-        built = await host.build(package, lambda: shelf.path(package))
+async def main(archives, folder, mode):
+    package = archives.add_folder(folder)
+    async with Host(HostingSettings(sandbox="sandbox" in mode, cgroups="cgroups" in mode)) as host:
+        built = await host.build(package, lambda: archives.path(package))
         both = [await host.launch(built, package, host.address, "t") for _ in range(2)]
         while not all("ready" in process.log_tail() for process in both):
             await asyncio.sleep(0.01)
@@ -50,7 +50,7 @@ async def main(shelf, folder, mode):
         print(host.address, flush=True)
         await asyncio.sleep(120)
 
-asyncio.run(main(Shelf(pathlib.Path(sys.argv[1])), pathlib.Path(sys.argv[2]), sys.argv[3]))
+asyncio.run(main(ArchiveStore(pathlib.Path(sys.argv[1])), pathlib.Path(sys.argv[2]), sys.argv[3]))
 """
 
 
