@@ -42,7 +42,7 @@ $(BIN)/pip:
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[dev]'
-	$(PIP) --no-deps --editable examples/connect-four
+	$(PIP) --no-deps --editable examples/connect-four --editable examples/dragnet
 	touch $@ .venv/.run
 
 # The peers get an environment of their own, which finds in .venv whatever it lacks.

@@ -76,7 +76,7 @@ def _ask(found: pb.GetReplayResponse, terms: pb.Terms, seat: int, bot: str) -> N
     from arena.config.settings import WorkerSettings
     from arena.devtools.reproduce import reproduce_fault
     from engine.referee.clock import TimeControl
-    from engine.replay import Replay
+    from engine.replay import Replay, join_actions
 
     board = parse_board(found.board)
     if board.game.rules_version != found.rules_version:
@@ -87,7 +87,8 @@ def _ask(found: pb.GetReplayResponse, terms: pb.Terms, seat: int, bot: str) -> N
     times = terms.move_time_ms, terms.time_bank_ms, terms.start_time_ms
     hosting = HostingSettings().model_copy(update={"memory": terms.memory_bytes})
     worker_settings = WorkerSettings(b"", TimeControl(*(ms / 1000 for ms in times)), hosting)
-    played, last = Replay(board, found.deal, list(found.choices)), found.faults.get(seat)
+    played = Replay(board, found.deal, join_actions(found.choices, found.actions))
+    last = found.faults.get(seat)
     with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
         asking = reproduce_fault(
             worker_settings, resolver.archives, resolver.pack(bot), played, seat, last

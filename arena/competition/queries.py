@@ -111,11 +111,13 @@ def get_replay(store: ResultsReader, match_id: str, seat: int | None) -> pb.GetR
     if seat is not None and seat >= len(match.seats):
         raise BadInput(f"This match has seats 0 to {len(match.seats) - 1}, not {seat}.")
     replay, faults = store.replay(match), [each.fault for each in store.faults(id)]
+    choices, actions = split_actions(replay.choices)
     return pb.GetReplayResponse(
         story="\n".join(transcript(match, replay, faults, seat)),
         board=match.lineup.board,
         rules_version=replay.board.game.rules_version,
         deal=replay.deal,
-        choices=split_actions(replay.choices)[0],
+        choices=choices,
+        actions=actions,
         faults={fault.seat: fault.decision for fault in faults},
     )

@@ -11,6 +11,7 @@ from engine.playthrough import playthrough
 from engine.replay import BrokenReplay, Replay, join_actions, pack, split_actions, unpack
 from tests.support import boxes
 from tests.support.auction import BOARD, GAME, bid, variant
+from tests.support.pages import excerpts
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 CHOICES = st.lists(st.integers(0, 0x10FFFF) | st.binary() | st.just(b"\xff" * 300))
@@ -117,6 +118,11 @@ def test_a_stored_action_that_is_cut_short_is_a_broken_replay(cut):
 def test_a_stored_action_that_the_rules_do_not_take_is_a_broken_replay(board, choices, words):
     with pytest.raises(BrokenReplay, match=words):
         Replay(board, b"deal", choices).play()
+
+
+def test_the_excerpt_in_the_docs_is_what_its_file_says():
+    ((path, code),) = excerpts("open-actions.md")
+    assert code in path.read_text(encoding="utf-8")
 
 
 def test_a_playthrough_names_an_unlisted_action():

@@ -725,6 +725,7 @@ class GetReplayResponse(_message.Message):
     DEAL_FIELD_NUMBER: _builtins.int
     CHOICES_FIELD_NUMBER: _builtins.int
     FAULTS_FIELD_NUMBER: _builtins.int
+    ACTIONS_FIELD_NUMBER: _builtins.int
     story: _builtins.str
     board: _builtins.str
     rules_version: _builtins.int
@@ -732,11 +733,17 @@ class GetReplayResponse(_message.Message):
     """Its seed. No deal is used again, and none tells anything of another."""
     @_builtins.property
     def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The indexes of the options that were chosen, in the order of play."""
+        """The indexes of the options that were chosen, in the order of play. The number 4294967295
+        stands for the next entry of `actions`.
+        """
 
     @_builtins.property
     def faults(self) -> _containers.ScalarMap[_builtins.int, _builtins.int]:
         """For each seat that faulted, how many decisions it had made before."""
+
+    @_builtins.property
+    def actions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """The game's Actions that answered open decisions in place of an index, in the order of play."""
 
     def __init__(
         self,
@@ -747,10 +754,11 @@ class GetReplayResponse(_message.Message):
         deal: _builtins.bytes = ...,
         choices: _abc.Iterable[_builtins.int] | None = ...,
         faults: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
+        actions: _abc.Iterable[_builtins.bytes] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "choices", b"choices", "deal", b"deal", "faults", b"faults", "rules_version", b"rules_version", "story", b"story"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "board", b"board", "choices", b"choices", "deal", b"deal", "faults", b"faults", "rules_version", b"rules_version", "story", b"story"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -31,7 +31,8 @@ expect.set_options(timeout=30_000)
 GAMES = [find_game(id) for id in game_ids(outside=False)]
 SMALLEST = [parse_board(f"{game.id}:seats={game.seats[0]}").name for game in GAMES]
 LARGEST = [parse_board(f"{game.id}:seats={game.seats[-1]}").name for game in GAMES]
-BOARDS = sorted({*SMALLEST, *LARGEST, "corner:pick_dice=true,top_cop=true", "dice:rerolls=5"})
+OTHERS = ["corner:pick_dice=true,top_cop=true", "dice:rerolls=5", "dragnet:turns=20"]
+BOARDS = sorted({*SMALLEST, *LARGEST, *OTHERS})
 LONG_NAME = "<img src=x onerror=alert(1)>" + "W" * 36
 
 # Slides from the start to the end, and gives the story and what the pictures were like.

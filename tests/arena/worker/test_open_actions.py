@@ -4,8 +4,11 @@ import json
 
 import pytest
 
+from arena.competition.queries import get_replay
+from arena.store.reader import read
 from copsarena.v1.referee_pb2 import BotMessage, RefereeMessage
 from engine.referee.stream import BotStream, StatusError
+from engine.replay import join_actions
 from tests.support.auction import bid
 from tests.support.command import arena
 from tests.support.installing import install  # noqa: F401
@@ -75,6 +78,15 @@ def test_the_reason_for_a_refusal_reaches_the_author(folder):
     stored = stored_faults(results)[0]
     again = ["replay", results, "--match", stored.match, "--ask", stored.fault.seat]
     assert "not 999 (illegal), at its decision 4" in arena(*again, status=1).stdout
+
+
+def test_a_competition_sends_a_replay_with_its_actions(folder):
+    results = play_locally(folder / "out", ["auction"], [folder / "bidder.py", "random"], 1)
+    stored = stored_matches(results)[0]
+    with read(results) as store:
+        sent = get_replay(store, str(stored.id), None)
+    assert sent.actions == [bid(3)] * 4
+    assert join_actions(sent.choices, sent.actions) == stored.choices
 
 
 def test_a_trace_shows_an_action_decoded(folder):

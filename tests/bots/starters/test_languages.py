@@ -12,7 +12,10 @@ from arena.config.hosting import HostingSettings
 from arena.devtools import scaffold
 from arena.hosting.host import Host
 from arena.packages.archive import ArchiveStore
+from arena.store.reader import read
 from engine.catalog import game_ids
+from engine.match import Match
+from tests.support.local import stored_matches
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 
@@ -46,6 +49,16 @@ def starter(lasting_arena, require):
         return lasting_arena.folder / language
 
     return folder
+
+
+def bots_that_sent_actions(folder):
+    names = set()
+    with read(folder) as store:
+        for stored in stored_matches(folder):
+            replay = store.replay(stored)
+            answers = replay.answers(Match(replay.board, replay.deal))
+            names |= {stored.seats[seat].bot for seat, sent in answers if isinstance(sent, bytes)}
+    return names
 
 
 def play(arena, name, bots, *flags, fetch):
@@ -99,12 +112,11 @@ def test_a_line_edited_in_rust_compiles_the_bot_alone(lasting_arena, starter, tm
 
 
 def test_vendored_as_their_readmes_say_all_six_play_with_fetching_off(lasting_arena, require):
-    """With a game that has no worked example, so that this form of each starter is built too."""
+    """With an open game that has no worked example, so that this form is built and played too."""
     require("bwrap", *(program for programs in PROGRAMS.values() for program in programs))
-    game = next(game for game in GAMES if game != scaffold.default_game().id)
     bots = [lasting_arena.folder / f"vendored {language}" for language in PROGRAMS]
     for language, folder in zip(PROGRAMS, bots, strict=True):
-        lasting_arena("new", folder, "--language", language, "--game", game)
+        lasting_arena("new", folder, "--language", language, "--game", "dragnet")
         if language in VENDORING:
             command, unwanted = VENDORING[language]
             assert command in (folder / "README.md").read_text()
@@ -112,4 +124,8 @@ def test_vendored_as_their_readmes_say_all_six_play_with_fetching_off(lasting_ar
             if unwanted:
                 manifest = folder / "bot.toml"
                 manifest.write_text(re.sub(unwanted, "", manifest.read_text(), flags=re.MULTILINE))
-    play(lasting_arena, "vendored", bots, "--sandbox", fetch=False)
+    boards = [f"--game={board}" for board in [*GAMES, "dragnet:turns=10"]]
+    play(lasting_arena, "vendored", bots, "--sandbox", *boards, fetch=False)
+    # The Python SDK sends a listed option as its index.
+    expected = {bot.name for bot in bots} - {"vendored python"}
+    assert bots_that_sent_actions(lasting_arena.folder / "vendored") == expected

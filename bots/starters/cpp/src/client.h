@@ -40,10 +40,10 @@ Message Decode(const std::string& bytes) {
   return message;
 }
 
-// The legal choices with the highest scores. The seed breaks ties.
+// The legal choices with the highest scores (one per option). The seed breaks ties.
 Choices Best(const Decision& decision, const std::vector<double>& scores);
 
-// A legal answer, drawn by the seed.
+// A random legal answer, chosen with the decision's seed.
 Answer RandomAnswer(const Decision& decision);
 
 // Plays until the referee ends the stream, with a new player for each match.

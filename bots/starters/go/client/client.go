@@ -46,7 +46,7 @@ func Decode[M proto.Message](data []byte, message M) M {
 	return message
 }
 
-// Best returns the legal choices with the highest scores. The seed breaks ties.
+// Best returns the legal choices with the highest scores (one per option). The seed breaks ties.
 func Best(decision *pb.Decision, scores []float64) []uint32 {
 	// A plan takes several options, each as often as its limit allows.
 	var pool []uint32
@@ -63,7 +63,7 @@ func Best(decision *pb.Decision, scores []float64) []uint32 {
 	return pool[:decision.Picks]
 }
 
-// RandomAnswer is a legal answer, drawn by the seed.
+// RandomAnswer is a random legal answer, chosen with the decision's seed.
 func RandomAnswer(decision *pb.Decision) *pb.Answer {
 	return Choose(Best(decision, make([]float64, len(decision.Options))))
 }

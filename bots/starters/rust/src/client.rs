@@ -41,7 +41,7 @@ pub fn decode<M: prost::Message + Default>(bytes: &[u8]) -> M {
     M::decode(bytes).expect("the bytes should hold a message of this type")
 }
 
-/// The legal choices with the highest scores. The seed breaks ties.
+/// The legal choices with the highest scores (one per option). The seed breaks ties.
 pub fn best(decision: &Decision, scores: &[f64]) -> Vec<u32> {
     // A plan takes several options, each as often as its limit allows.
     let limit = |index| decision.limits.get(index).map_or(1, |&n| n as usize);
@@ -54,7 +54,7 @@ pub fn best(decision: &Decision, scores: &[f64]) -> Vec<u32> {
     pool.into_iter().map(|index| index as u32).collect()
 }
 
-/// A legal answer, drawn by the seed.
+/// A random legal answer, chosen with the decision's seed.
 pub fn random_answer(decision: &Decision) -> Answer {
     choose(best(decision, &vec![0.0; decision.options.len()]))
 }

@@ -55,7 +55,7 @@ export function seeded(seed: string): () => number {
   };
 }
 
-/** The legal answer with the highest scores, one for each option. The seed breaks ties. */
+/** The legal choices with the highest scores (one per option). The seed breaks ties. */
 export function best(decision: Decision, scores: number[]): number[] {
   const random = seeded(decision.seed);
   // A plan takes several options, each as often as its limit allows.
@@ -66,7 +66,7 @@ export function best(decision: Decision, scores: number[]): number[] {
   return pool.slice(0, decision.picks).map(({ index }) => index);
 }
 
-/** A legal answer, drawn by the seed. */
+/** A random legal answer, chosen with the decision's seed. */
 export function randomAnswer(decision: Decision): number[] {
   return best(decision, new Array(decision.options.length).fill(0));
 }

@@ -49,7 +49,7 @@ final class Client {
     return Answer.newBuilder().setAction(action.toByteString()).build();
   }
 
-  /** The legal choices with the highest scores. The seed breaks ties. */
+  /** The legal choices with the highest scores (one per option). The seed breaks ties. */
   static List<Integer> best(Decision decision, double[] scores) {
     // A plan takes several options, each as often as its limit allows.
     List<Integer> pool = new ArrayList<>();
@@ -62,7 +62,7 @@ final class Client {
     return pool.subList(0, decision.getPicks());
   }
 
-  /** A legal answer, drawn by the seed. */
+  /** A random legal answer, chosen with the decision's seed. */
   static Answer randomAnswer(Decision decision) {
     return choose(best(decision, new double[decision.getOptionsCount()]));
   }
