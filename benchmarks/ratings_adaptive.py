@@ -35,13 +35,13 @@ def adaptive(rng: np.random.Generator, elo: Floats, groups: int, rounds: int) ->
 
 
 def joined(rounds: list[Results]) -> Results:
-    player, role, team, rank, fault = (
+    player, role, side, rank, fault = (
         np.concatenate([getattr(results, column) for results in rounds])
-        for column in ("player", "role", "team", "rank", "fault")
+        for column in ("player", "role", "side", "rank", "fault")
     )
     first, match = rounds[0], np.arange(len(player)) // 2
     return Results(
-        first.board, first.players, first.roles, match, match // 2, player, role, team, rank, fault
+        first.board, first.players, first.roles, match, match // 2, player, role, side, rank, fault
     )
 
 

@@ -46,7 +46,7 @@ def false_alarms(shape: Shape, groups: int, count: int) -> float:
 
 def matches(results: Results) -> Iterator[tuple[list[list[int]], list[int]]]:
     """Each match in the order played, as the distinct bots of each side and the sides' ranks."""
-    columns = results.match, results.team, results.rank, results.player
+    columns = results.match, results.side, results.rank, results.player
     seats = sorted(set(zip(*(column.tolist() for column in columns), strict=True)))
     for _, match in groupby(seats, key=lambda seat: seat[0]):
         sides = [list(side) for _, side in groupby(match, key=lambda seat: seat[1])]

@@ -73,8 +73,8 @@ def play(rng: np.random.Generator, shape: Shape, elo: Floats, lineups: Ints) -> 
         dealt[:, 0] = rng.random(groups) < 0.3
         dealt = rng.permuted(dealt, axis=1)
     role = np.broadcast_to(dealt[:, None, :], player.shape)
-    team = role if shape.teams else np.broadcast_to(np.arange(size), player.shape)
-    mates = team[..., :, None] == team[..., None, :]
+    side = role if shape.teams else np.broadcast_to(np.arange(size), player.shape)
+    mates = side[..., :, None] == side[..., None, :]
     strength = (elo[player] + shape.advantage * role) / ELO
     strength = (mates * strength[..., None, :]).sum(axis=-1) / mates.sum(axis=-1)
 
@@ -83,7 +83,7 @@ def play(rng: np.random.Generator, shape: Shape, elo: Floats, lineups: Ints) -> 
         luck = rng.gumbel(size=player.shape)
         shared = rng.random((groups, 1, 1)) < shape.shared_luck
         luck = luck[:, 0][:, rotations] if shape.repeats else np.where(shared, luck[:, :1], luck)
-        form = strength + np.take_along_axis(luck, team, axis=-1)
+        form = strength + np.take_along_axis(luck, side, axis=-1)
         behind: Ints = (form[..., :, None] < form[..., None, :]).sum(axis=-1)
         if shape.ties:
             return _with_ties(rng, behind, strength, shape.ties)
@@ -101,7 +101,7 @@ def play(rng: np.random.Generator, shape: Shape, elo: Floats, lineups: Ints) -> 
         group=match[rows] // size,
         player=player.ravel()[rows],
         role=role.ravel()[rows],
-        team=team.ravel()[rows],
+        side=side.ravel()[rows],
         rank=rank.ravel()[rows],
         fault=np.zeros(len(rows), dtype=np.bool_),
     )

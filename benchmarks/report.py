@@ -134,11 +134,14 @@ def main() -> None:
     rows = []
     for board in map(parse_board, (games[0], games[-1])):
         with TemporaryDirectory() as folder:
+            os.environ["ARENA_CACHE"] = str(Path(folder, "cache-while-filling"))
             # A child's peak counts what its parent held at the fork, so this process stays small.
             with ProcessPoolExecutor(1) as filler:
                 filler.submit(make_store, Path(folder), board.name, bots, matches).result()
             case = [board.name, str(board.seats), str(bots), f"{matches:,}"]
-            rows.append([*case, "leaderboard", *measure("leaderboard", folder), ""])
+            os.environ["ARENA_CACHE"] = str(Path(folder, "cache"))  # It starts empty.
+            for label in ("leaderboard, first time", "leaderboard, again"):
+                rows.append([*case, label, *measure("leaderboard", folder), ""])
             figures = measure("report", folder)
             size = sum(path.stat().st_size for path in Path(folder, SITE).rglob("*"))
             rows.append([*case, "report", *figures, f"{size / 1e6:.1f}"])

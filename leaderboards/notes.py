@@ -40,13 +40,16 @@ def on_rows(rows: Sequence[Row]) -> Iterator[str]:
 
 def role_advantage(matchup: RoleMatchup) -> str:
     role, over, size = matchup.role, matchup.over, f"{matchup.elo:z.0f} ±{matchup.margin:.0f} Elo"
+    is_clear = matchup.elo > matchup.margin
     if matchup.seats == matchup.over_seats == 1:
-        return f"Playing as {role} gives an advantage of {size} over playing as {over}."
-    seats = f"{matchup.seats} seat{'s' * (matchup.seats > 1)}"
-    return (
-        f"With {seats} as {role} and {matchup.over_seats} as {over}, "
-        f"playing as {role} gives an advantage of {size}."
-    )
+        if is_clear:
+            return f"Playing as {role} gives an advantage of {size} over playing as {over}."
+        return f"Playing as {role} gives no clear advantage over playing as {over} ({size})."
+    seats = f"{matchup.seats} seat{'s' * (matchup.seats > 1)} as {role}"
+    deal = f"With {seats} and {matchup.over_seats} as {over}"
+    if is_clear:
+        return f"{deal}, playing as {role} gives an advantage of {size}."
+    return f"{deal}, neither role has a clear advantage ({size})."
 
 
 def circle(bots: Sequence[str]) -> str:

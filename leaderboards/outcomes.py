@@ -74,7 +74,7 @@ def merge(results: Results) -> Outcomes:
     A side is known by its seats' players and roles and by whether it faulted, and an outcome by its
     sides and their ranks. The order of the rows and the ids in them play no part.
     """
-    side_key = combine((results.match, results.team, results.rank))
+    side_key = combine((results.match, results.side, results.rank))
     in_order = bool(np.all(side_key[1:] >= side_key[:-1]))
     order = slice(None) if in_order else narrow(np.argsort(side_key, kind="stable"))
     first_seat = narrow(np.flatnonzero(run_starts(side_key[order])))

@@ -50,7 +50,7 @@ class Results:
     """Indexes into `players`."""
     role: Ints
     """Indexes into `roles`: the role as dealt, whatever became of the seat in play."""
-    team: Ints
+    side: Ints
     """The seat's side, by any ids that are distinct within the match."""
     rank: Ints
     """The side's rank. Lower is better, and equal is a tie."""

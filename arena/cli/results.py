@@ -35,9 +35,8 @@ def leaderboard(
         versions = store.versions()
         names = {*versions, *(version.package.name for version in versions.values())}
         fixed = rating_options.parse_anchor(anchor, names)
-        chosen = {"prior_sd": prior_sd} | ({"anchor": fixed} if fixed else {})
         leaderboards = [
-            rate_board(store, read_columns(store, board), **chosen)
+            rate_board(store, read_columns(store, board), prior_sd=prior_sd, anchor=fixed)
             for board in ([store.board_named(game)] if game else store.boards())
         ]
     print(render(leaderboards, format, detail=head_to_head))

@@ -12,7 +12,7 @@ from arena.store.reader import Replays, ResultsReader
 from arena.store.records import FAULT_CODES, BoardInfo, StoredMatch
 from engine.catalog import parse_board
 from engine.errors import ArenaError, BadInput
-from leaderboards.rate import Leaderboard, Row, anchor_names, rate
+from leaderboards.rate import Leaderboard, Row, anchor_names
 from leaderboards.results import Floats
 from leaderboards.site.content import (
     BoardReport,
@@ -34,7 +34,7 @@ def report_board(
 ) -> BoardReport:
     columns = read_columns(store, name)
     leaderboard = rate_board(store, columns, anchor=anchor)
-    versions = _all_versions(columns, leaderboard, anchor)
+    versions = _all_versions(store, columns, leaderboard, anchor)
     ratings = [versions[player.name, player.version].elo for player in columns.players]
     surprise = highlights.upset_scores(columns, np.array(ratings, dtype=np.float64))
     picks = highlights.pick(columns, surprise)
@@ -103,7 +103,7 @@ def _why_no_replays(store: ResultsReader, facts: BoardInfo) -> str | None:
 
 
 def _all_versions(
-    columns: Columns, leaderboard: Leaderboard, anchor: Anchor | None
+    store: ResultsReader, columns: Columns, leaderboard: Leaderboard, anchor: Anchor | None
 ) -> dict[tuple[str, str], Row]:
     players = columns.players
     if not all(player.shown for player in players):
@@ -111,7 +111,7 @@ def _all_versions(
         fixed = anchor_names(players).get(leaderboard.anchor or "")
         anchor = (players[fixed].full_name, anchor[1]) if anchor and fixed is not None else None
         players = [replace(player, shown=True) for player in players]
-        leaderboard = rate(replace(columns.results(), players=players), anchor=anchor)
+        leaderboard = rate_board(store, replace(columns, players=players), anchor=anchor)
     index = anchor_names(players)
     return {(players[index[row.bot]].name, row.version): row for row in leaderboard.rows}
 

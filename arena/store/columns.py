@@ -1,4 +1,4 @@
-"""A board's whole groups as arrays, from which leaderboards and reports are made."""
+"""Reads a board's complete groups as arrays, from which leaderboards and reports are made."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,13 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.lineups import Lineup, MatchId, Quota
+from arena.store.leaderboard_cache import cached
 from arena.store.reader import ResultsReader
 from arena.store.records import SEAT_FIELDS, BoardInfo, describe_unrated, is_complete
+from arena.store.sameness import with_sameness
 from arena.store.scores import read_scores
 from engine.scoring import Measure
-from leaderboards.rate import Leaderboard, rate
-from leaderboards.results import Floats, RatedBot, Results
+from leaderboards.outcomes import combine, run_starts
+from leaderboards.rate import DEFAULT_PRIOR_SD, Leaderboard, rate
+from leaderboards.results import Floats, Ints, RatedBot, Results
 
+MIN_CACHED_MATCHES = 50_000
+"""A smaller board is rated in a fraction of a second, so its leaderboard is not cached."""
 _SEAT = np.dtype(list(SEAT_FIELDS))
 
 
@@ -35,7 +40,7 @@ class Columns:
     seats: NDArray[Any]
     """Has a column for each seat, with the fields of SEAT_FIELDS."""
     unrated: int
-    """How many more matches are stored, in groups that are not yet whole."""
+    """How many more matches are stored, in groups that are not yet complete."""
     scores: Floats | None = None
     """Has a column for each seat. It is None unless every match has scores."""
 
@@ -45,7 +50,7 @@ class Columns:
 
     def results(self) -> Results:
         seats = self.seats.ravel()
-        # Rating passes over these many times, and a field of wide records is slow to pass over.
+        # Rating reads these many times, and a compact copy is much faster to read than a field.
         role, side, rank, fault = (seats[name].copy() for name in ("role", "side", "rank", "fault"))
         return Results(
             board=self.board.name,
@@ -55,10 +60,10 @@ class Columns:
             group=np.cumsum(self.rotation == 0, dtype=np.int32).repeat(self.board.seats),
             player=self.player.ravel(),
             role=role,
-            team=side,
+            side=side,
             rank=rank,
             fault=fault > 0,
-            # A fault is at a decision too.
+            # A seat that faulted was asked for a decision, so a fault counts as one.
             decisions=int(seats["decisions"].sum()) + int(np.count_nonzero(fault))
             if len(seats)
             else None,
@@ -68,35 +73,28 @@ class Columns:
 
 
 def read_columns(store: ResultsReader, board: str, within: Quota | None = None) -> Columns:
-    """The board's whole groups, or only those that a quota names."""
-    facts, versions = store.boards()[board], store.versions()
-    # Gathered in one growing buffer, the seats are never in memory twice.
-    lineups, counters, packed, unrated = [], [], bytearray(), 0
-    for lineup in store.lineups(board):
-        most = 1 << 62 if within is None else within.get(lineup, 0)
-        whole, records, stored = _whole_groups(store, lineup, most, facts.seats)
-        unrated += stored - len(records)
-        if len(whole):
-            lineups.append(lineup)
-            counters.append(whole.repeat(lineup.rotations))
-            packed += records.data
-    seats = np.frombuffer(packed, _SEAT).reshape(-1, facts.seats)
+    """Reads the board's complete groups, or only those that a quota names."""
+    info, versions, lineups = store.boards()[board], store.versions(), store.lineups(board)
+    which, counter, rotation, packed = _read_matches(store, lineups, within, info.seats)
+    stored = len(which)
+    rows = _complete_groups(lineups, which, counter, rotation)
+    # Copying a row as plain bytes is much faster than copying it field by field.
+    seats = packed[rows].view(_SEAT).reshape(-1, info.seats)
+    del packed
+    used, renumbered = np.unique(which[rows], return_inverse=True)
+    lineups, which = [lineups[index] for index in used], renumbered.astype(np.int32)
+    counter, rotation = counter[rows], rotation[rows]
     keys = sorted({key for lineup in lineups for key in lineup.members})
     index = {key: number for number, key in enumerate(keys)}
-    members = np.zeros((len(lineups), facts.seats), np.int32)
+    members = np.zeros((len(lineups), info.seats), np.int32)
     for row, lineup in zip(members, lineups, strict=True):
         row[: len(lineup.members)] = [index[key] for key in lineup.members]
-    sizes = np.array([len(each) for each in counters], np.int32)
-    rotations = np.array([lineup.rotations for lineup in lineups], np.int32)
-    which = np.arange(len(lineups), dtype=np.int32).repeat(sizes)
-    place = np.arange(len(which), dtype=np.int32) - (sizes.cumsum(dtype=np.int32) - sizes)[which]
-    counter, rotation = np.concatenate([np.empty(0, np.int64), *counters]), place % rotations[which]
     return Columns(
-        board=facts,
+        board=info,
         keys=keys,
         players=[
-            RatedBot(each.package.name, each.package.version, each.shown, each.remote)
-            for each in map(versions.__getitem__, keys)
+            RatedBot(version.package.name, version.package.version, version.shown, version.remote)
+            for version in map(versions.__getitem__, keys)
         ],
         lineups=lineups,
         lineup=which,
@@ -104,33 +102,69 @@ def read_columns(store: ResultsReader, board: str, within: Quota | None = None) 
         rotation=rotation,
         player=members[which[:, None], seats["member"]],
         seats=seats,
-        unrated=unrated,
+        unrated=stored - len(rows),
         scores=read_scores(store, lineups, which, counter, rotation, seats["score"]),
     )
 
 
-def _whole_groups(
-    store: ResultsReader, lineup: Lineup, most: int, seats: int
-) -> tuple[NDArray[np.int64], NDArray[np.uint8], int]:
-    """The counters of the whole groups, their matches' packed seats, and how many are stored."""
-    # Joined in SQLite, the rows cost a fraction of what they would one by one in Python.
-    found, packed = store.sql.execute(
-        "SELECT group_concat(counter * :rotations + rotation),"
-        " CAST(group_concat(seats, '') AS BLOB)"
-        " FROM matches WHERE lineup = :lineup AND counter < :most",
-        {"lineup": lineup.id, "rotations": lineup.rotations, "most": most},
-    ).fetchone()
-    places = np.fromstring(found or "", np.int64, sep=",")
-    order = places.argsort()
-    counters, sizes = np.unique(places[order] // lineup.rotations, return_counts=True)
-    is_whole = is_complete(lineup, sizes)
-    rows = np.frombuffer(packed or b"", np.uint8).reshape(-1, seats * _SEAT.itemsize)
-    return counters[is_whole], rows[order[is_whole.repeat(sizes)]], len(places)
+def _read_matches(
+    store: ResultsReader, lineups: list[Lineup], within: Quota | None, seats: int
+) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int32], NDArray[np.void]]:
+    """Each stored match's index in `lineups`, its counter, its rotation and its packed seats."""
+    sizes, places, packed = [], [], bytearray()
+    for lineup in lineups:
+        groups = 1 << 62 if within is None else within.get(lineup, 0)
+        # SQLite joins the rows far faster than Python could read them one by one.
+        size, numbers, records = store.sql.execute(
+            "SELECT count(*), group_concat(counter * :rotations + rotation),"
+            " CAST(group_concat(seats, '') AS BLOB)"
+            " FROM matches WHERE lineup = :lineup AND counter < :groups",
+            {"lineup": lineup.id, "rotations": lineup.rotations, "groups": groups},
+        ).fetchone()
+        sizes.append(size)
+        if size:
+            places.append(numbers)
+            packed += records
+    which = np.arange(len(lineups), dtype=np.int32).repeat(sizes)
+    rotations = np.array([lineup.rotations for lineup in lineups], np.int32)
+    counter, rotation = np.divmod(
+        np.fromstring(",".join(places), np.int64, sep=","), rotations[which]
+    )
+    rows = np.frombuffer(packed, (np.void, seats * _SEAT.itemsize))
+    return which, counter, rotation.astype(np.int32), rows
 
 
-def rate_board(store: ResultsReader, columns: Columns, **options: Any) -> Leaderboard:
-    """The board's leaderboard, with notes on what the store knows and a table can't."""
-    leaderboard = rate(columns.results(), **options)
+def _complete_groups(lineups: list[Lineup], which: Ints, counter: Ints, rotation: Ints) -> Ints:
+    """The rows of the matches whose groups are complete, by line-up, counter and rotation."""
+    if not len(which):
+        return which
+    order = np.argsort(combine((which, counter, rotation)), kind="stable")
+    starts = np.flatnonzero(run_starts(which[order]) | run_starts(counter[order]))
+    sizes = np.diff(starts, append=len(order))
+    by_lineup = np.split(sizes, np.searchsorted(which[order[starts]], range(1, len(lineups))))
+    complete = np.concatenate(list(map(is_complete, lineups, by_lineup)))
+    return order.compress(complete.repeat(sizes))
+
+
+def rate_board(
+    store: ResultsReader,
+    columns: Columns,
+    *,
+    prior_sd: float = DEFAULT_PRIOR_SD,
+    anchor: tuple[str, float] | None = None,
+) -> Leaderboard:
+    """The board's leaderboard, with notes on the bots and matches that are left out of it."""
+
+    def compute() -> Leaderboard:
+        return rate(with_sameness(store, columns), prior_sd=prior_sd, anchor=anchor)
+
+    if len(columns.counter) < MIN_CACHED_MATCHES:
+        leaderboard = compute()
+    else:
+        settings = repr([columns.board, columns.players, float(prior_sd), anchor]).encode()
+        arrays = columns.lineup, columns.rotation, columns.player, columns.seats, columns.scores
+        contents = (array.view(np.uint8).data for array in arrays if array is not None)
+        leaderboard = cached(compute, [settings, *contents])
     versions = store.versions()
     notes = [
         str(exclusion)

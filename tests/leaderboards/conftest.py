@@ -10,10 +10,10 @@ def _results(*matches, group_size=1, players=None, decisions=None):
     for match, text in enumerate(matches):
         for rank, level in enumerate(text.split(">")):
             for side in level.split("="):
-                team = len(rows)
+                side_id = len(rows)
                 for seat in side.split("+"):
                     bot, _, role = seat.strip(" !").partition(":")
-                    rows.append((match, match // group_size, bot, role, team, rank, "!" in seat))
+                    rows.append((match, match // group_size, bot, role, side_id, rank, "!" in seat))
     players = players or [RatedBot(name) for name in sorted({row[2] for row in rows})]
     bots = [player.full_name for player in players]
     roles = sorted({row[3] for row in rows})

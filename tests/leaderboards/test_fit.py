@@ -23,7 +23,7 @@ def by_the_book(results, prior_sd, blamed_rank=None):
     """
     matches = defaultdict(list)
     for match, *seat in zip(
-        results.match, results.player, results.role, results.team, results.rank, strict=True
+        results.match, results.player, results.role, results.side, results.rank, strict=True
     ):
         matches[match].append(seat)
     bots = len(results.players)
@@ -31,8 +31,8 @@ def by_the_book(results, prior_sd, blamed_rank=None):
     for seats in matches.values():
         dealt = Counter(role for _, role, _, _ in seats)
         sides = defaultdict(list)
-        for bot, role, team, rank in seats:
-            sides[rank, team].append(
+        for bot, role, side_id, rank in seats:
+            sides[rank, side_id].append(
                 (bot, terms.setdefault((role, dealt[role]), bots + len(terms)))
             )
         sides_of.append(sides)

@@ -8,7 +8,7 @@ from leaderboards.rate import Bound, WinDrawLoss, rate
 from leaderboards.results import RatedBot
 from leaderboards.tables import render
 
-COLUMNS = ("match", "group", "player", "role", "team", "rank", "fault")
+COLUMNS = ("match", "group", "player", "role", "side", "rank", "fault")
 MIXED = ["a > b"] * 6 + ["b > a"] * 3 + ["b > c"] * 6 + ["c > b"] * 3
 
 
@@ -19,7 +19,7 @@ def simulated(shape, groups, bots=8):
 
 
 def forfeited(table, crash):
-    alone_and_last = {name: np.where(crash, 9, getattr(table, name)) for name in ("team", "rank")}
+    alone_and_last = {name: np.where(crash, 9, getattr(table, name)) for name in ("side", "rank")}
     return replace(table, fault=crash, **alone_and_last)
 
 
@@ -36,7 +36,7 @@ def test_neither_the_order_of_rows_nor_their_ids_matter():
     rng = np.random.default_rng(1)
     order = rng.permutation(len(table.match))
     columns = {name: getattr(table, name)[order] for name in COLUMNS}
-    for name in ("match", "group", "team"):
+    for name in ("match", "group", "side"):
         columns[name] = rng.integers(-(2**63), 2**63 - 1, len(order))[columns[name]]
     for name in ("player", "role", "rank"):
         columns[name] = columns[name].astype(np.int8)

@@ -45,7 +45,7 @@ def test_the_table_shows_doubt_bounds_roles_and_faults(results):
     assert re.fullmatch(r" *1  a +\d+ +±\d+ +≈ \d+% +6 +5-0-1 +0 +100% +50%", lines[4])
     assert re.fullmatch(r" *3  c +\d+ +≤\d+ +2 +0-0-2 +1 +0% +0%", lines[6])
     assert re.fullmatch(
-        r"Playing as x gives an advantage of \d+ ±\d+ Elo over playing as y.", lines[9]
+        r"Playing as x gives no clear advantage over playing as y \(\d+ ±\d+ Elo\).", lines[9]
     )
 
 

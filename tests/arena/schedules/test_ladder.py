@@ -22,7 +22,7 @@ def rungs_after(wins, field, **rules):
         group=match,
         player=player,
         role=0 * rank,
-        team=rank,
+        side=rank,
         rank=rank + 1,
         fault=rank < 0,
     )
