@@ -26,7 +26,7 @@ from arena.store.records import (
     StoredVersion,
     is_complete,
 )
-from engine.catalog import game_ids, parse_board
+from engine.catalog import board_name, is_installed, parse_board
 from engine.errors import ArenaError, BadInput, unknown_name_error
 from engine.faults import Fault, FaultKind
 from engine.replay import Replay
@@ -90,7 +90,7 @@ class ResultsReader:
     def board_named(self, text: str) -> str:
         """The stored board that the user means."""
         boards = self.boards()
-        name = text if text in boards else parse_board(text).name
+        name = text if text in boards else board_name(text)
         if name not in boards:
             raise unknown_name_error(f'board in "{self.folder}" called', name, boards)
         return name
@@ -199,7 +199,7 @@ class Replays:
     """Makes replays of one board's matches, if its rules are still those that they had."""
 
     def __init__(self, facts: BoardInfo, secret: bytes) -> None:
-        if (game := facts.name.partition(":")[0]) not in game_ids():
+        if not is_installed(game := facts.name.partition(":")[0]):
             raise ArenaError(
                 f'Replays of {facts.name} need the game "{game}". Install its package.'
             )
