@@ -46,15 +46,15 @@ class SeatMessages:
         self, message: RefereeMessage, number: int, id: int, limit_ms: int = 0, bank_ms: int = 0
     ) -> None:
         """Asks the question that the seat is waiting on. Asked again, it has the same seed."""
-        match, seat, log = self.match, self.seat, self.match.state.log
+        match, seat, state = self.match, self.seat, self.match.state
         question = match.waiting[seat]
         if self._seed is None:
             self._seed = next(self._seeds)
         decision = message.decisions.add(
             id=id,
             match=number,
-            view=match.view(seat),
-            events=seen_by(seat, log[self.events_sent :]),
+            view=state._encoded_view(seat),
+            events=seen_by(seat, state.log[self.events_sent :]),
             options=match.options(seat),
             picks=question.picks,
             time_limit_ms=limit_ms,
@@ -65,7 +65,7 @@ class SeatMessages:
             decision.limits.extend(question.limits)
         if question.open:
             decision.open = True
-        self.events_sent = len(log)
+        self.events_sent = len(state.log)
 
     def answer(self, answer: Answer) -> None:
         """Plays the seat's answer, or raises IllegalAnswer and changes nothing."""

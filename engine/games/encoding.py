@@ -4,9 +4,15 @@ A protobuf message is the bytes of its fields, one after another. Join the field
 their numbers, and the result is exactly what protobuf itself would have written.
 """
 
-from collections.abc import Hashable
+from collections.abc import Collection, Iterable
+from typing import TypeAlias, TypeVar
 
 from google.protobuf.message import Message
+
+T = TypeVar("T")
+
+LogEntry: TypeAlias = tuple[bytes, Collection[int] | None]
+"""An entry of `State.log`: an encoded Event, and the seats that see it or None for all."""
 
 _LENGTH_DELIMITED = 2
 """The wire type of a nested message or a packed list."""
@@ -16,16 +22,9 @@ def encode(kind: type[Message], **fields: object) -> bytes:
     return kind(**fields).SerializeToString()
 
 
-class EncodedField(dict[Hashable, bytes]):
-    """The bytes of one field for each value. Use it only for a field that has few values."""
-
-    def __init__(self, kind: type[Message], name: str) -> None:
-        self._kind = kind
-        self._name = name
-
-    def __missing__(self, value: Hashable) -> bytes:
-        data = self[value] = encode(self._kind, **{self._name: value})
-        return data
+def encode_values(kind: type[Message], name: str, values: Iterable[T]) -> dict[T, bytes]:
+    """The bytes of one field, for each value that it can have."""
+    return {value: encode(kind, **{name: value}) for value in values}
 
 
 def headers(kind: type[Message], name: str) -> list[bytes]:

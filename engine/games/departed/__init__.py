@@ -5,7 +5,7 @@ from importlib.resources import files
 from copsarena.v1 import departed_pb2
 from engine.game import Game, Option
 from engine.games.departed.narrator import DepartedNarrator
-from engine.games.departed.pieces import MAX_SEATS, Side
+from engine.games.departed.pieces import MAX_SEATS, MAX_TURNS, Side
 from engine.games.departed.rules import DepartedState
 
 GAME = Game(
@@ -19,7 +19,9 @@ GAME = Game(
     sides=tuple(side.word for side in Side),
     state=DepartedState,
     types=departed_pb2.Departed,
-    options=(Option("max_turns", 300, "The turns after which it is a draw.", range(1, 1001)),),
+    options=(
+        Option("max_turns", 300, "The turns after which it is a draw.", range(1, MAX_TURNS + 1)),
+    ),
     narrator=DepartedNarrator(),
     picture=files(__name__) / "picture.js",
     showcase={"departed": 2000},

@@ -1,7 +1,7 @@
 """Determinization: draws all that one seat does not know, to agree with the events that it saw."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from copsarena.v1.departed_pb2 import Departed
@@ -23,7 +23,8 @@ from engine.games.departed.pieces import (
     side_of,
 )
 from engine.games.departed.table import DepartedTable
-from engine.state import Seen
+from engine.games.encoding import LogEntry
+from engine.state import Seen, seen_by
 
 
 def _spot(message: Departed.Spot) -> Spot:
@@ -213,14 +214,14 @@ class SeatKnowledge:
 
 def disguise(table: DepartedTable, seat: int, chance: Chance) -> None:
     """Uses only the seat's events, so that the conformance kit finds a view that shows more."""
-    seen_events = (data for data, to in table.log if to is None or seat in to)
+    seen_events = seen_by(seat, table.log)
     SeatKnowledge(len(table.seats), map(Departed.Event.FromString, seen_events)).deal(table, chance)
 
 
 class _History(NamedTuple):
     seen: Seen
     knowledge: SeatKnowledge
-    log: list[tuple[bytes, Collection[int] | None]]
+    log: list[LogEntry]
 
 
 class _HistoryCache:
@@ -232,10 +233,8 @@ class _HistoryCache:
     def __call__(self, seen: Seen) -> _History:
         last = self._last
         if last is None or last.seen is not seen or len(last.log) != len(seen.events):
-            last = self._last = _History(seen, SeatKnowledge(seen.board.seats, seen.events), [])
-            for event in seen.events:
-                to = (event.seat,) if events.is_secret(event) else None
-                last.log.append((event.SerializeToString(), to))
+            knowledge = SeatKnowledge(seen.board.seats, seen.events)
+            last = self._last = _History(seen, knowledge, list(map(events.log_entry, seen.events)))
         return last
 
 
@@ -264,9 +263,9 @@ def _tell_others(table: DepartedTable, observer: int) -> None:
         if seat != observer:
             for spot, card in hidden:
                 if card.seen_by >> seat & 1:
-                    table.record(events.saw(seat, spot, card.identity), (seat,))
+                    table.log.append(events.saw(seat, spot, card.identity))
             if player.equipment:
-                table.record(events.received(seat, player.equipment), (seat,))
+                table.log.append(events.received(seat, player.equipment))
 
 
 def _copy_public(table: DepartedTable, view: Departed.View) -> None:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache
 from itertools import combinations, product
 from typing import ClassVar
 
@@ -17,6 +17,7 @@ from engine.games.departed.pieces import (
     Side,
     Spot,
     Verb,
+    shared_move,
 )
 from engine.games.departed.table import DepartedTable
 
@@ -42,14 +43,21 @@ class EquipmentRule(ABC):
         return [self._on_seat[seat] for seat in seats]
 
 
-@lru_cache(maxsize=1024)
-def _on_pairs(card: Equipment, *hands: tuple[Spot, ...]) -> tuple[Move, ...]:
-    pairs = (pair for one, other in combinations(hands, 2) for pair in product(one, other))
-    return tuple(Move(Verb.USE, card, None, pair) for pair in pairs)
+@cache
+def _between(card: Equipment, one: tuple[Spot, ...], other: tuple[Spot, ...]) -> list[Move]:
+    return [shared_move(Verb.USE, card, None, pair) for pair in product(one, other)]
+
+
+def _on_pairs(card: Equipment, *hands: tuple[Spot, ...]) -> list[Move]:
+    moves = []
+    for one, other in combinations(hands, 2):
+        moves += _between(card, one, other)
+    return moves
 
 
 def _armed_others(table: DepartedTable, user: int) -> list[int]:
-    return [seat for seat in table.others(user) if table.players[seat].armed]
+    players = table.players  # A dead seat has no gun.
+    return [seat for seat in table.seats if players[seat].armed and seat != user]
 
 
 class Blackmail(EquipmentRule):
@@ -69,7 +77,7 @@ class Blackmail(EquipmentRule):
             leader = next((card for card in hands.identities(seat) if card in wounded), None)
             table.players[seat].wounded = leader
             if leader:
-                table.record(events.holds_wounded(seat, leader))
+                table.log.append(events.holds_wounded(seat, leader))
         for seat, _ in move.spots:
             if table.side(seat) is Side.SOLO:
                 table.end(Ending(Side.SOLO, seat))
@@ -90,8 +98,12 @@ class Defibrillator(EquipmentRule):
     card = Equipment.DEFIBRILLATOR
 
     def uses(self, table: DepartedTable, user: int) -> Sequence[Move]:
-        dead = [table.hands.spots[seat] for seat in table.seats if table.players[seat].dead]
-        return [Move(Verb.USE, self.card, None, (spot,)) for spots in dead for spot in spots]
+        return [
+            shared_move(Verb.USE, self.card, None, (spot,))
+            for seat, player in enumerate(table.players)
+            if player.dead
+            for spot in table.hands.spots[seat]
+        ]
 
     def apply(self, table: DepartedTable, user: int, move: Move) -> None:
         (spot,) = move.spots
@@ -140,7 +152,7 @@ class MetalDetector(EquipmentRule):
         for seat in _armed_others(table, user):
             if face_down := table.hands.face_down[seat]:
                 spot = table.chance.choice(f"metal detector {seat}", face_down)
-                table.record(events.detected(user, spot))
+                table.log.append(events.detected(user, spot))
                 table.look(user, spot)
 
 

@@ -1,20 +1,24 @@
-"""The game's Actions, and its Events as bytes. The same few recur, so each is encoded once."""
+"""The game's Actions, and its Events as entries for the log. Each is encoded only once."""
 
 from functools import cache
 from typing import Any
 
 from copsarena.v1.departed_pb2 import Departed
 from engine.games.departed.pieces import Ending, Equipment, Identity, Injury, Move, Spot, Verb
-from engine.games.encoding import encode
+from engine.games.encoding import LogEntry
 
 SECRET_VERBS = (Verb.PASS, Verb.KEEP)
 
 
-def _event(seat: int, **what: Any) -> bytes:
-    return encode(Departed.Event, seat=seat, **what)
+def _event(seat: int, **what: Any) -> LogEntry:
+    return log_entry(Departed.Event(seat=seat, **what))
 
 
-def is_secret(event: Departed.Event) -> bool:
+def log_entry(event: Departed.Event) -> LogEntry:
+    return event.SerializeToString(), (event.seat,) if _is_secret(event) else None
+
+
+def _is_secret(event: Departed.Event) -> bool:
     """Whether only the event's own seat sees it."""
     return event.WhichOneof("what") in ("saw", "received") or int(event.moved.verb) in SECRET_VERBS
 
@@ -25,50 +29,50 @@ def action(move: Move) -> Departed.Action:
 
 
 @cache
-def began_turn(seat: int, number: int) -> bytes:
+def began_turn(seat: int, number: int) -> LogEntry:
     return _event(seat, began_turn=number)
 
 
 @cache
-def moved(seat: int, move: Move) -> bytes:
+def moved(seat: int, move: Move) -> LogEntry:
     return _event(seat, moved=action(move))
 
 
 @cache
-def saw(seat: int, spot: Spot, identity: Identity) -> bytes:
+def saw(seat: int, spot: Spot, identity: Identity) -> LogEntry:
     return _event(seat, saw={"spot": spot._asdict(), "identity": identity})
 
 
 @cache
-def revealed(spot: Spot, identity: Identity) -> bytes:
+def revealed(spot: Spot, identity: Identity) -> LogEntry:
     return _event(spot.seat, revealed={"spot": spot._asdict(), "identity": identity})
 
 
 @cache
-def detected(seat: int, spot: Spot) -> bytes:
+def detected(seat: int, spot: Spot) -> LogEntry:
     return _event(seat, detected=spot._asdict())
 
 
 @cache
-def received(seat: int, card: Equipment) -> bytes:
+def received(seat: int, card: Equipment) -> LogEntry:
     return _event(seat, received=card)
 
 
 @cache
-def discarded(seat: int) -> bytes:
+def discarded(seat: int) -> LogEntry:
     return _event(seat, discarded={})
 
 
 @cache
-def hit(seat: int, injury: Injury) -> bytes:
+def hit(seat: int, injury: Injury) -> LogEntry:
     return _event(seat, hit=injury)
 
 
 @cache
-def holds_wounded(seat: int, leader: Identity) -> bytes:
+def holds_wounded(seat: int, leader: Identity) -> LogEntry:
     return _event(seat, holds_wounded=leader)
 
 
 @cache
-def ended(seat: int, ending: Ending) -> bytes:
+def ended(seat: int, ending: Ending) -> LogEntry:
     return _event(seat, ended=ending._asdict())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -40,14 +40,16 @@ class Hands:
             tuple([_card(identity, 1 << seat) for identity in hand])
             for seat, hand in enumerate(dealt)
         ]
-        """The seat's cards, in the order of `spots`."""
+        """The seat's cards, in the order of `spots`: three, or one after a Defibrillator."""
         self.shuffled: list[Mapping[int, tuple[Identity, ...]]] = [{}] * len(dealt)
         """For each observer, the cards that it saw in this hand before the hand was shuffled."""
-        self.encoded: list[dict[Hashable, bytes]] = [{} for _ in dealt]
+        self.encoded: list[dict[int, bytes]] = [{} for _ in dealt]
         """A cache for views. The seat gets a new, empty one whenever its other entries change."""
 
     def __getitem__(self, spot: Spot) -> Card:
-        return self.cards[spot.seat][self.spots[spot.seat].index(spot)]
+        seat, position = spot
+        cards = self.cards[seat]
+        return cards[position if len(cards) == HAND_SIZE else 0]
 
     def identities(self, seat: int) -> list[Identity]:
         return [card.identity for card in self.cards[seat]]
@@ -110,9 +112,9 @@ class Hands:
         return duplicate
 
     def _place(self, spot: Spot, card: Card) -> None:
-        seat = spot.seat
+        seat, position = spot
         cards = list(self.cards[seat])
-        cards[self.spots[seat].index(spot)] = card
+        cards[position if len(cards) == HAND_SIZE else 0] = card
         self.cards[seat] = tuple(cards)
         self.encoded[seat] = {}
 

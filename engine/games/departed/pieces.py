@@ -1,6 +1,7 @@
 """The pieces and moves of the game. Each enum has the same numbers as in departed.proto."""
 
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 HONEST_CARDS = {4: 5, 5: 7, 6: 8, 7: 10, 8: 11}
@@ -8,6 +9,7 @@ HONEST_CARDS = {4: 5, 5: 7, 6: 8, 7: 10, 8: 11}
 GUNS = {4: 2, 5: 3, 6: 3, 7: 4, 8: 4}
 MAX_SEATS = max(GUNS)
 HAND_SIZE = 3
+MAX_TURNS = 1000
 
 
 class Identity(IntEnum):
@@ -92,6 +94,10 @@ class Move(NamedTuple):
         """The seat that the move is aimed at. Only some moves have one."""
         assert self.seat is not None
         return self.seat
+
+
+shared_move = cache(Move)
+"""Makes a Move, or returns the one made before. A dictionary finds the same object faster."""
 
 
 class Duty(NamedTuple):

@@ -8,7 +8,7 @@ from copsarena.v1 import departed_pb2
 from engine.chance import Chance
 from engine.game import Board
 from engine.games.departed import determinize, equipment, events, views
-from engine.games.departed.pieces import MAX_SEATS, Ending, Move, Phase, Spot, Verb
+from engine.games.departed.pieces import MAX_SEATS, Ending, Move, Phase, Spot, Verb, shared_move
 from engine.games.departed.table import DepartedTable
 from engine.state import Question, Seen
 
@@ -23,7 +23,7 @@ _INVESTIGATE, _REVEAL = Verb.INVESTIGATE, Verb.REVEAL
 
 @cache
 def _moves_on_spots(verb: Verb, spots: tuple[Spot, ...]) -> tuple[Move, ...]:
-    return tuple(Move(verb, spots=(spot,)) for spot in spots)
+    return tuple(shared_move(verb, None, None, (spot,)) for spot in spots)
 
 
 class DepartedState(DepartedTable):
@@ -58,7 +58,7 @@ class DepartedState(DepartedTable):
             else:
                 self.window = self.window[1:]
             if move.verb not in events.SECRET_VERBS:
-                self.record(events.moved(seat, move))
+                self.log.append(events.moved(seat, move))
             _RULES[move.verb](self, seat, move)
         else:
             self._close_window()
@@ -129,8 +129,9 @@ class DepartedState(DepartedTable):
             actions.append(ARM)
         if player.aim is not None and not self.players[player.aim].dead:
             actions.append(SHOOT_AT[player.aim])
-        for other in self.others(seat):
-            actions += _moves_on_spots(_INVESTIGATE, self.hands.face_down[other])
+        for other, face_down in enumerate(self.hands.face_down):
+            if face_down and other != seat:  # A dead seat has no face-down card.
+                actions += _moves_on_spots(_INVESTIGATE, face_down)
         return actions
 
     def _duty_options(self, duty: Verb, seat: int) -> tuple[Move, ...]:
@@ -138,13 +139,13 @@ class DepartedState(DepartedTable):
         if duty is _REVEAL:
             return _moves_on_spots(duty, self.hands.face_down[seat])
         if duty is Verb.KEEP:
-            return Move(duty, player.equipment), Move(duty, self.drawn)
+            return shared_move(duty, player.equipment), shared_move(duty, self.drawn)
         return tuple([AIM_AT[other] for other in self.others(seat) if other != player.aim])
 
     # What each move does.
 
     def _pass(self, seat: int, move: Move) -> None:
-        self.record(events.moved(seat, move), (seat,))
+        self.log.append(events.moved(seat, move))
 
     def _investigate(self, seat: int, move: Move) -> None:
         (self.investigated,) = move.spots
@@ -162,8 +163,8 @@ class DepartedState(DepartedTable):
         assert drawn
         self.deck.append(drawn if move.equipment is held else held)
         player.equipment, player.equipment_seen_by, self.drawn = move.equipment, 1 << seat, None
-        self.record(events.discarded(seat))
-        self.record(events.moved(seat, move), (seat,))
+        self.log.append(events.discarded(seat))
+        self.log.append(events.moved(seat, move))
 
     def _arm(self, seat: int, move: Move) -> None:
         self.arm(seat)
@@ -219,7 +220,7 @@ class DepartedState(DepartedTable):
         self.turn += 1
         self.active = seat
         self.phase = _ACT
-        self.record(events.began_turn(seat, self.turn))
+        self.log.append(events.began_turn(seat, self.turn))
 
 
 _RULES: dict[Verb, Callable[[DepartedState, int, Move], None]] = {

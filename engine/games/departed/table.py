@@ -1,7 +1,6 @@
 """The cards and guns on the table, and the changes that actions and equipment both make."""
 
 import copy
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from typing import Self
@@ -96,10 +95,6 @@ class DepartedTable(State[Move]):
     def role(self, seat: int) -> str:
         return self.roles[seat].word
 
-    def record(self, event: bytes, to: Collection[int] | None = None) -> None:
-        """Does the same as `tell`, for an event that is already encoded."""
-        self.log.append((event, to))
-
     def side(self, seat: int) -> Side:
         return side_of(self.hands.identities(seat), self.players[seat].planted)
 
@@ -118,11 +113,11 @@ class DepartedTable(State[Move]):
 
     def look(self, seat: int, *spots: Spot) -> None:
         for spot in spots:
-            self.record(events.saw(seat, spot, self.hands.show(spot, seat)), (seat,))
+            self.log.append(events.saw(seat, spot, self.hands.show(spot, seat)))
 
     def turn_up(self, spot: Spot) -> None:
         self.hands.turn_up(spot)
-        self.record(events.revealed(spot, self.hands[spot].identity))
+        self.log.append(events.revealed(spot, self.hands[spot].identity))
 
     def must_reveal(self, seat: int) -> None:
         if self.hands.face_down[seat]:
@@ -135,7 +130,7 @@ class DepartedTable(State[Move]):
             self.duties.append(Duty(seat, Verb.KEEP))
         else:
             player.equipment, player.equipment_seen_by = card, seen_by | 1 << seat
-        self.record(events.received(seat, card), (seat,))
+        self.log.append(events.received(seat, card))
 
     def take_equipment(self, seat: int) -> Equipment:
         player = self.players[seat]
@@ -156,7 +151,7 @@ class DepartedTable(State[Move]):
         player = self.players[seat]
         leader = next((card for card in self.hands.identities(seat) if card in LEADERS), None)
         injury = Injury.WOUND if leader and not player.wounded else Injury.DEATH
-        self.record(events.hit(seat, injury))
+        self.log.append(events.hit(seat, injury))
         for spot in self.hands.face_down[seat]:
             self.turn_up(spot)
         if injury is Injury.WOUND:
@@ -174,7 +169,7 @@ class DepartedTable(State[Move]):
         ranks = [1 if ending.winner in (side, None) else 2 for side in sides]
         self.ending = ending
         self.outcome = Outcome([side.word for side in sides], ranks, self.turn)
-        self.record(events.ended(self.active, ending))
+        self.log.append(events.ended(self.active, ending))
 
     def clone(self) -> Self:
         duplicate = copy.copy(self)

@@ -10,6 +10,7 @@ from engine.games.departed.pieces import (
     GUNS,
     HONEST_CARDS,
     MAX_SEATS,
+    MAX_TURNS,
     Duty,
     Ending,
     Equipment,
@@ -20,12 +21,11 @@ from engine.games.departed.pieces import (
     side_of,
 )
 from engine.games.departed.table import DepartedTable
-from engine.games.encoding import EncodedField, encode, headers
+from engine.games.encoding import encode, encode_values, headers
 
 _PLAYER_HEADER = headers(Departed.View, "players")
-_SEAT = EncodedField(Departed.View, "seat")
-_TURN = EncodedField(Departed.View, "turn")
-_SHUFFLED = EncodedField(Departed.Player, "shuffled")
+_TURN = encode_values(Departed.View, "turn", range(MAX_TURNS + 1))
+_SEAT = encode_values(Departed.View, "seat", (None, *range(MAX_SEATS)))
 
 
 @cache
@@ -46,7 +46,7 @@ def view(table: DepartedTable, seat: int | None) -> bytes:
     hands = table.hands
     parts: list[bytes] = []
     for owner, player in enumerate(table.players):
-        known, key = hands.encoded[owner], (viewers, player.planted)
+        known, key = hands.encoded[owner], -viewers if player.planted else viewers
         hand = known.get(key)
         if hand is None:
             hand = known[key] = _hand(hands, owner, seat, player.planted)
@@ -85,7 +85,7 @@ def _hand(hands: Hands, owner: int, seat: int | None, planted: bool) -> bytes:
         else:
             encoded += _card(spots[place].position, None, seen_by, face_up)
     if seat is not None and seat in shuffled:
-        encoded += _SHUFFLED[shuffled[seat]]
+        encoded += _shuffled(shuffled[seat])
     if len(known) == len(spots):
         encoded += _side(planted, *known)
     return encoded
@@ -96,6 +96,11 @@ def _card(position: int, identity: Identity | None, seen_by: int, face_up: bool)
     observers = [] if face_up else [seat for seat in range(MAX_SEATS) if seen_by >> seat & 1]
     card = {"position": position, "identity": identity, "face_up": face_up, "seen_by": observers}
     return encode(Departed.Player, cards=[card])
+
+
+@cache
+def _shuffled(identities: tuple[Identity, ...]) -> bytes:
+    return encode(Departed.Player, shuffled=identities)
 
 
 @cache

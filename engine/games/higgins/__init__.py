@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from copsarena.v1.higgins_pb2 import Higgins
 from engine import Game, Option
+from engine.games.higgins.messages import MAX_ROUNDS
 from engine.games.higgins.narrator import HigginsNarrator
 from engine.games.higgins.rules import INSPECTOR, INSPECTOR_SEAT, ROBBERS, HigginsState
 
@@ -18,7 +19,9 @@ GAME = Game(
     sides=(INSPECTOR, ROBBERS),
     state=HigginsState,
     types=Higgins,
-    options=(Option("max_rounds", 100, "Rounds until the match is a draw.", range(1, 1001)),),
+    options=(
+        Option("max_rounds", 100, "Rounds until the match is a draw.", range(1, MAX_ROUNDS + 1)),
+    ),
     slots=lambda seats: [[INSPECTOR_SEAT], range(1, seats)],
     narrator=HigginsNarrator(),
     picture=files(__name__) / "picture.js",

@@ -1,5 +1,6 @@
 """The three dice, and which of them each role throws."""
 
+FACES = 6
 BLUE = (1, 2, 3, 4, 5, 6)
 GREEN = (1, 1, 2, 2, 3, 3)
 RED = (4, 4, 5, 5, 6, 6)

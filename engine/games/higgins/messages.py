@@ -4,18 +4,19 @@ from functools import cache
 
 from copsarena.v1.higgins_pb2 import Higgins
 from engine import Board
-from engine.games.encoding import EncodedField, encode, headers
+from engine.games.encoding import LogEntry, encode, encode_values, headers
 from engine.games.higgins.dice import INSPECTOR_DICE, ROBBER_DIE
 from engine.games.higgins.town import GANG, HIDEOUT, HOUSES, JAIL, NEIGHBOURS, PLACES, Move
 
-_ROUND = EncodedField(Higgins.View, "round")
-_SEAT = EncodedField(Higgins.View, "seat")
-_DICE = EncodedField(Higgins.View, "dice")
-_INSPECTOR = EncodedField(Higgins.View, "inspector")
+MAX_ROUNDS = 1000
+
+_DOTS = (None, *range(len(PLACES)))
+_ROUND = encode_values(Higgins.View, "round", range(MAX_ROUNDS + 1))
+_INSPECTOR = encode_values(Higgins.View, "inspector", _DOTS)
 _ROBBERS_HEADER = headers(Higgins.View, "robbers")
-_FINDER = EncodedField(Higgins.View, "finder")
+_FINDER = encode_values(Higgins.View, "finder", _DOTS)
 _UNSEARCHED_HEADER = headers(Higgins.View, "unsearched")
-_TREASURE = EncodedField(Higgins.View, "treasure")
+_TREASURE = encode_values(Higgins.View, "treasure", _DOTS)
 _LAST_HEADER = headers(Higgins.View, "last")
 
 
@@ -34,8 +35,7 @@ def view(
     return b"".join(
         (
             _ROUND[round],
-            _SEAT[seat],
-            _DICE[dice],
+            _throw(seat, dice),
             _INSPECTOR[inspector],
             _ROBBERS_HEADER[len(robbers)],
             bytes(robbers),
@@ -50,9 +50,14 @@ def view(
 
 
 @cache
-def event(seat: int, dice: tuple[int, ...], move: Move | None, result: int) -> bytes:
-    """An encoded Event."""
-    return encode(Higgins.Event, seat=seat, dice=dice, move=move and action(move), result=result)
+def _throw(seat: int, dice: tuple[int, ...]) -> bytes:
+    return encode(Higgins.View, seat=seat, dice=dice)
+
+
+@cache
+def event(seat: int, dice: tuple[int, ...], move: Move | None, result: int) -> LogEntry:
+    data = encode(Higgins.Event, seat=seat, dice=dice, move=move and action(move), result=result)
+    return data, None
 
 
 def action(move: Move) -> Higgins.Action:

@@ -6,7 +6,7 @@ from typing import Self, TypeAlias
 from copsarena.v1.higgins_pb2 import Higgins
 from engine import Board, Chance, Outcome, Question, Seen, State
 from engine.games.higgins import messages
-from engine.games.higgins.dice import INSPECTOR_DICE, ROBBER_DIE
+from engine.games.higgins.dice import FACES, INSPECTOR_DICE, ROBBER_DIE
 from engine.games.higgins.town import GANG, HIDEOUT, HOUSES, JAIL, Move
 from engine.games.higgins.walks import walks_of_length
 
@@ -15,6 +15,7 @@ INSPECTOR_SEAT = 0
 
 Result: TypeAlias = Higgins.Result.ValueType
 _MOVED = Higgins.RESULT_MOVED
+_HOUSES = frozenset(HOUSES)
 _DICE_STREAMS = [f"dice of seat {seat}" for seat in range(max(ROBBER_DIE))]
 
 
@@ -43,7 +44,7 @@ class HigginsState(State[Move]):
         return Higgins.View.FromString(self._encoded_view(seat))
 
     def _encoded_view(self, seat: int | None) -> bytes:
-        treasure = self.treasure if seat is None or self._treasure_found() else None
+        treasure = None if seat is not None and self.treasure in self.unsearched else self.treasure
         return messages.view(
             self.round,
             self.seat,
@@ -57,7 +58,13 @@ class HigginsState(State[Move]):
         )
 
     def ask(self) -> Sequence[Question[Move]]:
-        moves = self._inspector_moves() if self.seat == INSPECTOR_SEAT else self._robber_moves()
+        if self.seat != INSPECTOR_SEAT:
+            moves = self._robber_moves()
+        elif len(self.dice) == 1:
+            moves = self._inspector_moves(self.dice[0])
+        else:  # With two dice, he may move by either one or by their sum.
+            distances = (*self.dice, sum(self.dice))
+            moves = sorted({move for steps in distances for move in self._inspector_moves(steps)})
         return (Question(self.seat, moves),) if moves else ()
 
     def _robber_moves(self) -> list[Move]:
@@ -66,19 +73,14 @@ class HigginsState(State[Move]):
         blocked = entering[HIDEOUT]
         if self.finder is not None:  # Only the finder may go back into the hideout.
             blocked &= ~walks.starting[self.finder]
-        for dot in (self.inspector, *self.robbers):
+        blocked |= entering[self.inspector]
+        for dot in self.robbers:
             blocked |= entering[dot]
         if HIDEOUT in self.robbers and (exits := walks.moves((HIDEOUT,), blocked)):
             return exits
         return walks.moves(self.robbers, blocked)
 
-    def _inspector_moves(self) -> list[Move]:
-        if len(self.dice) == 1:
-            return self._inspector_walks(self.dice[0])
-        distances = (*self.dice, sum(self.dice))
-        return sorted({move for steps in distances for move in self._inspector_walks(steps)})
-
-    def _inspector_walks(self, distance: int) -> list[Move]:
+    def _inspector_moves(self, distance: int) -> list[Move]:
         walks = walks_of_length(distance)
         blocked = walks.entering[HIDEOUT]
         for dot in self.robbers:  # He may end his move on a robber, but not pass one.
@@ -93,9 +95,10 @@ class HigginsState(State[Move]):
         elif self.seat == INSPECTOR_SEAT:
             result = self._move_inspector(move[1])
         else:
-            result = self._move_robber(*move)
-        self.last = messages.event(self.seat, thrown, move, result)
-        self.log.append((self.last, None))
+            result = self._move_robber(move[0], move[1])
+        event = messages.event(self.seat, thrown, move, result)
+        self.log.append(event)
+        self.last = event[0]
         if self.outcome is None:
             self._next_turn()
 
@@ -107,7 +110,7 @@ class HigginsState(State[Move]):
         if end == HIDEOUT:
             self._end(ROBBERS)
             return Higgins.RESULT_ESCAPED
-        if end in HOUSES and HIDEOUT not in self.robbers and not self._treasure_found():
+        if end in _HOUSES and HIDEOUT not in self.robbers and not self._treasure_found():
             return self._look_under(end)
         return _MOVED
 
@@ -146,10 +149,9 @@ class HigginsState(State[Move]):
 
     def _throw(self) -> tuple[int, ...]:
         stream, seats = _DICE_STREAMS[self.seat], self.board.seats
-        dice: tuple[int, ...] = ()
-        for faces in INSPECTOR_DICE[seats] if self.seat == INSPECTOR_SEAT else (ROBBER_DIE[seats],):
-            dice += (faces[self.chance.below(stream, len(faces))],)
-        return dice
+        dice = INSPECTOR_DICE[seats] if self.seat == INSPECTOR_SEAT else (ROBBER_DIE[seats],)
+        first = dice[0][self.chance.below(stream, FACES)]
+        return (first,) if len(dice) == 1 else (first, dice[1][self.chance.below(stream, FACES)])
 
     def _end(self, *winners: str) -> None:
         sides = [self.role(seat) for seat in range(self.board.seats)]

@@ -8,7 +8,10 @@ from functools import cache
 
 from engine.games.higgins.town import HIDEOUT, JAIL, NEIGHBOURS, Move
 
+_MAX_CACHED = 512
 _DOTS = range(len(NEIGHBOURS))
+_MOVES = [[(start, end) for end in _DOTS] for start in _DOTS]
+"""One object for each move, because a dictionary finds the same object faster than an equal one."""
 
 
 class Walks:
@@ -20,7 +23,9 @@ class Walks:
         """The walks that go through the dot and end somewhere else."""
         self.entering = [0 for _ in _DOTS]
         """The walks that go through the dot or end on it."""
-        self._by_start: list[tuple[int, int, _MovesOfWalks]] = []
+        self._by_start: list[tuple[int, int, list[Move], dict[int, tuple[Move, ...]]]] = []
+        """For each dot: the number of its first walk, a mask as wide as it has walks, the move of
+        each walk, and a cache of the moves that remain for each set of blocked walks."""
         number = 0
         for start in _DOTS:
             first, paths = number, sorted(_paths((start,), distance), key=lambda path: path[-1])
@@ -31,35 +36,25 @@ class Walks:
                 for dot in path[1:]:
                     self.entering[dot] |= 1 << number
                 number += 1
-            moves = _MovesOfWalks([(start, path[-1]) for path in paths])
-            self._by_start.append((first, (1 << len(paths)) - 1, moves))
+            moves = [_MOVES[start][path[-1]] for path in paths]
+            self._by_start.append((first, (1 << len(paths)) - 1, moves, {}))
 
     def moves(self, starts: Iterable[int], blocked: int) -> list[Move]:
         """The moves from these dots that have a walk outside the set `blocked`, in order."""
         moves: list[Move] = []
         for start in starts:
-            first, mask, moves_without = self._by_start[start]
-            moves += moves_without[blocked >> first & mask]
+            first, mask, all_moves, known = self._by_start[start]
+            own = blocked >> first & mask
+            if own not in known:
+                if len(known) >= _MAX_CACHED:
+                    known.clear()
+                free = [move for number, move in enumerate(all_moves) if not own >> number & 1]
+                known[own] = tuple(dict.fromkeys(free))
+            moves += known[own]
         return moves
 
 
 walks_of_length = cache(Walks)
-
-
-class _MovesOfWalks(dict[int, tuple[Move, ...]]):
-    """The moves that remain from one dot, for each set of its walks that is blocked."""
-
-    _MAX_SIZE = 512
-
-    def __init__(self, moves: list[Move]) -> None:
-        self._moves = moves
-
-    def __missing__(self, blocked: int) -> tuple[Move, ...]:
-        if len(self) >= self._MAX_SIZE:
-            self.clear()
-        left = (move for number, move in enumerate(self._moves) if not blocked >> number & 1)
-        moves = self[blocked] = tuple(dict.fromkeys(left))
-        return moves
 
 
 def _paths(path: tuple[int, ...], steps: int) -> Iterator[tuple[int, ...]]:

@@ -10,7 +10,6 @@ from engine import Chance, Seen
 from engine.catalog import parse_board
 from engine.games.departed import GAME
 from engine.games.departed.card_solver import HiddenCardSolver
-from engine.games.departed.events import is_secret
 from engine.games.departed.pieces import LEADERS, Equipment, Side, Verb, equipment_for, followers
 from engine.match import Match
 
@@ -120,11 +119,13 @@ def test_any_seat_of_an_imagined_match_can_imagine_in_its_turn(seed):
         assert [player.cards for player in imagined] == [player.cards for player in shown]
 
 
-def test_an_event_is_called_secret_exactly_when_it_goes_to_its_own_seat_alone():
+def test_only_its_own_seat_sees_a_look_a_drawn_card_a_pass_or_a_choice_of_card():
     *_, (match, _) = positions(8, muddling, 0)
     for data, to in match.state.log:
         event = GAME.decode("Event", data)
-        assert to == ((event.seat,) if is_secret(event) else None)
+        secret = event.HasField("saw") or event.HasField("received")
+        secret |= event.moved.verb in (Verb.PASS, Verb.KEEP)
+        assert to == ((event.seat,) if secret else None)
 
 
 def histories(pool, shuffles):

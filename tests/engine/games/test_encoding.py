@@ -6,12 +6,13 @@ from copsarena.v1.higgins_pb2 import Higgins
 from engine import Chance
 from engine.catalog import parse_board
 from engine.chance import deal_from_seed
-from engine.games.encoding import EncodedField, headers
+from engine.games.encoding import encode_values, headers
 from engine.match import Match, random_choices
 
 
 def test_fields_joined_in_order_are_the_encoded_message():
-    rounds, robbers = EncodedField(Higgins.View, "round"), headers(Higgins.View, "robbers")
+    rounds = encode_values(Higgins.View, "round", [0, 1, 1000])
+    robbers = headers(Higgins.View, "robbers")
     for number, dots in [(0, []), (1, [0]), (1000, [3, 63, 63])]:
         joined = rounds[number] + robbers[len(dots)] + bytes(dots)
         assert joined == Higgins.View(round=number, robbers=dots).SerializeToString()
