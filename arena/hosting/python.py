@@ -6,10 +6,12 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from engine.catalog import ENTRY_POINTS
 from engine.errors import ArenaError, BadInput
 
 NAMES = ("python", "python3")
@@ -26,21 +28,21 @@ if not importlib.util.find_spec("pip"):
     sys.path.insert(0, str(wheels[0]))
 runpy.run_module("pip", run_name="__main__", alter_sys=True)
 """
-# Importing leaves bytecode for the libraries, which an installer may not have written.
-_SURVEY = """
-import compileall, json, os, site, sys
-import bots.sdk.client
-for part in sys.argv[1:]:
-    (compileall.compile_dir if os.path.isdir(part) else compileall.compile_file)(part, quiet=2)
-found = [*site.getsitepackages(), sys.executable, os.path.realpath(sys.executable)]
-found += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-for prefix in (sys.prefix, sys.base_prefix):
-    for part in ("bin", "lib", "lib64", "include", "pyvenv.cfg"):
-        found.append(os.path.join(prefix, part))
-print(json.dumps(found))
-"""
+_SURVEY = Path(__file__).parent / "survey.py"
 # An organiser who works in a clone of the project may keep bots beside these.
 _PARTS_OF_BOTS = ("__init__", "sdk", "builtin", "simulate")
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the sandbox must show for Python bots to run."""
+
+    paths: list[Path]
+    """The interpreter, with its libraries and installed packages."""
+    game_modules: dict[str, Path]
+    """The file of each module that a game imports from somewhere else, by the module's name."""
+    editable_games: dict[str, str]
+    """The entry points of the games that were installed with `pip install -e`, by game id."""
 
 
 def interpreter(supplied: Path | None) -> Path:
@@ -66,16 +68,16 @@ def sdk_roots() -> list[Path]:
     return list(dict.fromkeys(folder.parent for folder in sdk_folders()))
 
 
-def survey(python: Path, variables: Mapping[str, str]) -> list[Path]:
-    """Checks that an interpreter can run the SDK, compiles that, and gives the paths it needs."""
+def survey(python: Path, variables: Mapping[str, str]) -> Survey:
+    """Checks that an interpreter can run the SDK, compiles the SDK, and finds what it needs."""
     return _survey(python, tuple(variables.items()))
 
 
 @cache
-def _survey(python: Path, variables: tuple[tuple[str, str], ...]) -> list[Path]:
+def _survey(python: Path, variables: tuple[tuple[str, str], ...]) -> Survey:
     ours = {"PYTHONPATH": str(STARTUP), "ARENA_SDK": os.pathsep.join(map(str, sdk_roots()))}
     done = subprocess.run(
-        [python, "-c", _SURVEY, STARTUP, *_sdk_parts().values()],
+        [python, "-P", _SURVEY, ENTRY_POINTS, STARTUP, *_sdk_parts().values()],
         env=dict(variables) | ours,
         cwd=STARTUP,
         stdin=subprocess.DEVNULL,
@@ -87,7 +89,8 @@ def _survey(python: Path, variables: tuple[tuple[str, str], ...]) -> list[Path]:
             f'"{python}" can\'t run Python bots ({problem}). '
             "It must be Python 3.11 or later, with grpcio and protobuf installed."
         )
-    return [Path(path) for path in json.loads(done.stdout.splitlines()[-1])]
+    paths, modules, games = json.loads(done.stdout.splitlines()[-1])
+    return Survey([*map(Path, paths)], {name: Path(file) for name, file in modules.items()}, games)
 
 
 def copy_sdk(folder: Path) -> None:

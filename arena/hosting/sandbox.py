@@ -14,6 +14,7 @@ from pathlib import Path
 from arena.config.hosting import HostingSettings
 from arena.hosting import python, seccomp
 from arena.hosting.bubblewrap import Bubblewrap, parse_version
+from arena.hosting.editable_games import copy_editable_games
 from arena.hosting.process import LiveProcess
 from arena.hosting.process_spec import FILES, PACKAGES, Paths, ProcessSpec
 from arena.hosting.spawning import Command
@@ -55,9 +56,12 @@ class Sandbox:
     def furnish(self, folder: Path) -> None:
         """Works out what to show, and copies to `folder` what can't be shown where it lies."""
         toolchains = self._toolchains
-        interpreter = python.survey(toolchains.python, toolchains.locations())
+        survey = python.survey(toolchains.python, toolchains.locations())
+        interpreter = survey.paths
         self._furniture = folder
         python.copy_sdk(folder / "python")
+        private = {path.expanduser().resolve() for path in self._private if os.path.isdir(path)}
+        copy_editable_games(survey, folder / "python", private)
         (folder / "etc").mkdir()
         (folder / "etc/passwd").write_text("bot:x:1000:1000::/tmp:/bin/sh\n")
         (folder / "etc/group").write_text("bot:x:1000:\n")
@@ -67,8 +71,7 @@ class Sandbox:
         if missing := [path for path in extra if not path.exists()]:
             raise BadInput(f'[hosting] read_only: there is no "{missing[0]}" on this machine.')
         self._shown = _outermost([*_found(_SYSTEM), *interpreter, *toolchains.folders(), *extra])
-        hidden = {path.expanduser().resolve() for path in self._private if os.path.isdir(path)}
-        self._hidden = _outermost(path for path in hidden - {*self._shown} if self._shows(path))
+        self._hidden = _outermost(path for path in private - {*self._shown} if self._shows(path))
         # A toolchain may lie in a hidden folder that lies in a shown one.
         again = [*interpreter, *toolchains.folders(), *extra]
         self._again = _outermost(path for path in again if _within(path, self._hidden))
