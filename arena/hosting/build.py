@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import importlib.metadata
+import os
 import platform
 import shlex
 import time
@@ -204,7 +205,8 @@ class _Steps:
         """In the sandbox a bot can't write its bytecode, and would compile at every start."""
         if self._settings.sandbox and manifest.run[0] in python.NAMES:
             names = await in_thread(lambda: [name for name, _ in safe_fs.walk(self._tree / FILES)])
-            if any(name.endswith(".py") and name not in manifest.run for name in names):
+            scripts = set(map(os.path.normpath, manifest.run))
+            if any(name.endswith(".py") and name not in scripts for name in names):
                 self._home.mkdir(exist_ok=True)
                 # A file that doesn't compile matters only if the bot imports it.
                 script = "import compileall; compileall.compile_dir('.', force=True, quiet=2)"
@@ -241,7 +243,7 @@ class _Steps:
             self.ended_in_order = not outcome.over_limit
             if outcome == SUCCESS:
                 return
-            problem = outcome.reason + (f". {advice}" if advice else "")
+            problem = outcome.describe() + (f". {advice}" if advice else "")
         subject = f"`{title}`" if isinstance(process, LiveProcess) else "arena"
         raise BuildFailed(f"{subject} {problem}", self._log.text())
 

@@ -41,7 +41,7 @@ class Host:
         environment = dict(os.environ if environment is None else environment)
         toolchains = Toolchains(settings, environment)
         self._settings, self._echo = settings, echo
-        self._cache = Cache(cache_folder(environment, toolchains.home), settings.cache)
+        self._cache = Cache(cache_folder(environment, toolchains.home).resolve(), settings.cache)
         self._runner = Runner(settings, toolchains, self._cache.folder)
         self._builder = Builder(settings, toolchains, self._runner, self._cache, share_cache)
         self._copies = WorkingCopies(self._cache, self._runner.scratch.name)
@@ -98,7 +98,14 @@ class Host:
         variables = {f"ARENA_PARAM_{key.upper()}": value for key, value in package.params.items()}
         variables["ARENA_TOKEN"] = token
         tree = built.tree if settings.sandbox else await self._copies.tree_for(built)
-        spec = ProcessSpec(package.manifest.run, tree, limits, variables, address=address)
+        spec = ProcessSpec(
+            package.manifest.run,
+            tree,
+            limits,
+            variables,
+            address=address,
+            shown_folder=package.source_folder,
+        )
         process = await self._runner.start(spec, Log(package.name if self._echo else None))
         self._in_use[process] = built
         process.ended.add_done_callback(lambda _: self._in_use.pop(process))

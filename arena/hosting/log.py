@@ -1,6 +1,7 @@
 """Keeps the end of what a process writes."""
 
 import codecs
+import os
 import re
 import sys
 from contextlib import suppress
@@ -18,6 +19,12 @@ class Log:
         self._echo_as = echo_as
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._unfinished = ""
+        self._renamed: dict[str, str] = {}
+
+    def rename_folder(self, real: str, shown: str) -> None:
+        """Shows paths in the folder `real` as paths in `shown`, which may be empty."""
+        prefix = os.path.join(shown, "")
+        self._renamed = {f"{real}{os.sep}./": prefix, f"{real}{os.sep}": prefix}
 
     def write(self, data: bytes) -> None:
         self._written += len(data)
@@ -38,14 +45,15 @@ class Log:
     def text(self) -> str:
         dropped = self._written - len(self._end)
         notice = f"[{dropped:,} earlier bytes are left out]\n" if dropped else ""
-        return notice + _harmless(self._end.decode(errors="replace"))
+        return notice + self._clean(self._end.decode(errors="replace"))
 
     def _echo(self, lines: list[str]) -> None:
         with suppress(OSError, ValueError):  # Our own closed stream is no reason to stop a bot.
-            sys.stderr.write("".join(f"[{self._echo_as}] {_harmless(line)}\n" for line in lines))
+            sys.stderr.write("".join(f"[{self._echo_as}] {self._clean(line)}\n" for line in lines))
             sys.stderr.flush()
 
-
-def _harmless(text: str) -> str:
-    """A stranger's text must not command the organiser's terminal."""
-    return _CONTROLS.sub("\ufffd", _COLOURS.sub("", text).replace("\r", ""))
+    def _clean(self, text: str) -> str:
+        for real, shown in self._renamed.items():
+            text = text.replace(real, shown)
+        # A bot's output must not be able to control the organiser's terminal.
+        return _CONTROLS.sub("\ufffd", _COLOURS.sub("", text).replace("\r", ""))

@@ -9,8 +9,9 @@ from contextlib import suppress
 
 from arena.config.units import format_size
 from arena.hosting.cgroups import Cgroup
+from arena.hosting.diagnosis import diagnose
 from arena.hosting.log import Log
-from arena.hosting.process_spec import ResourceLimits
+from arena.hosting.process_spec import ProcessSpec
 from arena.hosting.process_tree import ProcessTree
 from arena.hosting.spawning import KILLED, Child
 from engine.referee.process import Exit, HostError
@@ -66,11 +67,11 @@ class LiveProcess(HostedProcess):
         self,
         child: Child,
         log: Log,
-        limits: ResourceLimits,
+        spec: ProcessSpec,
         cgroup: Cgroup | None,
         clear_up: Callable[[], Awaitable[object]],
     ) -> None:
-        self._child, self._limits, self._cgroup = child, limits, cgroup
+        self._child, self._spec, self._limits, self._cgroup = child, spec, spec.limits, cgroup
         self.process_tree = ProcessTree(child)
         self.disks: list[int] = []
         """Descriptors of its temporary file systems, which only one in the sandbox has."""
@@ -182,7 +183,8 @@ class LiveProcess(HostedProcess):
                 return breach
             if self._verdict and status in (KILLED, None):
                 return self._verdict
-            return Exit(_describe(status, through_bubblewrap=bool(self.disks)))
+            hint = diagnose(self._spec, self._log.text()) if status else ""
+            return Exit(_describe(status, through_bubblewrap=bool(self.disks)), hint=hint)
         except OSError as error:
             raise HostError(f"This machine lost track of a bot's process: {error}.") from error
         finally:

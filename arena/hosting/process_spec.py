@@ -27,7 +27,9 @@ class ProcessSpec:
     """A home that lasts. Only a step of a build has one, and only such a job may write `tree`."""
     network: bool = False
     address: str | None = None
-    """The referee's."""
+    """The referee's address."""
+    shown_folder: str = ""
+    """What the log calls the folder that it runs in: the author's own path, if that is known."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from filelock import FileLock
 from arena.config.hosting import HostingSettings
 from arena.hosting import cgroups, python, safe_fs
 from arena.hosting.cgroups import Cgroup, own_cgroup
+from arena.hosting.diagnosis import diagnose
 from arena.hosting.environment import variables_for
 from arena.hosting.log import Log
 from arena.hosting.process import OUT_OF_PROCESSES, HostedProcess, LiveProcess
@@ -115,7 +116,7 @@ class Runner:
             raise
         except BadProgram as error:
             reason = f'could not start "{spec.arguments[0]}": {error}'
-            return HostedProcess(log, asyncio.sleep(0, Exit(reason)))
+            return HostedProcess(log, asyncio.sleep(0, Exit(reason, hint=diagnose(spec, None))))
         except OSError as error:
             raise HostError(f"This machine could not start a process: {error}.") from error
 
@@ -123,6 +124,7 @@ class Runner:
         name, handshake = str(next(self._numbers)), None
         async with AsyncExitStack() as cleanup:
             paths = self._sandbox.paths(spec) if self._sandbox else self._paths(spec, name, cleanup)
+            log.rename_folder(str(paths.tree / FILES), spec.shown_folder)
             arguments = [self._locate(spec, paths), *spec.arguments[1:]]
             cgroup = self.cgroup.child(name) if self.cgroup else None
             if cgroup:
@@ -135,7 +137,7 @@ class Runner:
             if self._sandbox:
                 command, handshake = self._sandbox.wrap(spec, command, cleanup)
             child = await self._spawner.spawn(command, log.write)
-            process = LiveProcess(child, log, spec.limits, cgroup, cleanup.pop_all().aclose)
+            process = LiveProcess(child, log, spec, cgroup, cleanup.pop_all().aclose)
         self._live.add(process)
         process.ended.add_done_callback(lambda _: self._forget(process))
         if handshake:

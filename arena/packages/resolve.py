@@ -79,7 +79,7 @@ class BotResolver:
         if not (folder / FILE_NAME).is_file():
             make = f"arena new {shlex.quote(str(folder))} --language python"
             raise BadInput(f'There is no {FILE_NAME} in "{folder}". Make a bot with: {make}')
-        return self.archives.add_folder(folder)
+        return replace(self.archives.add_folder(folder), source=str(folder))
 
     def _file(self, path: Path) -> BotVersion:
         if path.name == FILE_NAME:
@@ -93,7 +93,8 @@ class BotResolver:
         except OSError as error:
             raise BadInput(f'Cannot read "{path}": {error.strerror}.') from None
         manifest = _manifest(_checked(path.stem), [f"./{path.name}"], ())
-        return self.archives.add_files({FILE_NAME: manifest, path.name: code})
+        version = self.archives.add_files({FILE_NAME: manifest, path.name: code})
+        return replace(version, source=str(path))
 
 
 @contextmanager

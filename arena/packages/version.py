@@ -1,6 +1,7 @@
 """One version of a bot."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,6 +23,8 @@ class BotVersion:
     files: str
     """The hash of its files, which names their archive."""
     params: Mapping[str, str] = field(default_factory=dict)
+    source: str = field(default="", compare=False)
+    """The file or folder that the user named. It is empty for a built-in or an uploaded bot."""
 
     @cached_property
     def version(self) -> str:
@@ -34,6 +37,11 @@ class BotVersion:
     def key(self) -> str:
         """NAME@VERSION, by which commands know it."""
         return f"{self.name}@{self.version}"
+
+    @property
+    def source_folder(self) -> str:
+        """The folder in which its author has its files, for paths in tracebacks."""
+        return os.path.dirname(self.source) if self.source.endswith(".py") else self.source
 
     @cached_property
     def built_in(self) -> str:

@@ -139,9 +139,9 @@ class LocalBot(Connection):
         end = self._exit.result()
         when = "" if stream.hello else " before it connected"
         if not stream.hello and end.reason.endswith("status 0"):
-            when += ". A Python bot must call run()"
+            when += " (a Python bot must call run())"
         return BotFailure(
-            FaultKind.MEMORY if end.over_limit else FaultKind.CRASH, end.reason + when
+            FaultKind.MEMORY if end.over_limit else FaultKind.CRASH, end.describe(when)
         )
 
     async def reset(self) -> None:

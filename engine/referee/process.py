@@ -1,7 +1,7 @@
 """The interface to a bot's process that the referee needs, and that the host provides."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 
@@ -17,6 +17,11 @@ class Exit:
     """Words that follow a bot's name: "exited with status 3", "went over 512 MiB of memory"."""
     over_limit: bool = False
     """Whether it was stopped for using too much memory, disk or too many processes."""
+    hint: str = field(default="", compare=False)
+    """The likely cause and its fix, if it is a common mistake."""
+
+    def describe(self, when: str = "") -> str:
+        return self.reason + when + (f" ({self.hint})" if self.hint else "")
 
 
 class Process(Protocol):
