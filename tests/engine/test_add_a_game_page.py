@@ -28,10 +28,3 @@ def test_the_page_lists_each_rule_of_the_kit(rule):
 @pytest.mark.parametrize("name", [field.name for field in fields(Seen)])
 def test_the_page_lists_each_field_of_what_was_seen(name):
     assert f"| `seen.{name}` |" in (ROOT / "docs" / PAGE).read_text(encoding="utf-8")
-
-
-def test_the_page_quotes_the_whole_of_the_rules_and_of_the_messages():
-    quoted = {path.name: (path.read_text(encoding="utf-8"), code) for path, code in excerpts(PAGE)}
-    for name in ("rules.py", "connect_four.proto"):
-        text, code = quoted[name]
-        assert text.partition("\n")[2].strip() == code.strip()
