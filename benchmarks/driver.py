@@ -1,65 +1,66 @@
-"""How many results a second the driver and its store can take from workers that do nothing else."""
+"""How many results a second the dispatcher and the store can take from workers that are instant."""
 
+import pickle
 import tempfile
 import time
 from functools import partial
 from pathlib import Path
 
-from arena.config.settings import RunSettings
+from arena.api import run_tournament
 from arena.dispatch.dispatcher import Dispatcher
-from arena.dispatch.ray_actor import Files, WorkerActor
-from arena.dispatch.ray_pool import ClusterSettings, open_ray_pool
-from arena.lineups import Deals, Lineup
-from arena.packages.resolve import open_resolver
-from arena.store.settings import save_or_check_settings
-from arena.store.versions import resolve_version
+from arena.dispatch.executor import TaskDone, WorkerEvent, WorkerReady
+from arena.packages.version import BotVersion
+from arena.schedules.round_robin import RoundRobin
+from arena.store.records import MATCH_COLUMNS, MatchRow
 from arena.store.writer import write
-from arena.worker.messages import Batch, BatchResult, BotVersions
-from benchmarks.stack import Quiet
+from arena.tournament.run import ProgressListener, TournamentRun
+from arena.worker.messages import BatchResult
+from arena.worker.tasks import PlayTask, Task
 from engine.catalog import parse_board
 
-_IN_A_BATCH = 1000
+_GROUPS_IN_A_BATCH = 1000
 """About what a real worker plays of higgins in one batch."""
 
 
-class Parrot(WorkerActor):
-    """Plays a few real matches, and then reports those for every batch."""
+class RepeatingExecutor:
+    """Answers every batch with copies of a few real matches, pickled as they are for Ray."""
 
-    _sample: BatchResult | None = None
+    def __init__(self, sample: list[MatchRow]) -> None:
+        self._sample = sample
+        self._events: list[WorkerEvent] = [WorkerReady(0, "none")]
 
-    def play(
-        self, batch: Batch, packages: BotVersions, seconds: float, files: Files
-    ) -> BatchResult:
-        if self._sample is None:
-            few = Batch(batch.board, 0, [Deals(batch.deals[0].lineup, range(_IN_A_BATCH))])
-            self._sample = super().play(few, packages, 1, files)
-        sample = [row[3:] for row in self._sample.rows]
+    def submit(self, worker: int, task: Task) -> None:
+        assert isinstance(task, PlayTask)
+        batch, sample = task.batch.split(_GROUPS_IN_A_BATCH)[0], self._sample
         rows = [
-            (lineup.id, batch.rotation, counter, *sample[counter % len(sample)])
-            for lineup, counters in batch.split(_IN_A_BATCH)[0].deals
+            (lineup.id, rotation, counter, *sample[counter % len(sample)][3:])
+            for lineup, counters in batch.deals
+            for rotation in batch.rotations
             for counter in counters
         ]
-        return BatchResult(rows, [], 0, seconds, 0, 0)
+        result = BatchResult(batch.groups, rows, [], 0, task.seconds, 0, 0)
+        self._events.append(TaskDone(worker, pickle.loads(pickle.dumps(result))))
+
+    def poll(self, seconds: float) -> list[WorkerEvent]:
+        events, self._events = self._events, []
+        return events
+
+    def forget(self, bot: BotVersion) -> None:
+        """Nothing is held."""
+
+    def close(self) -> None:
+        """Nothing was started."""
 
 
 def driver_rate(board: str, matches: int) -> float:
-    """Matches stored for each second of the driver's CPU, in all its threads."""
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        open_resolver(partial(resolve_version, Path(scratch))) as resolver,
-        write(Path(scratch)) as store,
-    ):
-        worker_settings = save_or_check_settings(store, RunSettings(), [parse_board(board)])
-        bots = [resolver.pack(f"{name}=random") for name in "ab"]
-        store.enter(bots, resolver.archives)
-        lineup = Lineup.of(board, [bot.key for bot in bots])
-        with open_ray_pool(
-            ClusterSettings(workers=2, worker=Parrot), worker_settings, print
-        ) as fleet:
-            dispatcher = Dispatcher(store, fleet, Quiet())
-            dispatcher.add({lineup: _IN_A_BATCH})
-            dispatcher.finish()
-            before, began = dispatcher.tally.matches, time.process_time()
-            dispatcher.add({lineup: _IN_A_BATCH + matches // 2})
-            dispatcher.finish()
-            return (dispatcher.tally.matches - before) / (time.process_time() - began)
+    """Matches stored for each second of CPU."""
+    with tempfile.TemporaryDirectory() as folder:
+        bots = ["a=random", "b=random"]
+        run_tournament(games=[board], bots=bots, matches=200, out=folder, workers=1)
+        with write(Path(folder)) as store:
+            sample = store.sql.execute(f"SELECT {', '.join(MATCH_COLUMNS)} FROM matches").fetchall()
+            dispatcher = Dispatcher(store, partial(RepeatingExecutor, sample), "round-robin")
+            run = TournamentRun(store, dispatcher, ProgressListener(), float("inf"))
+            began = time.process_time()
+            run.play([RoundRobin(parse_board(board), list(store.versions()), 200 + matches)])
+            return run.stats.matches / (time.process_time() - began)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -19,7 +20,7 @@ from arena.lineups import Lineup, MatchId, make_secret
 from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion
 from arena.report.site import Site
-from arena.schedules.round_robin import round_robin
+from arena.schedules.round_robin import RoundRobin
 from arena.store.records import NO_SCORE, SEAT_FIELDS, BoardInfo, MatchRow
 from arena.store.settings import save_or_check_settings
 from arena.store.writer import ResultsWriter, write
@@ -80,12 +81,17 @@ class Inventor:
 
 
 def fill(store: ResultsWriter, board: Board, bots: int, matches: int) -> None:
-    secret = save_or_check_settings(store, RunSettings(seed=SEED), [board]).secret
+    save_or_check_settings(store, RunSettings(seed=SEED), [board])
     names = [f"bot-{number:03}" for number in range(bots)]
     field = [BotVersion(name, Manifest(name=name, run=("true",)), name) for name in names]
     store.enter(field, None)
     inventor = Inventor(board, field)
-    quota = round_robin(board, [bot.key for bot in field], matches, secret)
+    groups = RoundRobin(board, [bot.key for bot in field], matches).next_groups(store)
+    assert groups is not None
+    quota: Counter[Lineup] = Counter()
+    for block in groups.blocks:
+        for lineup, counters in block.deals:
+            quota[lineup] += len(counters)
     rows = (
         row
         for lineup in sorted(quota, key=lambda lineup: lineup.id)

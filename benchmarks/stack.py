@@ -16,9 +16,9 @@ from arena.config.hosting import HostingSettings
 from arena.config.layout import DATABASE
 from arena.config.settings import RunSettings
 from arena.packages.resolve import open_resolver
-from arena.schedules.round_robin import round_robin
+from arena.schedules.round_robin import RoundRobin
 from arena.store.versions import resolve_version
-from arena.tournament.session import open_run
+from arena.tournament.run import ProgressListener, open_run
 from engine.catalog import parse_board
 
 
@@ -40,15 +40,6 @@ class Leg:
     @property
     def rate(self) -> float:
         return self.decisions / self.seconds
-
-
-class Quiet:
-    def warn(self, message: str) -> None:
-        raise RuntimeError(message)
-
-    def expect(self, matches: int) -> None: ...
-
-    def advance(self, matches: int) -> None: ...
 
 
 @contextmanager
@@ -81,26 +72,26 @@ def _play(legs: Sequence[Leg], cores: int, bots: int | None, sandbox: bool) -> l
         settings = RunSettings(out=folder, workers=cores, hosting=HostingSettings(sandbox=sandbox))
         with (
             open_resolver(partial(resolve_version, folder)) as resolver,
-            open_run(settings, boards, "round-robin", Quiet()) as session,
+            open_run(settings, boards, "round-robin", ProgressListener()) as run,
         ):
             field = [resolver.pack(f"random {n}=random") for n in range(bots or 2)]
-            session.store.enter(field, resolver.archives)
+            run.store.enter(field, resolver.archives)
             keys, played = [bot.key for bot in field], []
             for leg, board in zip(legs, boards, strict=True):
-                before, seconds = replace(session.tally), session.seconds
-                session.qualify({board.name: field})
-                session.play(round_robin(board, keys, leg.total, session.store.secret()))
-                tally = session.tally
-                assert not tally.faults
-                session.store.sql.execute("PRAGMA wal_checkpoint")
+                before = replace(run.stats)
+                run.qualify({board.name: field})
+                run.play([RoundRobin(board, keys, leg.total)])
+                stats = run.stats
+                assert not stats.faults
+                run.store.sql.execute("PRAGMA wal_checkpoint")
                 played.append(
                     replace(
                         leg,
-                        matches=tally.matches - before.matches,
-                        decisions=tally.decisions - before.decisions,
-                        seconds=session.seconds - seconds,
-                        starting=tally.start_seconds / tally.worker_seconds,
-                        bot_memory=tally.memory,
+                        matches=stats.matches - before.matches,
+                        decisions=stats.decisions - before.decisions,
+                        seconds=stats.seconds - before.seconds,
+                        starting=stats.start_seconds / stats.worker_seconds,
+                        bot_memory=stats.memory,
                         driver_memory=psutil.Process().memory_info().rss,
                         stored_bytes=(folder / DATABASE).stat().st_size,
                     )

@@ -5,6 +5,7 @@ from importlib import import_module
 import pytest
 
 PUBLIC = {
+    "arena": "ArenaError BadInput Duel Results open_results run_duel run_tournament",
     "bots": "Bot Result Seat Turn param",
     "bots.simulate": "Simulation imagine play",
     "engine": "Board Chance Game IllegalAction Measure Narrator Option Outcome Question Scoring "

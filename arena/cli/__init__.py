@@ -1,6 +1,7 @@
 """The `arena` command. Each command imports what is heavy only when it runs."""
 
 import io
+import logging
 import os
 import re
 import signal
@@ -26,7 +27,7 @@ from arena.cli import (
     team,
     verify,
 )
-from arena.cli.console import fail
+from arena.cli.console import ConsoleHandler, fail
 from engine.catalog import game_ids
 from engine.errors import ArenaError, BadInput
 from engine.referee.process import HostError
@@ -42,7 +43,7 @@ app = typer.Typer(
 
 
 def _with_a_real_game(text: str | None) -> str:
-    """So that an example works as it is printed."""
+    """Puts a game's id in place of GAME, so that the example works as it is printed."""
     return re.sub(r"(?<=Example: )(.*) GAME\b", rf"\1 {game_ids(outside=False)[0]}", text or "")
 
 
@@ -98,7 +99,7 @@ def _arena(
 
 
 def main() -> None:
-    # gRPC would log each bot's end, and stall a fork that is only going to exec.
+    # Otherwise gRPC logs the end of each bot, and delays every start of a process.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -106,6 +107,8 @@ def main() -> None:
         assert isinstance(stream, io.TextIOWrapper)
         # A file or a pipe gets UTF-8, whatever the locale.
         stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    logging.getLogger("arena").handlers = [ConsoleHandler()]
+    logging.getLogger("arena").setLevel(logging.INFO)
     try:
         app(prog_name="arena")
     except BadInput as error:
@@ -114,7 +117,7 @@ def main() -> None:
         fail(str(error), 1)
     except OSError as error:
         where = f' ("{error.filename}")' if error.filename else ""
-        fail(f"{error.strerror or error}{where}. Mend that, and run the same command again.", 1)
+        fail(f"{error.strerror or error}{where}. Fix that, and run the same command again.", 1)
     except Exception as error:
         if os.environ.get("ARENA_DEBUG"):
             raise

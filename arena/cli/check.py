@@ -54,7 +54,9 @@ def check(
     from engine.catalog import parse_board
 
     limits = {"move_time": move_time, "time_bank": time_bank, "start_time": start_time}
-    settings = options.with_flags(RunSettings(), **limits).with_sandbox(sandbox, fetch)
+    settings = options.settings_from_flags(
+        RunSettings, None, hosting={"sandbox": sandbox, "fetch": fetch}, **limits
+    )
     worker_settings = WorkerSettings(b"", settings.limits, settings.hosting)
     with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
         (package,) = resolver.with_params([resolver.pack(bot)], param or [])

@@ -1,5 +1,6 @@
 """Messages on standard error, and commands that work as they are printed."""
 
+import logging
 import os
 import shlex
 import shutil
@@ -11,7 +12,7 @@ from leaderboards.escape import strip_control
 
 
 def strip_control_codes(text: str) -> str:
-    """The text with its lines kept, and with nothing that a terminal would act on."""
+    """Removes the codes that a terminal would act on, and keeps the line breaks."""
     return "\n".join(
         strip_control(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n")
     )
@@ -19,6 +20,13 @@ def strip_control_codes(text: str) -> str:
 
 def info(message: str = "") -> None:
     print(strip_control_codes(message), file=sys.stderr, flush=True)
+
+
+class ConsoleHandler(logging.Handler):
+    """Shows the messages of the `arena` logger as they are, on standard error."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        info(record.getMessage())
 
 
 def fail(message: str, status: int) -> NoReturn:

@@ -2,7 +2,6 @@
 
 import sys
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -34,42 +33,32 @@ def final(
         int | None, Option(metavar="N", min=1, max=10**9, help="The total for each board.")
     ] = None,
     now: Annotated[bool, Option("--now", help="Play although teams may still submit.")] = False,
-    fresh: Annotated[bool, Option("--fresh", help="Set an earlier final aside first.")] = False,
+    fresh: Annotated[bool, Option("--fresh", help="Rename an earlier final first.")] = False,
     workers: options.Workers = None,
     ray_address: options.RayAddress = None,
 ) -> None:
     """Play a competition's final among the last qualified versions, on fresh deals.
 
-    Its results, site and standings.csv go to DIR/final. Run it again to carry on: only what is
+    Its results, site and standings.csv go to DIR/final. Run it again to resume: only what is
     missing is played.
 
     Example: arena final competition.toml
     """
-    from arena.cli.run import play_and_show
-    from arena.competition.final import final_settings, find_competition, open_reason, plan_final
-    from arena.config.layout import ARCHIVES
-    from arena.packages.archive import ArchiveStore
-    from arena.packages.resolve import BotResolver
-    from arena.report.final_standings import delete_standings
-    from arena.store.versions import resolve_version
-    from arena.store.writer import write
+    from arena.cli.playing import play_and_show
+    from arena.competition.final import find_competition, open_reason, prepare_final
+    from arena.config.settings import RunSettings
 
-    config, registry = find_competition(file, out, info)
+    config, registry = find_competition(file, out)
     if (still_open := open_reason(config, registry)) and not now:
         raise BadInput(f"{still_open} Wait, or add --now.")
-    entrants = registry.entrants()
-    plans = plan_final(config, entrants, matches)
-    terms = options.with_flags(final_settings(config), workers=workers, ray_address=ray_address)
-    delete_standings(terms.out)
-    resolver = BotResolver(
-        ArchiveStore(config.out / ARCHIVES), partial(resolve_version, config.out)
+    flags = options.settings_from_flags(RunSettings, workers=workers, ray_address=ray_address)
+    config = config.model_copy(
+        update=flags.model_dump(include=flags.model_fields_set - {"hosting"})
     )
-    if terms.out.exists():  # A team may have been disqualified since the last sitting.
-        with write(terms.out) as store:
-            store.withdraw({team.name for team in registry.teams()} - entrants.keys())
-    play_and_show(terms, plans, resolver, fresh)
-    _publish(config, registry, terms.out, still_open or open_reason(config, registry))
-    info(f"Anyone's check:  {format_command('verify', terms.out)}")
+    plan = prepare_final(config, registry, matches)
+    play_and_show(plan, fresh)
+    _publish(config, registry, plan.config.out, still_open or open_reason(config, registry))
+    info(f"Anyone can check it with:  {format_command('verify', plan.config.out)}")
 
 
 def _publish(config: "Competition", registry: "Registry", folder: Path, doubt: str | None) -> None:
@@ -108,7 +97,7 @@ def standings(
     from arena.report.final_standings import read_standings
     from arena.store.reader import read
 
-    config, registry = find_competition(file, out, info)
+    config, registry = find_competition(file, out)
     decided = read_standings(config.out / FINAL)
     doubt: str | None = "They are from the ladder, and `arena final` decides."
     if decided:
@@ -125,4 +114,4 @@ def standings(
     if doubt:
         info(f"These are provisional. {doubt}")
     elif tables.as_overall(table, config.title) != decided:
-        info("The final's site and standings.csv say otherwise. `arena final` writes them anew.")
+        info("The final's site and standings.csv say otherwise. `arena final` writes them again.")

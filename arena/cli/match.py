@@ -72,7 +72,9 @@ def match(
 
     playing = parse_board(board)
     limits = {"move_time": move_time, "time_bank": time_bank, "start_time": start_time}
-    settings = options.with_flags(RunSettings(), **limits).with_sandbox(sandbox, fetch)
+    settings = options.settings_from_flags(
+        RunSettings, None, hosting={"sandbox": sandbox, "fetch": fetch}, **limits
+    )
     seed = str(secrets.randbelow(10**9)) if seed is None else seed
     by_seat = _seat(playing, bots)
     with open_resolver(partial(resolve_version, out)) as resolver:

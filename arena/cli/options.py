@@ -5,12 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
-from engine.errors import BadInput
-
 if TYPE_CHECKING:
-    from arena.config.toml import ConfigModel
+    from arena.config.settings import RunSettings
 
-T = TypeVar("T", bound="ConfigModel")
+T = TypeVar("T", bound="RunSettings")
 
 RESULTS = Path("results")
 
@@ -23,7 +21,7 @@ Params = Annotated[
     Option("--param", metavar="NAME.KEY=VALUE", help="A parameter for a bot. It can be repeated."),
 ]
 Seed = Annotated[
-    str | None, Option(metavar="S", help="Makes the deals reproducible, and so not secret.")
+    str | None, Option(metavar="S", help="Makes the deals reproducible. They are then not secret.")
 ]
 MoveTime = Annotated[str | None, Option(metavar="SECONDS", help="For each move.  [default: 1]")]
 TimeBank = Annotated[
@@ -41,7 +39,9 @@ Fetch = Annotated[
         "--fetch/--no-fetch", help="Let bots download dependencies.  [default: unless sandboxed]"
     ),
 ]
-Workers = Annotated[int | None, Option(metavar="N", help="How many.  [default: one for each CPU]")]
+Workers = Annotated[
+    int | None, Option(metavar="N", help="With 1, Ray is not used.  [default: one for each CPU]")
+]
 RayAddress = Annotated[
     str | None, Option(metavar="ADDRESS", help="Join this Ray cluster, in place of a private one.")
 ]
@@ -53,22 +53,11 @@ Ca = Annotated[
     Path | None,
     Option(metavar="FILE", envvar="ARENA_CA", help="Trust this certificate for the server's TLS."),
 ]
-Fresh = Annotated[bool, Option("--fresh", help="Set the folder's old results aside first.")]
+Fresh = Annotated[bool, Option("--fresh", help="Rename the folder's old results first.")]
 
 
-def with_flags(config: T, **flags: Any) -> T:
-    """The settings, with each flag that was given in place of the key of that name."""
-    from pydantic import TypeAdapter, ValidationError
+def settings_from_flags(model: type[T], file: Path | None = None, **flags: Any) -> T:
+    """Reads the file's settings. Each flag that was given replaces the key of the same name."""
+    from arena.config.loading import load_settings
 
-    from arena.config.toml import describe_problem
-
-    update = {}
-    for name, value in flags.items():
-        if value is not None:
-            field = type(config).model_fields[name]
-            try:
-                update[name] = TypeAdapter(field.rebuild_annotation()).validate_python(value)
-            except ValidationError as error:
-                problem = describe_problem(error.errors()[0])
-                raise BadInput(f"--{name.replace('_', '-')}: {problem}") from None
-    return config.model_copy(update=update)
+    return load_settings(model, file, flags, lambda key: f"--{key.replace('_', '-')}")

@@ -7,16 +7,16 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from arena.cli.console import strip_control_codes
+from arena.cli.console import info
 from arena.config.units import format_duration
+from arena.tournament.run import ProgressListener
 
 _LOG_EVERY = 10.0
 
 
-class ProgressBar:
+class ProgressBar(ProgressListener):
     def __init__(self) -> None:
-        self.status = ""
-        """Shown in place of the total and the time left, by a run that can't know them."""
+        self._status = ""
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self._bar = Progress(
             BarColumn(bar_width=24),
@@ -25,7 +25,7 @@ class ProgressBar:
             transient=True,
             disable=not self._console.is_terminal,
         )
-        self._task = self._bar.add_task("Starting Ray and the bots", total=None)
+        self._task = self._bar.add_task("Starting the workers and the bots", total=None)
         self._total = self._done = 0
         self._began = self._logged = time.monotonic()
 
@@ -37,8 +37,8 @@ class ProgressBar:
         if not self._bar.disable:
             self._bar.stop()
 
-    def warn(self, message: str) -> None:
-        self._console.print(strip_control_codes(message), soft_wrap=True)
+    def set_status(self, status: str) -> None:
+        self._status = status
 
     def expect(self, matches: int) -> None:
         if not self._total:
@@ -49,13 +49,13 @@ class ProgressBar:
     def advance(self, matches: int) -> None:
         self._done += matches
         now = time.monotonic()
-        parts = [f"{self._done:,}{f' of {self._total:,}' * (not self.status)} matches"]
+        parts = [f"{self._done:,}{f' of {self._total:,}' * (not self._status)} matches"]
         if self._done:
             rate = self._done / (now - self._began)
             left = f"{format_duration(max((self._total - self._done) / rate, 1))} left"
-            parts += [f"{rate:,.{0 if rate >= 10 else 2}f} a second", self.status or left]
+            parts += [f"{rate:,.{0 if rate >= 10 else 2}f} a second", self._status or left]
         text = ", ".join(parts)
         self._bar.update(self._task, description=text, total=self._total, completed=self._done)
         if self._bar.disable and now - self._logged > _LOG_EVERY and matches:
             self._logged = now
-            self.warn(text)
+            info(text)

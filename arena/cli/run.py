@@ -1,22 +1,14 @@
 """The command `arena run`."""
 
-from functools import partial
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from arena.cli import options
-from arena.cli.console import format_command, info, pluralize
+from arena.cli.console import format_command, info
 from engine.errors import BadInput
-
-if TYPE_CHECKING:
-    from arena.config.tournament import Tournament
-    from arena.lineups import MatchId
-    from arena.packages.resolve import BotResolver
-    from arena.tournament.entrants import BoardPlan
-
-    _Example = tuple[str, MatchId]
 
 
 def run(
@@ -56,29 +48,27 @@ def run(
         str | None, Option(metavar="DURATION", help="Stop cleanly within this, such as 90s or 2h.")
     ] = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Say what would be played, and its worst-case cost.")
+        bool, Option("--dry-run", help="Say what would be played, and how long it would take.")
     ] = False,
 ) -> None:
-    """Play a tournament on Ray, and print its leaderboards.
+    """Play a tournament, and print its leaderboards.
 
     With no bot it plays the built-ins, and a lone bot meets them. With no board it plays every
-    game. Run it again to carry on: only what is missing is played.
+    game. Run it again to resume: only what is missing is played.
 
     Example: arena run --bot my_bot.py --bot expert --matches 2000
     """
-    from arena.cli.sitting import suggest_new_folder
-    from arena.config.toml import read_toml
+    from arena.cli.playing import play_and_show, suggest_new_folder
     from arena.config.tournament import Tournament
-    from arena.packages.resolve import open_resolver
-    from arena.store.versions import resolve_version
-    from arena.tournament.entrants import pack_entries, plan_boards
+    from arena.tournament.play import plan_tournament
 
     if file and file.suffix.lower() != ".toml" and (file.suffix == ".py" or not file.is_file()):
         flag = "--bot" if file.suffix == ".py" or file.is_dir() else "--game"
-        raise BadInput(f'"{file}" is no tournament file. Try: {format_command("run", flag, file)}')
-    config = read_toml(file, Tournament).relative_to(file.parent) if file else Tournament()
-    config = options.with_flags(
-        config,
+        instead = format_command("run", flag, file)
+        raise BadInput(f'"{file}" is not a tournament file. Try: {instead}')
+    config = options.settings_from_flags(
+        Tournament,
+        file,
         games=game,
         bots=bot,
         matches=matches,
@@ -91,88 +81,32 @@ def run(
         time_bank=time_bank,
         start_time=start_time,
         sandbox=sandbox,
+        hosting={"fetch": fetch},
         workers=workers,
         ray_address=ray_address,
         max_time=max_time,
     )
-    config = config.with_sandbox(config.sandbox, fetch)
-    with (
-        open_resolver(partial(resolve_version, config.out)) as resolver,
-        suggest_new_folder(config.out),
-    ):
-        given = pack_entries(resolver, config.bots, None if bot else file)
-        plans = plan_boards(config, given, resolver, param or [], info)
+    planning = plan_tournament(config, None if bot else file, param or [])
+    with planning as plan, suggest_new_folder(config.out):
         if dry_run:
-            _forecast(config, plans, fresh)
-        else:
-            example = play_and_show(config, plans, resolver, fresh)
-            _write_report(config.out)
-            if example:
-                _suggest(config.out, *example)
+            from arena.tournament.dry_run import describe_plan
+
+            print(*describe_plan(plan, fresh=fresh), sep="\n")
+            return
+        play_and_show(plan, fresh)
+    _write_report(config.out)
+    _suggest_next(config.out, plan.boards[0].board.name)
 
 
-def _forecast(config: "Tournament", plans: list["BoardPlan"], fresh: bool) -> None:
-    from arena.store.reader import read_if_any
-    from arena.store.settings import check_settings
-    from arena.store.writer import check_folder
-    from arena.tournament.dry_run import describe_plan
+def _suggest_next(folder: Path, board: str) -> None:
+    from arena.api import open_results
 
-    check_folder(config.out)
-    with read_if_any(config.out) as store:
-        if store and not fresh:
-            check_settings(store, config, [plan.board for plan in plans])
-        print(*describe_plan(None if fresh else store, config, plans), sep="\n")
-
-
-def play_and_show(
-    config: "Tournament", plans: list["BoardPlan"], resolver: "BotResolver", fresh: bool
-) -> "_Example | None":
-    """Plays what is missing and prints the leaderboards. Returns a rated match, if there is one."""
-    from arena.cli.sitting import format_throughput, sitting
-    from arena.tournament.runner import play_tournament
-    from arena.tournament.session import validate_settings
-
-    validate_settings(config)
-    boards = [plan.board for plan in plans]
-    entered = {bot.key: bot for plan in plans for bot in plan.bots}
-    opening = sitting(config, boards, config.schedule, fresh=fresh, max_time=config.max_time)
-    with opening as (session, progress):
-        session.store.enter(list(entered.values()), resolver.archives, resolver.kept)
-        if config.precision:
-            progress.status = f"until every margin is within ±{config.precision:g} Elo"
-        play_tournament(session, config, plans, progress.warn)
-    example = _show(config.out, [board.name for board in boards], format_throughput(session))
-    if session.out_of_time:
-        info("The time is up. Run the same command again to carry on.")
-    return example
-
-
-def _show(folder: Path, boards: list[str], rate: str) -> "_Example | None":
-    from arena.cli.faults import summarise_faults
-    from arena.store.columns import rate_board, read_columns
-    from arena.store.reader import read
-    from leaderboards.tables import render
-
-    with read(folder) as store:
-        leaderboards, example = [], None
-        for board in boards:
-            columns = read_columns(store, board)
-            leaderboards.append(rate_board(store, columns))
-            if example is None and len(columns.counter):
-                example = board, columns.match_id(0)
-        print(render(leaderboards, "table"), flush=True)
-        info()
-        for line in summarise_faults(store):
-            info(line)
-    total = pluralize(sum(each.matches for each in leaderboards), "rated match", "rated matches")
-    info(f'{rate} "{folder}" holds {total} of these boards.')
-    return example
-
-
-def _suggest(folder: Path, board: str, match: "MatchId") -> None:
+    with closing(open_results(folder).matches(board=board)) as matches:
+        if (example := next(matches, None)) is None:
+            return
     info("\nTry next:")
     info(f"  {format_command('leaderboard', folder, '--game', board, '--head-to-head')}")
-    info(f"  {format_command('replay', folder, '--match', match)}")
+    info(f"  {format_command('replay', folder, '--match', example.id)}")
     if not Path("my-bot").exists():
         info(f"  {format_command('new', 'my-bot', '--language', 'python')}")
 

@@ -48,12 +48,19 @@ def serve(
         raise ArenaError("arena serve needs Linux. Teams can take part from any system.")
     from arena.competition import server
     from arena.competition.preflight import require_tls
-    from arena.config.competition import read_competition
+    from arena.config.competition import Competition
     from arena.store.settings import SettingsMismatch
 
-    flags = {"listen": listen, "web": web, "out": out, "workers": workers}
-    config = options.with_flags(read_competition(file), **flags, ray_address=ray_address)
-    config = config.with_sandbox(sandbox)
+    config = options.settings_from_flags(
+        Competition,
+        file,
+        listen=listen,
+        web=web,
+        out=out,
+        workers=workers,
+        ray_address=ray_address,
+        hosting={"sandbox": sandbox},
+    )
     require_tls(config, insecure=insecure)
     try:
         with _service_log():

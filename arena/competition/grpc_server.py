@@ -7,11 +7,13 @@ private Unix socket, and we copy the bytes of each public connection to and from
 import asyncio
 import secrets
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 
 import grpc
+from grpc_health.v1 import health as grpc_health
+from grpc_health.v1.health_pb2 import HealthCheckResponse
 
 from arena.competition.grpc_api import (
     SERVICE_NAME,
@@ -38,11 +40,16 @@ _OPTIONS = (
 )
 _CHUNK = 1 << 16
 _GRACE_SECONDS = 1
+_HEALTH_SECONDS = 2
 
 
 @asynccontextmanager
 async def serve_grpc(
-    listener: Listener, tls: Tls | None, operations: Operations, remote_bots: RemoteBots
+    listener: Listener,
+    tls: Tls | None,
+    operations: Operations,
+    remote_bots: RemoteBots,
+    is_healthy: Callable[[], bool],
 ) -> AsyncIterator[None]:
     proxy = _Proxy(listener)
 
@@ -54,18 +61,32 @@ async def serve_grpc(
     server = grpc.aio.server(options=_OPTIONS, interceptors=[ReflectionGuard(authenticate)])
     add_CompetitionServicer_to_server(CompetitionServicer(operations, authenticate), server)
     referee.Referee(partial(RemoteBotStream, remote_bots, authenticate)).add_to(server)
-    await referee.add_health_and_reflection(server, [SERVICE_NAME, referee.SERVICE_NAME])
+    services = [SERVICE_NAME, referee.SERVICE_NAME]
+    health = await referee.add_health_and_reflection(server, services)
     if tls:
         pair = tls.key.read_bytes(), tls.certificate.read_bytes()
         server.add_secure_port(proxy.target, grpc.ssl_server_credentials([pair]))
     else:
         server.add_insecure_port(proxy.target)
     await server.start()
+    reporting = asyncio.create_task(_report_health(health, ["", *services], is_healthy))
     async with proxy.running():
         try:
             yield
         finally:
+            reporting.cancel()
             await server.stop(_GRACE_SECONDS)
+
+
+async def _report_health(
+    health: grpc_health.aio.HealthServicer, services: list[str], is_healthy: Callable[[], bool]
+) -> None:
+    """The empty name stands for the server as a whole."""
+    while True:
+        status = HealthCheckResponse.SERVING if is_healthy() else HealthCheckResponse.NOT_SERVING
+        for service in services:
+            await health.set(service, status)
+        await asyncio.sleep(_HEALTH_SECONDS)
 
 
 class _Proxy:

@@ -1,81 +1,79 @@
-"""The ladder's thread: the one writer of results, which plans bouts and keeps the ratings."""
+"""The ladder's thread. It is the one writer of results: it plays matches and keeps the ratings."""
 
 import asyncio
+import logging
 import time
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from itertools import cycle, islice
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import TypeVar
 
-from arena.competition.bouts import Bout, Bouts, Lane
 from arena.competition.registry import REMOTE, Registry
 from arena.competition.to_proto import leaderboard_message
+from arena.competition.watchdog import Watchdog
 from arena.config.competition import Competition
-from arena.dispatch.ray_pool import RayWorkerPool
-from arena.dispatch.suspension import ConsecutiveFaults
+from arena.dispatch.dispatcher import Dispatcher
+from arena.dispatch.executor import drain
+from arena.dispatch.priority import FreeWorker, Priority, PriorityPolicy
 from arena.lineups import Deals, Lineup
 from arena.packages.version import BotVersion
-from arena.schedules.ladder import Matchmaker
+from arena.schedules.ladder import Demand, Matchmaker
 from arena.store.columns import rate_board, read_columns
 from arena.store.writer import ResultsWriter
 from arena.worker.messages import Batch, BatchResult, BotVersions
 from copsarena.v1 import competition_pb2 as pb
+from engine.errors import ArenaError
 from engine.game import Board
 
 T = TypeVar("T")
 
-_TICK = 0.05
-_RESTING_TICK = 0.5
+_BUSY_POLL_SECONDS, _IDLE_POLL_SECONDS = 0.05, 0.5
 _RATING_SHARE = 0.1
-"""Of this thread's time."""
-_BENCH_TIME = 600.0
-_VISIT_DEALS = 64
+"""The most of this thread's time that is spent on rating."""
+_RETRY_BOT_SECONDS, _RETRY_WORKERS_SECONDS = 600.0, 30.0
+_REMOTE_DEALS = 64
+
+logger = logging.getLogger(__name__)
 
 
 class Ladder:
-    """Other threads may read its attributes, which are replaced whole, and `ask` for the rest."""
+    """Other threads may read its attributes. For all else they use `call_in_thread`."""
 
     def __init__(
         self,
         config: Competition,
         store: ResultsWriter,
         registry: Registry,
-        fleet: RayWorkerPool,
+        dispatcher: Dispatcher,
         house_bots: Sequence[BotVersion],
         anchor: tuple[str, float],
-        warn: Callable[[str], None],
     ) -> None:
         self.entrants: Mapping[str, BotVersion] = {}
         """The current version of each team and of each of the organiser's bots, by name."""
         self.leaderboards: Mapping[str, pb.Leaderboard] = {}
         self.is_draining = False
-        """Once it is set, no bout is begun."""
-        self._store, self._registry, self._fleet = store, registry, fleet
-        self._house_bots, self._anchor, self._warn = house_bots, anchor, warn
+        """Once this is set, no batch begins."""
+        self.watchdog = Watchdog()
+        self._store, self._registry, self._dispatcher = store, registry, dispatcher
+        self._house_bots, self._anchor = house_bots, anchor
         self._matchmakers = {
-            board.name: Matchmaker(board, config.ladder) for board in config.boards
+            board.name: Matchmaker(board, config.ladder, registry.reserve_deals)
+            for board in config.boards
         }
-        self._bouts = Bouts(fleet, store.archives, self._plan, self._ended)
-        self._streaks = ConsecutiveFaults()
+        self._policy = PriorityPolicy(self._plan, self._ended)
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._packages: dict[str, BotVersion] = {}
+        self._versions: dict[str, BotVersion] = {}
         self._retry_after: dict[str, float] = {}
         self._stale = set(self._matchmakers)
-        self._rate_at = 0.0
-        self._is_over = False
+        self._rate_at = self._poll_at = 0.0
+        self._suspensions = len(dispatcher.suspended)
+        self.is_playing = self._is_over = False
         self._count_matches()
         self.refresh()
         self._rate()
 
-    @property
-    def is_playing(self) -> bool:
-        return bool(self._bouts)
-
-    async def ask(self, work: Callable[[], T]) -> T:
-        """Has the ladder's thread do the work."""
+    async def call_in_thread(self, work: Callable[[], T]) -> T:
         future: Future[T] = Future()
         future.set_running_or_notify_cancel()  # A result is stored even if its caller has gone.
 
@@ -88,8 +86,13 @@ class Ladder:
         self._inbox.put(run)
         return await asyncio.wrap_future(future)
 
+    def wait_for_workers(self) -> None:
+        """Returns once a worker is ready. Raises ArenaError if none can start."""
+        while not self._dispatcher.has_workers:
+            self._dispatcher.poll(self._policy, _IDLE_POLL_SECONDS)
+
     def stop(self) -> None:
-        """Ends `run`, once all that was asked before is done."""
+        """Ends `run`, after all the calls that were made before this one."""
         self._inbox.put(lambda: setattr(self, "_is_over", True))
 
     def run(self) -> None:
@@ -99,34 +102,31 @@ class Ladder:
                 self.refresh()
             if self._stale and time.monotonic() > self._rate_at:
                 self._rate()
-            self._bouts.fill()
-            is_busy = self.is_playing or self._fleet.is_starting
-            self._fleet.wait(_TICK if is_busy else 0)
-            with suppress(Empty):
-                self._inbox.get(timeout=0 if is_busy else _RESTING_TICK)()
-                for _ in range(self._inbox.qsize()):
-                    self._inbox.get()()
+            has_waited = self._poll() and self.is_playing
+            for call in drain(self._inbox, 0 if has_waited else _IDLE_POLL_SECONDS):
+                call()
 
     def refresh(self) -> None:
-        """Makes the store and the boards agree with the registry, whatever came between."""
+        """Makes the store and the boards agree with the registry."""
         entrants = {bot.name: bot for bot in self._house_bots} | self._registry.entrants()
-        shown = {key: each.package for key, each in self._store.versions().items() if each.shown}
+        stored = self._store.versions().items()
+        current = {key: version.package for key, version in stored if version.shown}
         teams = (team for team in self._registry.teams() if team.disqualified is None)
         names = {*entrants, *(team.name + REMOTE for team in teams)}
-        gone = {bot.name for bot in shown.values()} - names
-        new = [bot for bot in entrants.values() if bot.key not in shown]
+        gone = {bot.name for bot in current.values()} - names
+        new = [bot for bot in entrants.values() if bot.key not in current]
         if gone or new:
             self._store.withdraw(gone)
             self._store.enter(new, self._store.archives)
             self._stale.update(self._matchmakers)
-        packages = {bot.key: bot for bot in entrants.values()}
-        for key in self._packages.keys() - packages.keys():
-            self._fleet.forget(self._packages[key])
-        self._packages, self.entrants = packages, entrants
-        suspended = {(each.board, each.bot) for each in self._store.exclusions()}
+        versions = {bot.key: bot for bot in entrants.values()}
+        for key in self._versions.keys() - versions.keys():
+            self._dispatcher.forget(self._versions[key])
+        self._versions, self.entrants = versions, entrants
+        excluded = {(out.board, out.bot) for out in self._store.exclusions()}
         for name, matchmaker in self._matchmakers.items():
-            playing = (key for key, bot in packages.items() if bot.plays(matchmaker.board.game.id))
-            matchmaker.field = [key for key in playing if (name, key) not in suspended]
+            playing = (key for key, bot in versions.items() if bot.plays(matchmaker.board.game.id))
+            matchmaker.field = [key for key in playing if (name, key) not in excluded]
 
     def has_met(self, remote_bot: BotVersion) -> bool:
         return remote_bot.key in self._store.versions()
@@ -138,34 +138,29 @@ class Ladder:
     def plan_remote_batch(
         self, remote_bot: BotVersion, boards: Sequence[Board], running: Collection[str]
     ) -> tuple[Batch, BotVersions] | None:
-        """Rated matches for a remote bot, on the board where it has had fewest.
+        """Plans rated matches for a remote bot, on the board where it has played fewest.
 
         Its opponents are among the `running` bots, if those are enough.
         """
-        for matchmaker in sorted(
-            (self._matchmakers[board.name] for board in boards),
-            key=lambda each: each.played[remote_bot.key],
-        ):
-            # A team's remote bot could throw matches to its submitted one.
-            own = self.entrants.get(remote_bot.name.removesuffix(REMOTE))
+        key = remote_bot.key
+        # A team's remote bot could lose on purpose to its submitted one, so they never meet.
+        own = self.entrants.get(remote_bot.name.removesuffix(REMOTE))
+        matchmakers = [self._matchmakers[board.name] for board in boards]
+        for matchmaker in sorted(matchmakers, key=lambda matchmaker: matchmaker.played[key]):
+            board = matchmaker.board
             pool = [bot for bot in self._ready(matchmaker) if not own or bot != own.key]
-            quick = [bot for bot in pool if not self._bouts.is_slow(matchmaker.board.name, bot)]
-            pool, wanted = quick or pool, len(matchmaker.board.slots) - 1
-            warm = [bot for bot in pool if bot in running]
-            others = matchmaker.opponents(
-                remote_bot.key, warm if len(warm) >= wanted else pool, wanted
-            )
-            if others and (room := min(matchmaker.matches_left(remote_bot.key), _VISIT_DEALS)):
-                packages = {key: self._packages[key] for key in others}
-                return self.plan_single_matches(
-                    matchmaker.board, remote_bot.key, others, room
-                ), packages
+            pool = [bot for bot in pool if not self._policy.is_slow(board.name, bot)] or pool
+            warm, wanted = [bot for bot in pool if bot in running], len(board.slots) - 1
+            others = matchmaker.opponents(key, warm if len(warm) >= wanted else pool, wanted)
+            if others and (count := min(matchmaker.matches_left(key), _REMOTE_DEALS)):
+                batch = self.plan_single_matches(board, key, others, count)
+                return batch, {other: self._versions[other] for other in others}
         return None
 
     def plan_single_matches(
         self, board: Board, bot: str, others: Sequence[str], count: int
     ) -> Batch:
-        """Matches that are groups of their own, on deals that are never used again.
+        """Plans matches that are groups of their own, on deals that are never used again.
 
         The bot has a slot of one seat, if the board has any.
         """
@@ -176,12 +171,39 @@ class Ladder:
                 seats = lineup.seating(board, lineup.deal(secret, counter), 0).count(0)
                 if seats == 1 or not allows_remote(board):
                     counters.append(counter)
-        return Batch(board.name, 0, [Deals(lineup, counters)])
+        return Batch(board.name, [Deals(lineup, counters)])
 
-    def commit_remote_batch(self, lineup: Lineup, report: BatchResult) -> None:
-        self._store.add_matches([lineup], report.rows, report.faults)
-        self._matchmakers[lineup.board].played[lineup.members[0]] += len(report.rows)
+    def commit_remote_batch(self, lineup: Lineup, result: BatchResult) -> None:
+        self._store.add_matches([lineup], result.rows, result.faults)
+        self._matchmakers[lineup.board].played[lineup.members[0]] += len(result.rows)
         self._stale.add(lineup.board)
+
+    def _poll(self) -> bool:
+        """Gives the dispatcher a turn, unless its workers have lately failed to start."""
+        if is_due := time.monotonic() >= self._poll_at:
+            try:
+                self._dispatcher.poll(self._policy, _BUSY_POLL_SECONDS)
+            except ArenaError as error:
+                logger.error("%s The ladder tries again in %g s.", error, _RETRY_WORKERS_SECONDS)
+                self._poll_at = time.monotonic() + _RETRY_WORKERS_SECONDS
+        self.is_playing = self._dispatcher.is_busy
+        if self._suspensions != len(self._dispatcher.suspended):
+            self._suspensions = len(self._dispatcher.suspended)
+            self.refresh()
+        self.watchdog.expect(self._why_waiting())
+        return is_due
+
+    def _why_waiting(self) -> str | None:
+        """Says what the ladder is waiting for, or None if it has no work."""
+        if batches := self._policy.batches:
+            if not self._dispatcher.has_workers:
+                return "no worker is running"
+            bots = sorted({bot for batch in batches for bot in batch.bots})
+            return f"its workers have not finished the matches of {', '.join(bots[:10])}"
+        if any(matchmaker.needing_matches() for matchmaker in self._matchmakers.values()):
+            has_workers = self._dispatcher.has_workers
+            return "workers keep failing at its matches" if has_workers else "no worker is running"
+        return None
 
     def _count_matches(self) -> None:
         for name, matchmaker in self._matchmakers.items():
@@ -192,75 +214,70 @@ class Ladder:
     def _ready(self, matchmaker: Matchmaker) -> list[str]:
         return [bot for bot in matchmaker.field if self._retry_after.get(bot, 0) < time.monotonic()]
 
-    def _plan(self, lane: Lane) -> Bout | None:
+    def _plan(self, worker: FreeWorker) -> Batch | None:
+        """Plans a batch on the board that has the bot with the fewest matches."""
         if self.is_draining:
             return None
-        choices = []
+        demands = []
         for name, matchmaker in self._matchmakers.items():
-            pool = self._bouts.available(name, self._ready(matchmaker))
-            slow = {bot for bot in pool if self._bouts.is_slow(name, bot)}
-            quick, needing_matches = (
-                [bot for bot in pool if bot not in slow],
-                matchmaker.needing_matches(),
-            )
-            if lane is Lane.QUICK:
-                pool = ours = quick
-            else:  # A quick bot with no other to meet has to wait for a slow one.
-                ours = pool if len(matchmaker.field) - len(slow) < 2 else list(slow)
-            if subjects := [bot for bot in needing_matches if bot in ours]:
-                choices.append(
-                    (min(matchmaker.played[bot] for bot in subjects), name, subjects, pool)
+            demand = self._demand(matchmaker, worker)
+            if demand.subjects:
+                demands.append(
+                    (min(matchmaker.played[bot] for bot in demand.subjects), name, demand)
                 )
-        for _, name, subjects, pool in sorted(choices):
-            if chosen := self._matchmakers[name].choose(subjects, pool):
-                lineup, groups = chosen
-                self._add_played(lineup, groups)
-                packages = {key: self._packages[key] for key in lineup.members}
-                return Bout.of(lineup, packages, self._registry.reserve_deals(groups))
+        for _, name, demand in sorted(demands, key=lambda choice: choice[:2]):
+            if groups := self._matchmakers[name].next_groups(self._store, demand):
+                return next(iter(groups.blocks))
         return None
 
-    def _add_played(self, lineup: Lineup, groups: int) -> None:
-        matches = Counter(dict.fromkeys(lineup.members, groups * lineup.rotations))
-        self._matchmakers[lineup.board].played.update(matches)
+    def _demand(self, matchmaker: Matchmaker, worker: FreeWorker) -> Demand:
+        """Bots that may be slow get one line-up at a time, so that they hold up few others."""
+        board, policy = matchmaker.board.name, self._policy
+        pool = policy.available(board, self._ready(matchmaker))
+        needing = set(matchmaker.needing_matches()).intersection(pool)
+        slow = {bot for bot in pool if policy.is_slow(board, bot)}
+        if worker.priority is Priority.SLOW:
+            # A quick bot with no other quick bot to meet has to wait for a slow one.
+            subjects = needing if len(matchmaker.field) - len(slow) < 2 else needing & slow
+            return Demand(subjects=subjects, pool=pool)
+        pool = [bot for bot in pool if bot not in slow]
+        quick = [bot for bot in pool if policy.is_quick(board, bot)]
+        if untried := needing.difference(quick, slow):
+            return Demand(subjects=untried, pool=pool, running=worker.running)
+        if len(quick) < min(len(pool), len(matchmaker.board.slots)):
+            return Demand(subjects=needing - slow, pool=pool, running=worker.running)
+        return Demand(policy.groups_in_a_batch(board), needing - slow, quick, worker.running)
 
-    def _ended(self, bout: Bout, failure: str | None) -> None:
-        lineup = bout.lineup
-        self._add_played(lineup, (0 if failure else bout.played[0][0].size) - bout.planned)
-        self._stale.add(lineup.board)
-        if failure:
-            # The likeliest cause is a bot that built for its check, and doesn't on that node.
-            newest = min(lineup.members, key=self._matchmakers[lineup.board].played.__getitem__)
-            self._retry_after[newest] = time.monotonic() + _BENCH_TIME
-            self._warn(
-                f"Workers kept failing at {' against '.join(lineup.members)}, last {failure}\n"
-                f"No bot is blamed. {newest} is tried again in {_BENCH_TIME / 60:g} min."
-            )
+    def _ended(self, batch: Batch, groups: int, failure: str | None) -> None:
+        matchmaker = self._matchmakers[batch.board]
+        matchmaker.count(batch.split(groups)[1].deals, sign=-1)
+        self._stale.add(batch.board)
+        if failure is None:
+            self.watchdog.record_progress()
             return
-        rows = [row for _, report in bout.played for row in report.rows]
-        faults = [fault for _, report in bout.played for fault in report.faults]
-        self._store.add_matches([lineup], rows, faults)
-        for batch, report in bout.played:
-            for exclusion in self._streaks.note(batch, report.faults):
-                self._store.exclude(exclusion)
-                self._warn(str(exclusion))
-                self.refresh()
+        # The likeliest cause is a bot that built for its check, and doesn't build on that node.
+        newest = min(batch.bots, key=matchmaker.played.__getitem__)
+        self._retry_after[newest] = time.monotonic() + _RETRY_BOT_SECONDS
+        logger.warning(
+            "Workers kept failing at a batch of %s. The last one failed %s. "
+            "No bot is blamed. Its newest bot, %s, is tried again in %g min.",
+            *(batch.board, failure, newest, _RETRY_BOT_SECONDS / 60),
+        )
 
     def _rate(self) -> None:
         began, stale, self._stale = time.monotonic(), self._stale, set()
-        rated = {}
+        playing, rated = {batch.board for batch in self._policy.batches}, {}
         for name, matchmaker in self._matchmakers.items():
             if name in stale:
                 columns = read_columns(self._store, name)
                 ratings = rate_board(self._store, columns, anchor=self._anchor)
-                matchmaker.note(ratings)
-                is_busy = matchmaker.needing_matches() or any(
-                    bout.lineup.board == name for bout in self._bouts
-                )
+                matchmaker.update_ratings(ratings)
+                is_busy = name in playing or matchmaker.needing_matches()
                 rated[name] = leaderboard_message(ratings, resting=not is_busy)
         self.leaderboards = {**self.leaderboards, **rated}
-        self._rate_at = began + max((time.monotonic() - began) / _RATING_SHARE, _RESTING_TICK)
+        self._rate_at = began + max((time.monotonic() - began) / _RATING_SHARE, _IDLE_POLL_SECONDS)
 
 
 def allows_remote(board: Board) -> bool:
-    """Whether a remote bot can play it. From two seats it would see one deal twice."""
+    """Whether a remote bot can play the board. From two seats it would see one deal twice."""
     return any(len(slot) == 1 for slot in board.slots)

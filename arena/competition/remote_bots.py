@@ -154,7 +154,7 @@ class RemoteBots:
             await self.service.rate_limits.count(team, RateLimitKind.TRIAL)
             async with self._cached_runner(team) as cached:
                 deal = partial(ladder.plan_single_matches, board, remote_bot.key, [opponent.key], 1)
-                batch = await ladder.ask(deal)
+                batch = await ladder.call_in_thread(deal)
                 await self._play(cached, batch, {opponent.key: opponent}, remote_bot, session)
 
     async def _play_rated(
@@ -166,10 +166,10 @@ class RemoteBots:
         boards: list[Board],
     ) -> None:
         access, ladder, stream = self.service.access, self.service.ladder, connection.stream
-        if not await ladder.ask(partial(ladder.has_met, remote_bot)):
+        if not await ladder.call_in_thread(partial(ladder.has_met, remote_bot)):
             await self.service.rate_limits.count(team, RateLimitKind.SUBMISSION)
         self._newest[team.name] = remote_bot.key
-        await ladder.ask(partial(ladder.register_remote_bot, remote_bot))
+        await ladder.call_in_thread(partial(ladder.register_remote_bot, remote_bot))
         while not stream.closed:
             async with self._cached_runner(team) as cached:
                 access.authorize(team)
@@ -177,7 +177,7 @@ class RemoteBots:
                     raise NotAllowedNow(
                         f"Another version of {remote_bot.name} has connected, and takes its place."
                     )
-                plan = await ladder.ask(
+                plan = await ladder.call_in_thread(
                     partial(ladder.plan_remote_batch, remote_bot, boards, cached.running)
                 )
                 if plan and not stream.closed:
@@ -185,7 +185,7 @@ class RemoteBots:
                     report = await self._play(cached, batch, packages, remote_bot, session)
                     if connection.left_unasked:
                         report = _drop_unstarted_match(report, remote_bot.key)
-                    await ladder.ask(
+                    await ladder.call_in_thread(
                         partial(ladder.commit_remote_batch, batch.deals[0].lineup, report)
                     )
             if plan is None:

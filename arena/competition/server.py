@@ -2,9 +2,7 @@
 
 import asyncio
 import logging
-import os
 import signal
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, ExitStack
@@ -24,16 +22,14 @@ from arena.competition.web import serve_pages
 from arena.config.address import Address
 from arena.config.competition import Competition
 from arena.config.toml import decode
-from arena.dispatch.ray_pool import ClusterSettings, open_ray_pool
+from arena.dispatch.start import open_dispatcher, validate_settings
 from arena.hosting.host import check_sandbox
 from arena.packages.resolve import open_resolver
 from arena.store.settings import save_or_check_settings
 from arena.store.versions import resolve_version
 from arena.store.writer import write
 from arena.tournament.entrants import pack_entries
-from arena.tournament.session import validate_settings
 
-_TIME_TO_CLOSE = 20.0
 _THREADS = 64
 """The usual few would let some large uploads hold up every build and query."""
 
@@ -68,14 +64,12 @@ def serve(config: Competition, file: Path) -> None:
             MetadataKey.FILE, [str(file.absolute()), decode(file.read_bytes(), str(file))]
         )
 
-        games = {board.game.id for board in config.boards}
-        cluster = ClusterSettings(config.ray_address, config.workers, games)
-        fleet = stack.enter_context(open_ray_pool(cluster, worker_settings, logger.warning))
-        while fleet.is_starting:
-            fleet.wait(0.25)
-        store.record_run("ladder", ", ".join(sorted(fleet.enforcement)))
         anchor = preflight.anchor_for(config, house_bots)
-        ladder = Ladder(config, store, registry, fleet, house_bots, anchor, logger.warning)
+        dispatcher = stack.enter_context(
+            open_dispatcher(store, config, worker_settings, config.boards, "ladder")
+        )
+        ladder = Ladder(config, store, registry, dispatcher, house_bots, anchor)
+        ladder.wait_for_workers()
         service = ServiceContext(config, worker_settings, registry, ladder, store.archives)
         loop.run(_run(service, anchor, grpc_port, web_port))
     logger.info("Stopped. Run the same command to resume.")
@@ -93,12 +87,14 @@ async def _run(
         asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, None)
     submission_queue, remote_bots = SubmissionQueue(service), RemoteBots(service)
     operations = Operations(service, submission_queue)
-    climbing = asyncio.create_task(asyncio.to_thread(ladder.run))
-    climbing.add_done_callback(lambda _: signals.put_nowait(None))
+    playing = asyncio.create_task(asyncio.to_thread(ladder.run))
+    playing.add_done_callback(lambda _: signals.put_nowait(None))
     try:
         async with AsyncExitStack() as stack:
             submission_queue.resume()
-            serving = serve_grpc(grpc_port, config.tls, operations, remote_bots)
+            serving = serve_grpc(
+                grpc_port, config.tls, operations, remote_bots, ladder.watchdog.check
+            )
             await stack.enter_async_context(serving)
             stack.push_async_callback(remote_bots.close)
             stack.push_async_callback(submission_queue.close)
@@ -113,23 +109,9 @@ async def _run(
             await submission_queue.close()
             give_up_at = time.monotonic() + config.drain_time
             while (ladder.is_playing or remote_bots.tasks) and signals.empty():
-                if climbing.done() or time.monotonic() > give_up_at:
+                if playing.done() or time.monotonic() > give_up_at:
                     break
                 await asyncio.sleep(0.05)
-            if not climbing.done():
-                _exit_soon()
     finally:
         ladder.stop()
-        await climbing
-
-
-def _exit_soon() -> None:
-    """A signal to the whole process group ends Ray too, and calls to it then block for minutes."""
-
-    def exit_now() -> None:
-        logger.warning("Stopped, without waiting longer for Ray. What is stored is safe.")
-        os._exit(0)
-
-    timer = threading.Timer(_TIME_TO_CLOSE, exit_now)
-    timer.daemon = True
-    timer.start()
+        await playing

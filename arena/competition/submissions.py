@@ -167,7 +167,7 @@ class SubmissionQueue:
             self.discard(folder)
 
         await asyncio.to_thread(keep)
-        await service.ladder.ask(service.ladder.refresh)
+        await service.ladder.call_in_thread(service.ladder.refresh)
         logger.info("Submission %d of %s has %s.", submission.number, package.key, state)
         return verdict
 

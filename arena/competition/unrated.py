@@ -34,7 +34,9 @@ async def play_unrated(service: ServiceContext, team: Team, board: Board, agains
         raise NotAllowedNow(reason)
     own, opponent = (find_opponent(ladder, name, [board]) for name in (team.name, against))
     await service.rate_limits.count(team, RateLimitKind.TRIAL)
-    batch = await ladder.ask(partial(ladder.plan_single_matches, board, own.key, [opponent.key], 1))
+    batch = await ladder.call_in_thread(
+        partial(ladder.plan_single_matches, board, own.key, [opponent.key], 1)
+    )
     async with (
         service.check_slots.take(team.name),
         open_runner(service.worker_settings, service.archives.path) as runner,

@@ -9,8 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, field_v
 from arena.config.address import Address
 from arena.config.hosting import HostingSettings
 from arena.config.limits import MAX_BOT_BYTES, MAX_BOT_FILES
+from arena.config.loading import load_settings
 from arena.config.settings import Count, RunSettings
-from arena.config.toml import ConfigModel, read_toml
+from arena.config.toml import ConfigModel
 from arena.config.tournament import MAX_BOTS, MAX_MATCHES, BotEntries, BotEntry
 from arena.config.units import Duration, Size
 from engine.catalog import board_name, parse_board
@@ -144,12 +145,11 @@ class Competition(RunSettings):
         return self.model_copy(update={"hosting": hosting})
 
     def resolve_paths(self, file: Path) -> Self:
-        """Made whole, given the file that it was read from."""
         for board in self.weights.keys() - self.games:
             raise BadInput(
                 f"{file}: weights: {unknown_name_error('board in games', board, self.games)}"
             )
-        config = self.relative_to(file.parent)
+        config = super().resolve_paths(file)
         if self.tls is None:
             return config
         paths = {name: (file.parent / path.expanduser()).absolute() for name, path in self.tls}
@@ -157,4 +157,4 @@ class Competition(RunSettings):
 
 
 def read_competition(file: Path) -> Competition:
-    return read_toml(file, Competition).resolve_paths(file)
+    return load_settings(Competition, file, {})

@@ -1,6 +1,7 @@
 """The settings that tournaments, duels and competitions have in common."""
 
 import os
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -18,6 +19,13 @@ WORKER_MEMORY = 2 << 30
 _DAY = 86400
 
 
+def usable_cpus() -> int:
+    """How many CPUs this process may run on, which affinity or a cpuset can limit."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 def _as_text(value: Any) -> Any:
     return format_option(value) if isinstance(value, int | float) else value
 
@@ -28,22 +36,22 @@ Count = Annotated[int, Field(strict=True, ge=1)]
 
 @dataclass(frozen=True)
 class WorkerSettings:
-    """What is the same for every match of a tournament."""
+    """The settings that are the same for every match of a run."""
 
     secret: bytes = field(repr=False)
     limits: TimeControl
     hosting: HostingSettings
     memory: int = WORKER_MEMORY
-    """What one worker's bot processes may take together."""
+    """The memory that one worker's bot processes may take together."""
     share_cache: bool = True
-    """False for strangers' bots: then no build sees what another's left behind."""
+    """False for untrusted bots, so that no build can see the files of another."""
 
 
 class RunSettings(ConfigModel):
     """Where and under which limits matches are played. A competition file has these keys too."""
 
     share_cache: ClassVar[bool] = True
-    """False where the bots are strangers': then no build sees what another's left behind."""
+    """False for untrusted bots, so that no build can see the files of another."""
 
     out: Path = Path("results")
     seed: Text | None = None
@@ -59,17 +67,18 @@ class RunSettings(ConfigModel):
     def limits(self) -> TimeControl:
         return TimeControl(self.move_time, self.time_bank, self.start_time)
 
-    def relative_to(self, base: Path) -> Self:
-        """With the paths that a file in the folder `base` gives made to work from anywhere."""
+    def resolve_paths(self, file: Path) -> Self:
+        """Returns a copy with relative paths resolved against the file's folder."""
+        base = file.parent
 
-        def place(path: Path) -> Path:
+        def resolve(path: Path) -> Path:
             return (base / path.expanduser()).absolute()
 
         hosting = self.hosting
         paths = {
-            "python": hosting.python and place(hosting.python),
-            "read_only": tuple(map(place, hosting.read_only)),
-            "hidden": tuple(map(place, hosting.hidden)),
+            "python": hosting.python and resolve(hosting.python),
+            "read_only": tuple(map(resolve, hosting.read_only)),
+            "hidden": tuple(map(resolve, hosting.hidden)),
         }
         out = {"out": base / self.out.expanduser()} if "out" in self.model_fields_set else {}
         return self.model_copy(update={**out, "hosting": hosting.model_copy(update=paths)})
@@ -80,9 +89,9 @@ class RunSettings(ConfigModel):
         return self.model_copy(update={"hosting": self.hosting.model_copy(update=given)})
 
     def check_workers(self) -> None:
-        most = max(4 * (os.cpu_count() or 1), 8)
+        most = max(4 * usable_cpus(), 8)
         if not self.ray_address and self.workers and self.workers > most:
             raise BadInput(
-                f"{self.workers} workers would swamp this machine's {os.cpu_count()} cores. "
+                f"{self.workers} workers are too many for this machine's {usable_cpus()} cores. "
                 f"Ask for at most {most}, or join a cluster with --ray-address."
             )

@@ -25,19 +25,27 @@ T = TypeVar("T", bound=ConfigModel)
 
 
 def read_toml(path: Path, model: type[T]) -> T:
+    return validate(read_values(path), model, str(path))
+
+
+def parse_toml(data: bytes, model: type[T], source: str) -> T:
+    return validate(_parse(data, source), model, source)
+
+
+def read_values(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise BadInput(f'Cannot read "{path}": {error.strerror}.') from None
-    return parse_toml(data, model, str(path))
+    return _parse(data, str(path))
 
 
-def parse_toml(data: bytes, model: type[T], source: str) -> T:
+def _parse(data: bytes, source: str) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise BadInput(f"{source} is over the limit of 1 MiB for a TOML file.")
     try:
-        return validate(tomllib.loads(text := decode(data, source)), model, source)
+        return tomllib.loads(text := decode(data, source))
     except tomllib.TOMLDecodeError as error:
         last_line = f"line {len(text.splitlines())}, the last"
         problem = str(error).replace("end of document", last_line)
@@ -52,9 +60,12 @@ def validate(values: dict[str, Any], model: type[T], source: str) -> T:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        # A misspelt key is also a missing one, and the spelling is the more useful news.
-        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        raise BadInput(f"{source}: {_explain(first, model)}") from None
+        raise BadInput(f"{source}: {explain_error(first_error(error), model)}") from None
+
+
+def first_error(errors: ValidationError) -> ErrorDetails:
+    """A misspelt key is also a missing one, and the spelling is the more useful to report."""
+    return min(errors.errors(), key=lambda error: error["type"] != "extra_forbidden")
 
 
 def decode(data: bytes, source: str) -> str:
@@ -68,7 +79,7 @@ def decode(data: bytes, source: str) -> str:
     raise BadInput(f"{source} is not text. Save it as UTF-8.")
 
 
-def _explain(error: ErrorDetails, model: type[ConfigModel]) -> str:
+def explain_error(error: ErrorDetails, model: type[ConfigModel]) -> str:
     *path, key = error["loc"] or [""]
     if error["type"] == "extra_forbidden":
         if path and key in model.model_fields:

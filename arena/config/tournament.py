@@ -1,7 +1,9 @@
-"""The tournament file. Its keys are also the flags of `arena run`."""
+"""The settings of a tournament and of a duel. A tournament's keys are also its file's keys."""
 
+import os
 from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field
 
@@ -19,27 +21,49 @@ class ScheduleName(StrEnum):
     ADAPTIVE = "adaptive"
 
 
+def _path_as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _as_table(value: Any) -> Any:
+    return {"bot": value} if isinstance(value, str | os.PathLike) else value
+
+
 class BotEntry(ConfigModel):
     """One of [[bots]]."""
 
-    bot: str
+    bot: Annotated[str, BeforeValidator(_path_as_text)]
     name: str | None = None
     params: dict[str, Text] = Field(default_factory=dict)
 
 
-BotEntries = tuple[
-    Annotated[BotEntry, BeforeValidator(lambda bot: {"bot": bot} if isinstance(bot, str) else bot)],
-    ...,
-]
+BotEntries = tuple[Annotated[BotEntry, BeforeValidator(_as_table)], ...]
 
 
-class Tournament(RunSettings):
-    games: tuple[str, ...] = ()
+class _OwnBotsSettings(RunSettings):
+    """The settings of a run whose bots the user names."""
+
     bots: Annotated[BotEntries, Field(max_length=MAX_BOTS)] = ()
+    sandbox: bool | None = None
+    """Short for the key of the same name in [hosting], which it overrides."""
+
+    def resolve_paths(self, file: Path) -> Self:
+        return super().resolve_paths(file).with_sandbox(self.sandbox)
+
+
+class Tournament(_OwnBotsSettings):
+    games: tuple[str, ...] = ()
     matches: Annotated[Count, Field(le=MAX_MATCHES)] | None = None
     schedule: ScheduleName = ScheduleName.ROUND_ROBIN
     challengers: tuple[str, ...] = ()
     precision: Annotated[float, Field(ge=0.1)] | None = None
     max_time: Annotated[Duration, Field(gt=0)] | None = None
-    sandbox: bool | None = None
-    """Short for the key of that name in [hosting]."""
+
+
+class DuelSettings(_OwnBotsSettings):
+    """Its two bots are NEW and OLD."""
+
+    board: str
+    matches: Annotated[Count, Field(ge=2, le=MAX_MATCHES)] = 20_000
+    elo0: float = 0.0
+    elo1: float = 20.0

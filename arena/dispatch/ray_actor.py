@@ -1,20 +1,20 @@
-"""The Ray actor: a stage that gets its bots' files from the object store."""
+"""The Ray actor: a match runner that gets its bots' files from Ray's object store."""
 
 import asyncio
 import gc
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 from typing import Any
 
 from arena.config.settings import WorkerSettings
 from arena.packages.version import BotVersion
 from arena.worker.match_runner import MatchRunner, open_runner
-from arena.worker.messages import Batch, BatchResult, BotVersions, QualificationFailure
+from arena.worker.tasks import Task
 
-Files = Mapping[str, Sequence[Any]]
-"""Object references to the pieces of each archive, by its hash."""
+ArchiveReferences = Mapping[str, Sequence[Any]]
+"""Ray's references to the pieces of each archive, by the archive's hash."""
 
 
 class WorkerActor:
@@ -25,50 +25,36 @@ class WorkerActor:
     def __init__(self) -> None:
         self._run = asyncio.Runner().run
         self._stack = AsyncExitStack()
-        self._files: Files = {}
-        self._downloads = AsyncExitStack()
+        self._archives: ArchiveReferences = {}
+        self._downloads = ExitStack()
 
-    def open(self, worker_settings: WorkerSettings, environment: Mapping[str, str] | None) -> str:
+    def open(self, settings: WorkerSettings, environment: Mapping[str, str] | None) -> str:
         """Returns how this node enforces limits."""
-        runner = open_runner(worker_settings, self._download, environment=environment)
+        runner = open_runner(settings, self._download, environment=environment)
         self._runner = self._run(self._stack.enter_async_context(runner))
-        # Play makes many small objects and hardly a cycle, so the collector finds little.
+        # Play makes many small objects and few cycles, so the garbage collector finds little.
         gc.freeze()
         gc.set_threshold(50_000)
         return self._runner.host.enforcement
 
-    def qualify(
-        self, package: BotVersion, boards: Sequence[str], files: Files
-    ) -> dict[str, QualificationFailure]:
-        refusals: dict[str, QualificationFailure] = self._with(
-            files, self._runner.qualify(package, boards)
-        )
-        return refusals
-
-    def play(
-        self, batch: Batch, packages: BotVersions, seconds: float, files: Files
-    ) -> BatchResult:
-        report: BatchResult = self._with(files, self._runner.play(batch, packages, seconds))
-        return report
+    def run(self, task: Task, archives: ArchiveReferences) -> object:
+        self._archives = archives
+        try:
+            with self._downloads:
+                return self._run(task.run(self._runner))
+        finally:
+            self._archives = {}
 
     def close(self) -> None:
         self._run(self._stack.aclose())
 
-    def _with(self, files: Files, job: Any) -> Any:
-        self._files = files
-        try:
-            return self._run(job)
-        finally:
-            self._files = {}
-            self._run(self._downloads.aclose())
-
-    def _download(self, package: BotVersion) -> Path:
+    def _download(self, bot: BotVersion) -> Path:
         import ray
 
         folder = self._downloads.enter_context(tempfile.TemporaryDirectory(prefix="arena-bot-"))
         path = Path(folder, "bot.tar")
         with path.open("wb") as file:
-            for reference in self._files[package.files]:
+            for reference in self._archives[bot.files]:
                 piece: Any = ray.get(reference)
                 file.write(piece)
         return path

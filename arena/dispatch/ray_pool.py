@@ -1,231 +1,205 @@
-"""Keeps a worker on each CPU of a Ray cluster as nodes come and go, and runs jobs on them."""
+"""Keeps a worker on each CPU of a Ray cluster as nodes come and go. It runs in Ray's driver."""
 
-import os
+import secrets
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from arena.config.settings import WorkerSettings
-from arena.dispatch.ray_actor import Files, WorkerActor
-from arena.dispatch.ray_init import joined_ray, private_ray
+from arena.dispatch.executor import MAX_ATTEMPTS, TaskDone, WorkerEvent, WorkerLost, WorkerReady
 from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
 from arena.release import fingerprint
+from arena.worker.tasks import Task
 from engine.catalog import find_game
 from engine.errors import ArenaError
 
-ATTEMPTS = 4
-"""How often a job is tried before a failure on our side is reported."""
-_LOOK_EVERY = 2.0
+_REFRESH_SECONDS = 2.0
 _WARN_AFTER = 60.0
-_PIECE = 32 << 20
-
-
-@dataclass(eq=False)
-class WorkerHandle:
-    """One worker."""
-
-    actor: Any
-    node: str
-    """The node's name, for messages."""
-    node_id: str
-    ready: bool = False
-    busy: bool = False
-    rotation: int = 0
-    """That of its last batch, for which its processes are of use."""
+_PIECE_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
-class _Call:
-    hand: WorkerHandle
-    done: Callable[[Any], None]
-    failed: Callable[[str], None]
-
-
-@dataclass
 class ClusterSettings:
     address: str | None = None
     """None for a private Ray."""
     workers: int | None = None
-    """None for one on each CPU."""
-    games: Iterable[str] = field(default_factory=list)
-    """Those that every node must have."""
-    worker: type[WorkerActor] = WorkerActor
+    """None for one worker on each CPU."""
+    games: Sequence[str] = ()
+    """The games that every node must have."""
+
+
+@dataclass(eq=False)
+class WorkerHandle:
+    actor: Any
+    node: Mapping[str, Any]
+    is_ready: bool = False
+    is_busy: bool = False
 
 
 class RayWorkerPool:
-    """Everything happens in the caller's thread, inside `wait`."""
+    """It is made in arena's process, and then sent to Ray's driver and opened there."""
 
     def __init__(
-        self,
-        settings: ClusterSettings,
-        worker_settings: WorkerSettings,
-        environment: Mapping[str, str] | None,
-        warn: Callable[[str], None],
+        self, cluster: ClusterSettings, settings: WorkerSettings, archives: ArchiveStore
     ) -> None:
+        self.cluster = cluster
+        self._settings = settings
+        self._archives = archives
+        self._workers: dict[int, WorkerHandle] = {}
+        self._compatible: dict[str, bool | None] = {}
+        """Whether each node has our release. It is None while we wait for the answer."""
+        self._failed_starts: Counter[str] = Counter()
+        self._references: dict[str, list[Any]] = {}
+        self._refresh_at = 0.0
+
+    def open(
+        self,
+        environment: Mapping[str, str] | None,
+        call_soon: Callable[[Callable[[], None]], None],
+        report: Callable[[WorkerEvent | str], None],
+    ) -> None:
+        """`call_soon` runs a callback on the caller's thread. `report` gets events and warnings."""
         import ray
 
-        self.enforcement: set[str] = set()
+        from arena.dispatch.ray_actor import WorkerActor
+
         self._ray: Any = ray
-        self._actor_class = self._ray.remote(settings.worker)
-        self._settings = settings
-        self._worker_settings = worker_settings
-        self._environment = environment
-        self._warn = warn
-        self._hands: list[WorkerHandle] = []
-        self._calls: dict[Any, _Call] = {}
-        self._fit: dict[str, bool | None] = {}
-        """Whether each node has our release. None while we wait to hear."""
-        self._failed_starts: Counter[str] = Counter()
-        self._files: dict[str, list[Any]] = {}
-        self._look_at = 0.0
+        self._actor_class = self._ray.remote(WorkerActor)
+        self._environment, self._call_soon, self._report = environment, call_soon, report
         self._warn_at = time.monotonic() + _WARN_AFTER
 
-    @property
-    def size(self) -> int:
-        return max(len(self._hands), 1)
+    def submit(self, worker: int, task: Task) -> None:
+        def done(result: object) -> None:
+            self._workers[worker].is_busy = False
+            self._report(TaskDone(worker, result))
 
-    @property
-    def is_starting(self) -> bool:
-        return not any(hand.ready for hand in self._hands)
+        if handle := self._workers.get(worker):
+            handle.is_busy = True
+            call = handle.actor.run.remote(task, self._put(task.bots.values()))
+            self._when_done(call, done, partial(self._lose, worker))
 
-    def free(self) -> list[WorkerHandle]:
-        return [hand for hand in self._hands if hand.ready and not hand.busy]
-
-    def files(self, packages: Iterable[BotVersion], archives: ArchiveStore) -> Files:
-        """References to the bots' archives. A node fetches only those that it hasn't built."""
-        wanted = {package.files: package for package in packages}
-        for files in wanted.keys() - self._files.keys():
-            with archives.path(wanted[files]).open("rb") as archive:
-                pieces = iter(partial(archive.read, _PIECE), b"")
-                self._files[files] = [self._ray.put(piece) for piece in pieces]
-        return {files: self._files[files] for files in wanted}
-
-    def forget(self, package: BotVersion) -> None:
-        """Frees the object store of a bot that will not play again."""
-        self._files.pop(package.files, None)
-
-    def call(
-        self,
-        hand: WorkerHandle,
-        method: str,
-        *arguments: object,
-        done: Callable[[Any], None],
-        failed: Callable[[str], None],
-    ) -> None:
-        """Starts a method of Worker. If that fails, the worker is replaced."""
-        hand.busy = True
-        self._calls[getattr(hand.actor, method).remote(*arguments)] = _Call(hand, done, failed)
-
-    def wait(self, seconds: float) -> None:
-        """Waits at most so long for a call to end, and runs the callbacks of all that have."""
-        if time.monotonic() >= self._look_at:
-            self._look_at_nodes()
-        pending = list(self._calls)
-        if not pending:
-            time.sleep(seconds)
-        elif self._ray.wait(pending, timeout=seconds)[0]:
-            for ended in self._ray.wait(pending, num_returns=len(pending), timeout=0)[0]:
-                self._finish(ended, self._calls.pop(ended))
+    def forget(self, bot: BotVersion) -> None:
+        self._references.pop(bot.files, None)
 
     def close(self) -> None:
         """Lets idle workers end their bots in good order. Ray ends the others."""
-        closing = [hand.actor.close.remote() for hand in self.free()]
-        if closing:
+        idle = [worker for worker in self._workers.values() if worker.is_ready > worker.is_busy]
+        if closing := [worker.actor.close.remote() for worker in idle]:
             self._ray.wait(closing, num_returns=len(closing), timeout=5)
 
-    def _finish(self, reference: Any, call: _Call) -> None:
-        hand = call.hand
-        hand.busy = False
-        try:
-            result = self._ray.get(reference)
-        except self._ray.exceptions.RayError as error:
-            if hand in self._hands:
-                self._hands.remove(hand)
-                self._ray.kill(hand.actor)
-            cause = getattr(error, "cause", None)
-            plain = isinstance(cause, ArenaError | OSError | RuntimeError)
-            call.failed(f"on {hand.node}: {cause if plain else str(error).strip()}")
-        else:
-            call.done(result)
-
-    def _look_at_nodes(self) -> None:
-        self._look_at = time.monotonic() + _LOOK_EVERY
-        nodes = [each for each in self._ray.nodes() if each["Alive"] and _cpus(each)]
+    def refresh_nodes(self) -> None:
+        """Checks the nodes that have joined, and starts a worker on each free CPU."""
+        if time.monotonic() < self._refresh_at:
+            return
+        self._refresh_at = time.monotonic() + _REFRESH_SECONDS
+        nodes = [node for node in self._ray.nodes() if node["Alive"] and _cpus(node)]
+        if not nodes and self.cluster.address is None:
+            raise ConnectionError("Ray has stopped.")
         for node in nodes:
-            if node["NodeID"] not in self._fit:
-                self._inspect(node)
-        if nodes and all(self._fit.get(node["NodeID"]) is False for node in nodes):
-            raise ArenaError(
-                "No node of the cluster can play. Install this same cops-arena on them."
-            )
-        self._hire([node for node in nodes if self._fit.get(node["NodeID"])])
-        if not self.is_starting:
+            if node["NodeID"] not in self._compatible:
+                self._check_node(node)
+        if nodes and all(self._compatible[node["NodeID"]] is False for node in nodes):
+            raise ArenaError("No node of the cluster can play. Install this cops-arena on them.")
+        self._start_workers([node for node in nodes if self._compatible[node["NodeID"]]])
+        if any(worker.is_ready for worker in self._workers.values()):
             self._warn_at = time.monotonic() + _WARN_AFTER
         elif time.monotonic() > self._warn_at:
             self._warn_at = float("inf")
-            self._warn("Still waiting for a node of the cluster with a free CPU and memory.")
+            self._report("Still waiting for a node of the cluster with a free CPU and memory.")
 
-    def _hire(self, nodes: list[dict[str, Any]]) -> None:
-        hired = Counter(hand.node_id for hand in self._hands)
-        vacant = [(n, node) for node in nodes for n in range(hired[node["NodeID"]], _cpus(node))]
-        vacant.sort(key=lambda place: place[0])  # Spread over the nodes.
-        wanted = self._settings.workers
-        for _, node in vacant[: None if wanted is None else max(wanted - len(self._hands), 0)]:
+    def _put(self, bots: Iterable[BotVersion]) -> dict[str, list[Any]]:
+        """Returns references to the archives. A node fetches only those that it has not built."""
+        wanted = {bot.files: bot for bot in bots}
+        for files in wanted.keys() - self._references.keys():
+            try:
+                with self._archives.path(wanted[files]).open("rb") as archive:
+                    pieces = iter(partial(archive.read, _PIECE_BYTES), b"")
+                    self._references[files] = [self._ray.put(piece) for piece in pieces]
+            except (OSError, self._ray.exceptions.RayError) as error:
+                raise ArenaError(
+                    f"Ray could not store the files of {wanted[files].name}: {error}\n"
+                    "If the disk of the temporary folder is full, free some space on it."
+                ) from None
+        return {files: self._references[files] for files in wanted}
+
+    def _when_done(
+        self, call: Any, done: Callable[[Any], None], failed: Callable[[str], None]
+    ) -> None:
+        def finish() -> None:
+            try:
+                result = self._ray.get(call)
+            except self._ray.exceptions.RayError as error:
+                cause = getattr(error, "cause", None)
+                is_plain = isinstance(cause, ArenaError | OSError | RuntimeError)
+                failed(str(cause if is_plain else error).strip())
+            else:
+                done(result)
+
+        call.future().add_done_callback(lambda _: self._call_soon(finish))
+
+    def _start_workers(self, nodes: list[dict[str, Any]]) -> None:
+        running = Counter(worker.node["NodeID"] for worker in self._workers.values())
+        free = [(n, node) for node in nodes for n in range(running[node["NodeID"]], _cpus(node))]
+        free.sort(key=lambda cpu: cpu[0])  # This spreads the workers over the nodes.
+        wanted = self.cluster.workers
+        for _, node in free[: None if wanted is None else max(wanted - len(self._workers), 0)]:
             share = int(node["Resources"].get("memory", 0) / _cpus(node))
-            worker_settings = replace(
-                self._worker_settings, memory=min(self._worker_settings.memory, share)
-            )
+            settings = replace(self._settings, memory=min(self._settings.memory, share))
             actor = self._actor_class.options(
-                num_cpus=1, memory=worker_settings.memory, scheduling_strategy=_on(node)
+                num_cpus=1, memory=settings.memory, scheduling_strategy=_on(node)
             ).remote()
-            hand = WorkerHandle(actor, _name(node), node["NodeID"])
-            self._hands.append(hand)
-            opened, failed = partial(self._opened, hand), partial(self._did_not_open, hand)
-            self.call(hand, "open", worker_settings, self._environment, done=opened, failed=failed)
+            worker = secrets.randbits(63)  # No earlier driver has used this number.
+            self._workers[worker] = WorkerHandle(actor, node)
+            opening = actor.open.remote(settings, self._environment)
+            self._when_done(opening, partial(self._opened, worker), partial(self._lose, worker))
 
-    def _opened(self, hand: WorkerHandle, enforcement: str) -> None:
-        hand.ready = True
-        self.enforcement.add(enforcement)
-        self._failed_starts[hand.node_id] = 0
+    def _opened(self, worker: int, enforcement: str) -> None:
+        self._workers[worker].is_ready = True
+        self._failed_starts[self._workers[worker].node["NodeID"]] = 0
+        self._report(WorkerReady(worker, enforcement))
 
-    def _did_not_open(self, hand: WorkerHandle, why: str) -> None:
-        self._failed_starts[hand.node_id] += 1
-        beside = sum(each.node_id == hand.node_id for each in self._hands)
-        if self._failed_starts[hand.node_id] >= ATTEMPTS and not beside and self._is_alive(hand):
-            raise ArenaError(f"A worker could not start {why}")
+    def _lose(self, worker: int, reason: str) -> None:
+        handle = self._workers.pop(worker)
+        self._ray.kill(handle.actor)
+        node_id, reason = handle.node["NodeID"], f"on {_name(handle.node)}: {reason}"
+        if handle.is_ready:
+            return self._report(WorkerLost(worker, reason))
+        self._failed_starts[node_id] += 1
+        is_last = all(other.node["NodeID"] != node_id for other in self._workers.values())
+        if self._failed_starts[node_id] >= MAX_ATTEMPTS and is_last and self._is_alive(node_id):
+            raise ArenaError(f"A worker could not start {reason}")
+        return None
 
-    def _is_alive(self, hand: WorkerHandle) -> bool:
-        return any(node["Alive"] and node["NodeID"] == hand.node_id for node in self._ray.nodes())
+    def _is_alive(self, node_id: str) -> bool:
+        return any(node["Alive"] and node["NodeID"] == node_id for node in self._ray.nodes())
 
-    def _inspect(self, node: dict[str, Any]) -> None:
-        node_id = node["NodeID"]
-        if self._settings.address is None:
-            self._fit[node_id] = True
+    def _check_node(self, node: dict[str, Any]) -> None:
+        node_id, games = node["NodeID"], sorted(self.cluster.games)
+        if self.cluster.address is None:
+            self._compatible[node_id] = True
             return
-        self._fit[node_id] = None
-        games = sorted(self._settings.games)
+        self._compatible[node_id] = None
 
-        def installed() -> str:  # A nested function travels by value, so any release can run it.
+        def installed() -> str:  # Ray sends a nested function as code, so any release can run it.
             try:
                 from arena.dispatch.ray_pool import describe_installation
             except ImportError:
-                return "no cops-arena"
+                return "no cops-arena of this release"
             return describe_installation(games)
 
-        def heard(theirs: str) -> None:
+        def compare(theirs: str) -> None:
             ours = describe_installation(games)
-            self._fit[node_id], self._look_at = theirs == ours, 0.0
+            self._compatible[node_id], self._refresh_at = theirs == ours, 0.0
             if theirs != ours:
-                self._warn(f"{_name(node)} is refused: it has {theirs}, and this is {ours}.")
+                self._report(f"{_name(node)} is refused: it has {theirs}, and this is {ours}.")
 
         task = self._ray.remote(installed).options(num_cpus=0, scheduling_strategy=_on(node))
-        asked = WorkerHandle(None, _name(node), node_id)
-        self._calls[task.remote()] = _Call(asked, heard, lambda why: heard(f"an error {why}"))
+        self._when_done(task.remote(), compare, lambda reason: compare(f"an error: {reason}"))
 
 
 def describe_installation(games: Iterable[str]) -> str:
@@ -248,15 +222,3 @@ def _on(node: Mapping[str, Any]) -> Any:
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     return NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-
-
-@contextmanager
-def open_ray_pool(
-    settings: ClusterSettings, worker_settings: WorkerSettings, warn: Callable[[str], None]
-) -> Iterator[RayWorkerPool]:
-    # A private Ray has a home of its own, and its bots' toolchains need the user's.
-    environment = None if settings.address else dict(os.environ)
-    with joined_ray(settings.address) if settings.address else private_ray(settings.workers):
-        fleet = RayWorkerPool(settings, worker_settings, environment, warn)
-        yield fleet
-        fleet.close()

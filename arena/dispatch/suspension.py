@@ -1,8 +1,10 @@
-"""Notices a bot that faults in a long unbroken run of matches."""
+"""Notices a bot that faults in many matches in a row."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import product
 
+from arena.lineups import MatchId
 from arena.store.records import Exclusion, StoredFault
 from arena.worker.messages import Batch
 
@@ -11,24 +13,22 @@ MAX_CONSECUTIVE_FAULTS = 30
 
 class ConsecutiveFaults:
     def __init__(self) -> None:
-        self._runs: Counter[tuple[str, str]] = Counter()
+        self._counts: Counter[tuple[str, str]] = Counter()
 
-    def note(self, played: Batch, faults: Sequence[StoredFault]) -> Iterator[Exclusion]:
-        """Counts in the order that matches began, since those with a fault end early."""
-        faulted = {(each.match.lineup, each.match.counter, each.bot): each.fault for each in faults}
-        suspects = {each.bot for each in faults}
-        for lineup, counters in played.deals:
-            for bot in lineup.members:
-                run = played.board, bot
-                if bot not in suspects:
-                    self._runs.pop(run, None)
-                    continue
-                for counter in counters:
-                    fault = faulted.get((lineup.id, counter, bot))
-                    self._runs[run] = self._runs[run] + 1 if fault else 0
-                    if fault and self._runs[run] == MAX_CONSECUTIVE_FAULTS:
-                        reason = (
-                            f"faulted in {MAX_CONSECUTIVE_FAULTS} matches running. "
-                            f"Last, it {fault.detail}"
-                        )
-                        yield Exclusion(played.board, bot, True, reason, fault.log)
+    def record(self, played: Batch, faults: Sequence[StoredFault]) -> Iterator[Exclusion]:
+        """Counts matches in the order that they began, because those with a fault end early."""
+        faulted = {(stored.match, stored.bot): stored.fault for stored in faults}
+        suspects = {stored.bot for stored in faults}
+        for bot in played.bots - suspects:
+            self._counts.pop((played.board, bot), None)
+        for rotation, (lineup, counters) in product(played.rotations, played.deals):
+            for bot, counter in product(suspects.intersection(lineup.members), counters):
+                key = played.board, bot
+                fault = faulted.get((MatchId(lineup.id, counter, rotation), bot))
+                self._counts[key] = self._counts[key] + 1 if fault else 0
+                if fault and self._counts[key] == MAX_CONSECUTIVE_FAULTS:
+                    reason = (
+                        f"faulted in {MAX_CONSECUTIVE_FAULTS} matches in a row. "
+                        f"In the last one it {fault.detail}"
+                    )
+                    yield Exclusion(played.board, bot, True, reason, fault.log)

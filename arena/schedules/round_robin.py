@@ -1,103 +1,118 @@
-"""Decides how many groups each line-up plays.
+"""The schedules that are known in advance: the round robin and the gauntlet.
 
-A quota depends only on the field, the secret and the results of earlier quotas, never on what
-happens to be stored, so an interrupted tournament ends as an unbroken one does.
+Their plan depends only on the field and the secret, and what is stored is left out of it. So an
+interrupted tournament ends with the same matches as an unbroken one.
 """
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import combinations, count
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, combinations, zip_longest
 
-from arena.lineups import Lineup, Quota
-from engine.chance import Chance
+from arena.lineups import Deals, Lineup
+from arena.schedules.base import Groups
+from arena.schedules.blocks import missing_groups, not_begun
+from arena.schedules.sampling import sampled_blocks
+from arena.store.reader import ResultsReader
 from engine.game import Board
 
 MAX_LISTED = 50_000
-"""With more line-ups than this, or than there are groups to play, they are sampled."""
-_MAX_GROUPS_IN_A_SAMPLE = 32
+"""With more line-ups than this, or more than there are groups to play, they are sampled."""
+_NEGLIGIBLE = 0.05
+"""Stored groups are not credited to a sample if they are less than this share of it."""
+_NEARLY_ITS_SHARE = 0.75
 
 
-def round_robin(
-    board: Board,
-    field: Sequence[str],
-    matches: int,
-    secret: bytes,
-    stored: Callable[[], Mapping[Lineup, int]] = dict,
-) -> Quota:
-    """An even share for every line-up. `stored` counts the groups that each has begun."""
-    size = min(len(board.slots), len(field))
-    groups = math.ceil(matches / size)
-    quota = _spread(board, (), sorted(field), size, groups, secret)
-    if len(quota) == math.comb(len(field), size):
-        return quota
-    return _subtract_played(quota, set(field), stored())
+class RoundRobin:
+    """Gives every line-up an even share of the matches.
 
+    With challengers it is a gauntlet, in which every line-up has exactly one of them.
+    """
 
-def gauntlet(
-    board: Board, challengers: Sequence[str], others: Sequence[str], matches: int, secret: bytes
-) -> Quota:
-    """An even share for every line-up of one challenger with bots of the field."""
-    size = min(len(board.slots) - 1, len(others))
-    groups = math.ceil(matches / (size + 1))
-    quota: Quota = {}
-    for challenger, share in zip(
-        sorted(challengers), _shares(groups, len(challengers)), strict=True
-    ):
-        quota |= _spread(board, (challenger,), sorted(others), size, share, secret)
-    return quota
+    def __init__(
+        self, board: Board, field: Sequence[str], matches: int, challengers: Iterable[str] = ()
+    ) -> None:
+        self._board = board.name
+        self._field = frozenset(field)
+        self._pool = sorted(self._field.difference(challengers))
+        fixed: list[tuple[str, ...]] = [(challenger,) for challenger in sorted(challengers)] or [()]
+        self._size = min(len(board.slots) - len(fixed[0]), len(self._pool))
+        """How many bots of the pool are in a line-up."""
+        self._rotations = self._size + len(fixed[0])
+        self._groups = math.ceil(matches / self._rotations)
+        self._shares = dict(zip(fixed, _shares(self._groups, len(fixed)), strict=True))
+        self._is_planned = False
+
+    def next_groups(self, results: ResultsReader) -> Groups | None:
+        if self._is_planned:
+            return None
+        self._is_planned = True
+        if math.comb(len(self._pool), self._size) <= min(*self._shares.values(), MAX_LISTED):
+            return missing_groups(results, self._board, dict(self._listed()))
+        return self._sampled(results)
+
+    def _listed(self) -> Iterator[tuple[Lineup, range]]:
+        for fixed, groups in self._shares.items():
+            others = combinations(self._pool, self._size)
+            lineups = [Lineup.of(self._board, (*fixed, *bots)) for bots in others]
+            lineups.sort(key=lambda lineup: lineup.id)  # So that the odd groups favour no bot.
+            yield from zip(lineups, map(range, _shares(groups, len(lineups))), strict=True)
+
+    def _sampled(self, results: ResultsReader) -> Groups:
+        samples = (
+            sampled_blocks(self._board, fixed, self._pool, self._size, groups, results.secret())
+            for fixed, groups in self._shares.items()
+        )
+        blocks: Iterable[list[Deals]] = filter(None, chain.from_iterable(zip_longest(*samples)))
+        stored = {
+            lineup: math.ceil(results.count(lineup) / lineup.rotations)
+            for lineup in results.lineups(self._board)
+            if self._belongs(lineup)
+        }
+        missing = self._groups - sum(stored.values())
+        if missing > (1 - _NEGLIGIBLE) * self._groups:
+            batches = not_begun(results, self._board, blocks, stored)
+            return Groups(self._board, batches, missing * self._rotations)
+        blocks = self._without_credit(list(blocks), stored)
+        left = list(not_begun(results, self._board, blocks, stored))
+        return Groups(self._board, left, sum(batch.groups for batch in left) * self._rotations)
+
+    def _belongs(self, lineup: Lineup) -> bool:
+        members = set(lineup.members)
+        return members <= self._field and tuple(members.difference(self._pool)) in self._shares
+
+    def _without_credit(
+        self, blocks: list[list[Deals]], stored: Mapping[Lineup, int]
+    ) -> list[list[Deals]]:
+        """Drops the groups whose bots have all had their share in another sample.
+
+        That is the sample of another field, or of an earlier release. Groups that this sample
+        names give no credit, so playing it doesn't change it.
+        """
+        planned: Counter[Lineup] = Counter()
+        for lineup, counters in chain.from_iterable(blocks):
+            planned[lineup] += len(counters)
+        others = Counter(stored) - planned
+        credit, has, needs = _by_bot(others), _by_bot(stored), _by_bot(planned)
+        # Two samples never give every bot quite the same share, and the difference is not played.
+        if sum(stored.values()) >= self._groups and all(
+            credit[bot] and has[bot] >= int(_NEARLY_ITS_SHARE * needs[bot]) for bot in needs
+        ):
+            return []
+        for block in blocks:
+            for index, (lineup, counters) in enumerate(block):
+                dropped = min(len(counters), *(credit[bot] for bot in lineup.members))
+                credit.subtract(dict.fromkeys(lineup.members, dropped))
+                block[index] = Deals(lineup, counters[: len(counters) - dropped])
+        return [[deals for deals in block if deals.counters] for block in blocks]
 
 
 def _shares(total: int, parts: int) -> list[int]:
     return [total // parts + (part < total % parts) for part in range(parts)]
 
 
-def _spread(
-    board: Board, fixed: tuple[str, ...], pool: list[str], size: int, groups: int, secret: bytes
-) -> Quota:
-    """Shares groups among the line-ups of the `fixed` bots with `size` of the pool."""
-    if math.comb(len(pool), size) <= min(groups, MAX_LISTED):
-        lineups = [Lineup.of(board.name, (*fixed, *rest)) for rest in combinations(pool, size)]
-        lineups.sort(key=lambda lineup: lineup.id)  # So the odd groups favour no bot.
-        return dict(zip(lineups, _shares(groups, len(lineups)), strict=True))
-    quota: Counter[Lineup] = Counter()
-    for number, sample in enumerate(_samples(pool, size, Chance(secret), f"{board}/{fixed}")):
-        if not groups:
-            break
-        # Many line-ups first, and then more deals for each, which makes for larger messages.
-        each = min(1 + number // 4, _MAX_GROUPS_IN_A_SAMPLE, math.ceil(groups / len(sample)))
-        for rest in sample:
-            if share := min(each, groups):
-                quota[Lineup.of(board.name, (*fixed, *rest))] += share
-                groups -= share
-    return dict(quota)
-
-
-def _samples(pool: list[str], size: int, chance: Chance, stream: str) -> Iterator[list[list[str]]]:
-    """Endless shuffles of the pool, each cut into line-ups. Those left over begin the next."""
-    left: list[str] = []
-    for _ in count():
-        shuffled = chance.shuffled(stream, pool)
-        filling = [bot for bot in shuffled if bot not in left][: size - len(left)]
-        row = [*left, *filling, *(bot for bot in shuffled if bot not in filling)]
-        whole = len(row) - len(row) % size
-        yield [row[start : start + size] for start in range(0, whole, size)]
-        left = row[whole:]
-
-
-def _subtract_played(quota: Quota, field: set[str], stored: Mapping[Lineup, int]) -> Quota:
-    """Drops sampled groups whose bots have all had their share in the sample of another field.
-
-    Groups that the quota itself names give no credit, so playing it doesn't change it.
-    """
-    credit: Counter[str] = Counter()
-    for lineup, groups in stored.items():
-        if field.issuperset(lineup.members):
-            credit.update(dict.fromkeys(lineup.members, max(groups - quota.get(lineup, 0), 0)))
-    left = {}
-    for lineup, groups in quota.items():
-        dropped = min(groups, *(credit[bot] for bot in lineup.members))
-        credit.subtract(dict.fromkeys(lineup.members, dropped))
-        if groups > dropped:
-            left[lineup] = groups - dropped
-    return left
+def _by_bot(groups: Mapping[Lineup, int]) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for lineup, count in groups.items():
+        totals.update(dict.fromkeys(lineup.members, count))
+    return totals

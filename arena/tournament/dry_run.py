@@ -1,75 +1,126 @@
-"""Says what a tournament would play, and what it could cost at worst."""
+"""Says what a tournament would play, and about how long it would take."""
 
-import os
-from collections.abc import Iterator, Sequence
-from statistics import mean
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 
+from arena.config.settings import usable_cpus
 from arena.config.tournament import ScheduleName, Tournament
 from arena.config.units import format_duration, format_size
-from arena.dispatch.missing import count_missing
-from arena.lineups import make_secret
-from arena.store.reader import ResultsReader
-from arena.tournament.entrants import BoardPlan
-from arena.tournament.runner import fixed_quota
+from arena.schedules.base import Groups
+from arena.schedules.round_robin import RoundRobin
+from arena.store.reader import ResultsReader, read_if_any
+from arena.store.settings import check_settings, save_or_check_settings
+from arena.store.writer import check_folder, write
+from arena.tournament.play import TournamentPlan
+from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.chance import Chance, deal_from_seed
 from engine.game import Board
 from engine.match import Match, random_choices
+from engine.messages import SeatMessages
 
-_SAMPLE = 30
+_SAMPLE_MATCHES, _SAMPLE_BLOCKS = 30, 40
+_STACK_FACTOR = 3.0
+"""A match takes about this many times as long with its bots and gRPC as its rules do alone."""
+_START_SECONDS = 0.15
+"""About what it takes to start a Python bot."""
 
 
-def describe_plan(
-    store: ResultsReader | None, config: Tournament, plans: Sequence[BoardPlan]
-) -> Iterator[str]:
+@dataclass(frozen=True)
+class _MatchCost:
+    decisions: float
+    seconds: float
+    """The CPU time of its rules and messages."""
+
+
+def describe_plan(plan: TournamentPlan, *, fresh: bool) -> Iterator[str]:
     from tabulate import tabulate
 
-    # With no seed the run will sample other line-ups, and about as many.
-    secret = store.secret() if store else make_secret(config.seed)
-    rows, seconds, to_play = [], 0.0, 0
-    for plan in plans:
-        quota = fixed_quota(store, plan, secret)
-        matches = sum(groups * lineup.rotations for lineup, groups in quota.items())
-        missing = count_missing(store, quota) if store else matches
-        decisions = _decisions_in_a_match(plan.board)
-        bank = plan.board.seats * config.time_bank if decisions else 0
-        seconds += missing * (decisions * config.move_time + bank)
-        to_play += missing
-        rows.append([plan.board, len(plan.bots), len(quota), matches, missing, decisions])
-    headers = ["board", "bots", "line-ups", "matches", "to play", "decisions a match"]
+    config = plan.config
+    rows, usual, worst, to_play = [], 0.0, 0.0, 0
+    with _results(plan, fresh) as results:
+        for board_plan in plan.boards:
+            board, field = board_plan.board, [bot.key for bot in board_plan.bots]
+            schedule = RoundRobin(board, field, board_plan.matches, board_plan.challengers)
+            groups, cost = schedule.next_groups(results), _sample_matches(board)
+            assert groups is not None
+            bank = board.seats * config.time_bank if cost.decisions else 0
+            worst += groups.matches * (cost.decisions * config.move_time + bank)
+            usual += groups.matches * cost.seconds * _STACK_FACTOR
+            usual += (len(field) + _process_starts(groups)) * _START_SECONDS
+            to_play += groups.matches
+            rows.append([board, len(field), board_plan.matches, groups.matches, cost.decisions])
+    headers = ["board", "bots", "matches", "to play", "decisions a match"]
     yield tabulate(rows, headers, floatfmt=".0f", intfmt=",")
     yield ""
     if config.schedule is ScheduleName.ADAPTIVE:
         yield "The adaptive schedule chooses its line-ups as it goes, and may stop sooner."
-    workers = config.workers or os.cpu_count() or 1
-    on = f"{workers} worker{'s' * (workers != 1)}"
+    workers = config.workers or usable_cpus()
     yield (
-        f"{to_play:,} matches to play. At worst, with every move at its limit and every bank "
-        f"spent, they take {format_duration(seconds / workers)} on {on}."
+        f"{to_play:,} matches to play. With Python bots that answer at once, they take about "
+        f"{format_duration(usual / workers)} on {workers} worker{'s' * (workers != 1)}. If every "
+        f"move used its limit and every bank was spent, they would take "
+        f"{format_duration(worst / workers)}."
     )
     if config.max_time:
         yield f"--max-time stops it after {format_duration(config.max_time)}."
+    yield _describe_memory(plan, config, workers)
+    yield f"The figures come from {_SAMPLE_MATCHES} matches of random play. Nothing was stored."
+
+
+@contextmanager
+def _results(plan: TournamentPlan, fresh: bool) -> Iterator[ResultsReader]:
+    """The folder's results, or else empty ones with the tournament's seed."""
+    config, boards = plan.config, [board_plan.board for board_plan in plan.boards]
+    check_folder(config.out)
+    with read_if_any(config.out) as stored:
+        if stored and not fresh:
+            check_settings(stored, config, boards)
+            yield stored
+            return
+    with tempfile.TemporaryDirectory() as folder, write(Path(folder)) as empty:
+        save_or_check_settings(empty, config, boards)
+        yield empty
+
+
+def _describe_memory(plan: TournamentPlan, config: Tournament, workers: int) -> str:
     # A worker stops adding processes once it is over its budget, but one match must always fit.
     match = max(
-        plan.board.seats * max(config.hosting.memory_for(bot.manifest.memory) for bot in plan.bots)
-        for plan in plans
+        board_plan.board.seats * config.hosting.memory_for(bot.manifest.memory)
+        for board_plan in plan.boards
+        for bot in board_plan.bots
     )
-    memory = workers * (config.worker_memory + match)
-    yield (
-        f"At worst the bots take {format_size(memory)} of memory: "
-        f"for each worker, its budget of {format_size(config.worker_memory)} and the seats of one "
-        f"more match at their limits ({format_size(match)})."
+    return (
+        f"At worst the bots take {format_size(workers * (config.worker_memory + match))} of "
+        f"memory: for each worker, its budget of {format_size(config.worker_memory)} and the "
+        f"seats of one more match at their limits ({format_size(match)})."
     )
-    yield f"Decisions are the mean of {_SAMPLE} matches of random play. Nothing was stored."
 
 
-def _decisions_in_a_match(board: Board) -> float:
-    counts = []
-    for seed in range(_SAMPLE):
+def _process_starts(groups: Groups) -> float:
+    """Counts them in the first blocks, and assumes that the others are alike."""
+    starts, matches, running = 0, 0, set[str]()
+    for block in islice(groups.blocks, _SAMPLE_BLOCKS):
+        starts += len(block.bots - running) * len(block.rotations)
+        matches += block.groups * len(block.rotations)
+        running = block.bots
+    return starts * groups.matches / matches if matches else 0
+
+
+def _sample_matches(board: Board) -> _MatchCost:
+    began, decisions = time.process_time(), 0
+    for seed in range(_SAMPLE_MATCHES):
         deal = deal_from_seed(seed)
-        match, chance, count = Match(board, deal), Chance(deal), 0
+        match, chance = Match(board, deal), Chance(deal)
+        seats = [SeatMessages(match, seat) for seat in range(board.seats)]
         while match.waiting:
             seat, question = next(iter(match.waiting.items()))
-            match.answer(seat, random_choices(question, chance, "random play"))
-            count += 1
-        counts.append(count)
-    return mean(counts)
+            seats[seat].add_decision(RefereeMessage(), 1, 1)
+            seats[seat].answer(random_choices(question, chance, "random play"))
+            decisions += 1
+    seconds = time.process_time() - began
+    return _MatchCost(decisions / _SAMPLE_MATCHES, seconds / _SAMPLE_MATCHES)

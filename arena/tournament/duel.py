@@ -1,51 +1,118 @@
-"""Plays two bots against each other until the sequential test can tell which is better."""
+"""Plays a duel: finds out whether one bot is better than another, in as few matches as it takes."""
 
-from collections.abc import Callable, Sequence
-from statistics import mean
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
-from arena.lineups import Lineup
-from arena.store.records import StoredMatch
-from arena.tournament.session import TournamentRun
-from leaderboards.sprt import SPRT
+from arena.config.layout import DUELS
+from arena.config.tournament import BotEntry, DuelSettings
+from arena.dispatch.dispatcher import RunStats
+from arena.packages.manifest import MAX_NAME
+from arena.packages.resolve import BotResolver, open_resolver, parse_params, set_params
+from arena.packages.version import BotVersion
+from arena.schedules.base import Groups
+from arena.schedules.sprt import SprtSchedule
+from arena.store.reader import ResultsReader
+from arena.store.versions import resolve_version, set_rejected
+from arena.store.writer import check_folder
+from arena.tournament.entrants import pack_entries
+from arena.tournament.run import ProgressListener, open_run
+from engine.catalog import parse_board
+from engine.errors import ArenaError, BadInput
+from leaderboards.sprt import SPRT, Verdict
 
-_FIRST_ROUND = 32
-_GROWTH = 0.25
-"""Each round adds this share of what has been played, which bounds what is played in vain."""
+SUSPENDED = "was suspended for faulting in many matches in a row"
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class DuelOutcome:
+    new: str
+    old: str
+    """The bots' names, with their versions if the names are the same."""
+    test: SPRT
+    is_new_suspended: bool
+    stats: RunStats
+
+    @property
+    def is_better(self) -> bool | None:
+        """None if the matches ran out first."""
+        if self.test.verdict is None:
+            return False if self.is_new_suspended else None
+        return self.test.verdict is Verdict.ELO1
 
 
 def play_duel(
-    session: TournamentRun,
-    lineup: Lineup,
-    new: str,
-    test: SPRT,
-    most_groups: int,
-    show: Callable[[SPRT], None],
-) -> None:
-    """Feeds the test groups in the order of their deals, until it has a verdict or they run out.
+    config: DuelSettings,
+    progress: ProgressListener,
+    *,
+    params: Sequence[str] = (),
+    fresh: bool = False,
+) -> DuelOutcome:
+    """The matches go to a folder of their own inside the results folder."""
+    board = parse_board(config.board)
+    try:
+        test = SPRT(config.elo0, config.elo1)
+    except ValueError as error:
+        raise BadInput(str(error)) from None
+    with open_resolver(partial(resolve_version, config.out)) as resolver:
+        new, old = pair = _pack(resolver, config.bots, params)
+        for bot in pair:
+            if reason := bot.unfit(board.game.id):
+                raise BadInput(reason)
+        check_folder(config.out)
+        settings = config.model_copy(update={"out": config.out / DUELS})
+        with open_run(settings, [board], "duel", progress, fresh=fresh) as run:
+            for bot in (old, new):  # One after the other, so that NEW counts as the newest.
+                run.store.enter([bot], resolver.archives, resolver.kept)
+            is_an_edit = new.name == old.name and resolver.kept == {old.key}
+            if is_an_edit:  # Until it has passed, so that an interrupted duel sets no baseline.
+                set_rejected(run.store, new.key, True)
+            if len(run.qualify({board.name: pair})[board.name]) < 2:
+                raise ArenaError("There is no duel, because a bot did not qualify.")
+            run.complete(board.name, [new.key, old.key])
+            schedule = SprtSchedule(board, new.key, old.key, test, config.matches // 2)
+            run.play([_ShownSchedule(schedule, test, progress)])
+            if is_an_edit and test.verdict is Verdict.ELO1:
+                set_rejected(run.store, new.key, False)
+            suspended = {out.bot for out in run.store.exclusions() if out.board == board.name}
+    new_name, old_name = (bot.key if new.name == old.name else bot.name for bot in pair)
+    outcome = DuelOutcome(new_name, old_name, test, new.key in suspended, run.stats)
+    if outcome.is_better is None and old.key in suspended:
+        raise ArenaError(f"The duel can't go on, since {old_name} {SUSPENDED}. Name another OLD.")
+    return outcome
 
-    A line-up of two has two rotations, and the second has the bots' seats swapped.
-    """
-    while test.groups < most_groups:
-        before = test.groups
-        groups = min(before + max(_FIRST_ROUND, int(_GROWTH * before)), most_groups)
-        session.play({lineup: groups})
-        for group in session.store.complete_groups(lineup, range(before, groups)):
-            if group[0].id.counter != test.groups:
-                break
-            if test.add(score(group, new)):
-                return
-        show(test)
-        if test.groups < groups:  # A bot was suspended.
-            return
+
+def format_evidence(test: SPRT) -> str:
+    return f"evidence {test.llr:+.2f} of ±{test.bounds[1]:.2f}"
 
 
-def score(group: Sequence[StoredMatch], new: str) -> float:
-    """From 0 to 1, and a half for equal bots at any seat count."""
-    results: dict[bool, list[float]] = {True: [], False: []}
-    for match in group:
-        ranks = {seat.side: seat.rank for seat in match.seats}
-        for seat in match.seats:
-            others = [rank for side, rank in ranks.items() if side != seat.side]
-            beaten = [(seat.rank < rank) + (seat.rank == rank) / 2 for rank in others]
-            results[f"{seat.bot}@{seat.version}" == new].append(mean(beaten or [0.5]))
-    return (1 + mean(results[True]) - mean(results[False])) / 2
+@dataclass(frozen=True)
+class _ShownSchedule:
+    """Shows the test's evidence after each round."""
+
+    schedule: SprtSchedule
+    test: SPRT
+    progress: ProgressListener
+
+    def next_groups(self, results: ResultsReader) -> Groups | None:
+        groups = self.schedule.next_groups(results)
+        self.progress.set_status(format_evidence(self.test))
+        return groups
+
+
+def _pack(
+    resolver: BotResolver, bots: Sequence[BotEntry], settings: Sequence[str]
+) -> list[BotVersion]:
+    packed = pack_entries(resolver, bots, None)
+    params = parse_params(settings, [*(bot.name for bot in packed), "new", "old"])
+    new, old = (
+        set_params(bot, ({} if bot.key in resolver.kept else params[bot.name]) | params[alias])
+        for alias, bot in zip(("new", "old"), packed, strict=True)
+    )
+    if new.key == old.key:
+        logger.info("NEW and OLD are the same version of the same bot.")
+        old = replace(old, name=f"copy of {old.name}"[:MAX_NAME])
+    return [new, old]

@@ -1,7 +1,8 @@
 """Works out which bots play which boards, and refuses a tournament that makes no sense."""
 
+import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +14,10 @@ from engine.catalog import find_game, game_ids, parse_board
 from engine.errors import BadInput, unknown_name_error
 from engine.game import Board
 
-_MATCHES = 1000
-"""For a board that its game has no number for."""
+_DEFAULT_MATCHES = 1000
+"""For a board whose game suggests no number."""
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,9 @@ class BoardPlan:
 def pack_entries(
     resolver: BotResolver, entries: Sequence[BotEntry], file: Path | None
 ) -> list[BotVersion]:
-    """Packs the bots of a file, whose paths start from its folder, or else of the command line."""
+    """Packs the bots. Their paths start from the file's folder, or else from the working folder."""
     packed = {}
-    # What is previous depends on the bot as it is now, so that is packed first.
+    # NAME@previous depends on the bot as it is now, so that bot is packed first.
     for number, entry in sorted(enumerate(entries, 1), key=lambda e: "@previous" in e[1].bot):
         try:
             package = resolver.pack(
@@ -50,7 +53,6 @@ def plan_boards(
     given: Sequence[BotVersion],
     resolver: BotResolver,
     params: Sequence[str],
-    warn: Callable[[str], None],
 ) -> list[BoardPlan]:
     _check_schedule(config)
     boards = list(dict.fromkeys(map(parse_board, config.games))) or boards_for(given)
@@ -67,7 +69,7 @@ def plan_boards(
     bots = resolver.with_params([*given, *opponents], params)
     _check_names(bots, resolver)
     for bot in bots[: len(given)]:
-        _check_games(bot, boards, warn)
+        _check_games(bot, boards)
     challengers = _challengers(config, bots)
     plans = []
     for board in boards:
@@ -87,7 +89,7 @@ def plan_boards(
 
 
 def boards_for(given: Sequence[BotVersion]) -> list[Board]:
-    """The boards to play when none is named: the usual ones of each game that the bots play."""
+    """Returns the usual boards of each game that the bots play. They are used if none is named."""
     declared = {game for bot in given for game in bot.manifest.games}
     games = game_ids(outside=False)
     if declared - set(games):
@@ -100,7 +102,7 @@ def _matches(config: Tournament, board: Board) -> int:
     if config.precision is not None:
         return config.matches or MAX_MATCHES
     showcase = {parse_board(name): matches for name, matches in board.game.showcase.items()}
-    return config.matches or showcase.get(board, _MATCHES)
+    return config.matches or showcase.get(board, _DEFAULT_MATCHES)
 
 
 def _opponents(board: Board) -> list[str]:
@@ -117,7 +119,7 @@ def _check_names(bots: Sequence[BotVersion], resolver: BotResolver) -> None:
         raise BadInput(f'{count} bots are called "{name}". Tell them apart with --bot NAME=BOT.')
 
 
-def _check_games(bot: BotVersion, boards: Sequence[Board], warn: Callable[[str], None]) -> None:
+def _check_games(bot: BotVersion, boards: Sequence[Board]) -> None:
     missing = [game for game in bot.manifest.games if game not in game_ids()]
     if not any(bot.plays(board.game.id) for board in boards):
         if missing:
@@ -129,7 +131,7 @@ def _check_games(bot: BotVersion, boards: Sequence[Board], warn: Callable[[str],
         plays = ", ".join(bot.manifest.games)
         raise BadInput(f"{bot.name} plays none of these boards. Its games are: {plays}.")
     for game in missing:
-        warn(f"{bot.name}: games: {unknown_name_error('game', game, game_ids())}")
+        logger.warning(f"{bot.name}: games: {unknown_name_error('game', game, game_ids())}")
 
 
 def _check_schedule(config: Tournament) -> None:

@@ -1,8 +1,8 @@
-"""A referee with a host for its bots: it builds them, starts them and plays batches."""
+"""Joins a referee to a host: it builds bots, starts their processes and plays batches."""
 
 import asyncio
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from functools import cache, partial
@@ -21,149 +21,160 @@ from arena.worker.recorder import MatchKey, Recorder
 from engine.catalog import parse_board
 from engine.errors import ArenaError
 from engine.game import Board
-from engine.referee import match_loop as refereeing
 from engine.referee.connection import BotFailure, LocalBot
+from engine.referee.match_loop import MatchLoop, MatchSpec
 from engine.referee.process import Launch
 from engine.referee.service import Referee, serve_referee
 from engine.referee.session import BotSession
 from engine.referee.stream import Trace
 
 Archives = Callable[[BotVersion], Path]
-"""Gives a bot's archive. It is asked only for a bot that this machine has not built."""
+"""Gives the path of a bot's archive. It is asked only for a bot that this machine has not built."""
 
 _NO_REMOTE_BOTS: Mapping[str, BotSession] = MappingProxyType({})
-_TRIM_EVERY = 0.25
+_MEASURE_EVERY = 0.5
+_LATER_ROTATIONS = 3
+"""A later rotation may take this many times as long as the first, before its groups are cut."""
 
 
 class MatchRunner:
-    """It plays one batch at a time."""
+    """Plays one batch at a time."""
 
     def __init__(
-        self, worker_settings: WorkerSettings, host: Host, referee: Referee, archives: Archives
+        self, settings: WorkerSettings, host: Host, referee: Referee, archives: Archives
     ) -> None:
         self.host = host
         self.referee = referee
-        self._worker_settings = worker_settings
+        self._settings = settings
         self._archives = archives
-        self._pool = ProcessPool(worker_settings.memory)
+        self._pool = ProcessPool(settings.memory)
 
-    async def launcher(self, package: BotVersion) -> Launch:
-        """Builds the bot if need be, and returns what starts it. It may raise BuildFailed."""
-        built = await self.host.build(package, partial(self._archives, package))
-        return partial(self.host.launch, built, package)
+    async def launcher(self, bot: BotVersion) -> Launch:
+        """Builds the bot if necessary, and returns what starts it. It may raise BuildFailed."""
+        built = await self.host.build(bot, partial(self._archives, bot))
+        return partial(self.host.launch, built, bot)
 
-    async def build_log(self, package: BotVersion) -> str:
-        return (await self.host.build(package, partial(self._archives, package))).log
+    async def build_log(self, bot: BotVersion) -> str:
+        return (await self.host.build(bot, partial(self._archives, bot))).log
 
-    def session(
-        self, package: BotVersion, launch: Launch, trace: Trace | None = None
-    ) -> BotSession:
-        """A player outside the pool, which the caller closes."""
+    def session(self, bot: BotVersion, launch: Launch, trace: Trace | None = None) -> BotSession:
+        """Returns a session outside the pool, which the caller must close."""
         connection = LocalBot(self.referee, launch, trace)
-        return BotSession(connection, self._worker_settings.limits, package.manifest.max_matches)
+        return BotSession(connection, self._settings.limits, bot.manifest.max_matches)
 
     async def qualify(
-        self, package: BotVersion, boards: Sequence[str]
+        self, bot: BotVersion, boards: Sequence[str]
     ) -> dict[str, QualificationFailure]:
-        """The boards that the bot can't play, with why."""
+        """Returns the boards that the bot cannot play, each with the reason."""
         try:
-            launch = await self.launcher(package)
+            launch = await self.launcher(bot)
         except BuildFailed as failed:
             self.host.check_health()
-            return dict.fromkeys(
-                boards, QualificationFailure(f"did not build: {failed.reason}", failed.log)
-            )
-        # Always a new process: one from the pool may have seen these deals in an earlier try.
+            reason = f"did not build: {failed.reason}"
+            return dict.fromkeys(boards, QualificationFailure(reason, failed.log))
         await self._pool.trim()
-        member = self._pool.acquire("", (), partial(self._member, package, launch))
-        refusals: dict[str, QualificationFailure] = {}
+        # A process from the pool may have seen these deals in an earlier try, so this one is new.
+        pooled = self._pool.add(self._pooled_bot(bot, launch))
+        failures: dict[str, QualificationFailure] = {}
         try:
-            await member.connection.open(self._worker_settings.limits.start_time)
+            await pooled.connection.open(self._settings.limits.start_time)
             for board in map(parse_board, boards):
-                secret = self._worker_settings.secret
-                if refused := await qualify(member.session, package.key, board, secret):
-                    refusals[board.name] = refused
+                if failure := await qualify(pooled.session, bot.key, board, self._settings.secret):
+                    failures[board.name] = failure
             await self._pool.release_all(())
-        except BotFailure as failure:
-            await member.connection.reset()
-            refusals = dict.fromkeys(
-                boards, QualificationFailure(str(failure), member.connection.log_tail())
-            )
+        except BotFailure as error:
+            await pooled.connection.reset()
+            log = pooled.connection.log_tail()
+            failures = dict.fromkeys(boards, QualificationFailure(str(error), log))
         finally:
             await self._pool.discard_acquired()
-        if refusals:
+        if failures:
             self.host.check_health()
-        return refusals
+        return failures
 
     async def play(
         self,
         batch: Batch,
-        packages: BotVersions,
+        bots: BotVersions,
         seconds: float,
         remote_bots: Mapping[str, BotSession] = _NO_REMOTE_BOTS,
         keep_going: Callable[[], bool] = lambda: True,
     ) -> BatchResult:
-        """Begins the batch's matches, in order, for so many seconds, and finishes those begun.
+        """Plays the batch's groups in order: as many as fit in `seconds`, and at least one.
 
-        `remote_bots` holds their sessions by key. Once `keep_going` is false, no match begins.
+        The first rotation begins matches for its share of the time, and the others play the same
+        deals. `remote_bots` holds their sessions by key. Once `keep_going` is false, no more
+        groups begin.
         """
-        board = parse_board(batch.board)
-        recorder = Recorder(board, batch.rotation)
-        launches = {
-            key: await self._built(packages[key]) for key in batch.bots - remote_bots.keys()
-        }
-        lent: list[LocalBot] = []
+        board, began = parse_board(batch.board), time.monotonic()
+        launches = {key: await self._built(bots[key]) for key in batch.bots - remote_bots.keys()}
+        starts_before, self._pool.peak_memory = self._pool.start_seconds, 0
 
-        @cache
-        def session(bot: str, copy: int) -> BotSession:
+        def session(bot: str, deals: Sequence[Deals]) -> BotSession:
             if bot in remote_bots:
-                assert copy == 0, "a remote bot has one seat in a match"
                 return remote_bots[bot]
-            make = partial(self._member, packages[bot], launches[bot])
-            member = self._pool.acquire(bot, batch.deals, make)
-            member.connection.start_seconds = 0
-            lent.append(member.connection)
-            return member.session
+            pooled = self._pool.acquire(bot, deals)
+            return (pooled or self._pool.add(self._pooled_bot(bots[bot], launches[bot]))).session
 
-        began = time.monotonic()
-        try:
-            specs = self._specs(board, batch.rotation, batch.deals, session)
-            matches = refereeing.MatchLoop(board, specs, recorder.record)
-            memory = await self._play(matches, seconds, keep_going)
-            await self._pool.release_all(batch.split(len(recorder.rows))[0].deals)
-        finally:
-            await self._pool.discard_acquired()
-        if recorder.faults:
+        recorder, first, *others = Recorder(board), *batch.rotations
+        allowed = seconds / (1 + len(others))
+        for rotation in (first, *others):
+            clock = self._play_clock()
+            specs = self._specs(board, rotation, batch.deals, session)
+            loop = MatchLoop(board, specs, recorder.record)
+            try:
+                await self._run(loop, clock + allowed, keep_going)
+                took = self._play_clock() - clock
+                batch = batch.split(loop.begun)[0]
+                await self._pool.release_all(batch.deals)
+            finally:
+                await self._pool.discard_acquired()
+            if rotation == first:
+                allowed = seconds + _LATER_ROTATIONS * took
+        rows, faults, decisions = recorder.results(batch.deals)
+        if recorder.has_faults:
             self.host.check_health()
-        starting = sum(connection.start_seconds for connection in lent)
-        spent = time.monotonic() - began
-        rows = sorted(recorder.rows)
-        return BatchResult(rows, recorder.faults, recorder.decisions, spent, starting, memory)
+        spent, starting = time.monotonic() - began, self._pool.start_seconds - starts_before
+        memory = self._pool.peak_memory
+        return BatchResult(batch.groups, rows, faults, decisions, spent, starting, memory)
 
     async def close(self) -> None:
         await asyncio.gather(*(session.close() for session in self._pool.sessions()))
 
-    async def _built(self, package: BotVersion) -> Launch:
+    def _play_clock(self) -> float:
+        """A clock that leaves out the usual cost of starting this rotation's processes."""
+        return time.monotonic() - self._pool.usual_start_seconds
+
+    async def _built(self, bot: BotVersion) -> Launch:
         try:
-            return await self.launcher(package)
+            return await self.launcher(bot)
         except BuildFailed as failed:
             raise ArenaError(
-                f"{package.name} has qualified, but did not build here: {failed.reason}\n"
+                f"{bot.name} has qualified, but did not build here: {failed.reason}\n"
                 f"{failed.log[-2000:]}"
             ) from None
 
-    def _member(self, package: BotVersion, launch: Launch) -> PooledBot:
-        session = self.session(package, launch)
+    def _pooled_bot(self, bot: BotVersion, launch: Launch) -> PooledBot:
+        session = self.session(bot, launch)
         assert isinstance(session.connection, LocalBot)
-        return PooledBot(package.key, session, session.connection)
+        return PooledBot(bot.key, session, session.connection)
 
     def _specs(
         self,
         board: Board,
         rotation: int,
         deals: Sequence[Deals],
-        session: Callable[[str, int], BotSession],
-    ) -> Iterator[refereeing.MatchSpec[MatchKey]]:
+        new_session: Callable[[str, Sequence[Deals]], BotSession],
+    ) -> Iterator[MatchSpec[MatchKey]]:
+        deals_of = defaultdict[str, list[Deals]](list)
+        for lineup_deals in deals:
+            for bot in set(lineup_deals.lineup.members):
+                deals_of[bot].append(lineup_deals)
+
+        @cache
+        def session(bot: str, copy: int) -> BotSession:
+            return new_session(bot, deals_of[bot])
+
         @cache
         def sessions(members: tuple[str, ...], seating: tuple[int, ...]) -> list[BotSession]:
             copies: Counter[str] = Counter()
@@ -171,51 +182,45 @@ class MatchRunner:
             for bot in map(members.__getitem__, seating):
                 seated.append(session(bot, copies[bot]))
                 copies[bot] += 1
+            assert len(set(seated)) == len(seated), "A remote bot has one seat in a match."
             return seated
 
         for lineup, counters in deals:
             for counter in counters:
-                deal = lineup.deal(self._worker_settings.secret, counter)
+                deal = lineup.deal(self._settings.secret, counter)
                 seating = tuple(lineup.seating(board, deal, rotation))
-                key = MatchKey(lineup, counter, seating)
-                yield refereeing.MatchSpec(key, deal, sessions(lineup.members, seating))
+                key = MatchKey(lineup, counter, rotation, seating)
+                yield MatchSpec(key, deal, sessions(lineup.members, seating))
 
-    async def _play(
-        self, batch: refereeing.MatchLoop[MatchKey], seconds: float, keep_going: Callable[[], bool]
-    ) -> int:
-        """Returns the most memory that the bots took."""
-        stop_at, trim_at = time.monotonic() + seconds, 0.0
-        most_memory, has_room = 0, True
+    async def _run(
+        self, loop: MatchLoop[MatchKey], stop_at: float, keep_going: Callable[[], bool]
+    ) -> None:
+        measure_at, has_room = 0.0, True
 
         def may_begin() -> bool:
-            in_time = time.monotonic() < stop_at and keep_going()
-            # Only one match at a time brings processes whose size is not known yet.
-            fits = not batch.live or (has_room and self._pool.is_measured)
-            return not batch.begun or (in_time and fits)
+            in_time = self._play_clock() < stop_at and keep_going()
+            # Only one match at a time may bring processes whose size is not known yet.
+            fits = not loop.live or (has_room and self._pool.is_measured)
+            return not loop.begun or (in_time and fits)
 
-        while await batch.play_round(may_begin):
-            if time.monotonic() > trim_at or not self._pool.is_measured:
-                memory, has_room = await self._pool.trim()
-                most_memory = max(most_memory, memory)
-                trim_at = time.monotonic() + _TRIM_EVERY
-        return most_memory
+        while await loop.play_round(may_begin):
+            if time.monotonic() > measure_at or not self._pool.is_measured:
+                has_room = await self._pool.trim()
+                measure_at = time.monotonic() + _MEASURE_EVERY
 
 
 @asynccontextmanager
 async def open_runner(
-    worker_settings: WorkerSettings,
+    settings: WorkerSettings,
     archives: Archives,
     *,
     environment: Mapping[str, str] | None = None,
     echo: bool = False,
 ) -> AsyncIterator[MatchRunner]:
     host = Host(
-        worker_settings.hosting,
-        environment=environment,
-        echo=echo,
-        share_cache=worker_settings.share_cache,
+        settings.hosting, environment=environment, echo=echo, share_cache=settings.share_cache
     )
     async with host, serve_referee(host.address) as referee:
-        runner = MatchRunner(worker_settings, host, referee, archives)
+        runner = MatchRunner(settings, host, referee, archives)
         yield runner
         await runner.close()

@@ -1,62 +1,71 @@
-"""What a worker is told to do, and what it reports."""
+"""The batch that a worker is asked to play, and what it reports."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from arena.lineups import Deals
 from arena.packages.version import BotVersion
 from arena.store.records import MatchRow, StoredFault
 
+BotVersions = Mapping[str, BotVersion]
+"""Versions of bots, by their keys."""
+
 
 @dataclass(frozen=True)
 class Batch:
-    """One rotation of many deals on one board."""
+    """Some groups on one board, which one worker plays one rotation after another."""
 
     board: str
-    rotation: int
     deals: Sequence[Deals]
+    """Their line-ups all have the same number of rotations."""
+    only_rotations: Sequence[int] = ()
+    """The rotations that are missing, if the others are already stored."""
 
     @property
-    def size(self) -> int:
-        return sum(len(each.counters) for each in self.deals)
+    def groups(self) -> int:
+        return sum(len(counters) for _, counters in self.deals)
+
+    @property
+    def rotations(self) -> Sequence[int]:
+        return self.only_rotations or range(self.deals[0].lineup.rotations)
 
     @property
     def bots(self) -> set[str]:
-        return {key for each in self.deals for key in each.lineup.members}
+        return bots_in(self.deals)
 
-    def split(self, size: int) -> tuple["Batch", "Batch"]:
-        """Its first `size` matches, and the rest."""
+    def split(self, groups: int) -> tuple["Batch", "Batch"]:
+        """Returns a batch of the first `groups` groups, and a batch of the rest."""
         first, rest = [], []
         for lineup, counters in self.deals:
-            if taken := counters[:size]:
+            if taken := counters[:groups]:
                 first.append(Deals(lineup, taken))
-            if left := counters[size:]:
+            if left := counters[groups:]:
                 rest.append(Deals(lineup, left))
-            size -= len(taken)
-        return Batch(self.board, self.rotation, first), Batch(self.board, self.rotation, rest)
+            groups -= len(taken)
+        return replace(self, deals=first), replace(self, deals=rest)
 
 
 @dataclass(frozen=True)
 class BatchResult:
-    """The first matches of a batch: as many as the worker had time to begin."""
-
+    groups: int
+    """How many groups the worker had time to play, from the start of the batch."""
     rows: Sequence[MatchRow]
     faults: Sequence[StoredFault]
     decisions: int
     seconds: float
     start_seconds: float
-    """The part of `seconds` that went on starting processes."""
+    """The part of `seconds` that was spent starting processes."""
     memory: int
-    """The most that the worker's bot processes took together."""
+    """The most memory that the worker's bot processes took together."""
 
 
 @dataclass(frozen=True)
 class QualificationFailure:
-    """Why a bot can't play a board."""
+    """Why a bot cannot play a board."""
 
     reason: str
     log: str
 
 
-BotVersions = Mapping[str, BotVersion]
-"""By key."""
+def bots_in(deals: Iterable[Deals]) -> set[str]:
+    return {bot for lineup, _ in deals for bot in lineup.members}

@@ -1,6 +1,6 @@
 """Keeps a worker's bot processes between batches, and never gives one the same deal twice."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from arena.lineups import Deals
@@ -8,33 +8,34 @@ from engine.referee.connection import LocalBot
 from engine.referee.process import Process
 from engine.referee.session import BotSession
 
-MAX_PROCESSES = 64
-_CPU_TO_GROW = 0.005
+MAX_PROCESSES = 112
+_CPU_BETWEEN_MEASUREMENTS = 0.02
 _MAX_REMEMBERED = 20_000
-"""After so many stretches of deals a process is retired, so that the record of them is bounded."""
+"""A process is replaced after this many ranges of deals, so that the record of them is bounded."""
+_USUAL_START_SECONDS = 2.0
 
 
 @dataclass(eq=False)
 class PooledBot:
-    """A player, with the deals that its process has seen."""
+    """A bot's session, with the deals that its process has seen."""
 
     bot: str
     session: BotSession
     connection: LocalBot
     seen: dict[int, list[range]] = field(default_factory=dict)
-    """Stretches of counters, by line-up."""
+    """Ranges of counters, by the id of the line-up."""
     remembered: int = 0
     _measured: tuple[Process, float, int] | None = None
-    """A process, with its CPU time and its memory at that time."""
+    """The process that was last measured, with its CPU time and its memory at that moment."""
 
     @property
     def is_measured(self) -> bool:
         return self._measured is not None and self._measured[0] is self.connection.process
 
     def memory(self, process: Process) -> int:
-        """Measuring walks the threads, which is slow for many. To grow, a process has to run."""
+        """Measuring is slow, so it is done again only after the process has used some CPU."""
         last, used = self._measured, process.cpu_time()
-        if last is None or last[0] is not process or used - last[1] > _CPU_TO_GROW:
+        if last is None or last[0] is not process or used - last[1] > _CPU_BETWEEN_MEASUREMENTS:
             last = self._measured = process, used, process.memory()
         return last[2]
 
@@ -45,7 +46,7 @@ class PooledBot:
             for seen in self.seen.get(lineup.id, ())
         )
 
-    def note(self, deals: Iterable[Deals]) -> None:
+    def mark_seen(self, deals: Iterable[Deals]) -> None:
         for lineup, counters in deals:
             if self.bot in lineup.members:
                 self.seen.setdefault(lineup.id, []).append(range(counters[0], counters[-1] + 1))
@@ -54,68 +55,81 @@ class PooledBot:
 
 class ProcessPool:
     def __init__(self, memory: int) -> None:
+        self.start_seconds = 0.0
+        """The time spent starting all the processes that have been released."""
+        self.peak_memory = 0
+        """The most memory that `trim` has found in use."""
         self._memory = memory
         self._idle: list[PooledBot] = []
-        """Paused, and the least recently used first."""
-        self._busy: list[PooledBot] = []
+        """These are paused. The one that was used longest ago comes first."""
+        self._acquired: list[PooledBot] = []
 
-    def acquire(
-        self, bot: str, deals: Collection[Deals], make: Callable[[], PooledBot]
-    ) -> PooledBot:
-        """A player of the bot to which all these deals are new."""
-        fit = (each for each in reversed(self._idle) if each.bot == bot)
-        member = next((each for each in fit if not each.has_seen(deals)), None)
-        if member is None:
-            member = make()
-        else:
-            self._idle.remove(member)
-            if member.connection.process:
-                member.connection.process.resume()
-        self._busy.append(member)
-        return member
+    def acquire(self, bot: str, deals: Collection[Deals]) -> PooledBot | None:
+        """Returns an idle process of the bot that has seen none of these deals, if there is one."""
+        for pooled in reversed(self._idle):
+            if pooled.bot == bot and not pooled.has_seen(deals):
+                self._idle.remove(pooled)
+                if pooled.connection.process:
+                    pooled.connection.process.resume()
+                return self.add(pooled)
+        return None
+
+    def add(self, pooled: PooledBot) -> PooledBot:
+        """Adds a process that the caller is about to use."""
+        pooled.connection.start_seconds = 0.0
+        self._acquired.append(pooled)
+        return pooled
 
     async def release_all(self, played: Collection[Deals]) -> None:
-        """Takes back every player that is lent, given the deals that were begun."""
-        busy, self._busy = self._busy, []
-        for member in busy:
-            member.note(played)
-            if member.connection.process and member.remembered < _MAX_REMEMBERED:
-                member.connection.process.pause()
-                self._idle.append(member)
+        """Pauses every acquired process. `played` holds all the deals that were begun."""
+        acquired, self._acquired = self._acquired, []
+        for pooled in acquired:
+            pooled.mark_seen(played)
+            self.start_seconds += pooled.connection.start_seconds
+            if pooled.connection.process and pooled.remembered < _MAX_REMEMBERED:
+                pooled.connection.process.pause()
+                self._idle.append(pooled)
             else:
-                await member.session.close()
+                await pooled.session.close()
+
+    async def discard_acquired(self) -> None:
+        """Ends the acquired processes, since after a failure we don't know what they have seen."""
+        acquired, self._acquired = self._acquired, []
+        for pooled in acquired:
+            await pooled.connection.reset()
+
+    @property
+    def usual_start_seconds(self) -> float:
+        """The time spent starting the acquired processes, without slow starts and restarts."""
+        starts = (pooled.connection.start_seconds for pooled in self._acquired)
+        return sum(min(seconds, _USUAL_START_SECONDS) for seconds in starts)
 
     @property
     def is_measured(self) -> bool:
-        """Whether the last `trim` saw a process for every player that holds a seat."""
-        return all(member.is_measured for member in self._busy if member.session.seats_held)
+        """Whether the last `trim` measured the process of every session that holds a seat."""
+        return all(pooled.is_measured for pooled in self._acquired if pooled.session.seats_held)
 
-    async def trim(self) -> tuple[int, bool]:
-        """Ends processes that hold no seat until the rest fit.
-
-        Returns the memory that was in use, and whether there is room for more.
-        """
+    async def trim(self) -> bool:
+        """Ends processes that hold no seat until the rest fit. Returns whether they do."""
         sizes = {
-            member: member.memory(process)
-            for member in [*self._idle, *self._busy]
-            if (process := member.connection.process)
+            pooled: pooled.memory(process)
+            for pooled in [*self._idle, *self._acquired]
+            if (process := pooled.connection.process)
         }
-        in_use = sum(sizes.values())
-        for member in list(sizes):
-            if sum(sizes.values()) <= self._memory and len(sizes) <= MAX_PROCESSES:
-                break
-            if not member.session.seats_held:
-                del sizes[member]
-                await member.session.restart()
-                if member in self._idle:
-                    self._idle.remove(member)
-        return in_use, sum(sizes.values()) <= self._memory and len(sizes) <= MAX_PROCESSES
+        self.peak_memory = max(self.peak_memory, sum(sizes.values()))
 
-    async def discard_acquired(self) -> None:
-        """Ends the lent processes at once: after a failure, no one knows what they have seen."""
-        busy, self._busy = self._busy, []
-        for member in busy:
-            await member.connection.reset()
+        def fits() -> bool:
+            return sum(sizes.values()) <= self._memory and len(sizes) <= MAX_PROCESSES
+
+        for pooled in list(sizes):
+            if fits():
+                break
+            if not pooled.session.seats_held:
+                del sizes[pooled]
+                await pooled.session.restart()
+                if pooled in self._idle:
+                    self._idle.remove(pooled)
+        return fits()
 
     def sessions(self) -> list[BotSession]:
-        return [member.session for member in [*self._idle, *self._busy]]
+        return [pooled.session for pooled in [*self._idle, *self._acquired]]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from arena.lineups import Lineup, MatchId
+from arena.lineups import Deals, Lineup, MatchId
 from arena.store.records import FAULT_CODES, SEAT, BoardInfo, MatchRow, StoredFault, pack_scores
 from engine import replay
 from engine.game import Board
@@ -11,35 +11,35 @@ from engine.referee.live_match import LiveMatch
 
 
 class MatchKey(NamedTuple):
-    """Which match a table is."""
+    """Identifies a match that is being played."""
 
     lineup: Lineup
     counter: int
+    rotation: int
     seating: Sequence[int]
 
 
 class Recorder:
-    def __init__(self, board: Board, rotation: int) -> None:
+    def __init__(self, board: Board) -> None:
         facts = BoardInfo.of(board)
-        self.rows: list[MatchRow] = []
-        self.faults: list[StoredFault] = []
-        self.decisions = 0
-        self._rotation = rotation
+        self._matches: list[tuple[MatchRow, int]] = []
+        """Each match's row, with the number of decisions in it."""
+        self._faults: list[StoredFault] = []
         self._roles = {name: code for code, name in enumerate(facts.roles)}
         self._sides = {name: code for code, name in enumerate(facts.sides)}
 
     def record(self, key: MatchKey, live_match: LiveMatch) -> None:
-        lineup, counter, seating = key
+        lineup, counter, rotation, seating = key
         outcome, role = live_match.outcome, live_match.match.state.role
         scores, float_scores = pack_scores(outcome)
         faults = {}
         for fault in live_match.faults:
             faults[fault.seat] = FAULT_CODES.index(fault.kind)
-            id = MatchId(lineup.id, counter, self._rotation)
-            self.faults.append(StoredFault(id, lineup.members[seating[fault.seat]], fault))
-        seats = b""
+            id = MatchId(lineup.id, counter, rotation)
+            self._faults.append(StoredFault(id, lineup.members[seating[fault.seat]], fault))
+        seats, decisions = b"", 0
         for seat, seat_state in live_match.seat_states.items():
-            self.decisions += seat_state.answered
+            decisions += seat_state.answered
             seats += SEAT.pack(
                 seating[seat],
                 self._roles[role(seat)],
@@ -52,5 +52,16 @@ class Recorder:
                 seat_state.slowest,
             )
         choices = replay.pack(live_match.match.choices)
-        row = lineup.id, self._rotation, counter, outcome.turns, seats, choices, float_scores
-        self.rows.append(row)
+        row = lineup.id, rotation, counter, outcome.turns, seats, choices, float_scores
+        self._matches.append((row, decisions))
+
+    @property
+    def has_faults(self) -> bool:
+        return bool(self._faults)
+
+    def results(self, deals: Sequence[Deals]) -> tuple[list[MatchRow], list[StoredFault], int]:
+        """Returns the rows and faults of these deals, and their number of decisions."""
+        wanted = {(lineup.id, counter) for lineup, counters in deals for counter in counters}
+        matches = [(row, count) for row, count in self._matches if (row[0], row[2]) in wanted]
+        faults = [fault for fault in self._faults if fault.match[:2] in wanted]
+        return sorted(row for row, _ in matches), faults, sum(count for _, count in matches)

@@ -89,13 +89,16 @@ class Referee:
             await context.abort(refusal.code, str(refusal))
 
 
-async def add_health_and_reflection(server: grpc.aio.Server, services: Sequence[str]) -> None:
+async def add_health_and_reflection(
+    server: grpc.aio.Server, services: Sequence[str]
+) -> health.aio.HealthServicer:
     checker = health.aio.HealthServicer()
     for service in services:
         await checker.set(service, health_pb2.HealthCheckResponse.SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(checker, server)
     names = [*services, health.SERVICE_NAME, reflection.SERVICE_NAME]
     reflection.enable_server_reflection(names, server)
+    return checker
 
 
 @asynccontextmanager

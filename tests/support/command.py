@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, chdir, closing, contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from unittest.mock import patch
 
@@ -46,6 +47,8 @@ def arena(*arguments, cwd=None, status=0, input="", env=None, process=None):
 
 def _may_start_ray(arguments, status):
     plays = arguments[:1] in (["run"], ["duel"], ["final"], ["serve"])
+    has_one_worker = ("--workers", "1") in pairwise(arguments) and "--ray-address" not in arguments
+    plays &= arguments[:1] == ["serve"] or not has_one_worker
     return plays and status != _BAD_INPUT and not {"--dry-run", "--help"} & set(arguments)
 
 

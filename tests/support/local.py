@@ -4,17 +4,18 @@ import asyncio
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 from arena.config.settings import RunSettings
-from arena.lineups import Deals
+from arena.dispatch import queue
 from arena.packages.resolve import open_resolver
-from arena.schedules.round_robin import round_robin
+from arena.schedules.round_robin import RoundRobin
 from arena.store.reader import read
 from arena.store.settings import save_or_check_settings
 from arena.store.versions import resolve_version
 from arena.store.writer import write
+from arena.tournament.run import ProgressListener, open_run
 from arena.worker.match_runner import open_runner
-from arena.worker.messages import Batch
 from engine.catalog import parse_board
 
 BAD_BOTS = Path(__file__).parent.parent / "bad_bots"
@@ -38,25 +39,22 @@ def entered(folder, boards, bots, params=(), **settings):
         yield store, worker_settings, {package.key: package for package in packages}
 
 
-def play_locally(folder, boards, bots, groups, params=(), *, batch=10_000, **settings):
-    """Plays a round robin of so many groups on each board into a results folder."""
-
-    async def play(store, worker_settings, packages):
-        async with open_runner(worker_settings, store.archives.path) as runner:
-            store.record_run("round-robin", runner.host.enforcement)
-            for board in map(parse_board, boards):
-                size = min(len(board.slots), len(packages))
-                quota = round_robin(board, list(packages), groups * size, worker_settings.secret)
-                deals = [Deals(lineup, range(count)) for lineup, count in quota.items()]
-                for rotation in range(size):
-                    left = Batch(board.name, rotation, deals)
-                    while left.deals:
-                        report = await runner.play(left.split(batch)[0], packages, seconds=60)
-                        store.add_matches(quota, report.rows, report.faults)
-                        left = left.split(len(report.rows))[1]
-
-    with entered(folder, boards, bots, params, **settings) as arguments:
-        asyncio.run(play(*arguments))
+def play_locally(folder, boards, bots, groups, params=(), *, batch=None, **settings):
+    """Plays a round robin of so many groups on each board, with no qualification first."""
+    settings = RunSettings.model_validate(
+        {"out": folder, "seed": "tests", "workers": 1, **settings}
+    )
+    boards = list(map(parse_board, boards))
+    with (
+        open_resolver(partial(resolve_version, settings.out)) as resolver,
+        open_run(settings, boards, "round-robin", ProgressListener()) as run,
+        patch.object(queue, "_MAX_BATCH_GROUPS", batch or queue._MAX_BATCH_GROUPS),
+    ):
+        versions = resolver.with_params([resolver.pack(str(bot)) for bot in bots], params)
+        run.store.enter(versions, resolver.archives, resolver.kept)
+        field = [version.key for version in versions]
+        sizes = {board: min(len(board.slots), len(field)) for board in boards}
+        run.play([RoundRobin(board, field, groups * size) for board, size in sizes.items()])
     return folder
 
 

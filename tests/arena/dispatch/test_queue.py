@@ -1,62 +1,85 @@
+import time
+from collections import Counter
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.dispatch.queue import WorkQueue
 from arena.lineups import Deals, Lineup
-from arena.worker.messages import BatchResult
+from arena.worker.messages import Batch, BatchResult
 
 LINEUPS = [Lineup.of("one", "ab"), Lineup.of("one", "ac"), Lineup.of("two", "abc")]
 
 
-def backlog_of(groups, may_lead=lambda lineup: True):
-    backlog = WorkQueue(may_lead)
-    for lineup in LINEUPS:
-        backlog.add(lineup.board, [Deals(lineup, range(groups))], groups)
-    return backlog
+def queue_of(groups, suspended=(), lineups=LINEUPS, **options):
+    queue = WorkQueue(suspended, **options)
+    for lineup in lineups:
+        block = Batch(lineup.board, [Deals(lineup, range(groups))])
+        queue.add(lineup.board, [block], groups * lineup.rotations)
+    return queue
 
 
-def play(backlog, job, most):
-    batch = job.batch.split(most)[0]
-    rows = [(lineup, each, batch.rotation) for lineup, counters in batch.deals for each in counters]
-    backlog.done(job, BatchResult(rows, [], 0, seconds=len(rows), start_seconds=0, memory=0))
-    return rows
+def play(queue, assignment, most=10_000, seconds_per_match=0.01, start_seconds=0):
+    batch = assignment.batch.split(most)[0]
+    groups = [(lineup, counter) for lineup, counters in batch.deals for counter in counters]
+    rows = groups * len(batch.rotations)
+    seconds = seconds_per_match * len(rows) + start_seconds
+    queue.done(assignment, BatchResult(len(groups), rows, [], 0, seconds, start_seconds, 0))
+    return groups
 
 
-def drain(backlog):
-    played, rotation = [], 0
-    while job := backlog.take(rotation, workers=1, head_start=10):
-        played += play(backlog, job, 1000)
-        rotation = job.batch.rotation
+def drain(queue):
+    played = []
+    while assignment := queue.assign(0, workers=1):
+        played += play(queue, assignment)
     return played
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
-@given(st.integers(1, 300), st.integers(1, 5), st.randoms(use_true_random=False))
-def test_each_match_is_handed_out_once_however_workers_fare(groups, workers, random):
-    backlog, running, played = backlog_of(groups), [], []
-    while backlog or running:
-        while len(running) < workers and (job := backlog.take(random.randrange(3), workers, 10)):
-            running.append(job)
-        if running:
-            job = running.pop(random.randrange(len(running)))
-            if not job.attempts and random.random() > 0.8:
-                backlog.retry(job)
-            else:
-                played += play(backlog, job, random.randint(20, 200))
-    wanted = {
-        (each, n, r) for each in LINEUPS for n in range(groups) for r in range(each.rotations)
-    }
+@given(st.integers(1, 600), st.integers(1, 5), st.randoms(use_true_random=False))
+def test_each_group_is_handed_out_once_however_much_the_workers_finish(groups, workers, random):
+    queue, running, played = queue_of(groups), {}, []
+    while running or not queue.is_empty:
+        for worker in set(range(workers)) - running.keys():
+            if assignment := queue.assign(worker, workers):
+                running[worker] = assignment
+        assignment = running.pop(random.choice(sorted(running)))
+        played += play(queue, assignment, random.randint(20, 200))
+    wanted = {(lineup, counter) for lineup in LINEUPS for counter in range(groups)}
     assert (len(played), set(played)) == (len(wanted), wanted)
-    assert backlog.queued_seconds() == 0
 
 
-def test_once_it_stops_leading_the_groups_that_were_begun_are_made_whole():
-    backlog = backlog_of(1000)
-    led = play(backlog, backlog.take(0, workers=1, head_start=10), most=7)
-    backlog.stop_new_groups()
-    assert drain(backlog) == [(lineup, counter, 1) for lineup, counter, _ in led]
+def test_a_suspended_bot_begins_no_group_on_its_board():
+    played = drain(queue_of(10, suspended={("one", "c")}))
+    assert {lineup for lineup, _ in played} == {LINEUPS[0], LINEUPS[2]}
 
 
-def test_a_line_up_that_may_not_lead_begins_no_group():
-    played = drain(backlog_of(10, may_lead=lambda lineup: "c" not in lineup.members))
-    assert {lineup for lineup, _, _ in played} == {LINEUPS[0]}
+def test_a_partly_stored_group_of_a_suspended_bot_is_still_completed():
+    queue = WorkQueue({("one", "a")})
+    queue.add("one", [Batch("one", [Deals(LINEUPS[0], [3])], only_rotations=(1,))], 1)
+    assert drain(queue) == [(LINEUPS[0], 3)]
+
+
+def test_boards_get_equal_time_whatever_their_matches_cost():
+    queue, seconds, cost = queue_of(10**6), Counter(), {"one": 0.002, "two": 0.02}
+    for _ in range(60):
+        assignment = queue.assign(0, workers=1)
+        board = assignment.batch.board
+        groups = play(queue, assignment, seconds_per_match=cost[board])
+        seconds[board] += len(groups) * len(assignment.batch.rotations) * cost[board]
+    assert 0.9 < seconds["one"] / seconds["two"] < 1.1
+
+
+def test_each_worker_stays_with_its_own_block():
+    queue, lineups = queue_of(10**6, lineups=LINEUPS[:2]), {0: set(), 1: set()}
+    for worker in [0, 1, 1, 0] * 5:
+        lineups[worker] |= {lineup for lineup, _ in play(queue, queue.assign(worker, workers=2))}
+    assert lineups == {0: {LINEUPS[0]}, 1: {LINEUPS[1]}}
+
+
+def test_batches_fit_in_the_time_that_is_left_and_none_begins_at_the_end():
+    queue = queue_of(10**6, deadline=time.monotonic() + 1000)
+    queue.deadline = time.monotonic() + 9
+    assert queue.assign(0, workers=1).seconds <= 3
+    queue.deadline = time.monotonic() + 0.5
+    assert (queue.assign(1, workers=2), queue.is_out_of_time) == (None, True)

@@ -10,7 +10,9 @@ LINEUP = Lineup.of("abcs", ["bad@v", "good@v"])
 def suspended(streaks, counters, faulted):
     fault = Fault(0, FaultKind.CRASH, "exited", 0, None, "")
     faults = [StoredFault(MatchId(LINEUP.id, counter, 0), "bad@v", fault) for counter in faulted]
-    return [each.bot for each in streaks.note(Batch("abcs", 0, [Deals(LINEUP, counters)]), faults)]
+    return [
+        each.bot for each in streaks.record(Batch("abcs", [Deals(LINEUP, counters)], (0,)), faults)
+    ]
 
 
 def test_a_run_of_faults_is_counted_across_batches():

@@ -207,7 +207,7 @@ def test_the_bank_pays_for_slow_moves_until_it_is_spent(tmp_path):
 
 def test_a_bot_that_often_hangs_is_given_few_matches_so_that_its_batch_ends(tmp_path):
     async def play(store, worker_settings, packages):
-        batch = Batch(SHORT, 0, [Deals(Lineup.of(SHORT, packages), range(300))])
+        batch = Batch(SHORT, [Deals(Lineup.of(SHORT, packages), range(300))])
         async with open_runner(worker_settings, store.archives.path) as runner:
             return await runner.play(batch, packages, seconds=6)
 

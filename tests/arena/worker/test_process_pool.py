@@ -17,13 +17,13 @@ def play_twice(folder, budget):
     async def play(store, worker_settings, packages):
         bots = list(packages)
         pairs = [Lineup.of(BOARD, pair) for pair in zip(bots[::2], bots[1::2], strict=True)]
-        batches = [Batch(BOARD, 0, [Deals(pair, [deal]) for pair in pairs]) for deal in (0, 1)]
+        batches = [Batch(BOARD, [Deals(pair, [deal]) for pair in pairs]) for deal in (0, 1)]
         async with open_runner(worker_settings, store.archives.path) as runner:
             return [await runner.play(batch, packages, seconds=60) for batch in batches]
 
     with entered(folder, [BOARD], BOTS, worker_memory=budget) as arguments:
         reports = asyncio.run(play(*arguments))
-    assert [(len(report.rows), report.faults) for report in reports] == [(4, [])] * 2
+    assert [(len(report.rows), report.faults) for report in reports] == [(8, [])] * 2
     return reports
 
 

@@ -1,0 +1,139 @@
+"""The public Python interface. docs/python.md describes it."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from arena.config.layout import DUELS
+from arena.config.loading import load_settings
+from arena.config.tournament import DuelSettings, Tournament
+from arena.report.matches import MatchRecord, find_matches, versions_named
+from arena.store.reader import read
+from arena.tournament.play import plan_tournament, play_tournament
+from arena.tournament.run import ProgressListener
+from engine.errors import ArenaError, BadInput
+
+if TYPE_CHECKING:
+    from leaderboards.leaderboard import Leaderboard
+
+__all__ = [
+    "ArenaError",
+    "BadInput",
+    "Duel",
+    "Results",
+    "open_results",
+    "run_duel",
+    "run_tournament",
+]
+
+StrPath = str | PathLike[str]
+BotSpec = StrPath | Mapping[str, Any]
+"""A built-in's name, a path, or a table with the keys `bot`, `name` and `params`."""
+
+
+class _RunKeys(TypedDict, total=False):
+    out: StrPath
+    seed: str | int
+    move_time: float | str
+    time_bank: float | str
+    start_time: float | str
+    sandbox: bool
+    workers: int
+    worker_memory: str
+    ray_address: str
+    hosting: Mapping[str, Any]
+    matches: int
+
+
+class _TournamentKeys(_RunKeys, total=False):
+    games: Sequence[str]
+    bots: Sequence[BotSpec]
+    schedule: str
+    challengers: Sequence[str]
+    precision: float
+    max_time: float | str
+
+
+class _DuelKeys(_RunKeys, total=False):
+    elo0: float
+    elo1: float
+
+
+@dataclass(frozen=True)
+class Results:
+    """A results folder. Each call reads it as it is at that moment, so it needs no closing."""
+
+    folder: Path
+
+    @property
+    def boards(self) -> list[str]:
+        with read(self.folder) as store:
+            return list(store.boards())
+
+    def leaderboard(self, board: str, *, anchor: tuple[str, float] | None = None) -> "Leaderboard":
+        """Rates one board. `anchor` fixes one bot's rating, in place of a mean of 1500."""
+        from arena.store.columns import rate_board, read_columns  # These import SciPy.
+
+        with read(self.folder) as store:
+            if anchor:
+                versions_named(store, anchor[0])
+            return rate_board(store, read_columns(store, store.board_named(board)), anchor=anchor)
+
+    def matches(
+        self,
+        *,
+        board: str | None = None,
+        bot: str | None = None,
+        against: str | None = None,
+        role: str | None = None,
+        lost: bool | None = None,
+    ) -> Generator[MatchRecord, None, None]:
+        """Yields the rated matches that fit. `role` and `lost` are about `bot`."""
+        with read(self.folder) as store:
+            yield from find_matches(store, board, bot, against, role, lost)
+
+
+@dataclass(frozen=True)
+class Duel:
+    """The verdict of a duel. The Elo figures are NEW's gain, and are None if nothing was played."""
+
+    better: bool | None
+    """Whether NEW is better than OLD. It is None if the matches ran out first."""
+    matches: int
+    elo: float | None
+    low: float | None
+    high: float | None
+    results: Results
+
+
+def open_results(folder: StrPath = "results") -> Results:
+    """Raises BadInput if the folder holds no results."""
+    with read(Path(folder)):
+        return Results(Path(folder).absolute())
+
+
+def run_tournament(
+    file: StrPath | None = None, *, fresh: bool = False, **keys: Unpack[_TournamentKeys]
+) -> Results:
+    """Plays the matches that the folder lacks. The keys are those of a tournament file."""
+    path = None if file is None else Path(file)
+    config = load_settings(Tournament, path, keys)
+    with plan_tournament(config, None if "bots" in keys else path) as plan:
+        play_tournament(plan, ProgressListener(), fresh=fresh)
+    return open_results(config.out)
+
+
+def run_duel(
+    board: str, new: BotSpec, old: BotSpec, *, fresh: bool = False, **keys: Unpack[_DuelKeys]
+) -> Duel:
+    """Finds out whether `new` is better than `old`, in as few matches as it takes."""
+    from arena.tournament.duel import play_duel
+
+    config = load_settings(DuelSettings, None, {**keys, "board": board, "bots": [new, old]})
+    outcome = play_duel(config, ProgressListener(), fresh=fresh)
+    gain = outcome.test.estimate()
+    elo, low, high = (gain.elo, gain.low, gain.high) if gain else (None, None, None)
+    results = open_results(config.out / DUELS)
+    return Duel(outcome.is_better, 2 * outcome.test.groups, elo, low, high, results)

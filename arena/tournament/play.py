@@ -1,0 +1,85 @@
+"""Plays a tournament: from its settings to its plan, and from its plan to stored results."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from arena.config.tournament import ScheduleName, Tournament
+from arena.dispatch.dispatcher import RunStats
+from arena.packages.resolve import BotResolver, open_resolver
+from arena.schedules.base import Schedule
+from arena.schedules.round_robin import RoundRobin
+from arena.store.versions import resolve_version
+from arena.tournament.entrants import BoardPlan, pack_entries, plan_boards
+from arena.tournament.run import ProgressListener, open_run
+from engine.errors import ArenaError
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TournamentPlan:
+    config: Tournament
+    boards: Sequence[BoardPlan]
+    resolver: BotResolver
+    """It holds the files of the bots."""
+
+
+@dataclass(frozen=True)
+class TournamentOutcome:
+    stats: RunStats
+    is_out_of_time: bool
+
+
+@contextmanager
+def plan_tournament(
+    config: Tournament, bots_file: Path | None = None, params: Sequence[str] = ()
+) -> Iterator[TournamentPlan]:
+    """Packs the bots and checks the plan. `bots_file` is the file that named the bots, if any."""
+    with open_resolver(partial(resolve_version, config.out)) as resolver:
+        given = pack_entries(resolver, config.bots, bots_file)
+        yield TournamentPlan(config, plan_boards(config, given, resolver, params), resolver)
+
+
+def play_tournament(
+    plan: TournamentPlan, progress: ProgressListener, *, fresh: bool = False
+) -> TournamentOutcome:
+    """Plays the matches of the plan that are not stored yet."""
+    config, resolver = plan.config, plan.resolver
+    boards = [board_plan.board for board_plan in plan.boards]
+    entries = {board_plan.board.name: board_plan.bots for board_plan in plan.boards}
+    opening = open_run(
+        config, boards, config.schedule, progress, fresh=fresh, max_time=config.max_time
+    )
+    with opening as run:
+        entered = {bot.key: bot for bots in entries.values() for bot in bots}
+        run.store.enter(list(entered.values()), resolver.archives, resolver.kept)
+        if config.precision:
+            progress.set_status(f"until every margin is within ±{config.precision:g}")
+        fields, schedules = run.qualify(entries), []
+        for board_plan in plan.boards:
+            board = board_plan.board.name
+            if schedule := make_schedule(config, board_plan, fields[board]):
+                run.complete(board, fields[board])
+                schedules.append(schedule)
+            else:
+                logger.warning("%s is not played, because too few of its bots qualified.", board)
+        if not schedules:
+            raise ArenaError("Nothing was played, because too few of the bots qualified.")
+        run.play(schedules)
+        return TournamentOutcome(run.stats, run.is_out_of_time)
+
+
+def make_schedule(config: Tournament, plan: BoardPlan, field: Sequence[str]) -> Schedule | None:
+    """Returns None if the bots of the field cannot make a line-up."""
+    challengers = plan.challengers.intersection(field)
+    if len(field) < 2 or (plan.challengers and len(challengers) in (0, len(field))):
+        return None
+    if config.schedule is ScheduleName.ADAPTIVE:
+        from arena.schedules.adaptive import Adaptive  # It imports SciPy, which is slow to load.
+
+        return Adaptive(plan.board, field, plan.matches, config.precision)
+    return RoundRobin(plan.board, field, plan.matches, challengers)

@@ -1,0 +1,136 @@
+"""One run in a results folder: it qualifies bots, and then plays what the schedules ask for."""
+
+import logging
+import math
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from arena.config.settings import RunSettings
+from arena.dispatch.dispatcher import Dispatcher, RunStats
+from arena.dispatch.queue import WorkQueue
+from arena.dispatch.start import open_dispatcher, validate_settings
+from arena.packages.version import BotVersion
+from arena.schedules.base import Schedule
+from arena.schedules.blocks import incomplete_groups
+from arena.store.records import Exclusion
+from arena.store.settings import save_or_check_settings
+from arena.store.writer import ResultsWriter, archive_folder, write
+from arena.worker.messages import QualificationFailure
+from engine.game import Board
+
+_LOG_LINES = 12
+_POLL_SECONDS = 0.25
+
+logger = logging.getLogger(__name__)
+
+
+class ProgressListener:
+    """Hears how a run is going. This class ignores all of it."""
+
+    def expect(self, matches: int) -> None:
+        """About this many more matches are to be played."""
+
+    def advance(self, matches: int) -> None:
+        """This many more matches have been stored."""
+
+    def set_status(self, status: str) -> None:
+        """Describes a run that cannot know how many matches it needs."""
+
+
+class TournamentRun:
+    def __init__(
+        self,
+        store: ResultsWriter,
+        dispatcher: Dispatcher,
+        progress: ProgressListener,
+        max_time: float,
+    ) -> None:
+        self.store = store
+        self.is_out_of_time = False
+        self._dispatcher = dispatcher
+        self._progress = progress
+        self._queue = WorkQueue(dispatcher.suspended, time.monotonic() + max_time)
+
+    @property
+    def stats(self) -> RunStats:
+        return self._dispatcher.stats
+
+    def qualify(self, entries: Mapping[str, Sequence[BotVersion]]) -> dict[str, list[str]]:
+        """Tries the bots that are new to their boards. Returns the keys that may play each."""
+        proven = {(lineup.board, bot) for lineup in self.store.lineups() for bot in lineup.members}
+        untried: dict[str, tuple[BotVersion, list[str]]] = {}
+        for board, bots in entries.items():
+            for bot in bots:
+                if (board, bot.key) not in proven:
+                    untried.setdefault(bot.key, (bot, []))[1].append(board)
+        for bot, boards in untried.values():
+            self._dispatcher.qualify(bot, boards, partial(self._record_qualification, bot, boards))
+        self._finish()
+        left_out = {(out.board, out.bot) for out in self.store.exclusions() if not out.suspended}
+        return {
+            board: [bot.key for bot in bots if (board, bot.key) not in left_out]
+            for board, bots in entries.items()
+        }
+
+    def complete(self, board: str, field: Sequence[str]) -> None:
+        """Queues the missing rotations of any groups that are partly stored."""
+        self._queue.add(board, incomplete_groups(self.store, board, field), 0)
+
+    def play(self, schedules: Sequence[Schedule]) -> None:
+        """Plays a round of every schedule at a time, until they end or the time runs out."""
+        while schedules and not self.is_out_of_time:
+            asked = [(schedule, schedule.next_groups(self.store)) for schedule in schedules]
+            schedules = [schedule for schedule, groups in asked if groups]
+            for groups in filter(None, (groups for _, groups in asked)):
+                self._queue.add(groups.board, groups.blocks, groups.matches)
+                self._progress.expect(groups.matches)
+            self._finish()
+
+    def _finish(self) -> None:
+        dispatcher, queue = self._dispatcher, self._queue
+        while dispatcher.is_busy or not queue.is_empty:
+            left = queue.deadline - time.monotonic()
+            if left <= 0 or (queue.is_out_of_time and not dispatcher.is_busy):
+                if dispatcher.is_busy:
+                    logger.warning("The matches that are still in progress are dropped.")
+                self.is_out_of_time = True
+                return
+            before = self.stats.matches
+            dispatcher.poll(queue, min(left, _POLL_SECONDS))
+            if self.stats.matches > before:
+                self._progress.advance(self.stats.matches - before)
+
+    def _record_qualification(
+        self, bot: BotVersion, boards: list[str], failures: dict[str, QualificationFailure]
+    ) -> None:
+        for board in boards:
+            if failure := failures.get(board):
+                self.store.exclude(Exclusion(board, bot.key, False, failure.reason, failure.log))
+            else:
+                self.store.readmit(board, bot.key)
+        for reason, failure in {failure.reason: failure for failure in failures.values()}.items():
+            alike = ", ".join(board for board in failures if failures[board].reason == reason)
+            log = [f"    {line}" for line in failure.log.splitlines()[-_LOG_LINES:]]
+            logger.warning("\n".join([str(Exclusion(alike, bot.key, False, reason)), *log]))
+
+
+@contextmanager
+def open_run(
+    settings: RunSettings,
+    boards: Sequence[Board],
+    schedule_name: str,
+    progress: ProgressListener,
+    *,
+    fresh: bool = False,
+    max_time: float | None = None,
+) -> Iterator[TournamentRun]:
+    """With `fresh`, a folder that has results is renamed first."""
+    validate_settings(settings)
+    if fresh and (renamed := archive_folder(settings.out)):
+        logger.info('The old results are now in "%s".', renamed)
+    with write(settings.out) as store:
+        worker_settings = save_or_check_settings(store, settings, boards)
+        with open_dispatcher(store, settings, worker_settings, boards, schedule_name) as dispatcher:
+            yield TournamentRun(store, dispatcher, progress, max_time or math.inf)
