@@ -1,4 +1,4 @@
-"""What a bot can do wrong, and what that does to the outcome of its match."""
+"""The kinds of fault that a bot can make, and how a fault changes the outcome of its match."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -55,12 +55,12 @@ def format_answer(summary: AnswerSummary | None) -> str:
 
 
 def forfeiting(board: Board, seats: Collection[int]) -> set[int]:
-    """The seats that forfeit when these have faulted: a fixed side goes whole."""
-    return {seat for slot in board.slots if any(each in seats for each in slot) for seat in slot}
+    """The seats that forfeit when these have faulted. A fixed side forfeits together."""
+    return {seat for slot in board.slots if not set(slot).isdisjoint(seats) for seat in slot}
 
 
 def stand_in_stream(seat: int) -> str:
-    """The stream of the deal from which random play finishes a forfeiting seat's part."""
+    """The name of the chance stream that plays at random for a seat after it forfeits."""
     return f"stand-in for {seat}"
 
 

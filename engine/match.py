@@ -1,4 +1,4 @@
-"""Steps one match through its rules: checks answers, plays forced ones, and keeps the record."""
+"""Steps a match through its rules: checks answers, plays forced moves, and records choices."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class IllegalAnswer(ValueError):
 
 
 class _Actions(dict[Hashable, bytes]):
-    """A game's moves as bytes, each encoded when it is first met."""
+    """A game's moves as bytes, each encoded the first time that it is needed."""
 
     _MAX_SIZE = 100_000
 
@@ -55,13 +55,13 @@ class Match:
         state: State[Any] | None = None,
         play: Callable[[Sequence[Sequence[Any]]], None] | None = None,
     ) -> None:
-        """Starts from the deal, or goes on from `state`. `play` replaces `state.play`."""
+        """Starts from the deal, or continues from `state`. `play` replaces `state.play`."""
         self.board = board
         self.state = state or board.game.state(board, Chance(deal))
         self.waiting: dict[int, Question[Any]] = {}
-        """The questions that have yet to be answered, by seat. Empty once the match is over."""
+        """The questions that are not answered yet, by seat. Empty once the match is over."""
         self.choices: list[Choice] = []
-        """The choices of every step so far, in the order of its questions: the replay."""
+        """The replay: the choices of every step so far, in the order of its questions."""
         self._encode = _actions(board.game).__getitem__
         self._deal = deal
         self._play = play or self.state.play
@@ -77,11 +77,11 @@ class Match:
         return self.state._encoded_view(seat)
 
     def events(self, seat: int, since: int = 0) -> list[bytes]:
-        """What the seat saw of the events from `state.log[since]` on."""
+        """The events that the seat saw, starting at `state.log[since]`."""
         return seen_by(seat, self.state.log[since:])
 
     def seeds(self, seat: int) -> Iterator[int]:
-        """The seed for each of the seat's decisions, from its first."""
+        """The seeds of the seat's decisions, starting with its first decision."""
         return uint64_stream(self._deal, f"seed for bot {seat}")
 
     def answer(self, seat: int, answer: Answer) -> None:
@@ -140,13 +140,13 @@ class Match:
 
 
 def pool(question: Question[Any]) -> list[int]:
-    """Each option's index, as often as it may be picked."""
+    """Each option's index, repeated as often as the option may be picked."""
     limits = question.limits or [1] * len(question.options)
     return [index for index, limit in enumerate(limits) for _ in range(limit)]
 
 
 def has_choice(question: Question[Any]) -> bool:
-    """Whether the question has more than one answer, and so is put to its seat."""
+    """Whether the question is sent to its seat. One with a single possible answer is not."""
     count = len(question.options)
     return (count > 1 and 0 < question.picks < (sum(question.limits) or count)) or question.open
 
@@ -201,7 +201,7 @@ def _check_size(data: bytes) -> None:
 
 
 def random_choices(question: Question[Any], chance: Chance, stream: str) -> list[int]:
-    """Random play: each option with equal chance, and several picks without replacement."""
+    """A uniformly random answer. Several picks are drawn without replacement."""
     if question.picks == 1:
         return [chance.below(stream, len(question.options))]
     left = pool(question)

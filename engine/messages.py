@@ -1,4 +1,4 @@
-"""The one door by which a match reaches a seat: the messages that a bot is sent."""
+"""Builds the messages that a bot is sent. A seat learns about its match in no other way."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -13,7 +13,7 @@ from engine.state import Outcome, seen_by
 
 
 class SeatMessages:
-    """What one seat of a match has been sent so far. It adds what comes next to a message."""
+    """Remembers what one seat has been sent, and adds the next part to a message."""
 
     __slots__ = ("_seed", "_seeds", "answered", "events_sent", "match", "seat")
 
@@ -27,7 +27,7 @@ class SeatMessages:
         self._seed: int | None = None
 
     def add_start(self, message: RefereeMessage, number: int, *, with_schema: bool) -> None:
-        """Introduces the match as `number`. What follows tells its events from the beginning."""
+        """Introduces the match as `number`. The next decision then holds all the events so far."""
         board, state = self.match.board, self.match.state
         self.events_sent = 0
         message.started.add(
@@ -45,7 +45,7 @@ class SeatMessages:
     def add_decision(
         self, message: RefereeMessage, number: int, id: int, limit_ms: int = 0, bank_ms: int = 0
     ) -> None:
-        """Asks the question that the seat is waiting on. Asked again, it has the same seed."""
+        """Adds the seat's current question. If it is asked again, it has the same seed."""
         match, seat, state = self.match, self.seat, self.match.state
         question = match.waiting[seat]
         if self._seed is None:

@@ -1,4 +1,4 @@
-"""The shape that the rules of every game have."""
+"""The base class of every game's rules, and the values that the rules return."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Question(Generic[Move]):
     options: Sequence[Move]
     picks: int = 1
     limits: Sequence[int] = ()
-    """Empty means once each."""
+    """How often each option may be picked. Empty means once each."""
     open: bool = False
     """Whether the seat may also answer with an Action that is not listed: see `State.accept`.
 
@@ -57,7 +57,7 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class Seen:
-    """All that one seat has been sent, up to a decision that it has yet to answer."""
+    """Everything that one seat has been sent, up to a decision that it has not answered yet."""
 
     board: Board
     seat: int
@@ -70,8 +70,8 @@ class State(ABC, Generic[Move]):
     """One match of a game, between two steps. It does no I/O and reads no clock.
 
     A step is `ask`, then `play`. A move is any hashable value that suits the rules, and moves that
-    compare equal must mean the same. All that a seat learns leaves by `setup`, `view`, `tell`,
-    `role` and the options of its questions.
+    compare equal must mean the same. A seat learns about the match only through `setup`, `view`,
+    `tell`, `role`, the options of its questions and the refusals of `accept`.
     """
 
     def __init__(self, board: Board, chance: Chance) -> None:
@@ -83,7 +83,7 @@ class State(ABC, Generic[Move]):
         """Each event so far, with the seats that saw it, or None if all did."""
 
     def tell(self, event: Message, to: Collection[int] | None = None) -> None:
-        """Records one of the game's Events, seen by the seats `to`, or else by all."""
+        """Records one of the game's Events. The seats in `to` see it, or all seats by default."""
         self.log.append((event.SerializeToString(), to))
 
     @abstractmethod
@@ -92,11 +92,11 @@ class State(ABC, Generic[Move]):
 
     @abstractmethod
     def setup(self, seat: int) -> Message:
-        """The game's Setup, as the seat may know it. It is the same all match."""
+        """The game's Setup, as the seat may know it. It does not change during the match."""
 
     @abstractmethod
     def view(self, seat: int | None) -> Message:
-        """The game's View, built from what the seat may know. For None, with everything open."""
+        """The game's View, built from what the seat may know. For None, nothing is hidden."""
 
     def _encoded_view(self, seat: int | None) -> bytes:
         """The bytes of `view`. A built-in game may make them directly, and parse them in `view`."""
@@ -104,9 +104,9 @@ class State(ABC, Generic[Move]):
 
     @abstractmethod
     def ask(self) -> Sequence[Question[Move]]:
-        """The questions of the next step, at most one a seat, without changing the state.
+        """The questions of the next step, at most one for each seat. It must not change the state.
 
-        Several seats decide at once and in secret. With no question, the step just happens.
+        Several seats decide at once and in secret. A step with no question is still played.
         """
 
     @abstractmethod
@@ -128,17 +128,17 @@ class State(ABC, Generic[Move]):
 
     @classmethod
     def imagine(cls, seen: Seen, chance: Chance) -> Self:
-        """A state that agrees with all that was `seen`, its hidden parts drawn from `chance`.
+        """A state that agrees with everything in `seen`, with hidden parts drawn from `chance`.
 
         It is optional. A game without it has no `search` bot and no `bots.simulate.imagine`.
         """
         raise NotImplementedError(f"{cls.__name__} does not define imagine()")
 
     def disguise(self, seat: int, chance: Chance) -> Self:
-        """A clone in which all that the seat may not know is drawn afresh from `chance`.
+        """A clone in which everything that the seat may not know is drawn again from `chance`.
 
         The conformance kit compares the two to find leaks, so write it from the rule book and not
-        from `view`. The clone keeps its own `chance`. A game with no secrets leaves this as it is.
+        from `view`. The clone keeps its own `chance`. A game with no secrets need not define it.
         """
         return self.clone()
 

@@ -1,4 +1,4 @@
-"""Tells a match in words, by way of its game's narrator."""
+"""Describes a match in words, using its game's narrator."""
 
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -8,14 +8,14 @@ from engine.state import Outcome, State, seen_indexes
 
 
 def narrate(replay: Replay, seat: int | None = None) -> Iterator[str]:
-    """A line for each event that the seat saw, or for None each event. Secret ones are marked."""
+    """A line for each event that the seat saw (all events for None). Secret ones are marked."""
     return narrate_events(replay.play().state, seat)
 
 
 def narrate_events(state: State[Any], seat: int | None = None, since: int = 0) -> Iterator[str]:
-    """The same for a match that may still be going on, from `state.log[since]`."""
+    """Like `narrate`, for a match that may not be over. It starts at `state.log[since]`."""
     game = state.board.game
-    setups = [state.setup(each) for each in range(state.board.seats)]
+    setups = list(map(state.setup, range(state.board.seats)))
     for index in seen_indexes(state, seat, since):
         data, audience = state.log[index]
         witness = min(audience or [0]) if seat is None else seat
@@ -25,7 +25,7 @@ def narrate_events(state: State[Any], seat: int | None = None, since: int = 0) -
 
 
 def describe_outcome(outcome: Outcome) -> str:
-    """Who won and after how long, and the scores if the game keeps any."""
+    """Who won and after how long, and the scores if the game has any."""
     length = f"after {outcome.turns} turn{'s' * (outcome.turns != 1)}"
     winners: dict[str, list[int]] = {}
     for seat, (side, rank) in enumerate(zip(outcome.sides, outcome.ranks, strict=True)):

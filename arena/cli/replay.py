@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 def replay(
     match: Annotated[str, Option(metavar="ID", help="From an export, a report or `arena faults`.")],
     folder: options.Folder = options.RESULTS,
-    seat: Annotated[int | None, Option(metavar="N", help="Tell only what this seat saw.")] = None,
+    seat: Annotated[int | None, Option(metavar="N", help="Show only what this seat saw.")] = None,
     ask: Annotated[
         int | None,
-        Option(metavar="SEAT", help="Put this seat's decisions to its bot again, up to its fault."),
+        Option(metavar="SEAT", help="Ask this seat's bot its decisions again, up to its fault."),
     ] = None,
     bot: Annotated[
-        str | None, Option("--bot", metavar="BOT", help="With --ask, ask this bot in its place.")
+        str | None, Option("--bot", metavar="BOT", help="With --ask, ask this bot instead.")
     ] = None,
     sandbox: options.Sandbox = None,
     html: Annotated[
@@ -34,7 +34,7 @@ def replay(
     server: options.Server = None,
     ca: options.Ca = None,
 ) -> None:
-    """Tell a stored match in words, or make a page to watch it on.
+    """Describe a stored match in words, or make a web page that shows it.
 
     Example: arena replay results --match 5c0ffee15bad1dea-12-0
     """
@@ -44,9 +44,11 @@ def replay(
     from engine.replay import BrokenReplay
 
     if bot is not None and ask is None:
-        raise BadInput("--bot goes with --ask SEAT, which says whose decisions it is to be asked.")
+        raise BadInput("--bot needs --ask SEAT, which says which seat's decisions to ask it.")
     if html and (seat, ask) != (None, None):
-        raise BadInput("--html goes without --seat and --ask: its page has a switch for each seat.")
+        raise BadInput(
+            "Leave out --seat and --ask with --html. The page can show each seat's view."
+        )
     if server is not None:
         from arena.cli import remote
 
@@ -64,7 +66,7 @@ def replay(
             elif ask is not None:
                 _ask(store, stored, ask, bot, sandbox)
             else:
-                faults = [each.fault for each in store.faults(stored.id)]
+                faults = [found.fault for found in store.faults(stored.id)]
                 print(
                     strip_control_codes(
                         "\n".join(transcript(stored, store.replay(stored), faults, seat))
@@ -105,9 +107,9 @@ def _ask(
 
     played = store.versions()[f"{stored.seats[seat].bot}@{stored.seats[seat].version}"]
     if played.remote and bot is None:
-        raise BadInput(f"{played.package.name} played from afar. Name a copy of it with --bot.")
+        raise BadInput(f"{played.package.name} played remotely. Name a copy of it with --bot.")
     worker_settings = stored_worker_settings(store, sandbox)
-    faults = {each.fault.seat: each.fault.decision for each in store.faults(stored.id)}
+    faults = {found.fault.seat: found.fault.decision for found in store.faults(stored.id)}
     with open_resolver(partial(resolve_version, store.folder)) as resolver:
         package, archives = (
             (resolver.pack(bot), resolver.archives) if bot else (played.package, store.archives)

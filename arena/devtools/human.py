@@ -19,7 +19,7 @@ _MAX_LINE_BYTES = 1 << 18
 
 
 class _Quit(Exception):
-    """The person has had enough."""
+    """The person has given up the match."""
 
 
 class Terminal:
@@ -34,7 +34,7 @@ class Terminal:
         self._seats = seats
         self._in_use = threading.Lock()  # Seats that decide at once take turns at the keyboard.
         self._greeted = False
-        self._told: Counter[bytes] = Counter()
+        self._printed: Counter[bytes] = Counter()
 
     def play(self, address: str, token: str) -> None:
         """Plays one of the seats to the end. Each needs a thread of its own."""
@@ -45,7 +45,7 @@ class Terminal:
         with self._in_use:
             self._greet(turn)
             print()
-            self._tell(turn)
+            self._print_events(turn)
             return self._ask(turn)
 
     def _greet(self, turn: Turn) -> None:
@@ -56,18 +56,19 @@ class Terminal:
             print(f"You {you}. Type q to give up.\n{self._summary}")
             self._greeted = True
 
-    def _tell(self, turn: Turn) -> None:
-        """Tells the events that no seat has shown yet.
+    def _print_events(self, turn: Turn) -> None:
+        """Prints the events that have not been printed for another seat.
 
-        A seat is not sent an event's audience, so its nth of a kind counts as another seat's nth.
+        A seat does not know who else saw an event. So the nth copy of an event in one seat's
+        history is taken to be the nth copy in another's.
         """
         seen: Counter[bytes] = Counter()
         for event in turn.history:
             data = event.SerializeToString(deterministic=True)
             seen[data] += 1
-            if seen[data] > self._told[data]:
+            if seen[data] > self._printed[data]:
                 print(self._narrator.event(turn.seat.setup, event))
-        self._told |= seen
+        self._printed |= seen
 
     def _ask(self, turn: Turn) -> Any:
         seat, setup = turn.seat, turn.seat.setup

@@ -1,4 +1,4 @@
-"""One match outside any tournament, which a person or a bot started by hand may sit in."""
+"""Plays one match outside any tournament. A person or a bot started by hand may take a seat."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -55,7 +55,7 @@ async def play_match(
     say: Callable[[str], None],
     trace: Callable[[int, Message], None] | None = None,
 ) -> LiveMatch:
-    """Plays the match with a process for each seat, and returns its table."""
+    """Plays the match with a process for each seat, and returns it when it is over."""
     sessions = []
     terminal = Terminal(
         board, [seat for seat, who in enumerate(seated) if who is ManualPlayer.HUMAN]

@@ -1,4 +1,4 @@
-"""Records a replay for the viewer: what each seat, and an onlooker who sees all, saw at each step.
+"""Records a replay for the viewer: each step as each seat saw it, and with nothing hidden.
 
 Setups and Views stay in protobuf's encoding, which the viewer decodes with a schema.
 Turning them into JSON here would cost several times as much as playing the match.
@@ -23,34 +23,34 @@ _TYPES = {
 }
 
 _Step = tuple[int, list[bytes]]
-"""The length of the log so far, and the View of each watcher."""
+"""The length of the log so far, and the View from each viewpoint."""
 
 
 def replay_frames(replay: Replay) -> dict[str, object]:
-    """Watchers who saw the same share a reel, so a game with no secrets has just one."""
+    """Viewpoints that saw the same share one perspective. A game with no secrets has only one."""
     game = replay.board.game
-    watchers = [None, *range(replay.board.seats)]
+    viewpoints = [None, *range(replay.board.seats)]
     steps: list[_Step] = []
 
     def watch(state: State[Any]) -> None:
-        step = len(state.log), [state.view(seat).SerializeToString() for seat in watchers]
+        step = len(state.log), [state.view(seat).SerializeToString() for seat in viewpoints]
         if not steps or step != steps[-1]:
             steps.append(step)
 
     state = replay.play(watch).state
     numbers: dict[object, int] = {}
-    reels: list[dict[str, object]] = []
-    reel_of = []
-    for column, seat in enumerate(watchers):
+    perspectives: list[dict[str, object]] = []
+    chosen = []
+    for column, seat in enumerate(viewpoints):
         setup = state.setup(seat or 0).SerializeToString()
-        views = tuple(each[column] for _, each in steps)
+        views = tuple(step_views[column] for _, step_views in steps)
         seen = tuple(seen_indexes(state, seat))
         if (setup, views, seen) not in numbers:
-            numbers[setup, views, seen] = len(reels)
+            numbers[setup, views, seen] = len(perspectives)
             lines = dict(zip(seen, narrate_events(state, seat), strict=True))
-            reels.append(_perspective(game, setup, views, _by_step(lines, steps)))
-        reel_of.append(numbers[setup, views, seen])
-    return {"reels": reels, "open": reel_of[0], "seats": reel_of[1:], "schema": _schema(game)}
+            perspectives.append(_perspective(game, setup, views, _by_step(lines, steps)))
+        chosen.append(numbers[setup, views, seen])
+    return {"reels": perspectives, "open": chosen[0], "seats": chosen[1:], "schema": _schema(game)}
 
 
 def _by_step(lines: dict[int, str], steps: Sequence[_Step]) -> list[list[str]]:

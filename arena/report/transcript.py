@@ -1,4 +1,4 @@
-"""Tells a stored match in words, with who played it."""
+"""Describes a stored match in words, with the bots that played it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,8 +12,8 @@ def transcript(
     match: StoredMatch, replay: Replay, faults: Sequence[Fault], seat: int | None = None
 ) -> Iterator[str]:
     yield f"Match {match.id} of {match.lineup.board}"
-    for number, each in enumerate(match.seats):
-        yield f"  seat {number}: {each.bot} ({each.role})"
+    for number, played in enumerate(match.seats):
+        yield f"  seat {number}: {played.bot} ({played.role})"
     yield ""
     yield from narrate(replay, seat)
     yield ""

@@ -14,10 +14,10 @@ from engine.state import Outcome
 
 
 def verify_matches(store: ResultsReader) -> Iterator[tuple[str, str | None]]:
-    """Each match's id, with what is wrong with it, or None."""
+    """Yields each match's id, with its problem or None."""
     faults: dict[str, list[Fault]] = {}
-    for each in store.faults():
-        faults.setdefault(str(each.match), []).append(each.fault)
+    for stored in store.faults():
+        faults.setdefault(str(stored.match), []).append(stored.fault)
     for lineup in store.lineups():
         replays = store.replays(lineup)
         try:
@@ -68,7 +68,7 @@ def _facts(outcome: Outcome) -> dict[str, object]:
 
 
 def _stand_ins_played_at_random(replay: Replay, match: Match, faults: Sequence[Fault]) -> bool:
-    """Plays the replay into the match, and checks each faulted seat's choices from its fault on."""
+    """Plays the replay, and checks that each seat played at random after its fault."""
     chance, made = Chance(replay.deal), Counter[int]()
     fault_at = {fault.seat: fault.decision for fault in faults}
     for seat, answer in replay.answers(match):

@@ -1,8 +1,9 @@
-"""One bot for every game: Monte Carlo search over the worlds that it can imagine.
+"""A bot for any game that defines `imagine`: Monte Carlo search with determinization.
 
-It knows no game's ideas. It tries each answer in the same imagined worlds, with the same dice and
-the same random play to follow, so that luck cancels out of the comparison. After each round it
-drops the worse half of the answers, which spends the playouts where the choice is close.
+It knows no game's strategy. It tries each answer in the same imagined worlds, with the same dice
+and the same random play to follow, so that luck cancels out of the comparison. After each round it
+drops the worse half of the answers (sequential halving), so the close choices get most playouts.
+In an open decision it compares only the listed options.
 """
 
 from dataclasses import dataclass, field
@@ -17,12 +18,12 @@ from engine import Outcome, Question, State
 from engine.match import pool
 
 BUDGET = 10_000
-"""The work for one decision, give or take a playout: one for each step, and one for each move."""
-WORK_TO_BEGIN = 20
+"""The approximate work for one decision. Each step counts as 1, and so does each move."""
+WORK_PER_PLAYOUT = 20
 PLANS = 16
 """How many plans are drawn and compared, since there are too many to list."""
-PATIENCE = 0.995
-"""What a result is worth for each step that it is away: a far one owes more to random play."""
+DISCOUNT = 0.995
+"""A result is multiplied by this for each step, since a distant one depends more on luck."""
 
 
 @dataclass
@@ -31,11 +32,11 @@ class Candidate:
     results: list[float] = field(default_factory=list)
     margins: list[float] = field(default_factory=list)
     refutation: list[Any] | None = None
-    """The reply that won at once the last time, which is tried again until it fails."""
+    """The reply that won immediately last time. It is tried again until it fails."""
 
 
 class Search(Bot):
-    """Its work is counted in steps and not in time, so it plays alike on every machine."""
+    """Its work is counted in steps and not in time, so it plays the same on every machine."""
 
     def __init__(self) -> None:
         self.budget = param("budget", BUDGET)
@@ -56,7 +57,7 @@ class Search(Bot):
 
 
 def _candidates(turn: Turn) -> list[Candidate]:
-    """The answers to compare, in a random order, which settles ties."""
+    """The answers to compare, in a random order, which breaks ties."""
     random, limits = turn.random, turn.limits
     if turn.picks == 1:
         return [Candidate([index]) for index in random.sample(range(len(limits)), len(limits))]
@@ -65,7 +66,7 @@ def _candidates(turn: Turn) -> list[Candidate]:
 
 
 def _play_out(worlds: Determinizer, world: bytes, seat: int, candidate: Candidate) -> int:
-    """Notes how the world ends after the candidate and random play. Gives the work done."""
+    """Plays the candidate and then random moves, records the result, and returns the work done."""
     state, random = worlds.draw(world), Random(world)
     state.play(
         [
@@ -84,13 +85,13 @@ def _play_out(worlds: Determinizer, world: bytes, seat: int, candidate: Candidat
             moves += question.picks
         state.play(answers)
         steps += 1
-    candidate.results.append(_result(state.outcome, seat) * PATIENCE**steps)
+    candidate.results.append(_result(state.outcome, seat) * DISCOUNT**steps)
     candidate.margins.append(_margin(state.outcome, seat))
-    return WORK_TO_BEGIN + steps + moves
+    return WORK_PER_PLAYOUT + steps + moves
 
 
 def _reply(state: State[Any], random: Random, seat: int, candidate: Candidate) -> None:
-    """Plays the next move. Random play would mostly overlook one that wins on the spot."""
+    """Plays the next move. Random play would usually miss one that wins immediately."""
     questions = state.ask() if state.outcome is None else ()
     if len(questions) != 1 or questions[0].picks != 1 or questions[0].seat == seat:
         return
@@ -128,7 +129,7 @@ def _margin(outcome: Outcome, seat: int) -> float:
 
 
 def _best_first(candidates: list[Candidate]) -> list[Candidate]:
-    """Ranks those that were tried, on the worlds that all of them met."""
+    """Sorts the candidates that were tried, by their results in the worlds that all played."""
     tried = [candidate for candidate in candidates if candidate.results]
     worlds = min(len(candidate.results) for candidate in tried)
     # Each measure counts in units of its own spread, since a score may have any scale.

@@ -17,7 +17,7 @@ class Bot:
 
     @classmethod
     def load(cls) -> None:
-        """Runs once in each process, before any move is timed: the place to load a model."""
+        """Runs once in each process, before any move is timed. Load a model here."""
 
     def start(self) -> None:
         """Runs before the match's first turn."""

@@ -34,7 +34,7 @@ DecideMany = Callable[[Sequence[tuple[Any, Turn]]], Sequence[Any]]
 
 
 class Matches:
-    """The bots of the matches that are going on in this process."""
+    """The bots of the unfinished matches of this process."""
 
     def __init__(self, make: MakeBot, decide_many: DecideMany) -> None:
         self._make = make
@@ -42,10 +42,10 @@ class Matches:
         self._bots: dict[int, tuple[Player, Seat]] = {}
 
     def reply(self, message: RefereeMessage) -> BotMessage | None:
-        """Acts on a message, and gives the answers to its decisions if it has any."""
+        """Handles a message, and returns the answers to its decisions if it has any."""
         bots = self._bots
         for start in message.started:
-            # A part of a message keeps the whole of it in memory, and a seat outlives this one.
+            # The seat gets a copy, since a part of a message keeps the whole message in memory.
             seat = Seat(start.FromString(start.SerializeToString()))
             bot = self._make(seat)
             bot.seat = seat

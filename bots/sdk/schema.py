@@ -9,7 +9,7 @@ _classes: dict[tuple[str, str], Any] = {}
 
 
 def remember(types: str, schema: bytes) -> None:
-    """Keeps the definition of a game's types, as the referee sent it."""
+    """Stores the definition of a game's types, as the referee sent it."""
     _schemas[types] = schema
 
 

@@ -11,7 +11,7 @@ from copsarena.v1.referee_pb2 import Decision, MatchEnd, MatchStart
 
 
 class Seat:
-    """A bot's place in one match."""
+    """A bot's seat in one match."""
 
     __slots__ = ("_history", "_setup", "_start")
 
@@ -49,7 +49,7 @@ class Seat:
 
     @property
     def setup(self) -> Any:
-        """The game's Setup: what stays the same all match."""
+        """The game's Setup: the facts that do not change during the match."""
         if self._setup is None:
             (self._setup,) = self._decode("Setup", [self._start.setup])
         return self._setup
@@ -123,7 +123,7 @@ class Turn:
 
     @property
     def time_bank(self) -> float:
-        """Seconds left in the match's bank, on which a turn that runs over its limit draws."""
+        """Seconds left in the match's time bank, which a turn uses when it runs over its limit."""
         return self._decision.time_bank_ms / 1000
 
     @property
@@ -133,13 +133,13 @@ class Turn:
 
     @property
     def random(self) -> Random:
-        """A generator started from `seed`. A bot that uses no other is reproducible."""
+        """A generator started from `seed`. A bot that uses only this one is reproducible."""
         if self._random is None:
             self._random = Random(self._decision.seed)
         return self._random
 
     def random_answer(self) -> Any:
-        """An option with equal chance, or in a plan a list of `picks` of them."""
+        """A uniformly random option, or in a plan a list of `picks` of them."""
         options, choices = self._decision.options, self._choices(self._random_indexes())
         chosen = self.seat._decode("Action", [options[index] for index in choices])
         return chosen[0] if len(chosen) == 1 else chosen
@@ -182,7 +182,7 @@ class Turn:
             try:
                 return self._decision.options[:].index(option.SerializeToString())
             except ValueError:
-                problem = f"{{{' '.join(str(option).split())}}} is none of this turn's options"
+                problem = f"{{{' '.join(str(option).split())}}} is not one of this turn's options"
                 raise ValueError(problem) from None
         if hasattr(option, "__index__"):  # An int, or numpy's.
             return int(option.__index__())

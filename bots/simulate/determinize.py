@@ -1,4 +1,4 @@
-"""Draws full states that agree with all that one seat has been sent."""
+"""Determinization: draws full states that agree with everything that one seat has been sent."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from engine.state import can_imagine
 
 
 class Determinizer:
-    """The states that a match may be in at a turn, for all that its seat knows."""
+    """The states that a match may be in at a turn, as far as the turn's seat knows."""
 
     def __init__(self, turn: Turn) -> None:
         seat = turn.seat
@@ -20,8 +20,8 @@ class Determinizer:
                 f"imagine() does not work in {seat.game}, because the game does not define "
                 "State.imagine(). Simulation and play() work without it."
             )
-        # From the bytes, since the SDK may have made classes of its own from the referee's schema,
-        # and since a bot may have changed the messages that it was given.
+        # The bytes are decoded again, because the SDK may have made its own classes from the
+        # referee's schema, and because a bot may have changed the messages that it was given.
         decode = self.board.game.decode
         self._seen = Seen(
             self.board,
@@ -32,5 +32,5 @@ class Determinizer:
         )
 
     def draw(self, deal: bytes) -> State[Any]:
-        """One of them. Its hidden parts and all its future luck come from `deal`."""
+        """One such state. Its hidden parts and all its future luck come from `deal`."""
         return self.board.game.state.imagine(self._seen, Chance(deal))

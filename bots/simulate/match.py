@@ -14,7 +14,7 @@ _loaded: WeakSet[type[Bot]] = WeakSet()
 
 
 def play(board: str, bots: Sequence[type[Bot] | str], seed: str | int | None = None) -> Outcome:
-    """One match, with a bot for each seat, or for each side where the sides are fixed.
+    """Plays one match. Give a bot for each seat, or for each side if the sides are fixed.
 
     A bot is a subclass of Bot, or the name of a built-in.
     There is no clock and no forfeit: an exception in a bot, or an illegal answer, is raised.

@@ -22,13 +22,13 @@ class Simulation:
     def __init__(self, board: str) -> None:
         """`board` is written as for the command line, such as `GAME:seats=3`."""
         self._board = parse_board(board)
-        self._feeds: list[SeatMessages] = []
+        self._messages: list[SeatMessages] = []
         self._seats: list[Seat] = []
         self._turn: Turn | None = None
         self._results: list[Result] = []
 
     def reset(self, seed: str | int | None = None) -> Turn | None:
-        """Starts a match and gives its first turn, or None if it ended with no decision.
+        """Starts a match and returns its first turn, or None if it ended with no decision.
 
         A seed gives the deal of `arena match --seed`. Without one, the deal is new each time.
         """
@@ -37,14 +37,14 @@ class Simulation:
         return self._next_turn()
 
     def step(self, answer: Any) -> Turn | None:
-        """Plays what a bot's `decide` would return, and gives the next turn, or None at the end.
+        """Plays what a bot's `decide` would return, and returns the next turn or None.
 
         An illegal answer raises ValueError and changes nothing.
         """
         turn = self._turn
         if turn is None:
             raise RuntimeError("No turn is waiting for an answer. Start a match with reset().")
-        self._feeds[turn.seat.number].answer(turn._encode(answer))
+        self._messages[turn.seat.number].answer(turn._encode(answer))
         return self._next_turn()
 
     def play_out(self) -> Outcome:
@@ -55,9 +55,9 @@ class Simulation:
         return outcome
 
     def reveal(self) -> Any:
-        """The game's View with everything open, as no seat sees it."""
+        """The game's View with nothing hidden."""
         view = self._match.state.view(None)
-        return view.FromString(view.SerializeToString())  # The game may keep the one it gave.
+        return view.FromString(view.SerializeToString())  # A copy, as the game may reuse its own.
 
     @property
     def turn(self) -> Turn | None:
@@ -71,8 +71,8 @@ class Simulation:
 
     @property
     def outcome(self) -> Outcome | None:
-        """How the match ended. None until it has."""
-        return self._match.state.outcome if self._feeds else None
+        """How the match ended. None until the end."""
+        return self._match.state.outcome if self._messages else None
 
     @property
     def results(self) -> list[Result]:
@@ -80,39 +80,39 @@ class Simulation:
         outcome = self.outcome
         if outcome is not None and not self._results:
             message = RefereeMessage()
-            for feed in self._feeds:
-                feed.add_end(message, 0, outcome)
+            for messages in self._messages:
+                messages.add_end(message, 0, outcome)
             self._results = list(map(Result, self._seats, message.ended))
         return self._results.copy()
 
     @property
     def _match(self) -> Match:
-        if not self._feeds:
+        if not self._messages:
             raise RuntimeError("There is no match yet. Start one with reset().")
-        return self._feeds[0].match
+        return self._messages[0].match
 
     def _begin(self, match: Match, deal: bytes) -> None:
         self._deal = deal
-        self._feeds = [SeatMessages(match, seat) for seat in range(self._board.seats)]
+        self._messages = [SeatMessages(match, seat) for seat in range(self._board.seats)]
         message = RefereeMessage()
-        for feed in self._feeds:
-            feed.add_start(message, 0, with_schema=False)
+        for messages in self._messages:
+            messages.add_start(message, 0, with_schema=False)
         self._seats = list(map(Seat, message.started))
         self._results = []
 
     def _next_turn(self) -> Turn | None:
         self._turn = None
-        for seat in self._feeds[0].match.waiting:
+        for seat in self._messages[0].match.waiting:
             message = RefereeMessage()
-            self._feeds[seat].add_decision(message, 0, 0)
+            self._messages[seat].add_decision(message, 0, 0)
             self._turn = Turn(self._seats[seat], message.decisions[0])
             break
         return self._turn
 
     def _resume(self, turn: Turn) -> None:
-        """Makes `turn` the first of an imagined match, with the past that its seat remembers."""
+        """Makes `turn` the first turn of an imagined match, with its seat's history."""
         number, message = turn.seat.number, RefereeMessage()
-        self._feeds[number].add_decision(message, 0, 0)
+        self._messages[number].add_decision(message, 0, 0)
         (decision,) = message.decisions
         decision.events[:] = turn._decision.events
         seat = self._seats[number]
@@ -121,14 +121,14 @@ class Simulation:
 
 
 def imagine(turn: Turn, seed: str | int | None = None) -> Simulation:
-    """A match that stands at `turn`, and agrees with all that the turn's seat has been sent.
+    """A match positioned at `turn`, which agrees with everything that its seat has been sent.
 
     What the seat can't know, and all future luck, is drawn from `seed`: one seed gives one world.
     Without a seed each call draws another from `turn.random`, so the bot stays reproducible.
     """
     deal = deal_from_seed(f"imagined/{turn.random.getrandbits(64) if seed is None else seed}")
-    worlds = Determinizer(turn)
+    determinizer = Determinizer(turn)
     simulation = Simulation(turn.seat.board)
-    simulation._begin(Match(worlds.board, deal, worlds.draw(deal)), deal)
+    simulation._begin(Match(determinizer.board, deal, determinizer.draw(deal)), deal)
     simulation._resume(turn)
     return simulation

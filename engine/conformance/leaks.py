@@ -1,8 +1,8 @@
 """Looks for leaks, by comparing states that differ only in what a seat may not know.
 
-Two such states must show the seat the same bytes. A step may then reveal the difference, but only
-openly: if the seat's views still agree while the open views differ, the difference is still a
-secret, and the seat's events must agree too.
+Two such states must show the seat the same bytes. A step may then reveal the difference, but it
+must show in the view. If the seat's views still agree while the full views differ, the difference
+is still a secret, so the seat's events must agree too.
 """
 
 import copy
@@ -23,8 +23,8 @@ Branch = tuple[State[Any], list[Told]]
 """A state, with the events of the step that led to it."""
 
 
-class _Luck(Chance):
-    """Notes the streams that are drawn from, and takes one of them from another deal."""
+class _SwappedChance(Chance):
+    """Records which streams are used, and takes one of them from another deal."""
 
     def __init__(self, chance: Chance, swapped: str | None = None, deal: bytes = b"") -> None:
         super().__init__(deal)
@@ -43,14 +43,14 @@ def disguised(state: State[Any], seat: int, chance: Chance) -> State[Any]:
     with blame(Rule.DISGUISES, f"disguise({seat})"):
         twin = state.disguise(seat, chance)
     require_type(twin, State, Rule.DISGUISES, "What disguise() returns")
-    require(twin is not state, Rule.DISGUISES, "disguise() must give a clone, not the state.")
+    require(twin is not state, Rule.DISGUISES, "disguise() must return a clone, not the state.")
     return twin
 
 
 def check_twin(
     state: State[Any], twin: State[Any], seat: int, step: Step, after: State[Any]
 ) -> None:
-    """The disguised twin looks the same to the seat, now and in the events of the step."""
+    """Checks that the disguised state looks the same to the seat, before and after the step."""
     _require_alike(state, twin, seat, "A state and its disguise")
     questions = ask(twin) if twin.outcome is None else None
     if questions is not None and _fit(twin, step.answers, questions):
@@ -59,14 +59,14 @@ def check_twin(
 
 
 def check_future(state: State[Any], seat: int, other_deal: bytes) -> None:
-    """Luck that is yet to be drawn does not show."""
+    """Checks that the seat can't see luck that has not been drawn yet."""
     twin = clone(state)
     twin.chance = Chance(other_deal)
     _require_alike(state, twin, seat, "Two states that differ only in their future luck")
 
 
 def check_deal(board: Board, chance: Chance, other_deal: bytes) -> None:
-    """The opening events don't give away what was dealt."""
+    """Checks that the opening events don't reveal what was dealt."""
 
     def start(luck: Chance) -> Branch:
         state = deal(board, luck)
@@ -76,7 +76,7 @@ def check_deal(board: Board, chance: Chance, other_deal: bytes) -> None:
 
 
 def check_draws(state: State[Any], answers: Answers, other_deal: bytes) -> None:
-    """A step's events don't give away what it drew in secret."""
+    """Checks that a step's events don't reveal what it drew in secret."""
 
     def take(luck: Chance) -> Branch:
         twin = clone(state)
@@ -87,7 +87,7 @@ def check_draws(state: State[Any], answers: Answers, other_deal: bytes) -> None:
 
 
 def check_choice(one: Branch, other: Branch, chooser: int) -> None:
-    """Two answers that no other seat's view tells apart are not told apart by its events."""
+    """Checks that if two answers give the other seats equal views, they give equal events."""
     others = [seat for seat in range(one[0].board.seats) if seat != chooser]
     if all(view(one[0], seat) == view(other[0], seat) for seat in others):
         for seat in others:
@@ -95,8 +95,8 @@ def check_choice(one: Branch, other: Branch, chooser: int) -> None:
 
 
 def _vary_luck(branch: Callable[[Chance], Branch], chance: Chance, other_deal: bytes) -> None:
-    # One stream at a time, so that an open throw is not mistaken for the secret drawn beside it.
-    luck = partial(_Luck, chance)
+    # One stream at a time, so that a public die is not mistaken for a secret of the same step.
+    luck = partial(_SwappedChance, chance)
     usual = luck()
     one = branch(usual)
     for stream in list(usual.streams):

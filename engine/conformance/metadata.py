@@ -15,7 +15,7 @@ _KINDS = ("Setup", "View", "Event", "Action")
 
 
 def boards(game: Game) -> list[Board]:
-    """Each seat count as printed, each option alone at its extremes, and all options together."""
+    """Each seat count with default options, each option at its extremes, and all together."""
     changes = {option.name: _other_values(option) for option in game.options}
     alone = [{name: value} for name, values in changes.items() for value in values]
     together = {name: values[-1] for name, values in changes.items() if values}

@@ -1,4 +1,4 @@
-"""Checks that each message is the game's own, and that the narrator has words for it."""
+"""Checks that each message has the game's own type, and that the narrator can describe it."""
 
 from collections.abc import Hashable, Iterator
 from typing import Any
@@ -13,7 +13,7 @@ from engine.state import Question, State
 
 
 class MessageChecker:
-    """Reads the messages of one game. It remembers them, so as to read each only once."""
+    """Checks the messages of one game. It remembers them, so that each is checked only once."""
 
     def __init__(self, game: Game) -> None:
         self._game = game
@@ -22,7 +22,7 @@ class MessageChecker:
         self._shapes: dict[bytes, frozenset[str]] = {}
 
     def events(self, state: State[Any], events: list[Told]) -> frozenset[str]:
-        """Checks the events, and gives the fields and enum values that they use."""
+        """Checks the events, and returns the fields and enum values that they use."""
         shape: frozenset[str] = frozenset()
         for data, audience in events:
             require(
@@ -34,14 +34,14 @@ class MessageChecker:
                 with blame(Rule.MESSAGES, "Reading what was told as the game's Event"):
                     event = self._game.decode("Event", data)
                 event.DiscardUnknownFields()
-                require(event.ByteSize() == len(data), Rule.MESSAGES, "tell() was given no Event.")
+                require(event.ByteSize() == len(data), Rule.MESSAGES, "tell() needs an Event.")
                 self._narrate("event", state, min(audience or [0]), event)
                 self._shapes[data] = frozenset(_shape(event))
             shape |= self._shapes[data]
         return shape
 
     def options(self, state: State[Any], question: Question[Any]) -> list[Hashable]:
-        """Checks the question's options, and gives the moves that were never listed before."""
+        """Checks the question's options, and returns the moves that were never listed before."""
         new = [move for move in question.options if move not in self._actions]
         for move in new:
             data = self._actions[move] = action(self._game, move)
@@ -58,7 +58,7 @@ class MessageChecker:
         return new
 
     def equal_moves(self, question: Question[Any]) -> None:
-        """A match encodes a move once, and uses those bytes for every move that equals it."""
+        """Checks that equal moves are the same Action, since a match encodes each only once."""
         for move in question.options:
             if action(self._game, move) != self._actions[move]:
                 detail = f"The move {move!r} equals an earlier one, but is another Action."

@@ -1,4 +1,4 @@
-"""What a state shows, as the bytes that would be sent, and where two such sights differ."""
+"""The bytes that a state would send to a seat, and where two such observations differ."""
 
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -27,7 +27,7 @@ class Asked:
 
 @dataclass(frozen=True)
 class Observation:
-    """All that a position would show one seat, its events aside."""
+    """Everything that a position would show one seat, except its events."""
 
     role: str
     setup: bytes
@@ -68,7 +68,7 @@ def view(state: State[Any], seat: int | None) -> bytes:
 
 
 def action(game: Game, move: Any) -> bytes:
-    try:  # Not `blame`, whose text would be made for each of thousands of moves.
+    try:  # `blame` would build its text for each of thousands of moves.
         return _encode(game, "Action", game.state.action(move))
     except Exception:
         with blame(Rule.MESSAGES, f"action({move!r})"):
@@ -83,13 +83,13 @@ def _encode(game: Game, kind: str, message: Any) -> bytes:
 
 
 def snapshot(state: State[Any]) -> object:
-    """All that can be seen of a state from outside, for comparing."""
+    """Everything that can be seen of a state from outside, in a form that can be compared."""
     views = [view(state, seat) for seat in (*range(state.board.seats), None)]
     return views, state.outcome or ask(state), told(state)
 
 
 def difference(game: Game, one: Observation, other: Observation) -> str:
-    """Where the sights differ, in words, or the empty string."""
+    """Where the observations differ, in words, or the empty string."""
     if one.role != other.role:
         return f'role: "{one.role}" against "{other.role}"'
     if one.setup != other.setup:
@@ -99,7 +99,7 @@ def difference(game: Game, one: Observation, other: Observation) -> str:
     if one.asked is None or one.asked == other.asked:
         return ""  # A seat is not told of a step in which it has no question.
     if other.asked is None:
-        return "question: it has one in only one of them"
+        return "question: only one of the states asks it"
     if one.asked.options == other.asked.options:
         for mine, theirs in zip_longest(one.asked.verdicts, other.asked.verdicts):
             if mine != theirs:
@@ -110,7 +110,7 @@ def difference(game: Game, one: Observation, other: Observation) -> str:
 
 
 def describe_diff(game: Game, kind: str, ones: list[bytes], others: list[bytes]) -> str:
-    """Both lists of messages as text, cut down to where they first differ."""
+    """Both lists of messages as text, shortened to the part where they first differ."""
     texts = [
         [word for data in messages for word in f"{{ {_text(game, kind, data)} }}".split()]
         for messages in (ones, others)

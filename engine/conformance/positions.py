@@ -1,4 +1,4 @@
-"""Goes through a game's recorded matches, and examines the positions most worth it."""
+"""Goes through a game's recorded matches, and checks rare positions and a random sample."""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -27,20 +27,20 @@ from engine.match import has_choice
 from engine.state import Question, Seen, State, can_imagine, seen_by
 
 _TIMES_EACH_KIND = 2
-"""How often a step is examined because its kind is new. Rare rules are where the bugs are."""
+"""How many steps of each new kind are checked, since bugs are most likely in rare rules."""
 _OTHERS_IN_A_MATCH = 3
-"""About how many more are chosen by lot, to try every option and play on to the end."""
+"""About how many more are chosen at random, to try every option and play to the end."""
 _STEPS_AHEAD = 8
 _MUTATIONS = 30
 """How many unlisted Actions an open question gets in a position that is examined."""
 _TRIES_FOR_ANOTHER_ANSWER = 100
 _DISGUISES = 4
-"""For each seat that is asked. Just one might happen to draw the true secret again."""
+"""How many are tried for each seat that is asked. A single one might draw the true secret."""
 
 
 class PositionChecker:
     def __init__(self, game: Game) -> None:
-        self._reader = MessageChecker(game)
+        self._messages = MessageChecker(game)
         self._chance = Chance(deal_from_seed("examiner"))
         self._kinds: Counter[Hashable] = Counter()
         self.has_secrets = False
@@ -51,33 +51,35 @@ class PositionChecker:
     def examine(self, match: Trajectory) -> None:
         state, seats = match.start(), range(match.board.seats)
         dealt = [observe(state, seat) for seat in seats]
-        for role in (each.role for each in dealt):
+        for role in (observation.role for observation in dealt):
             require(role in match.board.game.roles, Rule.FACTS, f'No role "{role}" is declared.')
-        self._reader.events(state, match.opening)
+        self._messages.events(state, match.opening)
         for _ in range(8):
             leaks.check_deal(match.board, Chance(self._new_deal()), self._new_deal())
         for number, step in enumerate(match.steps):
             with at(f"step {number}"):
                 self._step(state, step, match, number)
                 unmoved = ask(state) == step.questions and play(state, step.answers) == step.told
-                require(unmoved, Rule.LOOKING, "After view() was called, the match went otherwise.")
+                require(
+                    unmoved, Rule.LOOKING, "After view() was called, the match went differently."
+                )
         for seat, first in zip(seats, dealt, strict=True):
             last = observe(state, seat)
             changed = (last.role, last.setup) != (first.role, first.setup)
             require(not changed, Rule.FACTS, f"The role or setup of seat {seat} changed in play.")
-            self._reader.view(state, seat)
-        self._reader.view(state, None)
+            self._messages.view(state, seat)
+        self._messages.view(state, None)
 
     def _step(self, state: State[Any], step: Step, match: Trajectory, number: int) -> None:
         for place, question in enumerate(step.questions):
-            for move in self._reader.options(state, question):
+            for move in self._messages.options(state, question):
                 _try(state, step, place, _answer_with(move, question, step.answers[place]))
-        shape = self._reader.events(state, step.told)
+        shape = self._messages.events(state, step.told)
         kinds: list[Hashable] = [shape, *((match.board.seats, field) for field in shape)]
         self._kinds.update(kinds)
-        by_lot = self._chance.below("positions", len(match.steps)) < _OTHERS_IN_A_MATCH
-        if by_lot or min(self._kinds[kind] for kind in kinds) <= _TIMES_EACH_KIND:
-            self._position(state, step, match.steps[number + 1 :], in_full=by_lot)
+        sampled = self._chance.below("positions", len(match.steps)) < _OTHERS_IN_A_MATCH
+        if sampled or min(self._kinds[kind] for kind in kinds) <= _TIMES_EACH_KIND:
+            self._position(state, step, match.steps[number + 1 :], in_full=sampled)
 
     def _position(self, state: State[Any], step: Step, rest: list[Step], *, in_full: bool) -> None:
         before = snapshot(state)
@@ -88,7 +90,7 @@ class PositionChecker:
         asked = [question.seat for question in step.questions]
         bystander = self._chance.below("seats", state.board.seats)
         for seat in dict.fromkeys([*asked, bystander]):
-            self._reader.view(state, seat)
+            self._messages.view(state, seat)
             leaks.check_future(state, seat, self._new_deal())
             for _ in range(_DISGUISES if seat in asked else 1):
                 self._disguise(state, seat, step, after)
@@ -96,7 +98,7 @@ class PositionChecker:
         leaks.check_draws(state, step.answers, self._new_deal())
 
         for place, question in enumerate(step.questions):
-            self._reader.equal_moves(question)
+            self._messages.equal_moves(question)
             for move in question.options if in_full else ():
                 _try(state, step, place, _answer_with(move, question, step.answers[place]))
             if question.open:
@@ -111,8 +113,8 @@ class PositionChecker:
         for move in question.options:
             check_round_trip(state, question, move)
         for move in accepted_moves(state, question, self._chance, _MUTATIONS):
-            self._reader.options(state, replace(question, options=[move]))
-            self._reader.events(state, _try(state, step, place, [move])[1])
+            self._messages.options(state, replace(question, options=[move]))
+            self._messages.events(state, _try(state, step, place, [move])[1])
 
     def _disguise(self, state: State[Any], seat: int, step: Step, after: leaks.Branch) -> None:
         if type(state).disguise is not State.disguise:
@@ -132,7 +134,7 @@ class PositionChecker:
             seen_by(question.seat, other[1]) != seen_by(question.seat, after[1]),
             Rule.REMEMBERS,
             f"Seat {question.seat} sees the same events after {step.answers[place]} and after "
-            f"{answer}. Tell it its own move, in secret if need be.",
+            f"{answer}. Tell it its own move, in secret if necessary.",
         )
         leaks.check_choice(after, other, question.seat)
 
@@ -169,7 +171,7 @@ def _check_clone(state: State[Any], before: object, steps: list[Step]) -> None:
     require(snapshot(twin) == before, Rule.CLONES, "A new clone differs from its original.")
     for step in steps:
         same = ask(twin) == step.questions and play(twin, step.answers) == step.told
-        require(same, Rule.CLONES, "Given the same answers, a clone played otherwise.")
+        require(same, Rule.CLONES, "Given the same answers, a clone played differently.")
     require(snapshot(state) == before, Rule.CLONES, "Playing a clone changed its original.")
 
 
@@ -185,7 +187,7 @@ def _try(
 
 
 def _answer_with(move: Hashable, question: Question[Any], answer: Any) -> list[Any]:
-    """The answer, changed if need be so that it has the move in it."""
+    """The answer, changed if necessary so that it has the move in it."""
     if move in answer or not answer:
         return list(answer)
     return sorted([move, *answer[1:]], key=question.options.index)

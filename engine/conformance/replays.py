@@ -1,4 +1,4 @@
-"""Checks that a match can be played again, and that the referee's match takes only its options."""
+"""Checks that a match can be replayed, and that choices outside its options are refused."""
 
 import os
 import subprocess
@@ -26,8 +26,8 @@ def check_replay(match: Trajectory) -> None:
     require(
         record(match.board, match.seed) == match,
         Rule.REPLAYS,
-        "Played a second time, the match went otherwise. Draw all luck from self.chance, and keep "
-        "nothing from one match to the next.",
+        "Played a second time, the match went differently. Draw all luck from self.chance, and "
+        "keep nothing from one match to the next.",
     )
     state = match.start()
     is_open = any(question.open for step in match.steps for question in step.questions)
@@ -72,7 +72,7 @@ def _check_refusals(match: Match, seat: int) -> None:
 
 
 def check_in_another_process(boards: list[Board]) -> None:
-    """A replay is stored by one process and played by another, where strings hash otherwise."""
+    """A replay is stored by one process and played by another, where string hashes differ."""
     game = boards[0].game
     if game.id not in game_ids() or find_game(game.id) is not game:
         return  # Another process could not find it.
@@ -88,6 +88,6 @@ def check_in_another_process(boards: list[Board]) -> None:
     require(
         child.stdout.split() == [fingerprint(board, 2) for board in boards],
         Rule.REPLAYS,
-        "In another process the match goes otherwise. Look for a loop over a set of strings or "
+        "In another process the match goes differently. Look for a loop over a set of strings or "
         "enums, or a use of hash() or id().",
     )

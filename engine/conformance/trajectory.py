@@ -1,4 +1,4 @@
-"""Plays a seeded match at random, checks the shape of each step, and keeps all that happened."""
+"""Plays a seeded match at random, checks the shape of each step, and records what happened."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -86,7 +86,7 @@ def random_answer(state: State[Any], question: Question[Any], chance: Chance) ->
     if question.open and chance.below("answers", 2):
         for move in accepted_moves(state, question, chance, _MUTATIONS_FOR_AN_ANSWER):
             return [move]
-    # In rising order, as a match gives them to the rules.
+    # In ascending order, as a match gives them to the rules.
     return [question.options[i] for i in sorted(random_choices(question, chance, "answers"))]
 
 
@@ -119,7 +119,7 @@ def _problem(question: Question[Any], seats: int) -> str:
 
 
 def play(state: State[Any], answers: Answers) -> list[Told]:
-    """Takes a step, and gives its events."""
+    """Takes a step, and returns its events."""
     since = len(state.log)
     with blame(Rule.ACCEPTS, f"play({answers})"):
         state.play([list(answer) for answer in answers])
@@ -143,14 +143,14 @@ def _check_outcome(board: Board, outcome: Outcome) -> None:
 
     sides, ranks = outcome.sides, outcome.ranks
     lists = [sides, ranks, ranks if outcome.scores is None else outcome.scores]
-    holds(all(len(each) == board.seats for each in lists), "needs an entry for each seat")
+    holds(all(len(values) == board.seats for values in lists), "needs an entry for each seat")
     holds(min(ranks) == 1 and max(ranks) <= board.seats, "must rank from 1 down")
     holds(all(map(isfinite, outcome.scores or ())), "has a score that is not a finite number")
     if board.scoring:
         holds(outcome.scores is not None, "has no scores, but the game declares `scoring`")
         lowest = board.scoring.lowest
         holds(min(outcome.scores or ()) >= lowest, f"has a score below the lowest, {lowest}")
-    holds(outcome.turns >= 0, "counts fewer than no turns")
+    holds(outcome.turns >= 0, "has a negative number of turns")
     holds(len(set(zip(sides, ranks, strict=True))) == len(set(sides)), "gives a side two ranks")
     for slot in board.slots:
         holds(len({sides[seat] for seat in slot}) == 1, f"splits the fixed side of seats {slot}")
@@ -159,7 +159,7 @@ def _check_outcome(board: Board, outcome: Outcome) -> None:
 
 
 def fingerprint(board: Board, matches: int) -> str:
-    """A hash of the options, events and outcomes of some random matches. No wording is in it."""
+    """A hash of the options, events and outcomes of some random matches, without narration."""
     action, digest = board.game.state.action, blake2b(digest_size=8)
     for seed in range(matches):
         match = record(board, seed)
@@ -170,6 +170,6 @@ def fingerprint(board: Board, matches: int) -> str:
                 options = [action(move).SerializeToString() for move in question.options]
                 facts.append((question.seat, options, question.picks, question.limits))
             facts += step.told
-        facts += [list(map(str, each)) for each in (end.sides, end.ranks, end.scores or ())]
+        facts += [list(map(str, values)) for values in (end.sides, end.ranks, end.scores or ())]
         digest.update(repr((facts, end.turns)).encode())
     return digest.hexdigest()

@@ -1,4 +1,4 @@
-"""The rules that every game keeps, and the error that names a broken one."""
+"""The rules that every game must follow, and the error that names a broken one."""
 
 import traceback
 from collections.abc import Iterator
@@ -53,7 +53,7 @@ def require_type(value: object, kind: type, rule: Rule, what: str) -> None:
 
 @contextmanager
 def blame(rule: Rule, doing: str) -> Iterator[None]:
-    """Makes an exception in the game's code a violation of the rule."""
+    """Turns an exception in the game's code into a violation of the rule."""
     try:
         yield
     except Violation:
@@ -64,7 +64,7 @@ def blame(rule: Rule, doing: str) -> Iterator[None]:
 
 @contextmanager
 def blame_the_rest() -> Iterator[None]:
-    """The same for an exception that no check expected. Its traceback tells the method."""
+    """Like `blame`, for an exception that no check expected. The traceback names the method."""
     try:
         yield
     except Violation:
@@ -80,7 +80,7 @@ def blame_the_rest() -> Iterator[None]:
 
 @contextmanager
 def at(place: str) -> Iterator[None]:
-    """Adds to a violation where it happened."""
+    """Adds this place to the location of any violation."""
     try:
         yield
     except Violation as violation:

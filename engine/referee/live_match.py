@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class SeatState(SeatMessages):
-    """A seat, with the player in it and its clock."""
+    """A seat of a live match, with its bot's session and its clock."""
 
     __slots__ = (
         "bank",
@@ -36,20 +36,20 @@ class SeatState(SeatMessages):
         self.session = session
         session.seats_held += 1
         self.number = 0
-        """What the match is called on the player's stream."""
+        """The match's number on the bot's stream."""
         self.due = False
-        """Whether the player has yet to answer for it."""
+        """Whether the bot owes an answer for this seat."""
         self.retried = False
-        """Whether a failure that may have been another match's has been let pass."""
+        """Whether it has used its one retry after a failure that another match may have caused."""
         self.bank = session.limits.time_bank
         self.thinking = 0.0
-        """Seconds in all. The decisions of one message share its time equally."""
+        """The total time in seconds. The decisions of one message share its time equally."""
         self.slowest = 0.0
 
 
 class LiveMatch:
     outcome: Outcome
-    """With forfeits ranked last. It is set when the match is over."""
+    """The outcome with forfeits ranked last. It is set when the match is over."""
 
     def __init__(
         self,
@@ -58,11 +58,11 @@ class LiveMatch:
         sessions: Sequence[BotSession | None],
         done: Callable[[LiveMatch], None],
     ) -> None:
-        """A seat with no player is played at random."""
+        """A seat with no session is played at random."""
         self.deal = deal
         self.match = Match(board, deal)
         self.seat_states = {
-            seat: SeatState(self, seat, each) for seat, each in enumerate(sessions) if each
+            seat: SeatState(self, seat, session) for seat, session in enumerate(sessions) if session
         }
         self.faults: list[Fault] = []
         self._done = done
@@ -70,7 +70,7 @@ class LiveMatch:
         self._stand_in = Chance(deal)
 
     def advance(self) -> None:
-        """Hands each open question to its player, or ends the match if there is none."""
+        """Queues each waiting question with its bot, or ends the match if there is none."""
         waiting = self.match.waiting
         if self._absent:
             self._play_for_absent()
@@ -87,7 +87,7 @@ class LiveMatch:
         self.play_randomly_for(forfeiting(self.match.board, [fault.seat]))
 
     def play_randomly_for(self, seats: Iterable[int]) -> None:
-        """Lets random play finish the part of these seats."""
+        """Plays these seats at random for the rest of the match."""
         for seat in seats:
             self._absent.add(seat)
             seat_state = self.seat_states.get(seat)
@@ -109,7 +109,6 @@ class LiveMatch:
         self.outcome = with_forfeits(self.match.board, outcome, faults) if faults else outcome
         for seat_state in self.seat_states.values():
             seat_state.session.leave(seat_state, faults.get(seat_state.seat, ""))
-            del (
-                seat_state.live_match
-            )  # With no cycle left, the match is freed as soon as it is let go.
+            # Without this reference cycle, the match is freed as soon as its last user drops it.
+            del seat_state.live_match
         self._done(self)

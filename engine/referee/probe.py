@@ -1,4 +1,4 @@
-"""Puts single decisions to a bot outside any rated match."""
+"""Asks a bot single decisions, outside any rated match."""
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from engine.replay import Replay
 
 @dataclass(frozen=True)
 class Reply:
-    """What came of asking a seat its decision number `decision`, counted from 0."""
+    """The result of asking a seat one decision. `decision` is its number, counted from 0."""
 
     decision: int
     answer: Answer | None
@@ -23,7 +23,7 @@ class Reply:
 
 async def first_decision(session: BotSession, board: Board, deal: bytes, seat: int) -> Reply | None:
     """Asks the seat's first decision in a match of random play, if it has one."""
-    live_match = _alone_at_a_table(session, board, deal, seat)
+    live_match = _match_with_one_bot(session, board, deal, seat)
     live_match.advance()
     if not live_match.match.waiting:
         return None
@@ -33,16 +33,16 @@ async def first_decision(session: BotSession, board: Board, deal: bytes, seat: i
 
 
 async def ask_again(session: BotSession, replay: Replay, seat: int) -> AsyncIterator[Reply]:
-    """Asks the seat each of its decisions in turn. Whatever it says, the match goes as stored."""
-    live_match = _alone_at_a_table(session, replay.board, replay.deal, seat)
+    """Asks the seat each of its decisions in turn. The match follows the replay regardless."""
+    live_match = _match_with_one_bot(session, replay.board, replay.deal, seat)
     for answering in replay.decisions(live_match.match):
         if answering == seat:
             yield await _ask(live_match.seat_states[seat])
             live_match.seat_states[seat].mark_answered()
 
 
-def _alone_at_a_table(session: BotSession, board: Board, deal: bytes, seat: int) -> LiveMatch:
-    sessions = [session if each == seat else None for each in range(board.seats)]
+def _match_with_one_bot(session: BotSession, board: Board, deal: bytes, seat: int) -> LiveMatch:
+    sessions = [session if other == seat else None for other in range(board.seats)]
     return LiveMatch(board, deal, sessions, done=lambda live_match: None)
 
 

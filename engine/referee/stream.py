@@ -1,4 +1,4 @@
-"""The referee's end of one bot's stream. It holds the bot to the protocol."""
+"""The referee's end of one bot's stream. It checks that the bot follows the protocol."""
 
 import asyncio
 from collections.abc import Callable
@@ -30,7 +30,7 @@ def _invalid(reason: str) -> StatusError:
 
 
 class BotStream:
-    """A stream is invited, then greeted, then asked and answered in turn, and at last closed."""
+    """One bot's stream: first its Hello, then decisions and answers in turn, until it closes."""
 
     def __init__(self, token: str = "", trace: Trace | None = None) -> None:
         self.token = token
@@ -52,7 +52,7 @@ class BotStream:
 
     @property
     def idle(self) -> bool:
-        """Whether the bot owes nothing: neither its Hello nor an answer."""
+        """Whether the bot has sent its Hello and has answered every decision."""
         return self.hello is not None and not self._unanswered
 
     def send(self, message: RefereeMessage) -> int:
@@ -71,7 +71,7 @@ class BotStream:
         return len(data)
 
     async def wait(self, seconds: float) -> bool:
-        """Waits until the line is settled or closed, and says whether it is."""
+        """Waits until the stream is idle or closed. Returns False if the time ran out first."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds if seconds < float("inf") else None):
                 while not (self.idle or self.closed):
@@ -80,30 +80,30 @@ class BotStream:
         return self.idle or self.closed
 
     def close(self) -> None:
-        """Ends the stream after what has been sent, and wakes whoever waits on it."""
+        """Ends the stream after the messages already sent, and wakes any task that waits on it."""
         self.closed = True
         self._outbox.put_nowait(None)
         self._changed.set()
 
     async def serve(self, context: Context) -> None:
-        """Runs the stream until either end closes it. Raises Refusal if the bot breaks a rule."""
-        # The bot is read even while a write is stuck, and no one else ever waits on a write.
+        """Runs the stream until either end closes it. Raises StatusError on a protocol error."""
+        # With two tasks, reading continues while a write is blocked, and `send` never waits.
         reader = asyncio.create_task(self._read(context))
         writer = asyncio.create_task(self._write(context))
         try:
             done, _ = await asyncio.wait([reader, writer], return_when=asyncio.FIRST_COMPLETED)
-            if reader in done and (refusal := reader.result()):
-                self.violation = str(refusal)
+            if reader in done and (error := reader.result()):
+                self.violation = str(error)
                 self.close()
-                await asyncio.wait([writer], timeout=1)  # A status can't overtake a write.
-                raise StatusError(refusal.code, f"The bot {refusal}.")
+                await asyncio.wait([writer], timeout=1)  # The status must follow the last write.
+                raise StatusError(error.code, f"The bot {error}.")
         finally:
             reader.cancel()
             writer.cancel()
             self.close()
 
     async def _write(self, context: Context) -> None:
-        # gRPC reports a peer that has gone in several ways, some of them private classes.
+        # gRPC reports a lost peer with several exceptions, and some of their classes are private.
         with suppress(Exception):
             while (data := await self._outbox.get()) is not None:
                 await context.write(data)
@@ -112,8 +112,8 @@ class BotStream:
         try:
             while isinstance(data := await context.read(), bytes):
                 self._receive(data)
-        except StatusError as refusal:
-            return refusal
+        except StatusError as error:
+            return error
         except grpc.aio.BaseError:
             pass
         return None
@@ -125,7 +125,7 @@ class BotStream:
         try:
             message = BotMessage.FromString(data)
         except DecodeError:
-            raise _invalid("sent bytes that are no BotMessage") from None
+            raise _invalid("sent bytes that are not a valid BotMessage") from None
         if self._trace:
             self._trace(message)
         if message.HasField("hello"):

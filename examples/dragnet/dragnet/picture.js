@@ -20,13 +20,13 @@ function draw(setup, view, { svg, text }) {
   const columns = Array.from({ length: setup.width + 1 }, (_, x) => `M${MARGIN + x * CELL} ${TOP}v${height}`);
   const rows = Array.from({ length: setup.height + 1 }, (_, y) => `M${MARGIN} ${TOP + y * CELL}h${width}`);
   const label = (shape, x, y, words, style) =>
-    [shape([x, y]), text(x + 15, y, words, { "text-anchor": "start", ...style })];
+    [shape([x, y]), text(x + 17, y, words, { "text-anchor": "start", ...style })];
   const [score, key] = [{ "font-size": 18, "font-weight": 700 }, { fill: "var(--muted)" }];
   const bottom = TOP + height + 20;
 
   return svg("svg", { viewBox: `0 0 ${width + 2 * MARGIN} ${bottom + 18}` },
     label(cop, 20, 20, `Cops ${view.points[0]}`, score),
-    label(robber, 160, 20, `Robbers ${view.points[1]}`, score),
+    label(robber, 180, 20, `Robbers ${view.points[1]}`, score),
     text(MARGIN + width, 20, `Turn ${view.turn} of ${setup.turns}`, { "text-anchor": "end", ...key }),
     svg("path", { d: [...columns, ...rows].join(""), stroke: "var(--line)", "stroke-width": 0.5 }),
     view.bags.map(at).map(bag),
@@ -34,5 +34,5 @@ function draw(setup, view, { svg, text }) {
     view.cops.map(at).map(cop),
     view.arrests.map(at).map(arrest),
     label(bag, 20, bottom, "Bag: 1 point", key),
-    label(arrest, 160, bottom, `Arrest in this turn: ${setup.arrest_points} points`, key));
+    label(arrest, 180, bottom, `Arrest in this turn: ${setup.arrest_points} points`, key));
 }

@@ -59,8 +59,8 @@ Global___BotMessage: _TypeAlias = BotMessage  # noqa: Y015
 
 @_typing.final
 class Hello(_message.Message):
-    """Says that the bot is ready. A bot that the arena started leaves it empty: its bot.toml speaks
-    for it. The fields are for a remote bot in a competition.
+    """Says that the bot is ready. A bot that the arena started leaves it empty, because its
+    bot.toml has these facts. The fields are for a remote bot in a competition.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -225,7 +225,7 @@ class MatchStart(_message.Message):
     role: _builtins.str
     """The role that you were dealt, such as "inspector"."""
     setup: _builtins.bytes
-    """The game's Setup: what stays the same all match."""
+    """The game's Setup: the facts that do not change during the match."""
     types: _builtins.str
     """The full name of the message that holds the game's Setup, View, Event and Action as nested
     types, such as "copsarena.v1.Higgins".
@@ -257,7 +257,7 @@ Global___MatchStart: _TypeAlias = MatchStart  # noqa: Y015
 
 @_typing.final
 class Decision(_message.Message):
-    """A question to one seat. A decision with one possible answer is never sent."""
+    """A question to one seat. A decision with only one possible answer is never sent."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -349,7 +349,7 @@ class MatchEnd(_message.Message):
     side: _builtins.str
     """The name of the side that you ended on."""
     fault: _builtins.str
-    """If you forfeited, why, in words. Otherwise empty."""
+    """If you forfeited, the reason in words. Otherwise empty."""
     @_builtins.property
     def events(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """The game's Events that this seat saw since its last decision."""

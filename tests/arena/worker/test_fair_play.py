@@ -104,7 +104,7 @@ def test_a_crash_over_the_end_of_one_match_costs_no_other(tmp_path):
         ("repeated-id", "INVALID_ARGUMENT", "protocol", "twice"),
         ("second-hello", "INVALID_ARGUMENT", "protocol", "second Hello"),
         ("no-hello", "INVALID_ARGUMENT", "protocol", "begin with a Hello"),
-        ("garbage", "INVALID_ARGUMENT", "protocol", "no BotMessage"),
+        ("garbage", "INVALID_ARGUMENT", "protocol", "not a valid BotMessage"),
         ("oversized", "RESOURCE_EXHAUSTED", "protocol", "over the limit"),
         ("flood", "RESOURCE_EXHAUSTED", "protocol", "flood"),
         ("wrong-token", "UNAUTHENTICATED", "crash", "token"),

@@ -42,7 +42,7 @@ def test_a_turn_gives_the_games_own_message_classes(seat):
 
 
 def test_a_turns_history_is_all_events_up_to_it_even_when_read_later(seat):
-    first, second = (turn_of(seat, events=encoded(each)) for each in (cards(1, 2), cards(3)))
+    first, second = (turn_of(seat, events=encoded(seen)) for seen in (cards(1, 2), cards(3)))
     assert (second.events, second.history) == (cards(3), cards(1, 2, 3))
     assert first.history == cards(1, 2)
 
@@ -87,7 +87,7 @@ def test_an_answer_is_found_even_if_the_bot_has_sorted_its_options(seat):
 
 
 def test_an_answer_that_is_no_option_says_so(seat):
-    with pytest.raises(ValueError, match=r"\{box: 9\} is none of this turn's options"):
+    with pytest.raises(ValueError, match=r"\{box: 9\} is not one of this turn's options"):
         turn_of(seat)._choices(Boxes.Action(box=9))
     with pytest.raises(TypeError, match="not None"):
         turn_of(seat)._choices(None)

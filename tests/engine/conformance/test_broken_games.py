@@ -119,7 +119,7 @@ class HasSecretsButNoDisguise(BoxesState):
         return self.clone()
 
 
-@breaks(Rule.DISGUISES, "must give a clone")
+@breaks(Rule.DISGUISES, "must return a clone")
 class DisguisesItself(BoxesState):
     def disguise(self, seat, chance):
         return self
@@ -215,7 +215,7 @@ class SharesItsPointsWithAClone(BoxesState):
         return twin
 
 
-@breaks(Rule.CLONES, "played otherwise")
+@breaks(Rule.CLONES, "played differently")
 class GivesACloneFreshLuck(BoxesState):
     def clone(self):
         twin = super().clone()
@@ -264,7 +264,7 @@ class GivesASetupForAView(BoxesState):
         return self.setup(seat)
 
 
-@breaks(Rule.MESSAGES, "no Event")
+@breaks(Rule.MESSAGES, "needs an Event")
 class TellsAView(BoxesState):
     def deal(self):
         super().deal()

@@ -58,7 +58,7 @@ def test_a_violation_says_on_which_board_and_at_which_step():
 
 
 def test_the_kit_notices_a_match_that_takes_answers_beyond_the_options(monkeypatch):
-    monkeypatch.setattr(engine.match, "check", lambda question, choices: None)
+    monkeypatch.setattr(engine.match, "check_choices", lambda question, choices: None)
     with pytest.raises(Violation, match="Nothing but a listed option"):
         check(GAME)
 
@@ -73,7 +73,7 @@ def test_a_game_that_depends_on_how_strings_hash_fails(install, capsys):
         "GAME = variant(Hashed)\n"
     )
     assert main(["boxes"]) == 1
-    assert "In another process the match goes otherwise" in capsys.readouterr().err
+    assert "In another process the match goes differently" in capsys.readouterr().err
 
 
 def test_the_command_points_at_the_line_of_the_game_that_raised(install, capsys):
