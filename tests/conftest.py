@@ -1,3 +1,4 @@
+import gc
 import importlib.abc
 import importlib.machinery
 import os
@@ -44,6 +45,12 @@ def _private_build_cache(tmp_path_factory):
 
 def _lacks_reference(item):
     return item.get_closest_marker("reference") and not REFERENCE.is_dir()
+
+
+def pytest_collection_finish():
+    """Keeps the garbage collector from walking all the imported modules again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_collection_modifyitems(items):

@@ -41,7 +41,9 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / target if target else page
         headings = re.findall("^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else []
-        anchors = {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+        anchors = {
+            re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+        }
         if not path.exists() or (anchor and anchor not in anchors):
             broken.append(f"{target}#{anchor}")
     assert broken == []
@@ -59,5 +61,5 @@ def test_every_command_and_flag_that_the_docs_show_exists():
         command = get_command(app)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
-        flags = {flag for each in command.params for flag in [*each.opts, *each.secondary_opts]}
+        flags = {flag for param in command.params for flag in [*param.opts, *param.secondary_opts]}
         assert {word for word in words if word.startswith("--")} <= flags | {"--help"}, words

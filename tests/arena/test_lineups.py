@@ -19,7 +19,9 @@ def test_over_a_group_each_bot_plays_each_seat_once(name, bots):
         seatings = [lineup.seating(board, deal, rotation) for rotation in range(bots)]
         assert all(sorted(seat) == list(range(bots)) for seat in zip(*seatings, strict=True))
         assert all(
-            len({each[seat] for seat in slot}) == 1 for each in seatings for slot in board.slots
+            len({seating[seat] for seat in slot}) == 1
+            for seating in seatings
+            for slot in board.slots
         )
 
 

@@ -86,6 +86,6 @@ def test_a_boards_name_reads_back_as_the_same_board(game):
     ],
     ids=lambda text: text[:24],
 )
-def test_a_bad_board_is_refused_with_the_cure(lids, written, words):
+def test_a_bad_board_is_refused_with_the_fix(lids, written, words):
     with pytest.raises(BadInput, match=words):
         parse_board(written)

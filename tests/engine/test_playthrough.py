@@ -31,9 +31,9 @@ def path(tmp_path):
 
 @pytest.mark.parametrize("game", game_ids(outside=False))
 def test_each_game_plays_as_its_checked_in_playthrough(game):
-    kept = (FOLDER / f"{game}.txt").read_text(encoding="utf-8")
-    cure = "Run scripts/playthroughs.py, and read the diff."
-    assert render(find_game(game)).splitlines() == kept.splitlines(), cure
+    stored = (FOLDER / f"{game}.txt").read_text(encoding="utf-8")
+    fix = "Run scripts/playthroughs.py, and read the diff."
+    assert render(find_game(game)).splitlines() == stored.splitlines(), fix
 
 
 def test_a_change_of_play_is_refused_until_the_version_is_raised(path):

@@ -18,7 +18,7 @@ def test_a_replay_gives_the_same_events_and_outcome():
     assert (again.log, again.outcome) == (PLAYED.state.log, PLAYED.state.outcome)
 
 
-def test_a_watcher_sees_the_start_and_every_step_even_those_without_a_decision():
+def test_an_observer_sees_the_start_and_every_step_even_those_without_a_decision():
     phases = []
     REPLAY.play(lambda state: phases.append(state.phase))
     assert phases == [HIDE, *[DRAW, OPEN, HIDE] * 4]

@@ -55,7 +55,7 @@ def test_a_large_role_advantage_is_found_and_does_not_shrink_the_ratings():
 
 def test_a_role_has_a_term_for_each_number_of_seats_dealt_it():
     board = rate(simulated(TEAMS, 30)[1])
-    named = {name for each in board.advantages for name in (each.role, each.over)}
+    named = {name for advantage in board.advantages for name in (advantage.role, advantage.over)}
     assert named == {"first ×2", "first ×3", "second ×3", "second ×4"}
 
 

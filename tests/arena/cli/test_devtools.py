@@ -35,7 +35,7 @@ def test_a_trace_is_json_with_the_games_messages_decoded():
     sent = [line["message"] for line in lines if line["from"] == "referee"]
     decisions = [decision for message in sent for decision in message["decisions"]]
     assert len(decisions) == sum("answers" in line["message"] for line in lines) > 0
-    assert all(isinstance(each["view"], dict) and each["options"] for each in decisions)
+    assert all(isinstance(asked["view"], dict) and asked["options"] for asked in decisions)
     assert sum(len(message["ended"]) for message in sent) == 2
 
 

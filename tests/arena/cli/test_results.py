@@ -69,7 +69,7 @@ def test_a_board_with_no_decisions_says_so_and_ranks_no_one(folder):
     assert {row["elo"] for row in dice["rows"]} == {None}
 
 
-def test_only_whole_groups_are_rated_or_exported(altered):
+def test_only_complete_groups_are_rated_or_exported(altered):
     copy = altered("DELETE FROM matches WHERE counter = 0 AND rotation = 1")
     abcs = leaderboards(copy)[0]
     assert (
@@ -78,7 +78,7 @@ def test_only_whole_groups_are_rated_or_exported(altered):
     assert "Not rated" in abcs["notes"][-1]
 
 
-def test_a_replay_tells_the_match_and_one_seat_sees_less(folder):
+def test_a_replay_narrates_the_match_and_one_seat_sees_less(folder):
     match = next(row["match"] for row in exported(folder) if row["board"].startswith("departed"))
     whole = arena("replay", folder, "--match", match).stdout
     as_seen = arena("replay", folder, "--match", match, "--seat", 1).stdout
@@ -138,7 +138,7 @@ def test_results_open_without_their_game_and_only_replays_need_its_rules(altered
     ("flags", "words"),
     [(["--seed", "other"], "another seed"), (["--move-time", 2], "move_time 1 s, not 2 s")],
 )
-def test_results_under_other_terms_are_never_mixed_into(folder, flags, words):
+def test_results_under_other_settings_are_never_mixed_into(folder, flags, words):
     before = (folder / "arena.sqlite").read_bytes()
     said = arena("run", "--game", "abcs", "--out", folder, *flags, status=2).stderr
     assert words in said

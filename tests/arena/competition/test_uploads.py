@@ -18,7 +18,7 @@ FILES = {"bot.toml": MANIFEST, "bot.py": RANDOM}
 
 def take(folder, data):
     (folder / "upload").write_bytes(data)
-    return repack(folder / "upload", ArchiveStore(folder / "shelf"), SMALL)
+    return repack(folder / "upload", ArchiveStore(folder / "archives"), SMALL)
 
 
 def special(kind, **fields):
@@ -41,7 +41,7 @@ def test_an_upload_has_the_version_of_its_folder_however_it_was_packed(tmp_path)
 
 def test_a_program_stays_executable_and_nothing_more(tmp_path):
     package = take(tmp_path, tar(FILES | {"run": special(tarfile.REGTYPE, mode=0o6777)}))
-    with tarfile.open(ArchiveStore(tmp_path / "shelf").path(package)) as archive:
+    with tarfile.open(ArchiveStore(tmp_path / "archives").path(package)) as archive:
         assert archive.getmember("run").mode == 0o755
 
 

@@ -33,7 +33,7 @@ def lacking(reason):
 class Bench:
     def __init__(self, folder, stack):
         self.folder = folder
-        self.archives = ArchiveStore(folder / "shelf")
+        self.archives = ArchiveStore(folder / "archives")
         self.cache = folder / "cache"
         self.environment = os.environ | {"ARENA_CACHE": str(self.cache)}
         self.mark = f"mark{secrets.token_hex(8)}"
@@ -94,7 +94,7 @@ class Bench:
 
     def survivors(self):
         everyone = psutil.process_iter(["cmdline"])
-        return [each for each in everyone if self.mark in (each.info["cmdline"] or [])]
+        return [process for process in everyone if self.mark in (process.info["cmdline"] or [])]
 
 
 @pytest.fixture

@@ -65,7 +65,7 @@ async def test_an_edit_rebuilds_only_what_changed_and_spares_the_old_version(ben
     log = (await bench.build(host, new)).log
     assert "cp a.txt" in log
     assert "cp b.txt" not in log
-    assert [await bench.output(host, each) for each in (old, new)] == ["1b1b!", "2b2b"]
+    assert [await bench.output(host, bot) for bot in (old, new)] == ["1b1b!", "2b2b"]
 
 
 @both_ways

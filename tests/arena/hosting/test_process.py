@@ -79,7 +79,8 @@ async def test_a_hidden_child_is_timed_and_paused(bench, mode):
     assert process.is_runnable()
     await bench.until(lambda: process.cpu_time() > start + 0.05)
     process.pause()
-    await asyncio.sleep(0.15)
+    await bench.until(lambda: not process.is_due)
+    await asyncio.sleep(0.15)  # A process needs a moment on the CPU to notice that it must stop.
     paused_at = process.cpu_time(thorough=True)
     await asyncio.sleep(0.15)
     assert process.cpu_time(thorough=True) == pytest.approx(paused_at, abs=0.005)
@@ -95,10 +96,10 @@ async def test_a_watched_bot_that_wakes_from_a_pause_is_paused_again(bench):
     process.pause()
     await bench.until(lambda: not process.is_due)
     paused_at = process.cpu_time()
-    for each in bench.survivors():
-        each.send_signal(signal.SIGCONT)
+    for child in bench.survivors():
+        child.send_signal(signal.SIGCONT)
     await bench.until(lambda: process.cpu_time() > paused_at)
-    await bench.until(lambda: all(each.status() == "stopped" for each in bench.survivors()))
+    await bench.until(lambda: all(child.status() == "stopped" for child in bench.survivors()))
 
 
 @pytest.mark.parametrize("mode", ["cgroups", "watch"])

@@ -286,7 +286,7 @@ async def test_the_sandbox_works_for_a_user_who_is_not_root(bench):
         {"run": ["sh", "-c", "exec head -c 2M /dev/zero >/tmp/f 2>&-"]},
         {"run": ["python", "-c", "import time; held = b'x' * (99 << 20); time.sleep(120)"]},
     ]
-    tomls = ["\n".join(f"{k} = {json.dumps(v)}" for k, v in each.items()) for each in manifests]
+    tomls = ["\n".join(f"{k} = {json.dumps(v)}" for k, v in keys.items()) for keys in manifests]
     with tempfile.TemporaryDirectory() as home:
         if os.geteuid() == 0:
             shutil.chown(home, NOBODY, NOBODY)

@@ -64,7 +64,7 @@ def cleanup(address):
 def supervisor_of(host):
     scratch = str(Path(host.address.removeprefix("unix:")).parent)
     ours = [p for p in psutil.process_iter(["cmdline"]) if scratch in (p.info["cmdline"] or [])]
-    return next(each for each in ours if each.parent() not in ours)
+    return next(process for process in ours if process.parent() not in ours)
 
 
 @pytest.mark.parametrize("paused", [False, True])
@@ -116,7 +116,7 @@ async def test_killing_the_holder_with_its_children_and_group_leaves_nothing(ben
     await bench.until(lambda: not bench.survivors() and not cleanup(address))
 
 
-async def test_a_bot_that_kills_its_keeper_does_not_escape(bench):
+async def test_a_bot_that_kills_its_reaper_does_not_escape(bench):
     host = await bench.host()
     bystander = await bench.ready(host, bench.pack(run=["sh", "-c", "echo ready; sleep 120"]))
     source = CLINGING + "    os.kill(os.getppid(), 9); time.sleep(120)\n"

@@ -7,7 +7,7 @@ from tests.support.local import entered, play_locally
 BOTS = ["a=random", "b=random"]
 
 
-def test_terms_bind_a_folder_only_once_it_holds_a_match(tmp_path):
+def test_settings_bind_a_folder_only_once_it_holds_a_match(tmp_path):
     with entered(tmp_path, ["abcs"], BOTS, seed="first", move_time=1):
         pass
     play_locally(tmp_path, ["abcs"], BOTS, 1, seed="second", move_time=2)

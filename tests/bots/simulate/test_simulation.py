@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("boxes")
 BOARDS = [boards(find_game(game))[-1].name for game in game_ids()]
 
 
-def told(turn):
+def known_to(turn):
     seat = turn.seat
     facts = seat.board, seat.number, seat.role, seat.setup
     return facts, turn.view, turn.events, turn.history, turn.options, turn.picks, turn.limits
@@ -48,11 +48,11 @@ def test_without_a_seed_each_match_has_a_new_deal():
 
 def test_a_reset_leaves_nothing_of_the_match_before():
     simulation = Simulation("boxes")
-    first = list(map(told, random_turns(simulation, simulation.reset(1))))
+    first = list(map(known_to, random_turns(simulation, simulation.reset(1))))
     assert [result.rank for result in simulation.results] == simulation.outcome.ranks
     turn = simulation.reset(1)
     assert (simulation.outcome, simulation.results) == (None, [])
-    assert list(map(told, random_turns(simulation, turn))) == first
+    assert list(map(known_to, random_turns(simulation, turn))) == first
 
 
 def test_an_illegal_answer_changes_nothing():
@@ -86,7 +86,7 @@ def test_an_imagined_match_starts_at_the_same_turn_and_can_be_played_out(board):
     assert turns
     for turn in [*turns[:3], *turns[3::10]]:
         world = imagine(turn)
-        assert told(world.turn) == told(turn)
+        assert known_to(world.turn) == known_to(turn)
         world.step(turn.random_answer())
         assert min(world.play_out().ranks) == 1
 
@@ -97,7 +97,7 @@ def test_an_imagined_match_owes_nothing_to_the_real_secrets_or_deal():
         simulation, turn = seeking(seed, box=seed % 4)
         world = imagine(turn, seed=0)
         future = world.reveal(), world.turn.seed, world.play_out()
-        by_sight.setdefault(str(told(turn)), []).append((str(simulation.reveal()), str(future)))
+        by_sight.setdefault(str(known_to(turn)), []).append((str(simulation.reveal()), str(future)))
     for alike in by_sight.values():
         assert len({future for _, future in alike}) == 1
     assert any(len({real for real, _ in alike}) > 1 for alike in by_sight.values())
@@ -123,11 +123,11 @@ def test_each_call_imagines_another_world_and_the_same_turn_the_same_ones():
 
 def test_playing_in_an_imagined_match_leaves_the_real_one_alone():
     simulation, turn = seeking(1)
-    before = told(turn), simulation.reveal()
+    before = known_to(turn), simulation.reveal()
     world = imagine(turn)
     later = world.step([0, 0])
     assert later.history == turn.history + later.events
-    assert (told(turn), simulation.reveal()) == before
+    assert (known_to(turn), simulation.reveal()) == before
     assert len(simulation.step([0, 0]).history) == len(later.history)
 
 

@@ -25,7 +25,7 @@ def write(folder, language="python"):
 def test_a_starter_is_a_bot_for_every_game_with_the_chosen_one_typed(tmp_path, language, game_id):
     game, folder = find_game(game_id), tmp_path / "mine"
     scaffold.write(folder, language, game)
-    package = ArchiveStore(tmp_path / "shelf").add_folder(folder)
+    package = ArchiveStore(tmp_path / "archives").add_folder(folder)
     assert (package.name, package.manifest.games) == ("mine", ())
     source = (folder / scaffold.FILE_TO_EDIT[language]).read_text()
     assert f'"{game.id}"' in source
@@ -66,7 +66,7 @@ def test_a_game_from_outside_brings_its_proto_file_or_is_refused(tmp_path, monke
 @pytest.mark.parametrize("name", ['Zoë\'s "best" bot', "back\\slash {{ 1 }}", "🚓", "-x", "a=b"])
 def test_the_bot_takes_the_name_of_its_folder_whatever_is_in_it(tmp_path, name):
     write(tmp_path / name)
-    assert ArchiveStore(tmp_path / "shelf").add_folder(tmp_path / name).name == name
+    assert ArchiveStore(tmp_path / "archives").add_folder(tmp_path / name).name == name
 
 
 @pytest.mark.parametrize("name", ["x" * 65, "x" * 5000, "two\nlines", " padded", "file/inside"])
@@ -105,7 +105,7 @@ def test_a_wheel_writes_the_same_starters(tmp_path):
     # Each package must come from the wheel, and not from the editable install behind it.
     script = """if True:
         import sys, arena.cli, bots, copsarena
-        assert all(each.__file__.startswith(sys.path[0]) for each in (arena, bots, copsarena))
+        assert all(package.__file__.startswith(sys.path[0]) for package in (arena, bots, copsarena))
         arena.cli.main()"""
     for language in scaffold.FILE_TO_EDIT:
         installed, here = tmp_path / "installed" / language, tmp_path / "here" / language

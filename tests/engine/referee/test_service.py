@@ -39,7 +39,7 @@ async def answer(call, decision):
     await call.write(BotMessage(answers=Answers(answers=[Answer(id=decision.id, choices=[0])])))
 
 
-async def play_as_guest(stream, limits, matches):
+async def play_remotely(stream, limits, matches):
     tables = {}
     player = BotSession(RemoteBot(stream), limits)
     specs = [MatchSpec(number, bytes([number]), [player, None]) for number in range(matches)]
@@ -76,11 +76,11 @@ def test_a_token_opens_one_stream_only():
     assert with_referee(join_twice) == (grpc.StatusCode.UNAUTHENTICATED, False, False)
 
 
-def test_a_guest_that_leaves_loses_the_matches_that_it_has_not_finished():
+def test_a_remote_bot_that_leaves_loses_the_matches_that_it_has_not_finished():
     async def leave_after_one(referee, channel):
         stream = referee.issue_token()
         call = await join(channel, stream.token)
-        playing = asyncio.create_task(play_as_guest(stream, NO_CLOCK, matches=3))
+        playing = asyncio.create_task(play_remotely(stream, NO_CLOCK, matches=3))
         while not (message := await call.read()).ended:
             await answer(call, message.decisions[0])
         call.cancel()
@@ -90,12 +90,12 @@ def test_a_guest_that_leaves_loses_the_matches_that_it_has_not_finished():
     assert sorted(faults) == [[], [FaultKind.CRASH], [FaultKind.CRASH]]
 
 
-def test_a_guests_late_answer_costs_that_match_and_is_not_used_for_the_next():
+def test_a_remote_bots_late_answer_costs_that_match_and_is_not_used_for_the_next():
     async def be_late_once(referee, channel):
         stream = referee.issue_token()
         call = await join(channel, stream.token)
         limits = TimeControl(move_time=0.5, time_bank=0)
-        playing = asyncio.create_task(play_as_guest(stream, limits, matches=3))
+        playing = asyncio.create_task(play_remotely(stream, limits, matches=3))
         async for message in call:
             for decision in message.decisions:
                 await asyncio.sleep(1.2 if decision.id == 1 else 0)

@@ -22,7 +22,7 @@ def seat(name, side, rank, fault=None):
     ],
 )
 def test_a_headline_tells_the_winners_from_the_losers_and_names_a_forfeit(seats, headline):
-    match = MatchSummary("1-0-0", 9, [seat(*each) for each in seats], None)
+    match = MatchSummary("1-0-0", 9, [seat(*fields) for fields in seats], None)
     page = replay(
         ReplayPage("game", GameFacts("Game", "", len(seats), 1), match, None, None), "Cup"
     )

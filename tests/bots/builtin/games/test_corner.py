@@ -1,4 +1,4 @@
-"""The built-in bots of `corner` make a ladder."""
+"""The built-in bots of `corner` are ordered by strength."""
 
 import pytest
 

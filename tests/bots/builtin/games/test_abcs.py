@@ -1,4 +1,4 @@
-"""The built-in bots of `abcs` make a ladder."""
+"""The built-in bots of `abcs` are ordered by strength."""
 
 from itertools import product
 from random import Random

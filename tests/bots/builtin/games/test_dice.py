@@ -1,4 +1,4 @@
-"""The built-in bots of `dice` make a ladder."""
+"""The built-in bots of `dice` are ordered by strength."""
 
 import pytest
 

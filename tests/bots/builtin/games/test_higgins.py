@@ -1,4 +1,4 @@
-"""The built-in bots of `higgins` make a ladder."""
+"""The built-in bots of `higgins` are ordered by strength."""
 
 import pytest
 

@@ -26,7 +26,7 @@ def lead(stronger, weaker, seats, deals):
 
 
 @pytest.mark.parametrize(("stronger", "weaker"), [("greedy", "random"), ("expert", "greedy")])
-def test_each_rung_beats_the_one_below(stronger, weaker):
+def test_each_bot_beats_the_one_below(stronger, weaker):
     assert lead(stronger, weaker, seats=5, deals=80) > 0.08
 
 
