@@ -58,9 +58,9 @@ def strengths(rng: np.random.Generator, bots: int, sd: float = 150) -> Floats:
 
 def random_lineups(rng: np.random.Generator, bots: int, size: int, groups: int) -> Ints:
     """Line-ups in which all bots play about equally often."""
-    each = bots // size
-    orders = rng.permuted(np.tile(np.arange(bots), (-(-groups // each), 1)), axis=1)
-    return orders[:, : each * size].reshape(-1, size)[:groups]
+    per_order = bots // size
+    orders = rng.permuted(np.tile(np.arange(bots), (-(-groups // per_order), 1)), axis=1)
+    return orders[:, : per_order * size].reshape(-1, size)[:groups]
 
 
 def play(rng: np.random.Generator, shape: Shape, elo: Floats, lineups: Ints) -> Results:

@@ -41,7 +41,7 @@ def random_match(board: Board, deal: bytes) -> Match:
     return play_randomly(Match(board, deal), Chance(deal))
 
 
-class Inventor:
+class ResultMaker:
     """Makes up results in the shape of real ones, in which stronger bots win more often."""
 
     def __init__(self, board: Board, bots: Sequence[BotVersion]) -> None:
@@ -85,7 +85,7 @@ def fill(store: ResultsWriter, board: Board, bots: int, matches: int) -> None:
     names = [f"bot-{number:03}" for number in range(bots)]
     field = [BotVersion(name, Manifest(name=name, run=("true",)), name) for name in names]
     store.enter(field, None)
-    inventor = Inventor(board, field)
+    maker = ResultMaker(board, field)
     groups = RoundRobin(board, [bot.key for bot in field], matches).next_groups(store)
     assert groups is not None
     quota: Counter[Lineup] = Counter()
@@ -96,7 +96,7 @@ def fill(store: ResultsWriter, board: Board, bots: int, matches: int) -> None:
         row
         for lineup in sorted(quota, key=lambda lineup: lineup.id)
         for rotation in range(lineup.rotations)
-        for row in inventor.rows(lineup, quota[lineup], rotation)
+        for row in maker.rows(lineup, quota[lineup], rotation)
     )
     store.add_matches(quota, rows, [])
     play_the_sample(store, board)

@@ -1,4 +1,4 @@
-"""Keep other people's text harmless in a terminal, a Markdown table and a spreadsheet."""
+"""Keeps other people's text harmless in a terminal, a Markdown table and a spreadsheet."""
 
 import re
 

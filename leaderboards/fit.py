@@ -1,4 +1,4 @@
-"""Fit the model by Newton's method, and say how uncertain the fit is."""
+"""Fits the model by Newton's method, and estimates how uncertain the fit is."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -17,12 +17,12 @@ _MODEL_WEIGHT = 10
 _UNIT_DISPERSION_WEIGHT = 5
 """Before any evidence the dispersion is 1, with the weight of this many groups."""
 _MIN_DISPERSION = 0.5
-"""Groups that all split evenly show no scatter, but the next one may not."""
+"""Groups that all split evenly show no scatter. This floor stops their interval from vanishing."""
 _MAX_REACH = 256
 _MAX_STEPS = 400
 _TOLERANCE = 1e-8
 _FAST_FALL = 0.1
-"""Old information will do while each step promises less than this share of the last one's gain."""
+"""The Hessian is reused while a step's expected gain is below this share of the last step's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +31,11 @@ class Fit:
 
     elo: Floats
     pool: Ints
-    """Players that met, directly or by way of others, share a label. So do terms."""
+    """Players that met, directly or through other players, share a label. So do terms."""
     groups: Floats
     """How many groups each parameter had a part in."""
     confounded: Flags
-    """Parameters that no results of these same line-ups could pin down."""
+    """Parameters that more matches of these same line-ups could not determine."""
     sandwich: Floats
     """The covariance that the groups' own scatter implies."""
     model: Floats
@@ -45,7 +45,7 @@ class Fit:
     dispersion: float
 
     def covariance(self) -> Floats:
-        """The blend of the two. The sandwich alone is too narrow when there are few groups."""
+        """Blends `sandwich` with `model`, since the sandwich is too narrow with few groups."""
         trust = _trust(self.groups)
         own, rest = np.sqrt(trust), np.sqrt(1 - trust)
         return own[:, None] * self.sandwich * own + rest[:, None] * self.model * rest
@@ -62,7 +62,7 @@ def fit(model: Model, prior_sd: float, bounds: Mapping[int, Bound]) -> Fit:
     played = model.outcomes.groups()
     pool, groups = _pools(model), _groups(model, played)
 
-    # The likelihood ignores a pool's mean, and the prior puts it at 0. Holding it there outright
+    # The likelihood ignores a pool's mean, and the prior puts it at 0. Fixing it there directly
     # gives the same fit, and keeps the equations well conditioned however weak the prior is.
     same_pool = np.equal.outer(pool, pool)
     pool_mean = same_pool / same_pool.sum(axis=1)
@@ -90,8 +90,8 @@ def fit(model: Model, prior_sd: float, bounds: Mapping[int, Bound]) -> Fit:
         inverse=inverse,
         dispersion=dispersion,
     )
-    # Such a score shows no scatter, so its variance is far too small: 1000-0 would claim odds of
-    # 1500 to 1. Ask instead how far the rating can move before the score has a chance of 2.5%.
+    # A perfect or zero score shows no scatter, so its variance is far too small: 1000-0 would claim
+    # odds of 1500 to 1. So we find how far the rating can move until the score has a 2.5% chance.
     limit = math.log(40) * max(dispersion, 1)
     reach = {
         player: min(_reach(model.loss_if_moved(point, player), bound, limit), Z95 * prior_sd)
@@ -123,7 +123,7 @@ def _reach(loss: Callable[[float], float], bound: Bound, limit: float) -> float:
 
 
 def _widened(fitted: Fit, reach: Mapping[int, float], centre: Floats) -> Fit:
-    """The fit with enough variance added that each player's every gap has at least its reach."""
+    """Adds variance until every gap to one of these players has a margin of at least its reach."""
     if not reach:
         return fitted
     gaps = fitted.gap_sd() ** 2
@@ -151,7 +151,7 @@ def distances(links: Flags, start: int) -> Ints:
 def _pools(model: Model) -> Ints:
     outcome = model.outcomes.seat_outcome
     contested = np.bincount(model.outcomes.side_outcome) > 1
-    # A link from each seat to the next joins up a match as well as links between all would.
+    # Linking each seat to the next is enough to connect all the seats of a match.
     linked = (contested[outcome] & ~run_starts(outcome))[1:]
     met = np.zeros((model.size, model.size), dtype=np.bool_)
     for parameter in model.seat_parameters:
@@ -170,24 +170,24 @@ def _components(links: Flags) -> Ints:
 def _newton(
     model: Model, penalty: Floats, point: Evaluation, information: Floats
 ) -> tuple[Floats, Evaluation, Floats]:
-    """Climb from the origin. A full step can overshoot and diverge, so halve it until it gains.
+    """Maximises the posterior, starting from zero. A step that overshoots is halved until it gains.
 
-    The information costs as much as many steps, so it is renewed only when progress slows, and to
-    confirm the top.
+    The information costs as much as many steps, so it is computed again only when progress slows,
+    and to confirm the maximum.
     """
     parameters = np.zeros(model.size)
     height, last_gain, stale = point.log_likelihood, math.inf, False
     for _ in range(_MAX_STEPS):
         gradient = model.gradient(point) - penalty @ parameters
         step = np.linalg.solve(information + penalty, gradient)
-        # Near the top, rounding hides the gain of a step that is still worth taking.
+        # Near the maximum, rounding hides the gain of a step that is still worth taking.
         rounding = 1e-12 * (abs(height) + model.choice_count.sum())
         gain = float(gradient @ step)
-        at_top = np.abs(step).max() < _TOLERANCE or gain < _TOLERANCE * rounding
-        if stale and (at_top or gain > _FAST_FALL * last_gain):
+        converged = np.abs(step).max() < _TOLERANCE or gain < _TOLERANCE * rounding
+        if stale and (converged or gain > _FAST_FALL * last_gain):
             information, stale = model.information(point), False
             continue
-        if at_top:
+        if converged:
             break
         while True:
             trial = parameters + step
@@ -203,13 +203,13 @@ def _newton(
 def _dispersion(inverse: Floats, scatter: Floats, information: Floats, groups: int) -> float:
     """How much more the groups scatter than independent matches would.
 
-    Repeats raise it, and draws and luck that cancels lower it. One bot's few groups can't show
-    this, but all of a board's can.
+    Repeats within a group raise it. Draws, and luck that cancels out, lower it. It is estimated for
+    the whole board, because one bot may have too few groups.
     """
     fitted = float(np.sum(inverse * information))
     if fitted <= 0:
         return 1.0
-    # The fit uses up some of the scatter: one group's worth for each parameter that it pins down.
+    # The fit uses up some of the scatter: one group's worth for each parameter it determines.
     spare = max(groups - fitted, groups / 4)
     seen = groups * float(np.sum(inverse * scatter)) / fitted
     weight = _UNIT_DISPERSION_WEIGHT

@@ -1,4 +1,4 @@
-"""The forms in which leaderboards are written. Light enough for a command's --help."""
+"""The output formats of a leaderboard. This module imports little, so that --help is fast."""
 
 from enum import StrEnum
 

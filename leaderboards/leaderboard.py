@@ -1,4 +1,4 @@
-"""What a leaderboard holds."""
+"""The data of a leaderboard: its rows, role advantages and findings."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -118,7 +118,7 @@ class Leaderboard:
     meetings: Ints
     """Rows by rows by wins, draws and losses. See `head_to_head`."""
     covariance: Floats
-    """Rated rows by rated rows, in Elo squared, of the ratings about their pool's mean."""
+    """Rated rows by rated rows: the covariance of the ratings about their pool's mean, in Elo²."""
     gap_sd: Floats
     """Rated rows by rated rows: the standard deviation of their difference, within a pool."""
     matchups: Sequence[RoleMatchup] = ()

@@ -22,7 +22,7 @@ from leaderboards.results import Floats, Ints
 
 
 class Term(NamedTuple):
-    """What has an advantage: a role, with how many seats of the match were dealt it."""
+    """A role and the number of seats that were dealt it. Each term has its own advantage."""
 
     role: int
     seats: int
@@ -114,11 +114,11 @@ class Model:
 
 def _design(outcomes: Outcomes, seat_parameters: tuple[Ints, Ints], size: int) -> Sparse:
     """Sides by parameters: a side's strength is the mean over the seats that count for it."""
-    blamed, losing_side = _still_blamed(outcomes)
+    blamed, losing_side = _shared_blame(outcomes)
     side = outcomes.seat_side
     seat = np.insert(np.arange(len(side), dtype=np.int32), side.searchsorted(losing_side), blamed)
     seats = np.bincount(np.append(side, losing_side))
-    # Two entries for each seat, already in the order of the rows, which spares a copy of them all.
+    # Two entries for each seat, already in the order of the rows, which avoids a copy of them all.
     columns = np.column_stack([parameter[seat] for parameter in seat_parameters]).ravel()
     entries = np.repeat(1 / seats, 2 * seats), columns, offsets(2 * seats)
     design: Sparse = csr_array(entries, shape=(len(seats), size))
@@ -127,7 +127,7 @@ def _design(outcomes: Outcomes, seat_parameters: tuple[Ints, Ints], size: int) -
 
 
 def _terms(outcomes: Outcomes) -> tuple[list[Term], Ints]:
-    # Only the deal picks a term. If the final side did, a bot could gain by crashing.
+    # The term depends only on the deal. If it depended on the final side, a crash could pay.
     role = outcomes.seat_role
     dealt = number(combine((outcomes.seat_outcome, role)))
     seats = narrow(np.bincount(dealt))[dealt]
@@ -135,12 +135,13 @@ def _terms(outcomes: Outcomes) -> tuple[list[Term], Ints]:
     return [Term(int(role[seat]), int(seats[seat])) for seat in examples(seat_term)], seat_term
 
 
-def _still_blamed(outcomes: Outcomes) -> tuple[Ints, Ints]:
-    """Forfeiting seats, each paired with a losing side towards whose strength it also counts.
+def _shared_blame(outcomes: Outcomes) -> tuple[Ints, Ints]:
+    """Pairs each forfeiting seat with the losing sides whose strength it also counts towards.
 
-    A weak bot is expected to come last alone, so in a team game a fault would spare it its share of
-    a loss. The results don't say which team it left, and its role doesn't either, since a seat can
-    change sides. So it counts for every side just above the forfeits, unless those came first.
+    A weak bot is expected to come last when it is alone. So where bots share sides, a fault would
+    spare it its share of a loss. The results don't say which side it left, and neither does its
+    role, because a seat can change sides. It therefore counts for every side that is ranked just
+    above the forfeits, unless those sides came first.
     """
     side, level, player = outcomes.seat_side, outcomes.side_level, outcomes.seat_player
     none = np.zeros(0, dtype=np.int64)

@@ -1,4 +1,4 @@
-"""Merge identical matches, so that the rest of the work depends on how many differ."""
+"""Merges identical matches, so that the cost of rating depends on how many are different."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -71,8 +71,8 @@ class Outcomes:
 def merge(results: Results) -> Outcomes:
     """The outcomes of a table that has at least one row.
 
-    A side is known by its seats' players and roles and by whether it faulted, and an outcome by its
-    sides and their ranks. The order of the rows and the ids in them play no part.
+    Two sides are the same if they have the same players in the same roles, and both or neither
+    faulted. Two outcomes are the same if their sides and ranks are. Row order and ids don't matter.
     """
     side_key = combine((results.match, results.side, results.rank))
     in_order = bool(np.all(side_key[1:] >= side_key[:-1]))
@@ -81,7 +81,7 @@ def merge(results: Results) -> Outcomes:
     first_row = first_seat if isinstance(order, slice) else order[first_seat]
     del side_key
     seats = narrow(np.diff(first_seat, append=len(results.match)))
-    kind = _number_bags(combine((results.player, results.role))[order], first_seat, seats)
+    kind = _number_multisets(combine((results.player, results.role))[order], first_seat, seats)
     fault = np.zeros(len(first_seat), dtype=np.bool_)
     fault[np.searchsorted(first_seat, np.flatnonzero(results.fault[order]), "right") - 1] = True
     kind *= 2
@@ -90,7 +90,7 @@ def merge(results: Results) -> Outcomes:
 
     first_side = narrow(np.flatnonzero(run_starts(results.match[first_row])))
     sides = narrow(np.diff(first_side, append=len(first_seat)))
-    match_outcome = _number_bags(combine((rank, kind)), first_side, sides)
+    match_outcome = _number_multisets(combine((rank, kind)), first_side, sides)
 
     # From here on, one match stands for all that had its outcome.
     example = examples(match_outcome)
@@ -118,17 +118,17 @@ def merge(results: Results) -> Outcomes:
     )
 
 
-def _number_bags(values: Ints, starts: Ints, sizes: Ints) -> Ints:
-    """Number runs of values. Runs that hold the same values, in any order, get the same number."""
+def _number_multisets(values: Ints, starts: Ints, sizes: Ints) -> Ints:
+    """Numbers runs of values. Runs that hold the same values, in any order, share a number."""
     if len(starts) == len(values):
         return number(values)
     numbers = np.empty(len(starts), dtype=np.int32)
     used = 0
     for size in np.flatnonzero(np.bincount(sizes)):
         runs = np.flatnonzero(sizes == size)
-        bags = values[starts[runs, None] + np.arange(size)]
-        bags.sort(axis=1)
-        found = number(combine(bags.T))
+        multisets = values[starts[runs, None] + np.arange(size)]
+        multisets.sort(axis=1)
+        found = number(combine(multisets.T))
         numbers[runs] = used + found
         used += int(found.max()) + 1
     return numbers
@@ -187,7 +187,7 @@ def combine(columns: Iterable[Ints]) -> Ints:
         if key_span == 1:
             key = np.subtract(column, low, dtype=np.int64)
         else:
-            # In place, to spare memory. If the sum wraps around, the subtraction brings it back.
+            # In place, to save memory. If the sum wraps around, the subtraction brings it back.
             key *= span
             np.add(key, column, out=key, dtype=np.int64)
             key -= low

@@ -1,4 +1,4 @@
-"""Turn a board's results into its leaderboard."""
+"""Turns a board's results into its leaderboard."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,7 +30,7 @@ _ROUGH = 2
 def rate(
     results: Results, *, prior_sd: float = DEFAULT_PRIOR_SD, anchor: tuple[str, float] | None = None
 ) -> Leaderboard:
-    """Fit all the results at once. An anchor that has no rating on this board gets a note."""
+    """Fits all the results at once. An anchor that has no rating on this board gets a note."""
     players = len(results.players)
     if not len(results.match):
         nothing = np.zeros((players, players, 3), dtype=np.int64)
@@ -130,7 +130,7 @@ def _field_sd(
 
 
 def _labels(players: Sequence[RatedBot]) -> list[str]:
-    """What each player is called: its name, with its version where the name would not do."""
+    """What each player is called: its name, with its version where the name alone is ambiguous."""
     shown = Counter(player.name for player in players if player.shown)
     return [
         player.name if player.shown and shown[player.name] == 1 else player.full_name
@@ -220,13 +220,13 @@ def _is_rated(fitted: Fit, player: int) -> bool:
 
 
 def _pools(results: Results, fitted: Fit) -> list[list[int]]:
-    """The shown players that have a rating: the largest pool first, and each from its best."""
+    """The shown players that have a rating, by pool. The largest pool and best player are first."""
     pools: dict[int, list[int]] = {}
     for player in _by_name(results):
         if _is_rated(fitted, player):
             pools.setdefault(int(fitted.pool[player]), []).append(player)
     for pool in pools.values():
-        # Equal ratings go by name, and not by the rounding errors of one order of the rows.
+        # Equal ratings are ordered by name, so that rounding errors can't change the order.
         pool.sort(key=lambda player: -round(float(fitted.elo[player]), 4))
     return sorted(pools.values(), key=len, reverse=True)
 

@@ -1,4 +1,4 @@
-"""Count wins, draws and losses: for each player and role, by the match and by the seat."""
+"""Counts wins, draws and losses: for each player and role, by the match and by the seat."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""What is rated: one board's results, as a table with a row for each seat."""
+"""The input to rating: one board's results, as a table with a row for each seat."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ class Results:
     player: Ints
     """Indexes into `players`."""
     role: Ints
-    """Indexes into `roles`: the role as dealt, whatever became of the seat in play."""
+    """Indexes into `roles`: the role as dealt, even if the seat changed sides in play."""
     side: Ints
     """The seat's side, by any ids that are distinct within the match."""
     rank: Ints
@@ -58,7 +58,7 @@ class Results:
     decisions: int | None = None
     """How many decisions were made on the board, or None if that is unknown."""
     notes: Sequence[str] = ()
-    """Doubts about the table itself. They come first among the leaderboard's notes."""
+    """Warnings about the table itself. They come first among the leaderboard's notes."""
     score: Floats | None = None
     """Each seat's score, where more is better. It is None if the game keeps no score."""
     by_score: bool = False

@@ -1,4 +1,4 @@
-"""Write leaderboards for a terminal, as Markdown, as CSV or as JSON."""
+"""Writes leaderboards for a terminal, as Markdown, as CSV or as JSON."""
 
 import csv
 import io
@@ -125,7 +125,7 @@ class _Column:
 
 
 def _terminal_table(lines: Sequence[Sequence[str]], align: Sequence[str]) -> str:
-    # Given as headers, the first line would be padded, and fewer columns would fit.
+    # The first line is not passed as headers, because tabulate pads those and fewer columns fit.
     text = tabulate(lines, tablefmt="plain", colalign=align, disable_numparse=True)
     header, *rows = text.split("\n")
     return "\n".join((header, "─" * max(map(len, (header, *rows))), *rows))

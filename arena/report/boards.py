@@ -1,4 +1,4 @@
-"""Gathers what the pages say of one board."""
+"""Gathers the data that the pages show for one board."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -30,7 +30,7 @@ Anchor = tuple[str, float]
 
 
 def report_board(
-    store: ResultsReader, name: str, anchor: Anchor | None, most_replays: int
+    store: ResultsReader, name: str, anchor: Anchor | None, max_replays: int
 ) -> BoardReport:
     columns = read_columns(store, name)
     leaderboard = rate_board(store, columns, anchor=anchor)
@@ -51,7 +51,7 @@ def report_board(
 
     no_replays = _why_no_replays(store, columns.board)
     watched = highlights.to_watch(
-        [picks[player] for player in shown], 0 if no_replays else most_replays
+        [picks[player] for player in shown], 0 if no_replays else max_replays
     )
     watched.sort(key=lambda row: -surprise[row])
     entrants = _entrants(columns, picks, match)
@@ -60,7 +60,7 @@ def report_board(
         leaderboard=leaderboard,
         entrants=list(map(entrants, shown)),
         versions=versions,
-        replays={each.id: each for each in map(match, watched)},
+        replays={summary.id: summary for summary in map(match, watched)},
         no_replays=no_replays,
     )
 
@@ -76,7 +76,7 @@ def describe_game(facts: BoardInfo) -> GameFacts:
 def describe_match(
     stored: StoredMatch, labels: Mapping[str, str], surprise: float = 0
 ) -> MatchSummary:
-    """A version that has no label goes by its key."""
+    """Summarises a match. A version that is not in `labels` is called NAME@VERSION."""
     sides = stored.outcome.sides
     numbers = [(seat.rank, sides.index(seat.side), bool(seat.fault)) for seat in stored.seats]
     rank, side, fault = np.array(numbers).T[:, None]
@@ -91,7 +91,7 @@ def describe_match(
 
 
 def _why_no_replays(store: ResultsReader, facts: BoardInfo) -> str | None:
-    # The errors' own words could name a path of this machine, and the pages may be published.
+    # The error's message could name a path of this machine, and the pages may be published.
     try:
         Replays(facts, store.secret())
     except (BadInput, ArenaError):
@@ -124,7 +124,7 @@ def _entrants(
     thinking = np.bincount(owner, seats["thinking"], count)
     slowest: Floats = np.zeros(count)
     np.maximum.at(slowest, owner, seats["slowest"].astype(np.float64))
-    # Copies of a bot that fault alike in one match count once.
+    # Copies of a bot that have the same kind of fault in one match count once.
     faulty = np.flatnonzero(seats["fault"])
     kinds = owner[faulty] * len(FAULT_CODES) + seats["fault"][faulty]
     size = count * len(FAULT_CODES)

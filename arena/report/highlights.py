@@ -15,7 +15,7 @@ _RESULTS = tuple(SeatResult)
 _WATCHED_FIRST = (SeatResult.LOSS, SeatResult.WIN, SeatResult.FORFEIT, SeatResult.DRAW)
 
 Picks = dict[SeatResult, list[int]]
-"""Rows of a board's columns, the most telling first."""
+"""Rows of a board's columns, the most surprising first."""
 
 
 def results_of(rank: Ints, side: Ints, fault: Ints) -> Ints:
@@ -34,7 +34,7 @@ def results_of(rank: Ints, side: Ints, fault: Ints) -> Ints:
 
 
 def upset_scores(columns: Columns, elo: Floats) -> Floats:
-    """For each match, the mean rating of the seats that didn't come first, less the others'.
+    """For each match, the mean rating of the losing seats minus that of the winning seats.
 
     A match that a fault decided is the least surprising of all.
     """
@@ -48,10 +48,10 @@ def upset_scores(columns: Columns, elo: Floats) -> Floats:
 
 
 def pick(columns: Columns, surprise: Floats) -> list[Picks]:
-    """For each player, its most surprising matches with each result, in different company."""
+    """For each player, its most surprising matches with each result, from different line-ups."""
     seats = columns.seats
     results = _for_all_copies(results_of(seats["rank"], seats["side"], seats["fault"]), columns)
-    # Among equals the earliest deal is taken, so that a longer run keeps much the same sample.
+    # Ties go to the earliest deal, so that the sample changes little as a run goes on.
     order = np.argsort(-surprise, kind="stable")
     keys = (columns.player * len(_RESULTS) + results)[order].ravel()
     count = len(columns.players) * len(_RESULTS)
@@ -76,23 +76,23 @@ def _for_all_copies(results: Ints, columns: Columns) -> Ints:
     return merged
 
 
-def _varied(rows: Ints, lineups: Ints, most: int) -> list[int]:
+def _varied(rows: Ints, lineups: Ints, limit: int) -> list[int]:
     """The first row of each line-up, and then others if those are too few. The order is kept."""
     _, firsts = np.unique(lineups, return_index=True)
-    places = chain(np.sort(firsts)[:most].tolist(), range(len(rows)))
+    places = chain(np.sort(firsts)[:limit].tolist(), range(len(rows)))
     chosen: dict[int, int] = {}
     for place in places:
         chosen.setdefault(int(rows[place]), place)
-        if len(chosen) == most:
+        if len(chosen) == limit:
             break
     return sorted(chosen, key=chosen.__getitem__)
 
 
-def to_watch(picks: Sequence[Picks], most: int) -> list[int]:
+def to_watch(picks: Sequence[Picks], limit: int) -> list[int]:
     """The matches that get a replay: each bot's worst loss, then each bot's best win, and so on."""
-    queues = (_in_turn(each[result] for result in _WATCHED_FIRST) for each in picks)
-    return list(dict.fromkeys(_in_turn(queues)))[:most]
+    queues = (_interleave(own[result] for result in _WATCHED_FIRST) for own in picks)
+    return list(dict.fromkeys(_interleave(queues)))[:limit]
 
 
-def _in_turn(queues: Iterable[list[int]]) -> list[int]:
+def _interleave(queues: Iterable[list[int]]) -> list[int]:
     return [row for rows in zip_longest(*queues) for row in rows if row is not None]

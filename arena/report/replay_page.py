@@ -1,4 +1,4 @@
-"""Makes a stored match ready to be watched."""
+"""Gathers the data for the replay page of a stored match."""
 
 from collections import Counter
 
@@ -14,20 +14,22 @@ from leaderboards.site.content import Renderer, ReplayPage
 def replay_page(
     store: ResultsReader, stored: StoredMatch, *, or_broken: bool = False
 ) -> ReplayPage:
-    """With `or_broken`, a broken replay gives a screening with no film in place of an error."""
+    """With `or_broken`, a broken replay gives a page that says so, and raises no error."""
     replay = store.replay(stored)
     try:
-        film = replay_frames(replay)
+        data = replay_frames(replay)
     except BrokenReplay:
         if not or_broken:
             raise
-        film = None
-    shown = {key: each.package.name for key, each in store.versions().items() if each.shown}
+        data = None
+    shown = {
+        key: version.package.name for key, version in store.versions().items() if version.shown
+    }
     sharing = Counter(shown.values())
     labels = {key: name for key, name in shown.items() if sharing[name] == 1}
     facts = store.boards()[stored.lineup.board]
     match, picture = describe_match(stored, labels), renderer_of(replay.board.game)
-    return ReplayPage(facts.name, describe_game(facts), match, film, picture)
+    return ReplayPage(facts.name, describe_game(facts), match, data, picture)
 
 
 def renderer_of(game: Game) -> Renderer | None:

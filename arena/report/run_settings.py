@@ -1,4 +1,4 @@
-"""Says how a tournament was run. It names the settings that it shows, so never the secret."""
+"""Says how a tournament was run. Only the settings named here are shown, never the secret."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,7 +6,7 @@ from arena.config.units import format_size
 from arena.store.reader import ResultsReader
 from leaderboards.site.figures import counted, moment
 
-_KEPT_BY = {"cgroups": "the kernel's control groups", "watch": "watching each bot's processes"}
+_ENFORCED_BY = {"cgroups": "the kernel's control groups", "watch": "watching each bot's processes"}
 
 
 def describe_run_settings(store: ResultsReader) -> Iterator[tuple[str, str]]:
@@ -26,8 +26,9 @@ def describe_run_settings(store: ResultsReader) -> Iterator[tuple[str, str]]:
     if not runs:
         return
     started, releases, schedules, enforcements = zip(*runs, strict=True)
-    if ways := [_KEPT_BY.get(way, way) for each in enforcements for way in each.split(", ") if way]:
-        yield "Limits kept by", _distinct(ways)
+    named = (way for enforcement in enforcements for way in enforcement.split(", "))
+    if ways := [_ENFORCED_BY.get(way, way) for way in named if way]:
+        yield "Limits enforced by", _distinct(ways)
     yield "Schedule", _distinct(schedules)
     since = f" in {counted(len(runs), 'run')}, the last from {moment(started[-1])}"
     yield "Played", f"From {moment(started[0])}{since * (len(runs) > 1)}"

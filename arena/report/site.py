@@ -18,7 +18,7 @@ from leaderboards.site import pages, paths
 from leaderboards.site.content import LiveStatus, SiteData, VersionSummary
 
 MAX_REPLAYS = 200
-"""In a site, shared evenly among its boards."""
+"""The most replay pages in a site. They are shared evenly among its boards."""
 _REPLAYS_FOR_EACH_BOT = 4
 _MAX_CACHED = 512
 
@@ -49,7 +49,7 @@ class Site:
             return [*self._assets, *self._contents, *replays]
 
     def page(self, path: str) -> bytes | None:
-        """Any rated match has a page, so a link outlives the sample that it came from."""
+        """Every rated match has a page, so that a link still works after the sample changes."""
         if not paths.ANY.fullmatch(path):
             return None
         with self._lock:
@@ -66,10 +66,10 @@ class Site:
             stored = self._store.match(MatchId.parse(id))
             if id != str(stored.id) or not self._store.is_rated(stored):
                 return None
-            screening = replay_page(self._store, stored, or_broken=True)
+            page = replay_page(self._store, stored, or_broken=True)
         except (BadInput, ArenaError):
             return None
-        return pages.replay(screening, self._title)
+        return pages.replay(page, self._title)
 
     @cached_property
     def _assets(self) -> dict[str, Callable[[], bytes]]:
@@ -93,13 +93,15 @@ class Site:
     def _report(self) -> SiteData:
         store, names = self._store, self._store.boards()
         bots: dict[str, list[VersionSummary]] = {}
-        for each in store.versions().values():
-            version = VersionSummary(each.package.version, each.added, each.shown, each.remote)
-            bots.setdefault(each.package.name, []).append(version)
+        for stored in store.versions().values():
+            version = VersionSummary(
+                stored.package.version, stored.added, stored.shown, stored.remote
+            )
+            bots.setdefault(stored.package.name, []).append(version)
         share = min(_REPLAYS_FOR_EACH_BOT * len(bots), MAX_REPLAYS // max(len(names), 1))
         boards = [report_board(store, name, self._anchor, share) for name in names]
-        terms = list(describe_run_settings(store))
-        return SiteData(self._title, terms, bots, boards, self._overall, self._live)
+        settings = list(describe_run_settings(store))
+        return SiteData(self._title, settings, bots, boards, self._overall, self._live)
 
 
 def write_site(

@@ -1,4 +1,4 @@
-"""Puts a site in a folder, touching no file that an earlier site didn't write."""
+"""Writes a site to a folder. It changes only the files that it or an earlier site wrote."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -8,15 +8,15 @@ from leaderboards.site import paths
 
 _LIST = ".arena-site"
 """Marks a folder as a site of ours, and lists the files that were written there."""
-_LITTER = {".DS_Store"}
+_IGNORED = {".DS_Store"}
 
 
 def check_site_folder(folder: Path) -> None:
     if not folder.exists() or (folder / _LIST).is_file():
         return
-    if not folder.is_dir() or {path.name for path in folder.iterdir()} - _LITTER:
+    if not folder.is_dir() or {path.name for path in folder.iterdir()} - _IGNORED:
         raise BadInput(
-            f'"{folder}" holds other things than a report. '
+            f'"{folder}" holds files that are not part of a report. '
             "Name a new or empty folder, as in: arena report --site FOLDER"
         )
 
@@ -25,10 +25,10 @@ def replace_site(folder: Path, files: Mapping[str, bytes]) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         earlier = _listed(folder)
-        # Listed before they are written, files are never orphaned by an interruption.
+        # Files are listed before they are written, so an interruption leaves none unlisted.
         _list(folder, {*earlier, *files})
         for path, content in files.items():
-            write_whole(folder / path, content)
+            write_atomically(folder / path, content)
         for path in earlier - files.keys():
             (folder / path).unlink(missing_ok=True)
         _list(folder, files)
@@ -46,11 +46,11 @@ def _listed(folder: Path) -> set[str]:
 
 
 def _list(folder: Path, written: Iterable[str]) -> None:
-    write_whole(folder / _LIST, "".join(f"{path}\n" for path in sorted(written)).encode())
+    write_atomically(folder / _LIST, "".join(f"{path}\n" for path in sorted(written)).encode())
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Whoever is serving the folder sees the old file or the new, and never half of one."""
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replaces a file in one step, so that a web server never sends half of it."""
     path.parent.mkdir(exist_ok=True)
     draft = path.with_name(".arena-draft")
     draft.write_bytes(content)

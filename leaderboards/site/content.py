@@ -1,4 +1,4 @@
-"""All that the pages of a report can show."""
+"""The data that the pages of a report show."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ class SeatResult(StrEnum):
 class SeatSummary:
     name: str
     label: str
-    """The name, with the version where the name would not do."""
+    """The name, with the version where the name alone is ambiguous."""
     role: str
     side: str
     rank: int
@@ -70,12 +70,12 @@ class Entrant:
     name: str
     decisions: int
     thinking: float
-    """Seconds, for all its decisions together."""
+    """The total seconds that its decisions took."""
     slowest: float
     faults: Mapping[str, int]
-    """For each kind, in how many matches."""
+    """For each kind of fault, the number of matches that had it."""
     matches: Sequence[tuple[SeatResult, MatchSummary]]
-    """A telling few, the worst news first."""
+    """A few of its most surprising matches, with forfeits and losses first."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class BoardReport:
     versions: Mapping[tuple[str, str], Row]
     """By name and version, a row for each that has played here, superseded or not."""
     replays: Mapping[str, MatchSummary]
-    """The matches that have a page, by their ids, the most telling first."""
+    """The matches that have a page, by their ids, the most surprising first."""
     no_replays: str | None
     """Why none of its matches can be replayed, if none can."""
 
@@ -121,7 +121,7 @@ class Placing:
     rank: int | None
     points: float
     ranks: Mapping[str, int]
-    """On each board where it has one."""
+    """Its rank on each board where it has one."""
     note: str
 
 
@@ -136,11 +136,11 @@ class Overall:
     notes: Sequence[str]
     provisional: bool
     weights: Mapping[str, float] = field(default_factory=dict)
-    """Of each board."""
+    """The weight of each board."""
 
     @property
     def winners(self) -> list[str]:
-        return [each.team for each in self.placings if each.rank == 1 and each.points]
+        return [placing.team for placing in self.placings if placing.rank == 1 and placing.points]
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ class LiveStatus:
 @dataclass(frozen=True)
 class SiteData:
     title: str
-    terms: Sequence[tuple[str, str]]
+    settings: Sequence[tuple[str, str]]
     """How the tournament was run, as headings with their text."""
     bots: Mapping[str, Sequence[VersionSummary]]
     """The versions of each name, oldest first."""
@@ -165,8 +165,12 @@ class SiteData:
 
     @property
     def current_bots(self) -> list[str]:
-        """Without those that were withdrawn, which keep their pages."""
-        return [name for name, all in self.bots.items() if any(each.current for each in all)]
+        """The names that have not been withdrawn. A withdrawn bot still has a page."""
+        return [
+            name
+            for name, versions in self.bots.items()
+            if any(version.current for version in versions)
+        ]
 
 
 @dataclass(frozen=True)
@@ -179,11 +183,11 @@ class Renderer:
 
 @dataclass(frozen=True)
 class ReplayPage:
-    """One match, ready to be watched."""
+    """What the replay page of one match shows."""
 
     board: str
     game: GameFacts
     match: MatchSummary
-    film: Mapping[str, object] | None
+    data: Mapping[str, object] | None
     """What viewer.js plays, or None if the replay is broken."""
     picture: Renderer | None

@@ -27,9 +27,9 @@ class Axis:
         points = list(values) or [MEAN]
         low, high = min(points), max(points)
         margin = max((high - low) * _MARGIN, 5)
-        least = (high - low + 2 * margin) / _MAX_TICKS
-        power = 10 ** math.floor(math.log10(least))
-        step = next(power * size for size in (1, 2, 5, 10) if power * size >= least)
+        smallest_step = (high - low + 2 * margin) / _MAX_TICKS
+        power = 10 ** math.floor(math.log10(smallest_step))
+        step = next(power * size for size in (1, 2, 5, 10) if power * size >= smallest_step)
         # A label at the very edge would be cut off.
         first, last = math.ceil((low - margin / 2) / step), math.floor((high + margin / 2) / step)
         return Axis(low - margin, high + margin, [step * n for n in range(first, last + 1)])
@@ -62,7 +62,7 @@ def shade(score: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounds to all or to nothing."""
+    """A percentage that is 0% or 100% only if the share is exactly that."""
     if 0 < share < 0.01:
         return "<1%"
     return ">99%" if 0.99 < share < 1 else f"{share:.0%}"

@@ -30,7 +30,7 @@ def asset(name: str) -> bytes:
 
 
 def contents(report: SiteData) -> dict[str, Callable[[], bytes]]:
-    """What makes each page and download, by its path. Replays and assets are not among them."""
+    """A function that makes each page and download, by its path. It omits replays and assets."""
     nested = partial(_render, report=report, title=report.title, root="../")
     makers: dict[str, Callable[[], bytes]] = {paths.INDEX: partial(nested, "index.html", root="")}
     for board in report.boards:
@@ -46,22 +46,22 @@ def contents(report: SiteData) -> dict[str, Callable[[], bytes]]:
     return makers
 
 
-def replay(screening: ReplayPage, title: str) -> bytes:
+def replay(page: ReplayPage, title: str) -> bytes:
     """A match's page within a site."""
-    return _render("match.html", **_showing(screening), title=title, root="../")
+    return _render("match.html", **_replay_values(page), title=title, root="../")
 
 
-def lone_replay(screening: ReplayPage) -> bytes:
+def lone_replay(page: ReplayPage) -> bytes:
     """A match's page as one file that needs no other."""
-    scripts = [screening.picture.script] if screening.picture else []
+    scripts = [page.picture.script] if page.picture else []
     script = b"\n".join([*scripts, *map(asset, _SCRIPTS)])
     style = b"\n".join(map(asset, _STYLES))
     return _render(
         "match.html",
-        **_showing(screening),
+        **_replay_values(page),
         title=None,
         root=None,
-        # As addresses, they needn't be searched for what would end their element.
+        # In a data URL, no text in them can close the element that holds them.
         style=f"data:text/css;charset=utf-8;base64,{b64encode(style).decode()}",
         script=f"data:text/javascript;charset=utf-8;base64,{b64encode(script).decode()}",
         sources="data:",
@@ -73,9 +73,9 @@ def missing(path: str, title: str) -> bytes:
     return _render("missing.html", title=title, root="../" * path.count("/"))
 
 
-def _showing(screening: ReplayPage) -> dict[str, object]:
-    film = json.dumps(screening.film, separators=(",", ":")).encode()
-    return {"screening": screening, "film": b64encode(zlib.compress(film)).decode()}
+def _replay_values(page: ReplayPage) -> dict[str, object]:
+    data = json.dumps(page.data, separators=(",", ":")).encode()
+    return {"page": page, "packed": b64encode(zlib.compress(data)).decode()}
 
 
 def _download(board: BoardReport, form: OutputFormat, detail: bool) -> bytes:

@@ -1,4 +1,4 @@
-"""Where each page lies within a site."""
+"""The path of each page within a site."""
 
 import re
 from hashlib import blake2b
@@ -18,7 +18,7 @@ def _stem(name: str) -> str:
         return name
     readable = "-".join(re.findall(r"[a-z0-9_]+", name.lower()))[:_MAX_LENGTH] or "_"
     digest = blake2b(name.encode("utf-8", "surrogatepass"), digest_size=8).hexdigest()
-    return f"{readable}--{digest}"  # No plain name has two hyphens running.
+    return f"{readable}--{digest}"  # No plain name has two hyphens in a row.
 
 
 def board(name: str, suffix: str = "html") -> str:

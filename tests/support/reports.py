@@ -62,8 +62,8 @@ def pages_of(folder, **options):
         return {path: site.page(path).decode() for path in site.paths()}
 
 
-def film_in(page):
-    return json.loads(zlib.decompress(b64decode(re.search('data-film="(.*?)"', page)[1])))
+def replay_data_in(page):
+    return json.loads(zlib.decompress(b64decode(re.search('data-replay="(.*?)"', page)[1])))
 
 
 class Parsed(HTMLParser):

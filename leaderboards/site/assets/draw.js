@@ -1,4 +1,4 @@
-// What a game's picture draws with. docs/reports.md describes it.
+// The drawing functions that a game's picture is given. docs/reports.md describes them.
 "use strict";
 
 const pen = (() => {

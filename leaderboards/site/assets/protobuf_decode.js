@@ -1,7 +1,7 @@
-// Reads protobuf's encoding, by the schema that comes with a film.
+// Reads protobuf's encoding, using the schema that comes with a replay.
 "use strict";
 
-const wire = (() => {
+const protobuf = (() => {
   const FIXED = {
     double: [8, "getFloat64"],
     float: [4, "getFloat32"],

@@ -1,4 +1,4 @@
-// Plays the film of a match. It knows no rules: each step comes with its view and its words.
+// Plays the replay of a match. It knows no rules, because each step comes with its view and text.
 "use strict";
 
 (async () => {
@@ -8,18 +8,18 @@
   const viewer = byId("viewer");
   if (!viewer) return;
 
-  const packed = new Blob([wire.bytes(viewer.dataset.film)]).stream();
-  const film = await new Response(packed.pipeThrough(new DecompressionStream("deflate"))).json();
-  const last = film.reels[0].views.length - 1;
-  const watchers = [...viewer.querySelectorAll("[name=watcher]")];
+  const packed = new Blob([protobuf.bytes(viewer.dataset.replay)]).stream();
+  const replay = await new Response(packed.pipeThrough(new DecompressionStream("deflate"))).json();
+  const last = replay.reels[0].views.length - 1;
+  const viewpoints = [...viewer.querySelectorAll("[name=viewpoint]")];
   const story = byId("story");
   const icon = byId("play").querySelector("path");
   const playShape = icon.getAttribute("d");
 
   let seat = null;
-  let reel = null;
+  let perspective = null;
   let step = 0;
-  let stops = []; // The steps at which this watcher saw something happen.
+  let stops = []; // The steps at which something happened, as seen from this viewpoint.
   let playing = null;
   let addressing = null;
 
@@ -36,23 +36,23 @@
   }
 
   function linesAt(at) {
-    if (reel.lines[at].length || (at > 0 && at < last)) return reel.lines[at];
+    if (perspective.lines[at].length || (at > 0 && at < last)) return perspective.lines[at];
     return [at === 0 ? "The match begins." : "The match ends."];
   }
 
   function watchAs(chosen) {
-    seat = Number.isInteger(chosen) && chosen in film.seats ? chosen : null;
-    reel = film.reels[seat === null ? film.open : film.seats[seat]];
-    watchers[seat === null ? 0 : seat + 1].checked = true;
+    seat = Number.isInteger(chosen) && chosen in replay.seats ? chosen : null;
+    perspective = replay.reels[seat === null ? replay.open : replay.seats[seat]];
+    viewpoints[seat === null ? 0 : seat + 1].checked = true;
     const isTold = (at) => linesAt(at).length > 0;
-    stops = [...reel.views.keys()].filter((at) => isTold(at) || reel.views[at] !== reel.views[at - 1]);
+    stops = [...perspective.views.keys()].filter((at) => isTold(at) || perspective.views[at] !== perspective.views[at - 1]);
     story.replaceChildren(...stops.filter(isTold).map((at) => element("li", { value: at }, ...linesAt(at).map(sentence))));
   }
 
   function picture() {
-    if (!("setup" in reel)) return element("pre", {}, reel.views[step]);
-    const setup = wire.decode(film.schema, film.schema.setup, reel.setup);
-    return draw(setup, wire.decode(film.schema, film.schema.view, reel.views[step]), pen);
+    if (!("setup" in perspective)) return element("pre", {}, perspective.views[step]);
+    const setup = protobuf.decode(replay.schema, replay.schema.setup, perspective.setup);
+    return draw(setup, protobuf.decode(replay.schema, replay.schema.view, perspective.views[step]), pen);
   }
 
   function centreStory() {
@@ -141,16 +141,16 @@
   byId("play").addEventListener("click", togglePlaying);
   byId("speed").addEventListener("change", () => setPlaying(playing !== null));
   byId("slider").addEventListener("input", (event) => jump(event.target.valueAsNumber));
-  byId("watchers").addEventListener("change", (event) => switchTo(parseInt(event.target.value, 10)));
+  byId("viewpoints").addEventListener("change", (event) => switchTo(parseInt(event.target.value, 10)));
   story.addEventListener("click", (event) => jump(event.target.closest("li")?.value ?? step));
   window.addEventListener("hashchange", followAddress);
 
-  if (!("setup" in film.reels[0])) {
+  if (!("setup" in replay.reels[0])) {
     byId("picture").removeAttribute("role");
     byId("picture").removeAttribute("aria-label");
   }
   byId("slider").max = last;
-  byId("no-secrets").hidden = film.reels.length > 1;
+  byId("no-secrets").hidden = replay.reels.length > 1;
   viewer.hidden = false;
   followAddress();
 })();

@@ -162,5 +162,5 @@ def test_a_board_with_no_decisions_says_why_it_gives_no_points(cup, monkeypatch)
 
 def test_a_damaged_record_of_the_standings_is_reported(cup):
     (cup.final / ".standings.json").write_text("{")
-    with pytest.raises(ArenaError, match="writes it anew"):
+    with pytest.raises(ArenaError, match="write it again"):
         read_standings(cup.final)

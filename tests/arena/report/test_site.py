@@ -9,9 +9,11 @@ import sqlite3
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from arena.report import boards
 from arena.report import site as site_module
 from arena.report.final_standings import save_standings
 from arena.report.site import Site
@@ -19,11 +21,12 @@ from arena.store.columns import rate_board, read_columns
 from arena.store.reader import read
 from arena.store.records import Exclusion
 from arena.store.writer import write
+from leaderboards.leaderboard import Misfit
 from leaderboards.site import paths
 from leaderboards.site.content import LiveStatus, Overall, Placing
 from leaderboards.tables import rating_cells
 from tests.support.local import bad, play_locally, stored_faults, stored_matches
-from tests.support.reports import Parsed, fill, film_in, package, pages_of
+from tests.support.reports import Parsed, fill, package, pages_of, replay_data_in
 
 MARKUP = '"><marquee>{{7*7}}</script>'
 NAMES = ["ann", "Ann", "../=up", MARKUP]
@@ -91,7 +94,9 @@ def test_the_front_page_says_how_it_was_run(pages):
 def test_no_page_holds_the_secret_or_a_deal(folder, pages):
     with read(folder) as store:
         hidden = [store.secret(), *(store.replay(each).deal for each in stored_matches(folder))]
-    everything = "".join([*pages.values(), *(str(film_in(pages[p])) for p in replays(pages))])
+    everything = "".join(
+        [*pages.values(), *(str(replay_data_in(pages[p])) for p in replays(pages))]
+    )
     for secret in hidden:
         assert secret.hex() not in everything
         assert b64encode(secret).decode().rstrip("=") not in everything
@@ -130,7 +135,7 @@ def test_the_sample_is_bounded_but_any_rated_match_can_be_served(folder, monkeyp
         sampled = replays(site.paths())
         others = {paths.match(str(each.id)) for each in stored_matches(folder)} - set(sampled)
         assert len(sampled) == 6
-        assert film_in(site.page(min(others)).decode())["reels"]
+        assert replay_data_in(site.page(min(others)).decode())["reels"]
 
 
 @pytest.mark.parametrize(
@@ -180,6 +185,17 @@ def test_the_records_on_a_bots_page_add_up_with_superseded_opponents(tmp_path):
     assert (sum(total), sum(superseded)) == (10, 6)
     for parts in (roles, [current, superseded]):
         assert tuple(map(sum, zip(*parts, strict=True))) == total
+
+
+def test_a_result_that_does_not_fit_the_ratings_is_marked(tmp_path, monkeypatch):
+    def with_misfit(*arguments, **options):
+        return replace(rate_board(*arguments, **options), misfits=[Misfit("ann", "bob", 0.9, 0.6)])
+
+    monkeypatch.setattr(boards, "rate_board", with_misfit)
+    pages = pages_of(fill(tmp_path, ["abcs"], ["ann", "bob", "cy"]))
+    assert pages["boards/abcs.html"].count(' misfit" title') == 2
+    assert "* marks a result" in pages["boards/abcs.html"]
+    assert "ann ratings predict 40%" in Parsed(pages["bots/bob.html"]).text
 
 
 def test_a_withdrawn_bot_is_not_taken_for_a_superseded_one(tmp_path):

@@ -96,7 +96,7 @@ def test_hidden_cards_and_secret_events_vanish_in_a_seats_view(page, folder):
     replay = watch(page, folder, "departed:seats=4")
     unknown = page.locator("#picture title", has_text="Unknown")
     expect(unknown).to_have_count(0)
-    page.locator("[name=watcher][value='2']").check()
+    page.locator("[name=viewpoint][value='2']").check()
     expect(unknown).to_have_count(9)
     seen = page.evaluate(WATCH_ALL)
     assert seen["flaw"] is None
@@ -191,11 +191,11 @@ def test_it_plays_until_paused_and_stops_at_the_end(page, folder):
 def test_the_address_keeps_the_step_and_the_seat(page, folder):
     watch(page, folder, "departed:seats=4", "#step=6&seat=1")
     assert step_of(page) == 6
-    expect(page.locator("[name=watcher][value='1']")).to_be_checked()
+    expect(page.locator("[name=viewpoint][value='1']")).to_be_checked()
     page.fill("#slider", "9")
     expect(page).to_have_url(re.compile("#step=9&seat=1$"))
     page.goto(page.url.partition("#")[0] + "#step=-3x&seat=99")
-    expect(page.locator("[name=watcher][value='']")).to_be_checked()
+    expect(page.locator("[name=viewpoint][value='']")).to_be_checked()
     assert step_of(page) == 0
 
 
@@ -271,5 +271,5 @@ def test_a_picture_gets_every_kind_of_field_as_it_was_sent(page, folder):
     encoded = b64encode(every(inner=every(**sent), **sent).SerializeToString()).decode()
 
     watch(page, folder, "abcs")
-    decode = "([schema, view]) => wire.decode(JSON.parse(schema), 'All', view)"
+    decode = "([schema, view]) => protobuf.decode(JSON.parse(schema), 'All', view)"
     assert page.evaluate(decode, [json.dumps(schema), encoded]) == expected | {"inner": expected}
