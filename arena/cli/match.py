@@ -25,7 +25,9 @@ def match(
     board: options.BoardName,
     bots: Annotated[
         list[str],
-        Argument(metavar="BOT", help="One for each seat or side. The last fills the rest."),
+        Argument(
+            metavar="BOT", help="One for each seat or side. The last one fills the other seats."
+        ),
     ],
     seed: options.Seed = None,
     trace: Annotated[bool, Option("--trace", help="Print each message as a line of JSON.")] = False,
@@ -36,7 +38,7 @@ def match(
     sandbox: options.Sandbox = None,
     fetch: options.Fetch = None,
     out: Annotated[
-        Path, Option(metavar="DIR", help="Where NAME@previous is looked for.")
+        Path, Option(metavar="DIR", help="The results folder that holds NAME@previous.")
     ] = options.RESULTS,
     server: options.Server = None,
     ca: options.Ca = None,
@@ -90,7 +92,7 @@ def match(
             worker_settings = WorkerSettings(b"", settings.limits, settings.hosting)
             async with open_runner(worker_settings, resolver.archives.path, echo=True) as runner:
                 tracer = partial(_trace, playing) if trace else None
-                return await play_match(runner, playing, deal_from_seed(seed), seated, info, tracer)
+                return await play_match(runner, playing, deal_from_seed(seed), seated, tracer)
 
         live_match = asyncio.run(play())
     names = [who.name if isinstance(who, BotVersion) else str(who) for who in seated]
@@ -107,7 +109,7 @@ def match(
 
 
 def _seat(board: Board, bots: Sequence[T]) -> list[T]:
-    """The bot in each seat, from one for each seat, or one for each slot with the last repeated."""
+    """The bot in each seat. `bots` has one for each seat or slot, and the last one repeats."""
     if len(bots) == board.seats:
         return list(bots)
     if len(bots) > len(board.slots):
@@ -130,13 +132,13 @@ def _story(
     def forfeit(fault: Fault) -> list[str]:
         if names[fault.seat] == ManualPlayer.HUMAN:
             return [f"human (seat {fault.seat}) gave up. Random play finished their part."]
-        # The rest of the match has pushed the bot's own output off the screen.
+        # The bot's log is shown again, because the match's events have scrolled it away.
         return [describe_forfeit(names[fault.seat], fault), *log_tail(fault.log, lines=4)]
 
     state = live_match.match.state
     if human is None:
         events = narrate_events(state)
-    else:  # They have seen the rest already.
+    else:  # The person has already seen the earlier events.
         events = narrate_events(state, human, live_match.seat_states[human].events_sent)
     return [
         *events,
@@ -149,7 +151,7 @@ def _story(
 
 
 def _trace(board: Board, seat: int, message: Any) -> None:
-    """Prints a message with the game's own messages in it decoded."""
+    """Prints a message as JSON, with the game's own messages inside it decoded."""
     from google.protobuf.json_format import Error, MessageToDict
     from google.protobuf.message import DecodeError
 

@@ -1,5 +1,6 @@
 """Plays one match outside any tournament. A person or a bot started by hand may take a seat."""
 
+import logging
 import threading
 from collections.abc import Callable, Sequence
 from enum import StrEnum
@@ -17,6 +18,8 @@ from engine.referee.live_match import LiveMatch
 from engine.referee.match_loop import MatchLoop, MatchSpec
 from engine.referee.session import BotSession
 from engine.referee.stream import BotStream, Trace
+
+logger = logging.getLogger(__name__)
 
 
 class ManualPlayer(StrEnum):
@@ -52,7 +55,6 @@ async def play_match(
     board: Board,
     deal: bytes,
     seated: Sequence[BotVersion | ManualPlayer],
-    say: Callable[[str], None],
     trace: Callable[[int, Message], None] | None = None,
 ) -> LiveMatch:
     """Plays the match with a process for each seat, and returns it when it is over."""
@@ -72,9 +74,12 @@ async def play_match(
             threading.Thread(target=terminal.play, args=arguments, daemon=True).start()
         else:
             sessions.append(BotSession(RemoteBot(stream), NO_CLOCK))
-            say(
-                f"Seat {seat} waits, with no clock, for a bot that you start with:\n"
-                f"ARENA_ADDRESS={runner.referee.address}\nARENA_TOKEN={stream.token}"
+            logger.info(
+                "Seat %d waits, with no clock, for a bot that you start with:\n"
+                "ARENA_ADDRESS=%s\nARENA_TOKEN=%s",
+                seat,
+                runner.referee.address,
+                stream.token,
             )
     live_matches: list[LiveMatch] = []
     try:
