@@ -46,9 +46,7 @@ def replay(
     if bot is not None and ask is None:
         raise BadInput("--bot needs --ask SEAT, which says which seat's decisions to ask it.")
     if html and (seat, ask) != (None, None):
-        raise BadInput(
-            "Leave out --seat and --ask with --html. The page can show each seat's view."
-        )
+        raise BadInput("Use --html without --seat and --ask. The page can show each seat's view.")
     if server is not None:
         from arena.cli import remote
 
