@@ -1,0 +1,126 @@
+"""How often the 95% interval of a mean score holds the true one, in simulated tournaments."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from tabulate import tabulate
+
+from leaderboards import mean_score
+from leaderboards.results import Floats, Ints, RatedBot, Results
+from leaderboards.scale import Z95
+
+BOTS = 8
+_ROLE_ADVANTAGE = 0.5
+
+Noise = Callable[[np.random.Generator, tuple[int, ...]], Floats]
+
+
+def _normal(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+    return rng.normal(size=shape)
+
+
+def _pots(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+    """Mostly small amounts and a few that are ten times as large, as in poker."""
+    return np.asarray(rng.choice([-1, 1], shape) * rng.choice([0.3, 3], shape, p=[0.9, 0.1]))
+
+
+@dataclass(frozen=True)
+class Shape:
+    seats: int = 2
+    zero_sum: bool = True
+    deal_luck: float = 0.5
+    """The share of the variance that all the matches of a group have in common."""
+    repeats: int = 1
+    """How many times each match is in the results."""
+    noise: Noise = _normal
+    neighbours: bool = False
+    """Whether bots mostly meet those of similar strength, as on a ladder."""
+
+
+SHAPES = {
+    "two seats, zero-sum": Shape(),
+    "the deal decides 90%": Shape(deal_luck=0.9),
+    "rare large pots": Shape(noise=_pots),
+    "exact repeats": Shape(repeats=3),
+    "two seats, general-sum": Shape(zero_sum=False),
+    "four seats, general-sum": Shape(seats=4, zero_sum=False),
+    "six seats, zero-sum": Shape(seats=6),
+    "neighbours meet most": Shape(neighbours=True),
+}
+
+
+def simulate(shape: Shape, groups: int, rng: np.random.Generator) -> tuple[Results, Floats]:
+    """Returns a tournament's results, and each bot's true mean score in a round robin."""
+    skill, harm = np.sort(rng.normal(0, 0.4, BOTS)), rng.normal(0, 0.3, BOTS)
+    seats = shape.seats
+
+    def expected(players: Ints) -> Floats:
+        from_others = harm[players].sum(axis=-1, keepdims=True) - harm[players]
+        return skill[players] - from_others / (seats - 1)
+
+    def settled(score: Floats) -> Floats:
+        return score - score.mean(axis=-1, keepdims=True) if shape.zero_sum else score
+
+    lineups = np.array(list(combinations(range(BOTS), seats)))
+    truth = np.bincount(lineups.ravel(), settled(expected(lineups)).ravel())
+    truth /= np.bincount(lineups.ravel())
+
+    chances = 0.4 ** np.ptp(lineups, axis=1) if shape.neighbours else np.ones(len(lineups))
+    # The first groups link each bot to the next, so that all are in one pool.
+    linking = (np.arange(BOTS)[:, None] + np.arange(seats)) % BOTS
+    drawn = rng.choice(lineups, groups - BOTS, p=chances / chances.sum())
+    rotations = np.add.outer(np.arange(seats), np.arange(seats)) % seats
+    player = np.vstack([linking, drawn])[:, rotations]
+    luck = np.sqrt(shape.deal_luck) * shape.noise(rng, (groups, 1, seats))
+    luck = luck + np.sqrt(1 - shape.deal_luck) * shape.noise(rng, player.shape)
+    score = settled(expected(player) + luck + _ROLE_ADVANTAGE * (np.arange(seats) == 0))
+    truth += 0 if shape.zero_sum else _ROLE_ADVANTAGE / seats
+
+    player, score = (np.repeat(values, shape.repeats, axis=1) for values in (player, score))
+    group, match, seat = (index.ravel() for index in np.indices(player.shape))
+    return Results(
+        board="simulated",
+        players=[RatedBot(f"bot{number}") for number in range(BOTS)],
+        roles=["first", "later"],
+        match=group * player.shape[1] + match,
+        group=group,
+        player=player.ravel(),
+        role=np.minimum(seat, 1),
+        team=seat,
+        rank=(score[..., None] < score[..., None, :]).sum(axis=-1).ravel(),
+        fault=np.zeros(len(seat), dtype=np.bool_),
+        score=score.ravel(),
+        by_score=True,
+    ), truth
+
+
+def coverage(shape: Shape, groups: int, tournaments: int) -> tuple[float, float]:
+    """Returns the share of intervals that hold the truth, for the scores and for their gaps."""
+    rng, scores, gaps = np.random.default_rng(groups), [], []
+    for _ in range(tournaments):
+        results, truth = simulate(shape, groups, rng)
+        assert results.score is not None
+        found = mean_score.estimate(results, results.score, np.zeros(BOTS, dtype=np.int64))
+        error = found.score - truth
+        scores.append(np.abs(error) <= Z95 * np.sqrt(np.diag(found.covariance)))
+        gaps.append(np.abs(np.diff(error)) <= Z95 * np.diag(found.gap_sd(), 1))
+    return float(np.mean(scores)), float(np.mean(gaps))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="Only show that it runs.")
+    tournaments, sizes = 5 if parser.parse_args().quick else 400, (20, 60, 400)
+    rows = []
+    for name, shape in SHAPES.items():
+        scores, gaps = zip(*(coverage(shape, size, tournaments) for size in sizes), strict=True)
+        rows.append([name, *(f"{share:.1%}" for share in (*scores, *gaps))])
+    headers = [f"{what}, {size}" for what in ("score", "gap") for size in sizes]
+    print(tabulate(rows, ["shape", *headers], "github"))
+
+
+if __name__ == "__main__":
+    main()
