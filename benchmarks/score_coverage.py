@@ -59,14 +59,15 @@ def simulate(shape: Shape, groups: int, rng: np.random.Generator) -> tuple[Resul
 
     def expected(players: Ints) -> Floats:
         from_others = harm[players].sum(axis=-1, keepdims=True) - harm[players]
-        return skill[players] - from_others / (seats - 1)
+        return np.asarray(skill[players] - from_others / (seats - 1))
 
     def settled(score: Floats) -> Floats:
         return score - score.mean(axis=-1, keepdims=True) if shape.zero_sum else score
 
     lineups = np.array(list(combinations(range(BOTS), seats)))
-    truth = np.bincount(lineups.ravel(), settled(expected(lineups)).ravel())
-    truth /= np.bincount(lineups.ravel())
+    role = _ROLE_ADVANTAGE * (np.arange(seats) == 0)
+    in_round_robin = settled(expected(lineups) + role.mean())
+    truth = np.array([in_round_robin[lineups == bot].mean() for bot in range(BOTS)])
 
     chances = 0.4 ** np.ptp(lineups, axis=1) if shape.neighbours else np.ones(len(lineups))
     # The first groups link each bot to the next, so that all are in one pool.
@@ -76,8 +77,7 @@ def simulate(shape: Shape, groups: int, rng: np.random.Generator) -> tuple[Resul
     player = np.vstack([linking, drawn])[:, rotations]
     luck = np.sqrt(shape.deal_luck) * shape.noise(rng, (groups, 1, seats))
     luck = luck + np.sqrt(1 - shape.deal_luck) * shape.noise(rng, player.shape)
-    score = settled(expected(player) + luck + _ROLE_ADVANTAGE * (np.arange(seats) == 0))
-    truth += 0 if shape.zero_sum else _ROLE_ADVANTAGE / seats
+    score = settled(expected(player) + luck + role)
 
     player, score = (np.repeat(values, shape.repeats, axis=1) for values in (player, score))
     group, match, seat = (index.ravel() for index in np.indices(player.shape))
@@ -89,7 +89,7 @@ def simulate(shape: Shape, groups: int, rng: np.random.Generator) -> tuple[Resul
         group=group,
         player=player.ravel(),
         role=np.minimum(seat, 1),
-        team=seat,
+        side=seat,
         rank=(score[..., None] < score[..., None, :]).sum(axis=-1).ravel(),
         fault=np.zeros(len(seat), dtype=np.bool_),
         score=score.ravel(),

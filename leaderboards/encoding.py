@@ -19,12 +19,15 @@ def decode_text(data: bytes | bytearray) -> str:
         language_threshold=math.inf,
         preemptive_behaviour=False,
     )
-    texts = [
-        text
-        for match in matches
-        for text in (match, *match.submatch)
-        if "\0" not in str(text)[:4096]
-    ]
-    if not texts:
+    # UTF-16 that is read a byte at a time is full of zeros, and binary data has at least a few.
+    readings = [reading for match in matches for reading in (match, *match.submatch)]
+    best = min(readings, key=lambda match: (_zeros(match) > 0.1, _PREFERRED.get(match.encoding, 0)))
+    if _zeros(best):
         raise UnicodeError("the data is not text")
-    return str(min(texts, key=lambda text: _PREFERRED.get(text.encoding, 0)))
+    return str(best)
+
+
+def _zeros(reading: object) -> float:
+    """Returns the share of NUL characters at the start of the text."""
+    start = str(reading)[:4096]
+    return start.count("\0") / max(len(start), 1)

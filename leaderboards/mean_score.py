@@ -9,10 +9,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import hstack
 from scipy.special import stdtrit
 
 from leaderboards.fit import gap_variances
+from leaderboards.matrices import Sparse, cross, sparse
 from leaderboards.outcomes import combine, number
 from leaderboards.results import Floats, Ints, Results
 from leaderboards.scale import Z95
@@ -39,7 +40,7 @@ def plain_means(results: Results, score: Floats) -> Floats:
     """Returns each player's mean score over its seats, or NaN if it has not played."""
     seats = np.bincount(results.player, minlength=len(results.players))
     totals = np.bincount(results.player, score, minlength=len(results.players))
-    return np.divide(totals, seats, out=np.full(len(seats), np.nan), where=seats > 0)
+    return np.where(seats > 0, totals / np.maximum(seats, 1), np.nan)
 
 
 def estimate(results: Results, score: Floats, pool: Ints) -> MeanScores:
@@ -85,19 +86,18 @@ class _Design:
         self.parameters = results.player.astype(np.int32), self.players + role
         self.match_seats = np.bincount(self.match)
         ones = np.ones(len(self.match))
-        self.in_match = self.totals(self.match, ones)
+        in_match = self.totals(self.match, ones)
         self.in_group = self.totals(self.group, ones)[:, : self.players]
-        shares = self.in_match.multiply(1 / self.match_seats[:, None])
-        self.between = (self.in_match.T @ shares).toarray()
+        self.between = cross(in_match, 1 / self.match_seats, in_match)
         """The cross products of the matches' mean rows, weighted by their seats."""
         per_seat = self.totals(np.arange(len(ones), dtype=np.int32), ones)
         self.within = (per_seat.T @ per_seat).toarray() - self.between
         """The cross products of the seats' rows, after their match's mean row is subtracted."""
 
-    def totals(self, row: Ints, values: Floats) -> csr_array:
+    def totals(self, row: Ints, values: Floats) -> Sparse:
         """Sums the seats' values by `row` and by parameter."""
         shape = int(row.max()) + 1, self.size
-        player, role = (csr_array((values, (row, column)), shape) for column in self.parameters)
+        player, role = (sparse(values, row, column, shape) for column in self.parameters)
         return player + role
 
     def sums(self, values: Floats) -> Floats:

@@ -33,8 +33,9 @@ class CsvFile:
             Header(number, delimiter, _headings(line, delimiter))
             for number, line in enumerate(lines, 1)
             for delimiter in _DELIMITERS
+            if delimiter in line or (line.strip() and delimiter == ",")
         )
-        return max(headers, key=lambda header: fit(header.headings))
+        return max(headers, key=lambda header: fit(header.headings), default=Header(1, ",", []))
 
     def read(self, header: Header, wanted: Sequence[str]) -> Table:
         """Returns the columns with these headings, from the rows below the header."""

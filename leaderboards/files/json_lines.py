@@ -11,8 +11,9 @@ from leaderboards.files.table import BadTable, Row, Table, clean, quoted
 SEAT_LISTS = {"players": "bot", "ranks": "rank", "scores": "score", "errors": "fault"}
 """The keys that hold an entry for each seat of a match, and the column that each one becomes."""
 
-_START = re.compile(r'\s*(\[\s*)?\{\s*"')
-_BETWEEN_OBJECTS = re.compile(r"[\s\[\],\ufeff\x1a]*")
+# Comment lines and the code fences of Markdown are skipped, as well as the punctuation of a list.
+_BETWEEN_OBJECTS = re.compile(r"(?:[\s\[\],\ufeff\x1a]+|(?://|#|```)[^\r\n]*)*+")
+_START = re.compile(_BETWEEN_OBJECTS.pattern + r'\{\s*"')
 _OBJECTS_WITH_ALL_KEYS = 1000
 
 

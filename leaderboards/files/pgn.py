@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from leaderboards.files.table import BadTable, Row, Table
 
-_START = re.compile(r'(?:\s*[%;].*\n)*\s*\[\w+\s+"')
+_START = re.compile(r'(?:\s*+[%;].*\n)*+\s*\[\w+\s+"')
 _WHITE_TAG = re.compile(r'\[White\s+"')
 _FIRST_TAG = re.compile(r'\ufeff?(\[Event\s+")')
 

@@ -40,7 +40,8 @@ def test_a_byte_that_windows_does_not_define_does_not_stop_a_file_from_opening()
 
 
 @pytest.mark.parametrize(
-    "data", [gzip.compress(TEXT.encode(), mtime=0), TEXT.encode("utf-16")[:-1]]
+    "data",
+    [gzip.compress(TEXT.encode(), mtime=0), TEXT.encode("utf-16")[:-1], b"name,rank\nZoe\0,1\n"],
 )
 def test_binary_or_damaged_data_is_refused(data):
     with pytest.raises(UnicodeError):

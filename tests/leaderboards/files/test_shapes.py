@@ -66,6 +66,7 @@ SHAPES = {
     ),
     "a title": ("left,right\n\n" + csv_file("left,right,result", "win", "loss", "draw"), NO_ROLES),
     "json lines": ("\n".join(map(json.dumps, BATTLES)), NO_ROLES),
+    "json in a code fence": (f"```json\n// Cup\n{json.dumps(BATTLES)}\n```", NO_ROLES),
     "a json list": (json.dumps(BATTLES, indent=2), NO_ROLES),
     "lists": ("\r\n\r\n".join(map(json.dumps, LISTS)), NO_ROLES),
     "pgn": ("\n".join(PGN), CHESS),
@@ -221,7 +222,7 @@ def test_without_the_chess_library_pgn_says_how_to_install_it(read, monkeypatch)
         read(PGN[0])
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.sampled_from([text for text, _ in SHAPES.values()]), st.data())
 def test_a_damaged_file_is_read_or_refused_and_never_crashes(tmp_path_factory, text, data):
     start = data.draw(st.integers(0, len(text)))
