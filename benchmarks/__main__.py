@@ -30,6 +30,8 @@ GAMES = {
     "departed": 2000,
     "corner:pick_dice=true": 1600,
     "dice:rerolls=5": 4000,
+    "openspiel.connect_four": 5000,
+    "openspiel.chess": 100,
 }
 OTHERS = {
     "ratings_speed": PEERS_PYTHON,

@@ -10,12 +10,14 @@ from arena.config.tournament import MAX_MATCHES, BotEntry, ScheduleName, Tournam
 from arena.packages.resolve import BotResolver, set_params
 from arena.packages.version import BotVersion
 from bots import builtin
-from engine.catalog import find_game, game_ids, parse_board
+from engine.catalog import find_game, game_ids, is_installed, parse_board
 from engine.errors import BadInput, unknown_name_error
 from engine.game import Board
 
 _DEFAULT_MATCHES = 1000
 """For a board whose game suggests no number."""
+_SECOND_RANDOM = "random-2"
+"""A copy of `random`, which is its opponent if no bot is given and a game has no other built-in."""
 
 logger = logging.getLogger(__name__)
 
@@ -66,6 +68,8 @@ def plan_boards(
             for name in names
             if not given or resolver.pack(name).files != given[0].files
         ]
+    if not given and any(len(_opponents(board)) < 2 for board in boards):
+        opponents.append(resolver.pack("random", name=_SECOND_RANDOM))
     bots = resolver.with_params([*given, *opponents], params)
     _check_names(bots, resolver)
     for bot in bots[: len(given)]:
@@ -74,6 +78,8 @@ def plan_boards(
     plans = []
     for board in boards:
         meant = {*_opponents(board), *(f"built-in {name}" for name in _opponents(board))}
+        if len(_opponents(board)) < 2:
+            meant.add(_SECOND_RANDOM)
         field = [
             bot
             for number, bot in enumerate(bots)
@@ -92,8 +98,7 @@ def boards_for(given: Sequence[BotVersion]) -> list[Board]:
     """Returns the usual boards of each game that the bots play. They are used if none is named."""
     declared = {game for bot in given for game in bot.manifest.games}
     games = game_ids(outside=False)
-    if declared - set(games):
-        games = [game for game in game_ids() if game in games or game in declared]
+    games += sorted(filter(is_installed, declared - set(games)))
     played = [game for game in games if not given or any(bot.plays(game) for bot in given)]
     return [parse_board(name) for game in played for name in find_game(game).showcase or [game]]
 
@@ -120,7 +125,7 @@ def _check_names(bots: Sequence[BotVersion], resolver: BotResolver) -> None:
 
 
 def _check_games(bot: BotVersion, boards: Sequence[Board]) -> None:
-    missing = [game for game in bot.manifest.games if game not in game_ids()]
+    missing = [game for game in bot.manifest.games if not is_installed(game)]
     if not any(bot.plays(board.game.id) for board in boards):
         if missing:
             raise BadInput(
