@@ -12,12 +12,6 @@ from bots.sdk.turn import Result, Seat, Turn
 from copsarena.v1.referee_pb2 import BotMessage, Hello, RefereeMessage
 from copsarena.v1.referee_pb2_grpc import RefereeStub
 
-_CHANNEL_OPTIONS = (
-    ("grpc.enable_http_proxy", 0),
-    # The one stream can't be retried, and the retry layer adds to the cost of every message.
-    ("grpc.enable_retries", 0),
-)
-
 
 class Player(Protocol):
     """The part of a Bot that this module uses."""
@@ -89,7 +83,7 @@ def play(matches: Matches, address: str, token: str) -> None:
     """Answers the referee until it ends the stream."""
     outbox: SimpleQueue[BotMessage | None] = SimpleQueue()
     outbox.put(BotMessage(hello=Hello()))
-    with grpc.insecure_channel(address, options=_CHANNEL_OPTIONS) as channel:
+    with grpc.insecure_channel(address, options=[("grpc.enable_http_proxy", 0)]) as channel:
         metadata = (("authorization", f"Bearer {token}"),)
         try:
             for message in RefereeStub(channel).Play(iter(outbox.get, None), metadata=metadata):
