@@ -46,7 +46,7 @@ def test_a_person_can_play_each_game(game):
     typed = "\n".join(["nonsense", *plans * 400])
     shown = arena("match", board, "human", "random", "--seed", 3, input=typed).stdout
     assert shown.count("Type q to give up") == 1
-    assert "That is no answer" in shown
+    assert "That is not a valid answer" in shown
     assert "gave up" not in shown
 
 
