@@ -23,7 +23,7 @@ from tests.support.command import (
 )
 from tests.support.local import bad
 
-MATCHES = 9000
+MATCHES = 24_000
 
 
 @pytest.fixture(scope="module")
@@ -45,10 +45,10 @@ def unbroken(run, tmp_path_factory):
     return rows
 
 
-def start_playing(run, folder):
+def start_playing(run, folder, workers=2):
     """A run that has stored something new, and all its processes."""
     before = count_matches(folder)
-    running = start_arena(*run, "--out", folder, "--workers", 1)
+    running = start_arena(*run, "--out", folder, "--workers", workers)
     wait_until(lambda: count_matches(folder) > before or running.poll() is not None)
     assert running.poll() is None, running.communicate()
     bots = bots_built_in(os.environ["ARENA_CACHE"])
@@ -63,7 +63,7 @@ def assert_nothing_is_left(processes, pids, seconds=90):
 
 
 @pytest.mark.slow
-def test_after_ctrl_c_and_kills_the_same_command_carries_on(run, unbroken, pids, tmp_path):
+def test_after_ctrl_c_and_kills_the_same_command_resumes(run, unbroken, pids, tmp_path):
     running, processes = start_playing(run, tmp_path)
     os.killpg(running.pid, signal.SIGSTOP)  # So that it can't finish while it is looked at.
     assert "Another arena is writing" in arena(*run, "--out", tmp_path, status=2).stderr
@@ -72,22 +72,31 @@ def test_after_ctrl_c_and_kills_the_same_command_carries_on(run, unbroken, pids,
     os.killpg(running.pid, signal.SIGCONT)
     os.killpg(running.pid, signal.SIGINT)
     _, said = running.communicate()
-    assert (running.returncode, "Carry on with" in said, "Traceback" in said) == (130, True, False)
+    assert (running.returncode, "Resume with" in said, "Traceback" in said) == (130, True, False)
     # Sooner than Ray's own processes would notice, had they been left.
     assert_nothing_is_left(processes, pids, seconds=8)
 
-    running, processes = start_playing(run, tmp_path)
-    time.sleep(random.Random(1).uniform(0, 0.5))
-    running.kill()
-    running.communicate()
-    assert_nothing_is_left(processes, pids)
+    for workers in (1, 2):
+        running, processes = start_playing(run, tmp_path, workers)
+        time.sleep(random.Random(1).uniform(0, 0.2))
+        running.kill()
+        running.communicate()
+        assert_nothing_is_left(processes, pids)
     assert count_matches(tmp_path) < MATCHES
+    arena(*run, "--out", tmp_path, "--workers", 1)
+    assert exported(tmp_path) == unbroken
 
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("victim", "words"), [("ray::Worker", "Trying again"), ("gcs_server", "Starting it again")]
+)
+def test_a_run_goes_on_when_a_worker_or_ray_dies(run, unbroken, pids, tmp_path, victim, words):
     running, processes = start_playing(run, tmp_path)
-    (worker,) = named(processes, "ray::Worker")
-    worker.kill()
+    for process in named(processes, victim):
+        process.kill()
     _, said = running.communicate()
-    assert (running.returncode, "Trying again" in said) == (0, True), said
+    assert (running.returncode, words in said) == (0, True), said
     assert_nothing_is_left(processes, pids)
     assert exported(tmp_path) == unbroken
 
