@@ -50,7 +50,12 @@ def replay_frames(replay: Replay) -> dict[str, object]:
             lines = dict(zip(seen, narrate_events(state, seat), strict=True))
             perspectives.append(_perspective(game, setup, views, _by_step(lines, steps)))
         chosen.append(numbers[setup, views, seen])
-    return {"reels": perspectives, "open": chosen[0], "seats": chosen[1:], "schema": _schema(game)}
+    return {
+        "perspectives": perspectives,
+        "open": chosen[0],
+        "seats": chosen[1:],
+        "schema": _schema(game),
+    }
 
 
 def _by_step(lines: dict[int, str], steps: Sequence[_Step]) -> list[list[str]]:

@@ -10,7 +10,7 @@
 
   const packed = new Blob([protobuf.bytes(viewer.dataset.replay)]).stream();
   const replay = await new Response(packed.pipeThrough(new DecompressionStream("deflate"))).json();
-  const last = replay.reels[0].views.length - 1;
+  const last = replay.perspectives[0].views.length - 1;
   const viewpoints = [...viewer.querySelectorAll("[name=viewpoint]")];
   const story = byId("story");
   const icon = byId("play").querySelector("path");
@@ -42,7 +42,7 @@
 
   function watchAs(chosen) {
     seat = Number.isInteger(chosen) && chosen in replay.seats ? chosen : null;
-    perspective = replay.reels[seat === null ? replay.open : replay.seats[seat]];
+    perspective = replay.perspectives[seat === null ? replay.open : replay.seats[seat]];
     viewpoints[seat === null ? 0 : seat + 1].checked = true;
     const isTold = (at) => linesAt(at).length > 0;
     stops = [...perspective.views.keys()].filter((at) => isTold(at) || perspective.views[at] !== perspective.views[at - 1]);
@@ -145,12 +145,12 @@
   story.addEventListener("click", (event) => jump(event.target.closest("li")?.value ?? step));
   window.addEventListener("hashchange", followAddress);
 
-  if (!("setup" in replay.reels[0])) {
+  if (!("setup" in replay.perspectives[0])) {
     byId("picture").removeAttribute("role");
     byId("picture").removeAttribute("aria-label");
   }
   byId("slider").max = last;
-  byId("no-secrets").hidden = replay.reels.length > 1;
+  byId("no-secrets").hidden = replay.perspectives.length > 1;
   viewer.hidden = false;
   followAddress();
 })();

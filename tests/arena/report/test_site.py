@@ -135,7 +135,7 @@ def test_the_sample_is_bounded_but_any_rated_match_can_be_served(folder, monkeyp
         sampled = replays(site.paths())
         others = {paths.match(str(each.id)) for each in stored_matches(folder)} - set(sampled)
         assert len(sampled) == 6
-        assert replay_data_in(site.page(min(others)).decode())["reels"]
+        assert replay_data_in(site.page(min(others)).decode())["perspectives"]
 
 
 @pytest.mark.parametrize(
