@@ -73,9 +73,6 @@ class Match:
     def options(self, seat: int) -> list[bytes]:
         return list(map(self._encode, self.waiting[seat].options))
 
-    def view(self, seat: int) -> bytes:
-        return self.state._encoded_view(seat)
-
     def events(self, seat: int, since: int = 0) -> list[bytes]:
         """The events that the seat saw, starting at `state.log[since]`."""
         return seen_by(seat, self.state.log[since:])

@@ -46,6 +46,7 @@ def view(table: DepartedTable, seat: int | None) -> bytes:
     hands = table.hands
     parts: list[bytes] = []
     for owner, player in enumerate(table.players):
+        # Planted Evidence changes the side that a hand shows, so it is part of the key.
         known, key = hands.encoded[owner], -viewers if player.planted else viewers
         hand = known.get(key)
         if hand is None:

@@ -9,6 +9,7 @@ from functools import cache
 from engine.games.higgins.town import HIDEOUT, JAIL, NEIGHBOURS, Move
 
 _MAX_CACHED = 512
+"""The most sets of blocked walks that are cached for one dot and one length."""
 _DOTS = range(len(NEIGHBOURS))
 _MOVES = [[(start, end) for end in _DOTS] for start in _DOTS]
 """One object for each move, because a dictionary finds the same object faster than an equal one."""
@@ -45,12 +46,13 @@ class Walks:
         for start in starts:
             first, mask, all_moves, known = self._by_start[start]
             own = blocked >> first & mask
-            if own not in known:
+            free = known.get(own)
+            if free is None:
                 if len(known) >= _MAX_CACHED:
                     known.clear()
-                free = [move for number, move in enumerate(all_moves) if not own >> number & 1]
-                known[own] = tuple(dict.fromkeys(free))
-            moves += known[own]
+                left = [move for number, move in enumerate(all_moves) if not own >> number & 1]
+                free = known[own] = tuple(dict.fromkeys(left))
+            moves += free
         return moves
 
 
