@@ -23,11 +23,8 @@ class Cgroup(ABC):
 
     def __init__(self, folders: Mapping[str, Path]) -> None:
         self._folders = folders
+        self.folders = list(dict.fromkeys(folders.values()))
         self._open: dict[str, int] = {}
-
-    @property
-    def folders(self) -> list[Path]:
-        return sorted(set(self._folders.values()))
 
     @property
     def cgroup_procs_files(self) -> list[Path]:
@@ -45,7 +42,11 @@ class Cgroup(ABC):
     def remove(self) -> None:
         while self._open:
             os.close(self._open.popitem()[1])
-        remove_all(self.folders)
+        try:
+            for folder in self.folders:
+                folder.rmdir()
+        except OSError:  # It has groups inside, or was only partly made.
+            remove_all(self.folders)
 
     def freeze(self, frozen: bool) -> None:
         name, thaw, freeze = self._FREEZER
@@ -108,10 +109,12 @@ class Cgroup(ABC):
 
     def _set(self, name: str, value: object, *, optional: bool = False) -> None:
         if not optional or self._path(name).exists():
-            self._path(name).write_text(str(value))
+            with open(self._path(name), "wb", 0) as file:
+                file.write(str(value).encode())
 
     def _counters(self, name: str) -> dict[str, int]:
-        words = self._path(name).read_text().split()
+        with open(self._path(name), "rb", 0) as file:
+            words = file.read().decode().split()
         return dict(zip(words[::2], map(int, words[1::2]), strict=True))
 
 

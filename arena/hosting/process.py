@@ -18,7 +18,7 @@ from engine.referee.process import Exit, HostError
 
 _BYTES_FOR_A_FILE = 1024
 _CPU_WORTH_A_CHECK = 0.01
-_MAX_WAIT = 1.0
+_FULL_CHECK_INTERVAL = 1.0
 OUT_OF_MEMORY = "This machine ran out of memory, and killed a bot that was within its limit."
 OUT_OF_PROCESSES = (
     "A bot could not start a thread or process, because arena itself has reached a limit on them. "
@@ -80,9 +80,10 @@ class LiveProcess(HostedProcess):
         self._verdict: Exit | None = None
         self._over = False
         self._paused = False
-        self._at_rest: float | None = None
-        """Its clock at the last check, if it was paused then."""
-        self._cpu = self._checked_at_cpu = self._check_by = 0.0
+        self._cpu_at_rest: float | None = None
+        """Its CPU time at the last check, if it was paused then."""
+        self._cpu = self._cpu_at_check = 0.0
+        self._next_full_check = time.monotonic() + _FULL_CHECK_INTERVAL
         self._peak = 0
         super().__init__(log, self._attend(clear_up))
 
@@ -131,30 +132,51 @@ class LiveProcess(HostedProcess):
 
     @property
     def is_due(self) -> bool:
-        """Whether it needs a `check`, which it doesn't while it truly stays paused."""
+        """Whether it needs a `check`. A process that stays paused needs none."""
         if self._cgroup:
-            # The kernel holds the limits, so one that has hardly run can wait.
-            used = self.cpu_time() - self._checked_at_cpu
-            if used < _CPU_WORTH_A_CHECK and time.monotonic() < self._check_by:
-                return False
-        return self._at_rest is None or self._at_rest != self.process_tree.cpu_time_of_the_living()
+            if self._paused:
+                return self._cpu_at_rest is None
+            # The kernel enforces the limits, so a process that has hardly run can wait.
+            used = self.cpu_time() - self._cpu_at_check
+            return used >= _CPU_WORTH_A_CHECK or time.monotonic() > self._next_full_check
+        # Without a cgroup, a paused process can wake itself.
+        return self._cpu_at_rest != self.process_tree.cpu_time_of_the_living()
 
     def check(self) -> None:
         """Stops it if it is over a limit."""
         if not self._is_live:
             return
-        known, clock = self.process_tree.pids, self.process_tree.cpu_time_of_the_living()
-        memory = self._resident_memory()
-        self._checked_at_cpu, self._check_by = self.cpu_time(), time.monotonic() + _MAX_WAIT
-        if not self._cgroup:
-            # Else a late decision would be charged for the helpers of all the earlier ones.
-            self.process_tree.add_exited_cpu()
-            if self._paused:
-                self.process_tree.freeze(True)  # A child may be in a new group, or have woken.
-        is_settled = self._paused and known == self.process_tree.pids
-        self._at_rest = clock if is_settled else None
-        if breach := self._recorded_breach() or self._present_breach(memory):
+        breach = None
+        if self._cgroup:
+            self._sample_cgroup()
+        else:
+            breach = self._check_processes()
+        if breach := self._recorded_breach() or breach:
             self.stop(breach)
+
+    def _sample_cgroup(self) -> None:
+        self._cpu_at_check = self.cpu_time()
+        self._cpu_at_rest = self._cpu_at_check if self._paused else None
+        if time.monotonic() > self._next_full_check:
+            self._next_full_check = time.monotonic() + _FULL_CHECK_INTERVAL
+            self._resident_memory()  # It is slow, and needed only for the peak.
+
+    def _check_processes(self) -> Exit | None:
+        """Without a cgroup, measures each process and returns the limit that they exceed."""
+        tree = self.process_tree
+        known, cpu_time = tree.pids, tree.cpu_time_of_the_living()
+        memory = self._resident_memory()
+        # Otherwise a late decision would be charged for the children of all earlier decisions.
+        tree.add_exited_cpu()
+        if self._paused:
+            tree.freeze(True)  # A child may be in a new process group, or may have woken.
+        self._cpu_at_rest = cpu_time if self._paused and known == tree.pids else None
+        if tree.threads() > self._limits.processes:
+            return self._over_processes()
+        room = self._limits.memory - self._disk_used()  # Its temporary files are in memory.
+        if memory > room and tree.unshared_memory() > room:
+            return self._over_memory()
+        return None
 
     @property
     def _is_live(self) -> bool:
@@ -168,7 +190,7 @@ class LiveProcess(HostedProcess):
 
     def _freeze(self, frozen: bool) -> None:
         if self._is_live and frozen != self._paused:
-            self._paused, self._at_rest = frozen, None
+            self._paused, self._cpu_at_rest = frozen, None
             (self._cgroup or self.process_tree).freeze(frozen)
 
     async def _attend(self, clear_up: Callable[[], Awaitable[object]]) -> Exit:
@@ -206,16 +228,6 @@ class LiveProcess(HostedProcess):
                 return self._over_processes()
             self.shortage = OUT_OF_PROCESSES
             return Exit("was stopped, because the machine ran out of processes")
-        return None
-
-    def _present_breach(self, memory: int) -> Exit | None:
-        if self._cgroup:
-            return None
-        if self.process_tree.threads() > self._limits.processes:
-            return self._over_processes()
-        room = self._limits.memory - self._disk_used()  # Its temporary files are in memory.
-        if memory > room and self.process_tree.unshared_memory() > room:
-            return self._over_memory()
         return None
 
     def _over_memory(self) -> Exit:

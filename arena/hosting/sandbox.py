@@ -200,7 +200,8 @@ def _found(patterns: Iterable[str]) -> list[Path]:
 
 
 def _within(path: Path, folders: Iterable[Path]) -> bool:
-    return any(map(path.is_relative_to, folders))
+    # This runs at each start, and is many times quicker than Path.is_relative_to.
+    return f"{path}/".startswith(tuple(os.path.join(folder, "") for folder in folders))
 
 
 def _outermost(paths: Iterable[Path]) -> list[Path]:

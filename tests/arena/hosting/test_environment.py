@@ -75,3 +75,18 @@ async def test_the_organiser_can_supply_an_environment(bench, mode):
 async def test_an_environment_that_is_not_there_is_bad_input(bench):
     with pytest.raises(BadInput, match="there is no Python at"):
         await bench.host(python=bench.folder)
+
+
+async def test_slow_imports_that_the_sdk_does_not_need_are_made_only_when_a_bot_uses_them(bench):
+    source = """
+        import sys, grpc, bots.sdk.client
+        grpc.insecure_channel("unix:unused").close()
+        slow = "asyncio", ".aio", "python_message"
+        print([name for name in sys.modules if name.endswith(slow)])
+        async def use_grpc():
+            await grpc.aio.insecure_channel("unix:unused").close()
+        import asyncio
+        asyncio.run(use_grpc())
+        print(type(asyncio) is type(grpc.aio) is type(sys))
+    """
+    assert (await bench.output(await bench.host(), source)).split() == ["[]", "True"]
