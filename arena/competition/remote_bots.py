@@ -13,7 +13,6 @@ from hashlib import blake2b
 from arena.competition.context import ServiceContext
 from arena.competition.errors import STOPPING, NotAllowedNow, Refusal, TimedOut, Unavailable
 from arena.competition.ladder import allows_remote
-from arena.competition.loop_clock import EventLoopClock
 from arena.competition.rate_limits import PerTeamSemaphore
 from arena.competition.registry import REMOTE, RateLimitKind, Team
 from arena.competition.unrated import find_opponent
@@ -60,13 +59,6 @@ class _TimedRemoteBot(RemoteBot):
     left_unasked = False
     """Whether it had gone before a decision could be sent."""
 
-    def __init__(self, stream: BotStream, allowance: float, clock: EventLoopClock) -> None:
-        super().__init__(stream, allowance)
-        self._clock = clock
-
-    def now(self) -> float:
-        return self._clock.now()
-
     async def open(self, start_time: float) -> BotStream:
         try:
             return await super().open(start_time)
@@ -81,7 +73,6 @@ class RemoteBots:
         self.tasks: set[asyncio.Task[Exception | None]] = set()
         self._turns = PerTeamSemaphore(service.config.remote.at_once)
         self._free: list[_CachedRunner] = []
-        self._clock = EventLoopClock()
         self._newest: dict[str, str] = {}
         """The key of each team's remote version that last connected."""
 
@@ -132,7 +123,7 @@ class RemoteBots:
         team, hello = self.service.access.authorize(team), stream.hello
         boards = _boards(config.boards, hello)
         # It is asked one decision at a time, so more matches at once would only raise the stake.
-        connection = _TimedRemoteBot(stream, config.remote.allowance, self._clock)
+        connection = _TimedRemoteBot(stream, config.remote.allowance)
         session = BotSession(connection, config.limits, max_matches=1)
         remote_bot = _package(team, hello)
         if hello.against:

@@ -11,6 +11,11 @@ from arena.config.units import Duration, Size
 NO_LIMIT = 1 << 50
 # With less, our own start of a bot would fail, and look like a failure of the machine.
 _MIN_MEMORY = 16 << 20
+NO_CGROUPS_WARNING = (
+    "The sandbox is running without cgroups, so the limits of bots are only checked ten times a "
+    "second, and a hostile bot can exceed them in between. To use cgroups, leave [hosting] cgroups "
+    "on and start arena with: systemd-run --user --scope -p Delegate=yes"
+)
 
 
 class HostingSettings(ConfigModel):

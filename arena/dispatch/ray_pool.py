@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from arena.config.hosting import NO_CGROUPS_WARNING
 from arena.config.settings import WorkerSettings
 from arena.dispatch.executor import MAX_ATTEMPTS, TaskDone, WorkerEvent, WorkerLost, WorkerReady
 from arena.packages.archive import ArchiveStore
@@ -56,6 +57,7 @@ class RayWorkerPool:
         self._failed_starts: Counter[str] = Counter()
         self._references: dict[str, list[Any]] = {}
         self._refresh_at = 0.0
+        self._has_warned_of_cgroups = False
 
     def open(
         self,
@@ -161,6 +163,10 @@ class RayWorkerPool:
     def _opened(self, worker: int, enforcement: str) -> None:
         self._workers[worker].is_ready = True
         self._failed_starts[self._workers[worker].node["NodeID"]] = 0
+        is_weak = self._settings.hosting.sandbox and enforcement == "watch"
+        if is_weak and not self._has_warned_of_cgroups:
+            self._has_warned_of_cgroups = True
+            self._report(NO_CGROUPS_WARNING)
         self._report(WorkerReady(worker, enforcement))
 
     def _lose(self, worker: int, reason: str) -> None:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from arena.config.hosting import HostingSettings
+from arena.config.hosting import NO_CGROUPS_WARNING, HostingSettings
 from arena.hosting import cgroups, python, safe_fs
 from arena.hosting.cgroups import Cgroup, own_cgroup
 from arena.hosting.diagnosis import diagnose
@@ -25,6 +25,7 @@ from arena.hosting.environment import variables_for
 from arena.hosting.log import Log
 from arena.hosting.process import OUT_OF_PROCESSES, HostedProcess, LiveProcess
 from arena.hosting.process_spec import FILES, Paths, ProcessSpec
+from arena.hosting.scratch import protected_from_cleanup
 from arena.hosting.spawning import BadProgram, Command, Spawner
 from arena.hosting.toolchains import Toolchains
 from engine.errors import ArenaError
@@ -74,6 +75,7 @@ class Runner:
         stack.push_async_callback(self._spawner.close)
         self.scratch.mkdir(0o700)
         stack.callback(safe_fs.remove, self.scratch)
+        stack.enter_context(protected_from_cleanup(self.scratch))
         stack.enter_context(FileLock(self.scratch / _LOCK))
         _sweep(self.scratch, own)
         if cgroup:
@@ -216,11 +218,7 @@ def make_sandbox(
 @cache
 def warn_that_limits_are_watched() -> None:
     """Warns once in each process."""
-    logger.warning(
-        "The sandbox is running without cgroups, so the limits of bots are only checked ten times "
-        "a second, and a hostile bot can exceed them in between. To use cgroups, leave "
-        "[hosting] cgroups on and start arena with: systemd-run --user --scope -p Delegate=yes"
-    )
+    logger.warning(NO_CGROUPS_WARNING)
 
 
 def _raise_open_file_limit() -> None:

@@ -61,7 +61,7 @@ class ProcessPool:
         """The most memory that `trim` has found in use."""
         self._memory = memory
         self._idle: list[PooledBot] = []
-        """These are paused. The one that was used longest ago comes first."""
+        """These stay paused until they are sent a message. The least recently used comes first."""
         self._acquired: list[PooledBot] = []
 
     def acquire(self, bot: str, deals: Collection[Deals]) -> PooledBot | None:
@@ -69,8 +69,6 @@ class ProcessPool:
         for pooled in reversed(self._idle):
             if pooled.bot == bot and not pooled.has_seen(deals):
                 self._idle.remove(pooled)
-                if pooled.connection.process:
-                    pooled.connection.process.resume()
                 return self.add(pooled)
         return None
 

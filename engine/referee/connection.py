@@ -47,16 +47,12 @@ class Connection(ABC):
     @abstractmethod
     async def why_closed(self, stream: BotStream) -> BotFailure: ...
 
-    def now(self) -> float:
-        """The clock that its decisions are timed by."""
-        return time.monotonic()
-
     def log_tail(self) -> str:
         return ""
 
     def start_clock(self, limit: float, bank: float = 0.0, max_delay: float = MAX_DELAY) -> Clock:
         """Begins the bot's turn, which lasts until `wait` returns."""
-        return Clock(limit, bank, self.process, self.now, max_delay)
+        return Clock(limit, bank, self.process, time.monotonic, max_delay)
 
     async def wait(self, stream: BotStream, clock: Clock) -> bool:
         """Waits for what the bot owes, and returns whether it came in time. Raises BotFailure."""

@@ -5,6 +5,7 @@ It lets the bot find the SDK whatever its own files are called, and makes the SD
 
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
@@ -47,7 +48,9 @@ class _LoaderWithLazyImports(SourceFileLoader):
 
 class _BeforeTheBot:
     @staticmethod
-    def find_spec(name: str, path: list[str] | None, target: object = None) -> ModuleSpec | None:
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
         if name in ("bots", "copsarena"):
             return PathFinder.find_spec(name, _SDK)
         # In a bot called random.py, `import random` means the library and not the bot itself.
