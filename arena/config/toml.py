@@ -1,6 +1,5 @@
 """Reads a TOML file that a person wrote into a pydantic model, with errors they can act on."""
 
-import codecs
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,9 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
+from arena.config.toml_limits import check_limits
 from engine.errors import BadInput, unknown_name_error
+from leaderboards.encoding import decode_text
 
 MAX_BYTES = 1 << 20
 
@@ -44,16 +45,16 @@ def read_values(path: Path) -> dict[str, Any]:
 def _parse(data: bytes, source: str) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise BadInput(f"{source} is over the limit of 1 MiB for a TOML file.")
+    text = decode(data, source)
+    check_limits(text, source)
     try:
-        return tomllib.loads(text := decode(data, source))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         last_line = f"line {len(text.splitlines())}, the last"
         problem = str(error).replace("end of document", last_line)
         escape = re.search("Unescaped|hex value|Escaped", problem)
-        cure = " Write a path with / or in 'single quotes'." if escape else ""
-        raise BadInput(f"{source} is not valid TOML: {problem}.{cure}") from None
-    except RecursionError:
-        raise BadInput(f"{source} is nested too deeply to be read.") from None
+        fix = " Write a path with / or in 'single quotes'." if escape else ""
+        raise BadInput(f"{source} is not valid TOML: {problem}.{fix}") from None
 
 
 def validate(values: dict[str, Any], model: type[T], source: str) -> T:
@@ -69,21 +70,20 @@ def first_error(errors: ValidationError) -> ErrorDetails:
 
 
 def decode(data: bytes, source: str) -> str:
-    """The text, in whichever encoding an editor on Windows may have chosen."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if wide else ["utf-8-sig", "cp1252"]:
-        try:
-            return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-        except UnicodeDecodeError:
-            continue
-    raise BadInput(f"{source} is not text. Save it as UTF-8.")
+    """Returns the file's text with Unix line ends."""
+    try:
+        return decode_text(data).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeError:
+        raise BadInput(f"{source} is not text. Save it as UTF-8.") from None
 
 
 def explain_error(error: ErrorDetails, model: type[ConfigModel]) -> str:
     *path, key = error["loc"] or [""]
     if error["type"] == "extra_forbidden":
         if path and key in model.model_fields:
-            return f'{_place(path)}"{key}" is no key of this table. Move it above the first table.'
+            return (
+                f'{_place(path)}"{key}" is not a key of this table. Move it above the first table.'
+            )
         return _place(path) + str(unknown_name_error("key", str(key), _keys_at(path, model)))
     if error["type"] == "missing":
         return f'{_place(path)}The key "{key}" is missing.'

@@ -1,8 +1,9 @@
-"""Which files of a folder are part of the bot."""
+"""Finds the files of a folder that are part of the bot."""
 
+import fnmatch
 import os
-from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
+import re
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from arena.config.layout import DATABASE
@@ -12,26 +13,34 @@ from engine.errors import BadInput
 _NEVER = (".git", ".venv", "__pycache__", ".DS_Store", ".*_cache")
 _BUILD_OUTPUT = ("/target", "/build", "/dist")
 _FETCHED = ("/node_modules",)
+_MAX_PATTERN_TEXT = 32_000
+
+_Matcher = Callable[[PurePosixPath], object]
 
 
 def bot_files(folder: Path, manifest: Manifest) -> Iterator[tuple[str, Path]]:
-    """Each file's name within the bot, and its path. Links are followed."""
-    # With no step to make them again, these folders are what the bot runs from.
+    """Yields each file's name within the bot, and its path. Links are followed."""
+    if sum(len(pattern) + 1 for pattern in manifest.ignore) > _MAX_PATTERN_TEXT:
+        raise BadInput(
+            f"{FILE_NAME}: ignore: The patterns are over the limit of {_MAX_PATTERN_TEXT:,} "
+            "characters. Name whole folders, or use *."
+        )
+    # Without a build or fetch step nothing would make these folders again, so they are included.
     patterns = [
         *_NEVER,
         *(_BUILD_OUTPUT if manifest.build else ()),
         *(_FETCHED if manifest.fetch else ()),
         *manifest.ignore,
     ]
-    return _walk(folder, PurePosixPath(), patterns, (folder.resolve(),))
+    return _walk(folder, PurePosixPath(), _matcher(patterns), (folder.resolve(),))
 
 
 def _walk(
-    folder: Path, within: PurePosixPath, patterns: Sequence[str], above: tuple[Path, ...]
+    folder: Path, within: PurePosixPath, is_ignored: _Matcher, above: tuple[Path, ...]
 ) -> Iterator[tuple[str, Path]]:
-    for path in sorted(folder.iterdir(), key=lambda each: os.fsencode(each.name)):
+    for path in sorted(folder.iterdir(), key=lambda entry: os.fsencode(entry.name)):
         name = within / path.name
-        if str(name) != FILE_NAME and any(_matches(name, pattern) for pattern in patterns):
+        if str(name) != FILE_NAME and is_ignored(name):
             continue
         if path.is_file():
             yield str(name), path
@@ -40,13 +49,17 @@ def _walk(
                 f'"{path}" is a broken link, a loop of links or a special file. '
                 f"Remove it, or add it to `ignore` in {FILE_NAME}."
             )
-        elif not (path / DATABASE).exists():  # Results kept beside a bot are no edit of it.
-            yield from _walk(path, name, patterns, (*above, path.resolve()))
+        elif not (path / DATABASE).exists():  # A results folder is not part of the bot.
+            yield from _walk(path, name, is_ignored, (*above, path.resolve()))
 
 
-def _matches(name: PurePosixPath, pattern: str) -> bool:
-    """As in .gitignore, a pattern with a slash starts at the top, and any other fits any depth."""
-    pattern = pattern.removesuffix("/").removeprefix("**/")
-    if "/" in pattern:
-        return fnmatchcase(str(name), pattern.removeprefix("./").removeprefix("/"))
-    return fnmatchcase(name.name, pattern)
+def _matcher(patterns: Sequence[str]) -> _Matcher:
+    """As in .gitignore, a pattern with a slash starts at the top. Others match at any depth."""
+    cleaned = [pattern.removesuffix("/").removeprefix("**/") for pattern in patterns]
+    paths = _any_of([text.removeprefix("./").removeprefix("/") for text in cleaned if "/" in text])
+    names = _any_of([text for text in cleaned if "/" not in text])
+    return lambda path: paths.fullmatch(str(path)) or names.fullmatch(path.name)
+
+
+def _any_of(patterns: Sequence[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)))

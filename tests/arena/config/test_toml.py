@@ -15,6 +15,22 @@ def test_a_file_saved_on_windows_reads_the_same(encoding, newline):
     assert parse_toml(data, Manifest, "bot.toml") == parse_toml(MANIFEST.encode(), Manifest, "")
 
 
+@pytest.mark.parametrize("name", ["é", "Ã©", "Œ’s €", "ñandú", "Ärger ß"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_short_file_reads_as_it_did_in_the_first_release(name, encoding):
+    data = f'name="{name}"\nrun=["a"]'.encode(encoding)
+    # These bytes are valid UTF-8 too, and that always wins.
+    expected = "é" if (name, encoding) == ("Ã©", "cp1252") else name
+    assert parse_toml(data, Manifest, "bot.toml").name == expected
+
+
+@pytest.mark.parametrize("quote", ["'", '"', "'''", '"""'])
+def test_the_limits_do_not_count_what_is_in_strings_and_comments(quote):
+    text = "a." * 99 + "[{" * 99 + "9" * 999
+    file = f"name = 'x' # it's {text}\nrun = [{quote}{text}{quote}]"
+    assert parse_toml(file.encode(), Manifest, "bot.toml").run == (text,)
+
+
 def test_a_manifest_reads_back_from_the_store():
     manifest = parse_toml(MANIFEST.encode(), Manifest, "bot.toml")
     assert Manifest.model_validate_json(manifest.as_json()) == manifest
@@ -33,11 +49,19 @@ def test_a_manifest_reads_back_from_the_store():
         ('games = "abcs"', "games: It should be a list"),
         ("matches = 0", "matches: It should be at least 1"),
         ("matches = true", "matches: It should be a valid integer"),
-        ('move_time = "fast"', "no duration"),
+        ('move_time = "fast"', "not a valid duration"),
         ("a = " + "[" * 10_000, "nested too deeply"),
         ("#" * 2_000_000, "over the limit of 1 MiB"),
+        (".".join("a" * 16_000) + " = 1", "line 1: This is nested too deeply"),
+        ("\n[" + " . ".join(["'a'", '"]"'] * 4000) + "]", "line 2: This is nested too deeply"),
+        ('x = """\n""""\n' + "a." * 40 + "a = 1", "line 3: This is nested too deeply"),
+        ("seed = 1\nmatches = " + "9" * 5000, "line 2: matches: A number or a key is over"),
+        ("matches = 0x" + "f_" * 5000 + "f", "over the limit of 200 characters"),
+        ("".join(f"k{n}.a.b.c = 1\n" for n in range(30_000)), "over 100,000 keys and values"),
+        ('a = "' + '\\"' * 400_000, "not valid TOML"),
+        ("\0\1\2\xff" * 9, "not text"),
     ],
-    ids=range(13),
+    ids=lambda text: ascii(text[:20]),
 )
 def test_a_bad_file_gets_the_place_and_the_cause(text, words):
     with pytest.raises(BadInput) as error:
