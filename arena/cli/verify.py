@@ -1,5 +1,8 @@
 """The command `arena verify`."""
 
+import sqlite3
+from contextlib import suppress
+
 from arena.cli import options
 from arena.cli.console import pluralize, strip_control_codes
 from engine.errors import ArenaError
@@ -25,11 +28,16 @@ def verify(folder: options.Folder = options.RESULTS) -> None:
                 wrong += 1
                 if wrong <= _MAX_SHOWN:
                     print(strip_control_codes(f"{match}: {problem}."))
-        stored = store.count_all()
+        stored = None
+        with suppress(sqlite3.DatabaseError):  # Matches on a damaged page can't be counted.
+            stored = store.count_all()
     if wrong or stored != checked:
+        missing = "Some matches"
+        if stored is not None:
+            missing = f"{stored - checked + wrong:,} of {pluralize(stored, 'match', 'matches')}"
         raise ArenaError(
-            f"{wrong + max(stored - checked, 0):,} of {pluralize(stored, 'match', 'matches')} "
-            f'could not be confirmed. "{folder}" has been damaged or altered.'
+            f'{missing} could not be confirmed. "{folder}" has been damaged or altered. '
+            f"The other {checked - wrong:,} were confirmed."
         )
     print(
         f"Confirmed {pluralize(checked, 'match', 'matches')}: each plays out to its stored result."

@@ -6,7 +6,8 @@ import logging
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from arena.store.reader import ResultsReader
+from arena.store.damage import Damage
+from arena.store.reader import ResultsReader, damage_error
 from arena.store.records import describe_unrated, is_complete
 from engine.scoring import Measure
 from leaderboards.escape import csv_cell
@@ -23,11 +24,18 @@ def export_columns(store: ResultsReader) -> list[str]:
 
 
 def export_rows(store: ResultsReader, board: str | None = None) -> Iterator[tuple[Any, ...]]:
-    """Yields the values of `export_columns` for each seat of each rated match."""
+    """Yields the values of `export_columns` for each seat of each rated match.
+
+    If the database is damaged, it yields all that can be read, and then raises BadInput.
+    """
+    damaged = []
     unrated, boards, has_measure = 0, store.boards(), "measure" in export_columns(store)
     for lineup in store.lineups(board):
         measure = [boards[lineup.board].measure.value] * has_measure
-        for group in store.groups(lineup):
+        for group in store.groups_or_damage(lineup):
+            if isinstance(group, Damage):
+                damaged.append(group.matches)
+                continue
             if not is_complete(lineup, len(group)):
                 unrated += len(group)
                 continue
@@ -38,6 +46,9 @@ def export_rows(store: ResultsReader, board: str | None = None) -> Iterator[tupl
                     yield *where, *who, seat.rank, seat.score, match.turns, seat.fault, *measure
     if unrated:
         logger.info(describe_unrated(unrated))
+    if damaged:
+        logger.warning("The export holds every rated match but the damaged ones.")
+        raise damage_error(store.folder, damaged[0] + " and others" * (len(damaged) > 1))
 
 
 def write_csv(store: ResultsReader, board: str | None, out: TextIO) -> None:

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from arena.store.damage import Damage
 from arena.store.reader import Replays, ResultsReader
 from arena.store.records import StoredMatch
 from engine.chance import Chance
-from engine.errors import BadInput
 from engine.faults import Fault, stand_in_stream, with_forfeits
 from engine.match import Match, random_choices
 from engine.replay import BrokenReplay, Replay
@@ -20,13 +20,13 @@ def verify_matches(store: ResultsReader) -> Iterator[tuple[str, str | None]]:
         faults.setdefault(str(stored.match), []).append(stored.fault)
     for lineup in store.lineups():
         replays = store.replays(lineup)
-        try:
-            for group in store.groups(lineup):
-                for match in group:
-                    id = str(match.id)
-                    yield id, _check(match, replays, faults.get(id, ()))
-        except BadInput as error:
-            yield f"Line-up {lineup.id:016x}", str(error).rstrip(".")
+        for group in store.groups_or_damage(lineup):
+            if isinstance(group, Damage):
+                yield group.matches, "it is damaged, and can't be read"
+                continue
+            for match in group:
+                id = str(match.id)
+                yield id, _check(match, replays, faults.get(id, ()))
 
 
 def _check(stored: StoredMatch, replays: Replays, faults: Sequence[Fault]) -> str | None:

@@ -17,8 +17,10 @@ _VFS_WITHOUT_LOCKS = "win32-none" if os.name == "nt" else "unix-none"
 logger = logging.getLogger(__name__)
 
 
-def is_damage(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
+def is_damage(error: Exception) -> bool:
+    name = getattr(error, "sqlite_errorname", "")
+    is_garbled_text = str(error).startswith("Could not decode to UTF-8")
+    return is_garbled_text or name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT"))
 
 
 @contextmanager
@@ -29,7 +31,8 @@ def translate_errors(path: Path) -> Iterator[None]:
         name = getattr(error, "sqlite_errorname", "")
         if is_damage(error):
             raise BadInput(
-                f'"{path}" is damaged, or is not a database ({error}). Restore it from a copy.'
+                f'"{path}" is damaged, or is not a database ({error!s:.100}). '
+                "Restore it from a copy."
             ) from None
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")):
             raise ArenaError(
@@ -89,7 +92,7 @@ def open_for_reading(path: Path, schema: Schema) -> Iterator[sqlite3.Connection 
     with ExitStack() as stack:
         connection = stack.enter_context(closing(_connect_reader(path)))
         connection.execute("BEGIN")
-        version = schema.version_of(connection, path)
+        version = _version_despite_damage(connection, path, schema)
         if version == schema.version:
             stack.callback(_close_and_merge_log, connection, path)
         elif version:
@@ -101,6 +104,20 @@ def open_for_reading(path: Path, schema: Schema) -> Iterator[sqlite3.Connection 
             connection = copy
         connection.execute("PRAGMA query_only = ON")
         yield connection if version else None
+
+
+def _version_despite_damage(reader: sqlite3.Connection, path: Path, schema: Schema) -> int:
+    try:
+        return schema.version_of(reader, path)
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+    # SQLite refuses a file that was cut short, as by an interrupted copy. This pragma lifts that
+    # check, so that the pages that are left can be read. Nothing is written.
+    reader.execute("PRAGMA writable_schema = ON")
+    version = schema.version_of(reader, path)
+    logger.warning('"%s" is damaged. Only the parts that are left can be read.', path)
+    return version
 
 
 def _connect_reader(path: Path) -> sqlite3.Connection:

@@ -5,6 +5,7 @@ import shlex
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from arena.lineups import Lineup, MatchId
 from arena.packages.archive import ArchiveStore
 from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion
-from arena.store.database import open_for_reading, translate_errors
+from arena.store.damage import ALL_DEALS, SYMPTOMS, Damage, salvage
+from arena.store.database import is_damage, open_for_reading, translate_errors
 from arena.store.migrations import RESULTS
 from arena.store.records import (
     FAULT_COLUMNS,
@@ -33,7 +35,6 @@ from engine.replay import Replay
 from engine.scoring import Measure
 
 _MATCH = ", ".join([*MATCH_COLUMNS, "played_at"])
-_ALL_DEALS = range(1 << 62)
 
 
 class ResultsReader:
@@ -50,7 +51,7 @@ class ResultsReader:
         return bytes.fromhex(self.settings()["secret"])
 
     def runs(self) -> list[tuple[float, str, str, str]]:
-        """Each run's start, release, schedule and way of enforcing limits."""
+        """Returns each run's start time, release, schedule, and how it enforced limits."""
         query = "SELECT started, release, schedule, enforcement FROM runs ORDER BY rowid"
         return self.sql.execute(query).fetchall()
 
@@ -88,7 +89,7 @@ class ResultsReader:
         }
 
     def board_named(self, text: str) -> str:
-        """The stored board that the user means."""
+        """Returns the stored name of the board that the user typed."""
         boards = self.boards()
         name = text if text in boards else board_name(text)
         if name not in boards:
@@ -127,7 +128,7 @@ class ResultsReader:
         )
         return {counter for (counter,) in rows}
 
-    def groups(self, lineup: Lineup, counters: range = _ALL_DEALS) -> Iterator[list[StoredMatch]]:
+    def groups(self, lineup: Lineup, counters: range = ALL_DEALS) -> Iterator[list[StoredMatch]]:
         """Yields the stored matches of each deal in order, whether or not its group is complete."""
         board = self.boards()[lineup.board]
         rotations = ", ".join(map(str, range(lineup.rotations)))
@@ -140,9 +141,13 @@ class ResultsReader:
             yield [StoredMatch.unpack(row[:-1], lineup, board, row[-1]) for row in group]
 
     def complete_groups(
-        self, lineup: Lineup, counters: range = _ALL_DEALS
+        self, lineup: Lineup, counters: range = ALL_DEALS
     ) -> Iterator[list[StoredMatch]]:
         return (group for group in self.groups(lineup, counters) if is_complete(lineup, len(group)))
+
+    def groups_or_damage(self, lineup: Lineup) -> Iterator[list[StoredMatch] | Damage]:
+        """Like `groups`, but it reports damaged matches and goes on."""
+        return salvage(lineup, partial(self.groups, lineup))
 
     def is_rated(self, match: StoredMatch) -> bool:
         """Whether the match's group is complete, so that the match counts and may be shown."""
@@ -181,7 +186,7 @@ class ResultsReader:
             yield StoredFault(MatchId(*id), bot, fault)
 
     def count_faults(self) -> list[tuple[str, FaultKind, int]]:
-        """For each bot and kind, in how many matches it faulted so."""
+        """Counts the matches in which each bot had each kind of fault."""
         rows = self.sql.execute(
             "SELECT bot, kind, count(*) FROM"
             " (SELECT DISTINCT bot, kind, lineup, counter, rotation FROM faults) GROUP BY bot, kind"
@@ -194,9 +199,44 @@ class ResultsReader:
         )
         return [Exclusion(board, bot, bool(state), *why) for board, bot, state, *why in rows]
 
+    @contextmanager
+    def diagnosing_damage(self) -> Iterator[None]:
+        """If the block fails in a way that damage could explain, this looks for the damage."""
+        try:
+            yield
+        except SYMPTOMS as error:
+            is_sqlite = isinstance(error, sqlite3.Error)
+            if isinstance(error, BadInput) or (is_sqlite and not is_damage(error)):
+                raise
+            if problem := self._find_damage():
+                raise damage_error(self.folder, problem) from None
+            raise
+
+    def _find_damage(self) -> str | None:
+        try:
+            self.settings(), self.boards(), self.exclusions()
+            versions = self.versions()
+            for lineup in self.lineups():
+                if not versions.keys() >= set(lineup.members):
+                    return "the list of bots"
+                for found in self.groups_or_damage(lineup):
+                    if isinstance(found, Damage):
+                        return found.matches
+            list(self.faults())
+        except SYMPTOMS:
+            return "its settings, bots or faults"
+        return None
+
+
+def damage_error(folder: Path, what: str) -> BadInput:
+    return BadInput(
+        f'"{folder / DATABASE}" is damaged: {what} can\'t be read. Restore it from a copy. '
+        "Without a copy, `arena verify` lists the damage, and `arena export` saves the rest."
+    )
+
 
 class Replays:
-    """Makes replays of one board's matches, if its rules are still those that they had."""
+    """Makes replays of one board's matches, if the installed rules are the ones that they used."""
 
     def __init__(self, facts: BoardInfo, secret: bytes) -> None:
         if not is_installed(game := facts.name.partition(":")[0]):
@@ -221,11 +261,15 @@ def _lineup(board: str, members: str, rotations: int) -> Lineup:
 
 @contextmanager
 def read_if_any(folder: Path) -> Iterator[ResultsReader | None]:
-    """The folder as it is at this moment, or None if it holds no results."""
+    """Gives the results as they are at this moment, or None if the folder holds none."""
     path = folder / DATABASE
     with translate_errors(path), open_for_reading(path, RESULTS) as connection:
-        reader = ResultsReader(folder, connection) if connection else None
-        yield reader if reader and reader.settings() else None
+        if connection is None:
+            yield None
+            return
+        reader = ResultsReader(folder, connection)
+        with reader.diagnosing_damage():
+            yield reader if reader.settings() else None
 
 
 @contextmanager

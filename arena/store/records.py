@@ -1,4 +1,4 @@
-"""What the store holds, and how a finished match is packed for it."""
+"""The records of a results database, and how a finished match is packed for it."""
 
 import struct
 from collections.abc import Sequence
@@ -47,6 +47,12 @@ FAULT_COLUMNS = (
 )
 
 
+class DamagedMatch(BadInput):
+    def __init__(self, match: MatchId) -> None:
+        super().__init__(f"Match {match} is damaged. Restore its folder from a copy.")
+        self.match = match
+
+
 @dataclass(frozen=True)
 class BoardInfo:
     name: str
@@ -71,7 +77,7 @@ class StoredVersion:
     remote: bool
     added: float
     shown: bool
-    """Whether it is the bot's newest, or was entered along with that."""
+    """Whether it is the bot's newest version, or was entered together with that one."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,7 @@ class Exclusion:
     board: str
     bot: str
     suspended: bool
-    """Otherwise it was left out at the start."""
+    """True if it was suspended during play, and False if it was left out at the start."""
     reason: str
     log: str = ""
 
@@ -141,7 +147,9 @@ class StoredMatch:
                 floats = struct.unpack(f"<{len(seats)}d", scores)
                 seats = [seat._replace(score=floats[number]) for number, seat in enumerate(seats)]
         except (struct.error, IndexError, TypeError):
-            raise BadInput(f"Match {id} can't be read. Restore its folder from a copy.") from None
+            raise DamagedMatch(id) from None
+        if len(seats) != board.seats or not isinstance(choices, bytes):
+            raise DamagedMatch(id)
         return StoredMatch(id, lineup, turns, seats, choices, played_at)
 
 
@@ -174,5 +182,5 @@ def is_complete(lineup: Lineup, stored: Any) -> Any:
 def describe_unrated(matches: int) -> str:
     return (
         f"Not rated yet: {matches:,} of the stored matches, whose deals have rotations still to "
-        "be played. Running the tournament again plays those."
+        "be played. Run the tournament again to play those."
     )

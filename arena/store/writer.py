@@ -1,4 +1,4 @@
-"""The one writer of a results folder."""
+"""Writes to a results folder. A lock allows only one writer at a time."""
 
 import json
 import os
@@ -60,11 +60,12 @@ class ResultsWriter(ResultsReader):
         self,
         packages: Sequence[BotVersion],
         archives: ArchiveStore | None,
-        kept: Collection[str] = (),
+        archived: Collection[str] = (),
     ) -> None:
-        """Keeps these versions, and makes them the ones that are shown for their names.
+        """Stores these versions, and makes them the ones that are shown for their names.
 
-        Remote bots have no `archives`. The `kept` ones are old versions, and stay old.
+        Remote bots have no `archives`. Versions whose keys are in `archived` were taken from
+        earlier results, and don't become their bot's newest version.
         """
         for package in packages if archives else ():
             assert archives is not None
@@ -83,7 +84,7 @@ class ResultsWriter(ResultsReader):
                     " DO UPDATE SET entered = excluded.entered, added = CASE WHEN ? OR added ="
                     " (SELECT max(added) FROM versions AS all_ WHERE all_.name = excluded.name)"
                     " THEN added ELSE excluded.added END",
-                    [*row, now, now, package.key in kept],
+                    [*row, now, now, package.key in archived],
                 )
 
     def withdraw(self, names: Iterable[str]) -> None:
@@ -94,14 +95,14 @@ class ResultsWriter(ResultsReader):
     def add_matches(
         self, lineups: Iterable[Lineup], rows: Iterable[MatchRow], faults: Iterable[StoredFault]
     ) -> None:
-        """Commits matches with their replays and faults. One that is stored already is an error."""
+        """Commits matches with their replays and faults. Storing a match twice is an error."""
         now = time.time()
         with self.sql:
             self.sql.executemany(
                 _insert("lineups", "id", "board", "members", "rotations", on_conflict="IGNORE"),
                 [
-                    (each.id, each.board, json.dumps(each.members), each.rotations)
-                    for each in lineups
+                    (lineup.id, lineup.board, json.dumps(lineup.members), lineup.rotations)
+                    for lineup in lineups
                 ],
             )
             self.sql.executemany(
@@ -133,7 +134,7 @@ def _fault_row(stored: StoredFault) -> tuple[int | str, ...]:
 
 
 def check_folder(folder: Path) -> None:
-    """Refuses a folder that holds something else, since `--fresh` would move it all aside."""
+    """Refuses a folder that holds other files, because `--fresh` would rename all of it."""
     if (folder / layout.DATABASE).exists() or not folder.exists():
         return
     if not folder.is_dir() or {path.name for path in folder.iterdir()} - layout.BEFORE_RESULTS:
@@ -159,7 +160,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def archive_folder(folder: Path) -> Path | None:
-    """Renames a results folder to a name that is free, and returns that."""
+    """Renames a results folder to an unused name, and returns the new path."""
     if not (folder / layout.DATABASE).exists():
         return None
     folder = folder.resolve()
@@ -186,8 +187,10 @@ def write(folder: Path) -> Iterator[ResultsWriter]:
     with _locked(folder), translate_errors(path), closing(open_for_writing(path, RESULTS)) as sql:
         # A commit now survives anything but a power cut. Matches lost that way are played again.
         sql.execute("PRAGMA synchronous = NORMAL")
+        writer = ResultsWriter(folder, sql)
         try:
-            yield ResultsWriter(folder, sql)
+            with writer.diagnosing_damage():
+                yield writer
         finally:
-            with suppress(sqlite3.OperationalError):  # On a full disk the log keeps the results.
+            with suppress(sqlite3.DatabaseError):  # On a full disk the log keeps the results.
                 checkpoint(sql, path)
