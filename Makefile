@@ -1,8 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+ON_OLDEST := tests/test_oldest.py tests/bots/sdk tests/engine/referee/test_service.py \
+	tests/arena/client tests/arena/competition/test_listener.py tests/stored
+# Lets the environment $(1) find in .venv whatever it lacks.
+INHERIT = $(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+	> "$$($(1)/bin/python -c 'import site; print(site.getsitepackages()[0])')/project.pth"
 
-.PHONY: run test test-slow lint protos bench pin
+.PHONY: run test test-slow test-oldest lint protos bench pin
 
 run: .venv/.run  ## Play a tournament among the built-in bots
 	$(BIN)/arena run
@@ -14,7 +19,10 @@ test: .venv/.dev  ## Most of the tests, in under four minutes on 2 cores
 test-slow: .venv/.dev  ## The rest
 	$(BIN)/pytest -n 2 --dist loadgroup -m slow
 
-lint: .venv/.dev
+test-oldest: .venv-oldest/.ready  ## A few tests on the oldest gRPC and protobuf that we support
+	.venv-oldest/bin/python -m pytest -m "not slow" $(ON_OLDEST)
+
+lint: .venv-oldest/.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -23,7 +31,7 @@ lint: .venv/.dev
 	$(BIN)/buf breaking proto --against tests/stored/v1/contract.binpb
 	$(BIN)/python scripts/generate_protos.py --check
 
-protos: .venv/.dev  ## Generate the Python code for the .proto files
+protos: .venv-oldest/.ready  ## Generate the Python code for the .proto files
 	$(BIN)/python scripts/generate_protos.py
 
 bench: .venv/.dev .venv-bench/.peers  ## Speed, beside other arenas. BENCH=--quick only shows that it runs
@@ -45,11 +53,17 @@ $(BIN)/pip:
 	$(PIP) --no-deps --editable examples/connect-four --editable examples/dragnet
 	touch $@ .venv/.run
 
-# The peers get an environment of their own, which finds in .venv whatever it lacks.
+.venv-oldest/.ready: constraints-oldest.txt | .venv/.dev
+	$(PYTHON) -m venv --clear .venv-oldest
+	.venv-oldest/bin/pip install --quiet --disable-pip-version-check -r $<
+	$(call INHERIT,.venv-oldest)
+	.venv-oldest/bin/pip install --quiet --disable-pip-version-check --no-deps --editable .
+	touch $@
+
+# The peers get an environment of their own.
 .venv-bench/.peers: benchmarks/peers-games.txt benchmarks/peers-ratings.txt | .venv/.dev
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install --quiet --disable-pip-version-check $(addprefix -r ,$^)
 	.venv-bench/bin/pip install --quiet --disable-pip-version-check --no-deps kaggle-environments
-	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
-		> "$$(.venv-bench/bin/python -c 'import site; print(site.getsitepackages()[0])')/project.pth"
+	$(call INHERIT,.venv-bench)
 	touch $@

@@ -1,6 +1,9 @@
 """Generates the Python code beside each .proto file, or with --check says which is stale.
 
 Usage: generate_protos.py [--check] [FILE.proto ...]
+
+Generated code refuses to run on a gRPC or protobuf that is older than its generator. So protoc
+comes from the environment of the oldest versions that we support, which `make protos` creates.
 """
 
 import os
@@ -10,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+OLDEST_PYTHON = ROOT / ".venv-oldest/bin/python"
 
 
 def sources() -> list[Path]:
@@ -22,7 +26,7 @@ def import_root(source: Path) -> Path:
 
 
 def generate(source: Path) -> dict[Path, bytes]:
-    """The files that protoc makes from `source`, by where they belong."""
+    """Returns the path and the contents of each file that protoc makes from `source`."""
     root = import_root(source)
     plugins = ["python", "mypy"]
     if "\nservice " in source.read_text(encoding="utf-8"):
@@ -30,7 +34,14 @@ def generate(source: Path) -> dict[Path, bytes]:
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     with tempfile.TemporaryDirectory() as out:
         outputs = [f"--{name}_out={'quiet:' * name.startswith('mypy')}{out}" for name in plugins]
-        command = [sys.executable, "-m", "grpc_tools.protoc", f"-I{root}", *outputs, str(source)]
+        command = [
+            str(OLDEST_PYTHON),
+            "-m",
+            "grpc_tools.protoc",
+            f"-I{root}",
+            *outputs,
+            str(source),
+        ]
         subprocess.run(command, check=True, env=os.environ | {"PATH": path})
         return {
             root / made.relative_to(out): made.read_bytes() for made in Path(out).rglob("*.py*")
@@ -38,6 +49,8 @@ def generate(source: Path) -> dict[Path, bytes]:
 
 
 def main(arguments: list[str]) -> int:
+    if not OLDEST_PYTHON.exists():
+        sys.exit(f"There is no {OLDEST_PYTHON}. Run: make protos")
     check = "--check" in arguments
     chosen = [Path(name).resolve() for name in arguments if name != "--check"]
     stale = []

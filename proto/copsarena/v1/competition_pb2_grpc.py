@@ -5,7 +5,7 @@ import warnings
 
 from copsarena.v1 import competition_pb2 as copsarena_dot_v1_dot_competition__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.71.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in copsarena/v1/competition_pb2_grpc.py depends on'
+        + f' but the generated code in copsarena/v1/competition_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class CompetitionStub:
+class CompetitionStub(object):
     """What `arena serve` offers to teams.
     """
 
@@ -67,7 +67,7 @@ class CompetitionStub:
                 _registered_method=True)
 
 
-class CompetitionServicer:
+class CompetitionServicer(object):
     """What `arena serve` offers to teams.
     """
 
@@ -155,7 +155,7 @@ def add_CompetitionServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class Competition:
+class Competition(object):
     """What `arena serve` offers to teams.
     """
 

@@ -5,7 +5,7 @@ import warnings
 
 from copsarena.v1 import referee_pb2 as copsarena_dot_v1_dot_referee__pb2
 
-GRPC_GENERATED_VERSION = '1.86.0'
+GRPC_GENERATED_VERSION = '1.71.0'
 GRPC_VERSION = grpc.__version__
 _version_not_supported = False
 
@@ -18,14 +18,14 @@ except ImportError:
 if _version_not_supported:
     raise RuntimeError(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in copsarena/v1/referee_pb2_grpc.py depends on'
+        + f' but the generated code in copsarena/v1/referee_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
     )
 
 
-class RefereeStub:
+class RefereeStub(object):
     """The referee is the server, and each bot process holds one stream to it.
     """
 
@@ -42,7 +42,7 @@ class RefereeStub:
                 _registered_method=True)
 
 
-class RefereeServicer:
+class RefereeServicer(object):
     """The referee is the server, and each bot process holds one stream to it.
     """
 
@@ -73,7 +73,7 @@ def add_RefereeServicer_to_server(servicer, server):
 
 
  # This class is part of an EXPERIMENTAL API.
-class Referee:
+class Referee(object):
     """The referee is the server, and each bot process holds one stream to it.
     """
 
