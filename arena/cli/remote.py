@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from arena.cli import options
-from arena.cli.console import format_command, info, strip_control_codes
+from arena.cli.console import format_command, strip_control_codes
 from arena.client.competition import RPC_TIMEOUT, CompetitionClient
 from arena.packages.resolve import open_resolver
 from arena.store.versions import resolve_version
@@ -19,14 +19,14 @@ from engine.errors import ArenaError, BadInput
 def refuse_flags(**flags: object) -> None:
     for name, value in flags.items():
         if value is not None:
-            raise BadInput(f"--{name.replace('_', '-')} doesn't go with --server. Leave it out.")
+            raise BadInput(f"--{name.replace('_', '-')} can't be used with --server. Leave it out.")
 
 
 def upload(
     server: CompetitionClient, bot: str, check_on: Sequence[str] | None = None
 ) -> pb.Verdict:
     with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
-        verdict = server.upload(resolver.archives.path(resolver.pack(bot)), info, check_on)
+        verdict = server.upload(resolver.archives.path(resolver.pack(bot)), check_on)
     if verdict.build_log.strip():
         print(strip_control_codes(verdict.build_log.rstrip()), end="\n\n")
     print(strip_control_codes(verdict.report), flush=True)
@@ -43,11 +43,11 @@ def faults(server: str, ca: Path | None, bot: str | None, limit: int) -> None:
     with competition.calling() as stub:
         found = stub.ListFaults(request, timeout=RPC_TIMEOUT, metadata=competition.metadata)
     parts = [found.summary] if found.summary else []
-    for each in found.faults:
+    for fault in found.faults:
         again = format_command(
-            "replay", "--server", server, *["--ca", ca] * bool(ca), "--match", each.match
+            "replay", "--server", server, *["--ca", ca] * bool(ca), "--match", fault.match
         )
-        parts.append(f"{each.explanation}\n  Ask it again: {again} --ask {each.seat} --bot BOT")
+        parts.append(f"{fault.explanation}\n  Ask it again: {again} --ask {fault.seat} --bot BOT")
     if more := found.total - len(found.faults):
         parts.append(f"{more:,} more. --limit shows up to 100.")
     print(strip_control_codes("\n\n".join(parts) or "No faults."))
@@ -58,7 +58,9 @@ def replay(
 ) -> None:
     competition = CompetitionClient.named(server, ca)
     if ask is not None and bot is None:
-        raise BadInput("With --server, --ask needs --bot BOT: your copy, which is asked here.")
+        raise BadInput(
+            "With --server, --ask needs --bot BOT, which names your own copy of the bot."
+        )
     seat = seat if ask is None else ask
     if seat is not None and not 0 <= seat < 1000:
         raise BadInput(f"No match has a seat {seat}. Seats are numbered from 0.")

@@ -18,17 +18,17 @@ if TYPE_CHECKING:
     from copsarena.v1 import competition_pb2 as pb
 
 Bot = Annotated[str, Argument(metavar="BOT", help="A .py file, or a folder with bot.toml.")]
-CompetitionClient = Annotated[
+Server = Annotated[
     str, Option(metavar="ADDRESS", envvar="ARENA_SERVER", help="The competition, as HOST:PORT.")
 ]
 _SHOWN = 10
 _VERDICT_WIDTH = 60
 
 
-def submit(bot: Bot, server: CompetitionClient, ca: options.Ca = None) -> None:
+def submit(bot: Bot, server: Server, ca: options.Ca = None) -> None:
     """Send a bot to a competition, which builds and checks it. The token is in ARENA_TOKEN.
 
-    If it qualifies it replaces your team's last, and the status is 0. Otherwise it is 1.
+    If it qualifies, it replaces your team's bot and the exit status is 0. Otherwise it is 1.
 
     Example: arena submit my-bot --server arena.example.org:50051
     """
@@ -44,20 +44,20 @@ def submit(bot: Bot, server: CompetitionClient, ca: options.Ca = None) -> None:
 
 def connect(
     bot: Bot,
-    server: CompetitionClient,
+    server: Server,
     ca: options.Ca = None,
     game: Annotated[
-        list[str] | None, Option("--game", metavar="GAME", help="Only this. It can be repeated.")
+        list[str] | None, Option("--game", metavar="GAME", help="Play only this game. Repeatable.")
     ] = None,
     against: Annotated[
         str | None,
-        Option(metavar="NAME", help="Play this bot once on each board, unrated, and end."),
+        Option(metavar="NAME", help="Play one unrated match on each board against this bot."),
     ] = None,
     param: options.Params = None,
 ) -> None:
     """Play on a competition's ladder from this machine. The token is in ARENA_TOKEN.
 
-    It connects again after a drop. Leaving forfeits the match in progress.
+    It connects again if the connection is lost. Leaving forfeits the match in progress.
 
     Example: arena connect my-bot --server arena.example.org:50051
     """
@@ -76,13 +76,13 @@ def connect(
     with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
         (package,) = resolver.with_params([resolver.pack(bot)], param or [])
         games = [parse_board(name).game.id for name in game or ()]
-        for each in games:
-            if not package.plays(each):
-                raise BadInput(f"{package.name} doesn't play {each}. See `games` in its bot.toml.")
+        for game_id in games:
+            if reason := package.unfit(game_id):
+                raise BadInput(reason)
         terms = competition.status().terms
         hello = Hello(games=games or package.manifest.games, version=package.version)
         hello.against = against or ""
-        relay = Relay(competition, package, hello, info)
+        relay = Relay(competition, package, hello)
 
         async def play() -> None:
             async with Host(HostingSettings(), echo=True) as host:
@@ -91,10 +91,10 @@ def connect(
         try:
             asyncio.run(play())
         except KeyboardInterrupt:
-            info(f"Left the competition. {relay.tally}")
+            info(f"Left the competition. {relay.summary}")
 
 
-def status(server: CompetitionClient, ca: options.Ca = None) -> None:
+def status(server: Server, ca: options.Ca = None) -> None:
     """Show your team's submissions, ratings, faults and standing. The token is in ARENA_TOKEN.
 
     Example: arena status --server arena.example.org:50051
@@ -152,25 +152,25 @@ def _describe(own: "pb.GetStatusResponse") -> Iterator[str]:
         yield _describe_standing(own.standing)
     states = {number: name[len("STATE_") :].lower() for name, number in Submission.State.items()}
     submissions = [
-        [each.number, moment(each.received), each.version, states.get(each.state), brief(each)]
-        for each in own.submissions[:_SHOWN]
+        [sent.number, moment(sent.received), sent.version, states.get(sent.state), brief(sent)]
+        for sent in own.submissions[:_SHOWN]
     ]
     if submissions:
         yield tabulate(submissions, ["#", "received", "version", "state", "verdict"])
     elif has_passed:
         yield "Nothing was submitted."
     else:
-        yield "Nothing is submitted yet. Send a bot with: arena submit BOT"
+        yield "You have not submitted anything yet. Send a bot with: arena submit BOT"
     if own.HasField("last_verdict") and not own.last_verdict.passed:
         yield from filter(None, [own.last_verdict.build_log.rstrip(), own.last_verdict.report])
     versions = [
-        [each.bot, each.version, "yes" * each.current, each.matches, each.faults]
-        for each in own.versions
+        [record.bot, record.version, "yes" * record.current, record.matches, record.faults]
+        for record in own.versions
     ]
     if versions:
         headers = ["bot", "version", "current", "matches", "faults"]
         yield tabulate(versions, headers, disable_numparse=[0, 1], intfmt=",")
-    for each in own.versions:
-        yield from each.suspensions if each.current else ()
-    if any(each.faults for each in own.versions if each.current):
+    for record in own.versions:
+        yield from record.suspensions if record.current else ()
+    if any(record.faults for record in own.versions if record.current):
         yield "See why it faulted with: arena faults --server ADDRESS"

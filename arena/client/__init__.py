@@ -1,1 +1,1 @@
-"""A team's side of a competition. It needs no Ray, and nothing that only Linux has."""
+"""The code that a team runs to take part in a competition. It needs neither Ray nor Linux."""

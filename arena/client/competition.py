@@ -1,12 +1,14 @@
-"""A team's end of the service. It needs no Ray, and nothing that only Linux has."""
+"""Calls a competition's gRPC service for a team, and explains what went wrong when it fails."""
 
 import gzip
+import logging
 import os
 import re
 import shutil
 import ssl
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -21,9 +23,11 @@ from copsarena.v1.competition_pb2_grpc import CompetitionStub
 from engine.errors import ArenaError, BadInput
 
 RPC_TIMEOUT = 60.0
-"""Seconds, for a call that plays nothing."""
+"""The time limit in seconds for a call that plays no match."""
+_CONNECT_TIMEOUT_MS = 45_000
+"""A service that is starting accepts a connection, and answers only when it is ready."""
 _CHUNK = 1 << 20
-_THE_CALLERS = (
+_BAD_INPUT_CODES = (
     StatusCode.INVALID_ARGUMENT,
     StatusCode.UNAUTHENTICATED,
     StatusCode.PERMISSION_DENIED,
@@ -34,18 +38,21 @@ _REFUSED = "the connection was refused"
 _UNKNOWN_HOST = "its name was not found"
 _UNTRUSTED = "its certificate is not trusted"
 _OTHER_NAME = "its certificate is for another name"
+_TOO_SLOW = "it did not answer in time"
 _CAUSES = {
     "connection refused": _REFUSED,
     "resolving|resolution|dns": _UNKNOWN_HOST,
     "certificate_verify_failed": _UNTRUSTED,
     "peer name|hostname verification": _OTHER_NAME,
-    "deadline exceeded|timed out|timeout": "it took too long",
+    "deadline exceeded|timed out|timeout": _TOO_SLOW,
     "handshake": "the TLS handshake failed",
     "socket closed|reset by peer|stream removed|broken pipe|end of tcp|goaway|cancelling all": (
         "the connection was closed"
     ),
 }
-"""By what gRPC says of them, among much that is of no use to a team."""
+"""Each cause of a failed connection, by a pattern that finds it in gRPC's long message."""
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,7 @@ class CompetitionClient:
 
     @staticmethod
     def named(text: str, ca: Path | None) -> "CompetitionClient":
-        """With TLS, unless the address begins with http://, or is on loopback and has no `ca`."""
+        """Uses TLS, unless the address starts with http://, or is on loopback and has no `ca`."""
         scheme, _, rest = text.rpartition("://")
         try:
             address = Address.parse(rest.removesuffix("/") if scheme in ("http", "https") else text)
@@ -74,6 +81,8 @@ class CompetitionClient:
     def options(self) -> list[tuple[str, int]]:
         return [
             ("grpc.enable_http_proxy", not self.address.is_loopback),
+            # Despite its name, this option is the time that gRPC allows for connecting.
+            ("grpc.min_reconnect_backoff_ms", _CONNECT_TIMEOUT_MS),
             ("grpc.keepalive_time_ms", 30_000),
             ("grpc.http2.max_pings_without_data", 0),
             ("grpc.max_receive_message_length", 64 << 20),
@@ -81,16 +90,20 @@ class CompetitionClient:
 
     @contextmanager
     def calling(self) -> Iterator[CompetitionStub]:
-        """A refusal of any call in the block becomes a sentence."""
+        """Gives a stub. If a call in the block fails, this raises an error that says why."""
         if self.credentials:
             channel = grpc.secure_channel(str(self.address), self.credentials, self.options)
         else:
             channel = grpc.insecure_channel(str(self.address), self.options)
+        timeout_at = time.monotonic() + _CONNECT_TIMEOUT_MS / 1000
         with channel:
             try:
                 yield CompetitionStub(channel)
             except grpc.RpcError as error:
-                raise self.explain(error.code(), error.details() or "") from None
+                details = error.details() or ""
+                if "Handshake read failed" in details and time.monotonic() >= timeout_at:
+                    details = "timed out"  # gRPC reports that as a failure of TLS.
+                raise self.explain(error.code(), details) from None
 
     def status(self) -> pb.GetStatusResponse:
         with self.calling() as stub:
@@ -99,31 +112,31 @@ class CompetitionClient:
             )
 
     def explain(self, code: StatusCode, details: str) -> BadInput | ArenaError:
-        if code in _THE_CALLERS:
+        if code in _BAD_INPUT_CODES:
             return BadInput(details)
-        if details.startswith("The "):  # The service's own words, and not gRPC's.
+        if details.startswith("The "):  # The service wrote this message, not gRPC.
             return ArenaError(details)
         cause = _cause(details)
         return ArenaError(
             f"No competition answers at {self.address}: {cause}. "
-            f"Check the address, and that the service is running.{self._cure(cause)}"
+            f"Check the address, and that the service is running.{self._advice(cause)}"
         )
 
-    def _cure(self, cause: str) -> str:
+    def _advice(self, cause: str) -> str:
         if cause in (_REFUSED, _UNKNOWN_HOST, _OTHER_NAME):
             return ""
+        if cause == _TOO_SLOW:
+            return " It may still be starting, so try again in a minute."
         if not self.credentials:
             return f" If it has TLS, write https://{self.address}"
         if cause != _UNTRUSTED:
             return f" If it has no TLS, write http://{self.address}"
         if self.ca:
             return f' Ask the organiser whether "{self.ca}" is its certificate.'
-        return " If its certificate is its own, add --ca FILE."
+        return " If the organiser gave you a certificate, add --ca FILE."
 
-    def upload(
-        self, archive: Path, say: Callable[[str], None], check_on: Sequence[str] | None = None
-    ) -> pb.Verdict:
-        """Submits a bot, or with `check_on` only has it checked on those boards, or all."""
+    def upload(self, archive: Path, check_on: Sequence[str] | None = None) -> pb.Verdict:
+        """Submits a bot. With `check_on`, it is only checked, on those boards or else on all."""
         with tempfile.TemporaryFile() as packed, self.calling() as stub:
             with archive.open("rb") as source, gzip.GzipFile("", "wb", 3, packed) as zipped:
                 shutil.copyfileobj(source, zipped)
@@ -138,17 +151,19 @@ class CompetitionClient:
 
             received, cause = None, "the call ended"
             try:
-                for news in stub.Submit(requests(), metadata=self.metadata):
-                    if news.HasField("verdict"):
-                        return news.verdict
-                    if news.HasField("received"):
-                        received = news.received
-                        say(
-                            f"Received as submission {received.number}, version "
-                            f"{received.version}. It is safe now, even if you stop waiting."
+                for update in stub.Submit(requests(), metadata=self.metadata):
+                    if update.HasField("verdict"):
+                        return update.verdict
+                    if update.HasField("received"):
+                        received = update.received
+                        logger.info(
+                            "Received as submission %d, version %s. "
+                            "It is safe now, even if you stop waiting.",
+                            received.number,
+                            received.version,
                         )
                     else:
-                        say(news.progress)
+                        logger.info("%s", update.progress)
             except grpc.RpcError as error:
                 if received is None:
                     raise
@@ -162,7 +177,7 @@ class CompetitionClient:
 
 
 def _cause(details: str) -> str:
-    """A short clause, from gRPC's words or the service's."""
+    """Returns a short clause that gives the cause in a message from gRPC or the service."""
     if details.startswith("The "):
         return "the " + details.removeprefix("The ").partition(". ")[0].rstrip(".")
     for pattern, cause in _CAUSES.items():

@@ -1,8 +1,8 @@
-"""Plays a bot on its author's machine, and carries its stream to a competition's referee."""
+"""Plays a bot on its author's machine, and forwards its stream to a competition's referee."""
 
 import asyncio
+import logging
 import secrets
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -22,8 +22,8 @@ from engine.referee.service import SERVICE_NAME, serve_referee
 from engine.referee.stream import BotStream, Context
 
 _FIRST_WAIT, _MAX_WAIT = 1.0, 30.0
-_TELL_EVERY = 10.0
-_IDLE = "No match just now: it waits its turn, or the ladder has had enough of this version."
+_REPORT_EVERY = 10.0
+_IDLE = "No match for now. The bot is waiting for its turn, or has played enough matches."
 _FATAL_CODES = (
     StatusCode.INVALID_ARGUMENT,
     StatusCode.UNAUTHENTICATED,
@@ -31,9 +31,11 @@ _FATAL_CODES = (
     StatusCode.FAILED_PRECONDITION,
 )
 
+logger = logging.getLogger(__name__)
+
 
 class _PassthroughStream(BotStream):
-    """Hands the bot's stream over as it is. The far referee holds it to the protocol."""
+    """Gives access to the bot's raw stream. The competition's referee checks the messages."""
 
     def __init__(self) -> None:
         super().__init__(secrets.token_hex(16))
@@ -49,22 +51,16 @@ class _PassthroughStream(BotStream):
 
 
 class Relay:
-    def __init__(
-        self,
-        server: CompetitionClient,
-        package: BotVersion,
-        hello: Hello,
-        say: Callable[[str], None],
-    ) -> None:
-        self._server, self._package, self._hello, self._say = server, package, hello, say
-        self._matches = self._firsts = self._in_play = 0
+    def __init__(self, server: CompetitionClient, package: BotVersion, hello: Hello) -> None:
+        self._server, self._package, self._hello = server, package, hello
+        self._matches = self._wins = self._in_play = 0
 
     @property
-    def tally(self) -> str:
-        return f"Matches played: {self._matches:,}. Won: {self._firsts:,}."
+    def summary(self) -> str:
+        return f"Matches played: {self._matches:,}. Won: {self._wins:,}."
 
     async def run(self, host: Host, archives: ArchiveStore, start_time: float) -> None:
-        """Plays until it is refused for good, or has played the unrated matches it asked for."""
+        """Plays until the service refuses the bot, or its unrated matches are over."""
         package, wait = self._package, _FIRST_WAIT
         try:
             built = await host.build(package, lambda: archives.path(package))
@@ -78,11 +74,11 @@ class Relay:
                     raise ArenaError(why)
                 return
             wait = _FIRST_WAIT if self._matches > before else min(2 * wait, _MAX_WAIT)
-            self._say(f"{why or 'The stream ended.'} Connecting again in {wait:g} s.")
+            logger.info("%s Connecting again in %g s.", why or "The stream ended.", wait)
             await asyncio.sleep(wait)
 
     async def _session(self, host: Host, built: Built, start_time: float) -> str | None:
-        """One process on one stream. Returns what went wrong, if anything did."""
+        """Runs one bot process on one stream. Returns what went wrong, if anything did."""
         name = self._package.name
         async with serve_referee(host.address) as referee:
             passthrough = _PassthroughStream()
@@ -91,7 +87,7 @@ class Relay:
             ended = asyncio.create_task(process.wait())
             greeted = asyncio.create_task(_greeting(passthrough))
             try:
-                # The competition hears of the bot only once it is ready, so starting costs nothing.
+                # We connect only when the bot is ready, so its start is not timed by the service.
                 either: list[asyncio.Task[Any]] = [ended, greeted]
                 await asyncio.wait(either, timeout=start_time, return_when=asyncio.FIRST_COMPLETED)
                 if not (greeted.done() and greeted.result()):
@@ -99,7 +95,7 @@ class Relay:
                     what = ended.result().reason if ended.done() else late
                     raise ArenaError(f"{name} {what}. Find out why with: arena check")
                 self._in_play = 0
-                why, has_left = await self._carry(passthrough.stream.result())
+                why, has_left = await self._forward(passthrough.stream.result())
                 passthrough.close()
                 await asyncio.wait([ended], timeout=2)
                 if has_left:
@@ -117,7 +113,7 @@ class Relay:
         cost = " It forfeited the match in progress." if self._in_play > 0 else ""
         return f"{self._package.name} {what}.{cost}"
 
-    async def _carry(self, bot: Context) -> tuple[str | None, bool]:
+    async def _forward(self, bot: Context) -> tuple[str | None, bool]:
         """Returns what went wrong with the connection, and whether it was the bot that left."""
         server, target = self._server, str(self._server.address)
         if server.credentials:
@@ -127,10 +123,10 @@ class Relay:
         async with channel:
             call: Any = channel.stream_stream(f"/{SERVICE_NAME}/Play")(metadata=server.metadata)
             answering = asyncio.create_task(self._answer(bot, call))
-            posting = asyncio.create_task(self._keep_posted())
+            reporting = asyncio.create_task(self._report_progress())
             try:
                 while isinstance(data := await call.read(), bytes):
-                    self._note(RefereeMessage.FromString(data))
+                    self._record(RefereeMessage.FromString(data))
                     with suppress(Exception):  # If the bot has gone, `_answer` finds that out.
                         await bot.write(data)
             except grpc.aio.AioRpcError as error:
@@ -141,44 +137,44 @@ class Relay:
             finally:
                 has_left = answering.done()
                 answering.cancel()
-                posting.cancel()
+                reporting.cancel()
         return None, has_left
 
     async def _answer(self, bot: Context, call: Any) -> None:
         with suppress(grpc.aio.BaseError, grpc.RpcError, asyncio.InvalidStateError):
             await call.write(BotMessage(hello=self._hello).SerializeToString())
-            self._say(f"Connected to {self._server.address}. Leave with Ctrl-C.")
+            logger.info("Connected to %s. Leave with Ctrl-C.", self._server.address)
             with suppress(grpc.aio.BaseError):
                 while isinstance(data := await bot.read(), bytes):
                     await call.write(data)
             await call.done_writing()
 
-    def _note(self, message: RefereeMessage) -> None:
+    def _record(self, message: RefereeMessage) -> None:
         self._in_play += len(message.started) - len(message.ended)
         for start in message.started if self._hello.against else ():
-            self._say(f"Playing {start.board} in seat {start.seat} ({start.role})")
+            logger.info("Playing %s in seat %d (%s)", start.board, start.seat, start.role)
         for end in message.ended:
             self._matches += 1
-            self._firsts += end.rank == 1 and end.rank != max(end.ranks)
+            self._wins += end.rank == 1 and end.rank != max(end.ranks)
             if end.fault:
-                self._say(f"{self._package.name} forfeited a match ({end.fault}).")
+                logger.warning("%s forfeited a match (%s).", self._package.name, end.fault)
             if self._hello.against:
-                self._say(f"It ranked {end.rank}. By seat: {', '.join(map(str, end.ranks))}.")
+                logger.info("It ranked %d. By seat: %s.", end.rank, ", ".join(map(str, end.ranks)))
 
-    async def _keep_posted(self) -> None:
-        events_sent, was_idle = self._matches, False
+    async def _report_progress(self) -> None:
+        reported, was_idle = self._matches, False
         while not self._hello.against:
-            await asyncio.sleep(_TELL_EVERY)
-            is_idle = self._matches == events_sent and self._in_play <= 0
-            if self._matches != events_sent:
-                self._say(self.tally)
+            await asyncio.sleep(_REPORT_EVERY)
+            is_idle = self._matches == reported and self._in_play <= 0
+            if self._matches != reported:
+                logger.info(self.summary)
             elif is_idle and not was_idle:
-                self._say(_IDLE)
-            events_sent, was_idle = self._matches, is_idle
+                logger.info(_IDLE)
+            reported, was_idle = self._matches, is_idle
 
 
 async def _greeting(passthrough: _PassthroughStream) -> bool:
-    """Waits for the bot's Hello, in place of which the relay sends its own."""
+    """Waits for the bot's Hello and drops it, because the relay sends its own."""
     with suppress(grpc.aio.BaseError):
         return isinstance(await (await passthrough.stream).read(), bytes)
     return False
