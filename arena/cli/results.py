@@ -23,7 +23,7 @@ def leaderboard(
     prior_sd: rating_options.PriorSd = 1000.0,
     anchor: rating_options.Anchor = None,
 ) -> None:
-    """Print the leaderboards of a results folder. It works during a run, too.
+    """Print the leaderboards of a results folder. It also works during a run.
 
     Example: arena leaderboard results --format markdown
     """

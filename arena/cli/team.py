@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 app = Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
-    help="Give a competition's teams their tokens, more time, or the door.\n\n"
+    help="Add a competition's teams, and manage their tokens and deadlines.\n\n"
     "Example: arena team add owls --out results",
 )
 
@@ -38,11 +38,11 @@ def add(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="The new team.")] = None,
     roster: Annotated[
         Path | None,
-        Option("--csv", metavar="FILE", help='Add all of its column "team" or "name".'),
+        Option("--csv", metavar="FILE", help='Add every team in its column "team" or "name".'),
     ] = None,
     out: Out = RESULTS,
 ) -> None:
-    """Add a team, and print its token. Only a hash is kept, so it is shown this once.
+    """Add a team, and print its token. Only a hash is stored, so it is shown only once.
 
     With --csv it adds all the teams or none, and prints a CSV table of their tokens.
 
@@ -67,7 +67,7 @@ def add(
         f'Added {pluralize(len(tokens), "team")} to "{out.absolute()}". A token is not shown again.'
     )
     if is_new:
-        info("That begins a new competition. If you meant another, name its folder with --out.")
+        info("This starts a new competition. If you meant another one, name its folder with --out.")
 
 
 @app.command("list")
@@ -86,7 +86,7 @@ def list_teams(out: Out = RESULTS) -> None:
         [
             strip_control(team.name),
             "valid" if team.token_hash else "revoked",
-            sum(each.number for each in registry.submissions(team.name, 1)),
+            sum(last.number for last in registry.submissions(team.name, 1)),
             entrants[team.name].version if team.name in entrants else "",
             format_duration(team.extra_time) if team.extra_time else "",
             strip_control(team.disqualified or ""),
@@ -99,12 +99,12 @@ def list_teams(out: Out = RESULTS) -> None:
 
 @app.command()
 def revoke(name: Name, out: Out = RESULTS) -> None:
-    """Make a team's token useless. Its submitted bot plays on.
+    """Make a team's token invalid. Its submitted bot stays on the ladder.
 
     Example: arena team revoke owls
     """
     _registry(out).revoke(name)
-    info(f"The token of {name} is revoked. `arena team renew` gives it another.")
+    info(f"The token of {name} is revoked. `arena team renew` gives it a new one.")
 
 
 @app.command()
@@ -119,10 +119,10 @@ def renew(name: Name, out: Out = RESULTS) -> None:
 @app.command()
 def extend(
     name: Name,
-    duration: Annotated[str, Argument(metavar="DURATION", help="Such as 36h. 0 takes it back.")],
+    duration: Annotated[str, Argument(metavar="DURATION", help="Such as 36h, or 0 to undo it.")],
     out: Out = RESULTS,
 ) -> None:
-    """Let a team submit for so long past the deadline, in all.
+    """Set how long after the deadline a team may still submit.
 
     Example: arena team extend owls 2d
     """
@@ -132,9 +132,9 @@ def extend(
         seconds = parse_duration(duration)
     except ValueError:
         seconds = None
-    # Elsewhere a bare number is seconds, which no one means here.
+    # Elsewhere a bare number means seconds, which would be a mistake here.
     if seconds is None or (seconds and not duration.rstrip()[-1].isalpha()):
-        raise BadInput(f'"{duration}" is no duration. Give it a unit, as in 90m, 36h or 2d.')
+        raise BadInput(f'"{duration}" is not a valid duration. Write it like 90m, 36h or 2d.')
     if seconds > _MAX_EXTENSION:
         raise BadInput("A team can be given at most 366 days. Move the deadline in the file.")
     _registry(out).extend(name, seconds)

@@ -13,12 +13,14 @@ class Address(NamedTuple):
     def parse(text: str) -> "Address":
         found = re.fullmatch(r"(?:\[([\w:.%]+)\]|([\w.-]+)):(\d{1,5})", text, re.ASCII)
         if not found or int(found[3]) > 65535:
-            raise ValueError(f'"{text}" is no address. Write HOST:PORT, as in "127.0.0.1:50051"')
+            raise ValueError(
+                f'"{text}" is not a valid address. Write HOST:PORT, like "127.0.0.1:50051"'
+            )
         return Address(found[1] or found[2], int(found[3]))
 
     @property
     def is_loopback(self) -> bool:
-        """No name is looked up, so any but "localhost" counts as another machine."""
+        """Names are not looked up, so every name but "localhost" counts as another machine."""
         try:
             return ip_address(self.host).is_loopback
         except ValueError:

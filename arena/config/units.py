@@ -11,21 +11,21 @@ _NUMBER = r"(\d{1,15}(?:\.\d*)?|\.\d+)"
 
 
 def parse_size(value: object) -> int:
-    """Bytes, from "512M", "2 GB" or "2GiB". Every unit is a power of 1024."""
+    """Returns the bytes in "512M", "2 GB" or "2GiB". Every unit is a power of 1024."""
     found = re.fullmatch(rf"{_NUMBER} *([kmgt])(?:i?b)?", str(value).strip().lower())
     if not found or not float(found[1]):
-        raise ValueError(f'"{value}" is no size. Write it with a unit, as in "512M" or "2G"')
+        raise ValueError(f'"{value}" is not a valid size. Write it with a unit, like "512M"')
     return int(float(found[1]) * _BYTES[found[2]])
 
 
 def parse_duration(value: object) -> float:
-    """Seconds, from a number of them or from "500ms", "90s" or "1h30m"."""
+    """Returns the seconds in a plain number, or in "500ms", "90s" or "1h30m"."""
     text = str(value).replace(" ", "").lower()
     if re.fullmatch(_NUMBER, text):
         return float(text)
     part = rf"{_NUMBER}(ms|s|m|h|d)"
     if not re.fullmatch(f"(?:{part})+", text):
-        raise ValueError(f'"{value}" is no duration. Write seconds, or as in "500ms" or "1h30m"')
+        raise ValueError(f'"{value}" is not a valid duration. Write it like "30s" or "1h30m"')
     return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(part, text))
 
 

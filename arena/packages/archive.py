@@ -1,4 +1,4 @@
-"""Keeps the files of bots as tar archives, each named by the hash of what it holds."""
+"""Stores the files of bots as tar archives, each named by the hash of its contents."""
 
 import io
 import os
@@ -21,7 +21,7 @@ from engine.errors import BadInput
 
 
 class ArchiveStore:
-    """A folder of archives. An archive appears whole or not at all, and never changes."""
+    """A folder of archives. An archive is written atomically, and never changes."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -46,7 +46,7 @@ class ArchiveStore:
         if not self.path(package).exists():
             with other.path(package).open("rb") as source, self._draft() as draft:
                 shutil.copyfileobj(source, draft)
-                self._keep(draft, package)
+                self._commit(draft, package)
 
     def _add(self, manifest: Manifest, files: Iterable[tuple[str, Path | bytes]]) -> BotVersion:
         digest = blake2b(digest_size=16)
@@ -61,7 +61,7 @@ class ArchiveStore:
                         file.seek(0)
                         tar.addfile(entry, _Hashing(file, digest))
             package = BotVersion(manifest.name, manifest, digest.hexdigest())
-            self._keep(draft, package)
+            self._commit(draft, package)
         return package
 
     @contextmanager
@@ -73,7 +73,7 @@ class ArchiveStore:
         ):
             yield draft
 
-    def _keep(self, draft: IO[bytes], package: BotVersion) -> None:
+    def _commit(self, draft: IO[bytes], package: BotVersion) -> None:
         draft.flush()
         os.fsync(draft.fileno())
         draft.close()
@@ -81,7 +81,7 @@ class ArchiveStore:
 
 
 class _Hashing:
-    """Hashes the very bytes that are packed, even if the author saves the file meanwhile."""
+    """Hashes the bytes as they are packed, because the author may save the file meanwhile."""
 
     def __init__(self, file: IO[bytes], digest: blake2b) -> None:
         self._file = file
@@ -121,13 +121,13 @@ def _within_limits(files: Iterable[tuple[str, Path]], folder: Path) -> list[tupl
 
 
 def unpack(archive: Path, folder: Path) -> None:
-    """Writes the files of an archive from a Shelf into the folder."""
+    """Writes the files of a bot's archive into the folder."""
     with tarfile.open(archive) as tar:
         for entry in tar:
             target = folder / entry.name
             source = tar.extractfile(entry) if entry.isfile() else None
             if source is None or not target.resolve().is_relative_to(folder.resolve()):
-                raise BadInput(f'"{archive}" is no archive of a bot: it holds {entry.name!r}.')
+                raise BadInput(f'"{archive}" is not the archive of a bot: it holds {entry.name!r}.')
             target.parent.mkdir(parents=True, exist_ok=True)
             with target.open("wb") as file:
                 shutil.copyfileobj(source, file)

@@ -45,11 +45,11 @@ class Manifest(ConfigModel):
     requirements: tuple[str, ...] = ()
     """What pip installs for a Python bot."""
     ignore: tuple[str, ...] = ()
-    """Patterns of files that are no part of the bot."""
+    """Patterns of files that are not part of the bot."""
     memory: Size | None = None
     max_matches: Annotated[int, Field(ge=1)] | None = None
     """The most matches that one process holds at once."""
 
     def as_json(self) -> str:
-        """Text that `model_validate_json` reads back."""
+        """Returns text that `model_validate_json` reads back."""
         return self.model_dump_json(exclude_defaults=True)

@@ -1,4 +1,4 @@
-"""Packs a bot as the user names it: a built-in, a file, a folder or a kept version."""
+"""Packs a bot as the user names it: a built-in, a file, a folder or an archived version."""
 
 import json
 import re
@@ -19,21 +19,21 @@ from engine.catalog import game_ids
 from engine.errors import BadInput, unknown_name_error
 
 FindArchived = Callable[[str, str, BotVersion | None], tuple[BotVersion, ArchiveStore]]
-"""Finds a version that has played, given its name, "previous" or a hash, and the bot as it is."""
+"""Finds an archived version from a name, "previous" or a hash, and the bot's current version."""
 
 
 class BotResolver:
-    """Packs the bots of one command onto a shelf of its own, so that bad input stores nothing."""
+    """Packs one command's bots into a temporary ArchiveStore, so that bad input stores nothing."""
 
-    def __init__(self, archives: ArchiveStore, find_kept: FindArchived) -> None:
+    def __init__(self, archives: ArchiveStore, find_archived: FindArchived) -> None:
         self.archives = archives
         self.kept: set[str] = set()
-        """The keys of those that were named as NAME@previous or NAME@HASH."""
-        self._find_kept = find_kept
+        """The keys of the versions that were named as NAME@previous or NAME@HASH."""
+        self._find_archived = find_archived
         self._current: dict[str, BotVersion] = {}
 
     def pack(self, bot: str, *, name: str | None = None, base: Path = Path()) -> BotVersion:
-        """The package for `BOT` or `NAME=BOT`. A path is relative to `base`."""
+        """Returns the version for `BOT` or `NAME=BOT`. A path is relative to `base`."""
         if name is None and "=" in bot[1:] and not _exists(base / bot):
             split = bot.index("=", 1)
             name, bot = bot[:split], bot[split + 1 :]
@@ -47,7 +47,7 @@ class BotResolver:
     def with_params(
         self, packages: Sequence[BotVersion], settings: Sequence[str]
     ) -> list[BotVersion]:
-        """The packages, with each `NAME.KEY=VALUE` given to its bot. A kept version has its own."""
+        """Gives each `NAME.KEY=VALUE` to its bot. An archived version keeps its old parameters."""
         params = parse_params(settings, [package.name for package in packages])
         return [
             package if package.key in self.kept else set_params(package, params[package.name])
@@ -64,7 +64,7 @@ class BotResolver:
             return self._folder(path) if path.is_dir() else self._file(path)
         name, _, version = bot.rpartition("@")
         if name and re.fullmatch("previous|v?[0-9a-f]{4,}", version):
-            package, archives = self._find_kept(name, version, self._current.get(name))
+            package, archives = self._find_archived(name, version, self._current.get(name))
             self.kept.add(package.key)
             self.archives.copy_from(archives, package)
             return package
@@ -85,7 +85,7 @@ class BotResolver:
         if path.name == FILE_NAME:
             return self._folder(path.parent)
         if path.suffix != ".py" or not path.is_file():
-            raise BadInput(f'"{path}" is no bot. Give a .py file, or a folder with a {FILE_NAME}.')
+            raise BadInput(f'"{path}" is not a bot. Give a .py file or a folder with {FILE_NAME}.')
         if path.stat().st_size > MAX_BOT_BYTES:
             raise BadInput(f'"{path}" is over the limit of {format_size(MAX_BOT_BYTES)} for a bot.')
         try:
@@ -98,9 +98,9 @@ class BotResolver:
 
 
 @contextmanager
-def open_resolver(find_kept: FindArchived) -> Iterator[BotResolver]:
+def open_resolver(find_archived: FindArchived) -> Iterator[BotResolver]:
     with tempfile.TemporaryDirectory(prefix="arena-bots-") as folder:
-        yield BotResolver(ArchiveStore(Path(folder)), find_kept)
+        yield BotResolver(ArchiveStore(Path(folder)), find_archived)
 
 
 def parse_params(settings: Sequence[str], names: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -129,7 +129,7 @@ def set_params(package: BotVersion, params: Mapping[str, str]) -> BotVersion:
                 f'The parameter "{key}" needs a name of letters, digits and _, '
                 "and a value of at most 4,096 characters."
             )
-    # A bot reads them from its environment in upper case, so case can't tell two apart.
+    # A bot reads them from its environment in upper case, so we ignore their case.
     given = {key.lower(): value for key, value in params.items()}
     return replace(package, params={**package.params, **given})
 
@@ -168,9 +168,9 @@ def _not_found(bot: str, path: Path) -> BadInput:
     nearby = []
     if _exists(path.parent) and path.parent.is_dir():
         nearby = [
-            str(Path(bot).parent / each.name)
-            for each in path.parent.iterdir()
-            if each.suffix == ".py" or _exists(each / FILE_NAME)
+            str(Path(bot).parent / entry.name)
+            for entry in path.parent.iterdir()
+            if entry.suffix == ".py" or _exists(entry / FILE_NAME)
         ]
     if "/" in bot or bot.endswith(".py"):
         if not nearby:

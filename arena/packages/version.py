@@ -16,7 +16,7 @@ RUN_BUILT_IN = ["-m", "bots.builtin"]
 
 @dataclass(frozen=True)
 class BotVersion:
-    """A bot under the name that it plays by. It is small: the files are in an archive."""
+    """A version of a bot, with the name that it plays under. Its files are in an archive."""
 
     name: str
     manifest: Manifest
@@ -35,7 +35,7 @@ class BotVersion:
 
     @property
     def key(self) -> str:
-        """NAME@VERSION, by which commands know it."""
+        """NAME@VERSION, which is how commands refer to it."""
         return f"{self.name}@{self.version}"
 
     @property

@@ -1,4 +1,4 @@
-"""The terms that all matches of a results folder share, so that unlike ones are never mixed."""
+"""The settings that all matches of a folder share, so that only comparable results are mixed."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
@@ -18,7 +18,7 @@ _SIZES = ("memory", "disk")
 
 
 class SettingsMismatch(BadInput):
-    """A folder's results were made under other terms. The command adds how to go on."""
+    """A folder's results were played with other settings. The caller adds advice to the message."""
 
 
 def check_settings(store: ResultsReader, settings: RunSettings, boards: Iterable[Board]) -> None:
@@ -31,20 +31,20 @@ def check_settings(store: ResultsReader, settings: RunSettings, boards: Iterable
 def save_or_check_settings(
     store: ResultsWriter, settings: RunSettings, boards: Iterable[Board]
 ) -> WorkerSettings:
-    """Stores the terms in a folder with no matches, or checks them against those of its matches."""
+    """Stores the settings. If the folder has matches, they must agree with the stored ones."""
     boards = list(boards)
     check_settings(store, settings, boards)
     secret = (
         store.secret() if store.settings() and settings.seed is None else make_secret(settings.seed)
     )
     hosting = settings.hosting.model_dump(mode="json", exclude_defaults=True)
-    store.set_settings({"secret": secret.hex(), **_terms(settings), "hosting": hosting})
+    store.set_settings({"secret": secret.hex(), **_shared_settings(settings), "hosting": hosting})
     store.add_boards(map(BoardInfo.of, boards))
     return _worker_settings(store, settings)
 
 
 def stored_worker_settings(store: ResultsReader, sandbox: bool | None = None) -> WorkerSettings:
-    """Those of the folder's last run, so that a bot is asked again as it was then."""
+    """Returns the settings of the folder's last run, to run a bot again in the same way."""
     stored = store.settings()
     keys = {name: stored[name] for name in [*asdict(TimeControl()), "hosting"]}
     settings = RunSettings.model_validate(keys).with_sandbox(sandbox)
@@ -52,7 +52,7 @@ def stored_worker_settings(store: ResultsReader, sandbox: bool | None = None) ->
 
 
 def _worker_settings(store: ResultsReader, settings: RunSettings) -> WorkerSettings:
-    # Wherever the results lie, a sandboxed bot must not find the secret in them.
+    # Wherever the results are, a sandboxed bot must not find the secret in them.
     hidden = (*settings.hosting.hidden, store.folder.resolve())
     hosting = settings.hosting.model_copy(update={"hidden": hidden})
     return WorkerSettings(
@@ -60,7 +60,7 @@ def _worker_settings(store: ResultsReader, settings: RunSettings) -> WorkerSetti
     )
 
 
-def _terms(settings: RunSettings) -> dict[str, Any]:
+def _shared_settings(settings: RunSettings) -> dict[str, Any]:
     hosting = settings.hosting.model_dump(include={"sandbox", "memory", "processes", "disk"})
     return asdict(settings.limits) | hosting
 
@@ -71,7 +71,7 @@ def _differences(
     stored = store.settings()
     if settings.seed is not None and make_secret(settings.seed) != store.secret():
         yield f"another seed than {settings.seed}"
-    for name, value in _terms(settings).items():
+    for name, value in _shared_settings(settings).items():
         if stored.get(name, value) != value:
             yield f"{name} {_show(name, stored[name])}, not {_show(name, value)}"
     known = store.boards()

@@ -15,35 +15,35 @@ _REJECTED = "rejected"
 def resolve_version(
     folder: Path, name: str, wanted: str, current: BotVersion | None
 ) -> tuple[BotVersion, ArchiveStore]:
-    """`current` is the bot as it is now, if the command names that too."""
-    kept = _kept_in(folder)
-    versions = [(package, archives) for package, archives in kept if package.name == name]
+    """`current` is the bot's present version, if the command names that too."""
+    archived = _archived_in(folder)
+    versions = [(package, archives) for package, archives in archived if package.name == name]
     if not versions:
-        names = {package.name for package, _ in kept}
+        names = {package.name for package, _ in archived}
         if names:
             raise unknown_name_error(f'bot that has played in "{folder}" called', name, names)
         raise BadInput(
-            f'No version of {name} has played in "{folder}", so none is kept there. '
+            f'No version of {name} has played in "{folder}". '
             "Before you edit a bot, let it play a duel or a tournament."
         )
     if wanted == "previous":
-        edited = [each for each in versions if current and each[0].files != current.files]
+        edited = [pair for pair in versions if current and pair[0].files != current.files]
         rejected = _rejected_in(folder)
-        found = [each for each in edited or versions[1:] if each[0].key not in rejected][:1]
+        found = [pair for pair in edited or versions[1:] if pair[0].key not in rejected][:1]
     else:
         prefix = "v" + wanted.removeprefix("v")
-        found = [each for each in versions if each[0].version.startswith(prefix)]
+        found = [pair for pair in versions if pair[0].version.startswith(prefix)]
     if len(found) != 1:
         listed = ", ".join(package.key for package, _ in versions[:10])
         raise BadInput(
-            f'{name}@{wanted} names {len(found) or "none"} of the versions kept in "{folder}". '
+            f'{name}@{wanted} names {len(found) or "none"} of the versions stored in "{folder}". '
             f"They are, newest first: {listed}."
         )
     return found[0]
 
 
 def set_rejected(duels: ResultsWriter, key: str, is_rejected: bool) -> None:
-    """Notes whether a version has failed to beat an older one, so that `previous` skips it."""
+    """Records whether a version has failed to beat an older one, so that `previous` skips it."""
     others = set(duels.settings().get(_REJECTED, ())) - {key}
     duels.set_settings({_REJECTED: sorted(others | {key} if is_rejected else others)})
 
@@ -53,15 +53,17 @@ def _rejected_in(folder: Path) -> list[str]:
         return list(duels.settings().get(_REJECTED, ())) if duels else []
 
 
-def _kept_in(folder: Path) -> list[tuple[BotVersion, ArchiveStore]]:
-    """Each version that has played in a tournament or a duel, newest first."""
+def _archived_in(folder: Path) -> list[tuple[BotVersion, ArchiveStore]]:
+    """Returns each version that has played in a tournament or a duel, newest first."""
     found = []
     for place in (folder, folder / DUELS):
         with read_if_any(place) as store:
             if store:
-                found += [(each, store.archives) for each in store.versions().values()]
-    found.sort(key=lambda each: -each[0].added)
+                found += [(stored, store.archives) for stored in store.versions().values()]
+    found.sort(key=lambda pair: -pair[0].added)
     newest = {
-        each.package.key: (each.package, archives) for each, archives in found if not each.remote
+        stored.package.key: (stored.package, archives)
+        for stored, archives in found
+        if not stored.remote
     }
     return list(newest.values())

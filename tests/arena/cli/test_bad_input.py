@@ -21,7 +21,7 @@ from tests.support.command import arena
         ("run --bot random --bot greedy --param randm.x=1", 'Did you mean "random"'),
         ("run --bot random@previous", "No version of random"),
         ("run --matches 0", "--matches: It should be at least 1"),
-        ("run --move-time soon", '--move-time: "soon" is no duration'),
+        ("run --move-time soon", '--move-time: "soon" is not a valid duration'),
         ("run --schedule adaptiv", 'Did you mean "adaptive"'),
         ("run --precision 10", "--schedule adaptive"),
         ("run --ray-address local", "HOST:PORT"),

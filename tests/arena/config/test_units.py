@@ -12,7 +12,7 @@ def test_durations_are_read(text, seconds):
 
 @pytest.mark.parametrize("text", ["", "soon", "-1", "nan", "inf", "5 parsecs", True])
 def test_what_is_no_duration_is_refused(text):
-    with pytest.raises(ValueError, match="no duration"):
+    with pytest.raises(ValueError, match="not a valid duration"):
         parse_duration(text)
 
 

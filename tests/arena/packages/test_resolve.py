@@ -74,7 +74,7 @@ def test_an_archive_unpacks_to_the_files_with_their_modes(resolver, bot, tmp_pat
 def test_an_archive_cannot_write_outside_its_folder(tmp_path):
     with tarfile.open(tmp_path / "bad.tar", "w") as tar:
         tar.addfile(tarfile.TarInfo("../escaped"), io.BytesIO())
-    with pytest.raises(BadInput, match="no archive of a bot"):
+    with pytest.raises(BadInput, match="not the archive of a bot"):
         archive.unpack(tmp_path / "bad.tar", tmp_path / "copy")
     assert not (tmp_path / "escaped").exists()
 
