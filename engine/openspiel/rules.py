@@ -210,7 +210,7 @@ class OpenSpielNarrator(Narrator):
 
     def view(self, setup: OpenSpiel.Setup, view: OpenSpiel.View) -> str:
         text = view.observation or view.information_state
-        if not setup.public_moves and view.information_state not in text:
+        if not setup.public_moves and view.information_state not in ("", text):
             text = f"{text.rstrip()}\nInformation state: {view.information_state}"
         return _COLOUR_CODE.sub("", text).rstrip() or "The game shows nothing here."
 
