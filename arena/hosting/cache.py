@@ -4,13 +4,12 @@ import asyncio
 import json
 import os
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from platformdirs import user_cache_path
 
 from arena.hosting import safe_fs
 
@@ -18,14 +17,6 @@ GRACE = 3600.0
 """Seconds after its last use in which an entry is never dropped."""
 _FORMAT = 2
 _SIZE = "size"
-
-
-def cache_folder(environment: Mapping[str, str], home: Path) -> Path:
-    """`home` is the user's real home folder. A Ray worker's own is a temporary one."""
-    if chosen := environment.get("ARENA_CACHE"):
-        return Path(chosen).absolute()
-    usual = user_cache_path("cops-arena", appauthor=False, opinion=False)
-    return home / usual.relative_to(Path.home()) if usual.is_relative_to(Path.home()) else usual
 
 
 class Cache:

@@ -8,9 +8,10 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Self
 
+from arena.config.cache import cache_folder
 from arena.config.hosting import HostingSettings
 from arena.hosting.build import Builder, Built
-from arena.hosting.cache import GRACE, Cache, cache_folder
+from arena.hosting.cache import GRACE, Cache
 from arena.hosting.log import Log
 from arena.hosting.process import HostedProcess
 from arena.hosting.process_spec import ProcessSpec, ResourceLimits

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.hosting.cache import cache_folder
+from arena.config.cache import cache_folder
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have other folders")
