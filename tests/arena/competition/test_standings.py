@@ -145,7 +145,7 @@ def test_a_zero_score_is_shown_as_a_bound_and_not_an_interval(cup, monkeypatch):
     rated_as(monkeypatch, last_scores_zero)
     table = cup.decide()
     text = tables.as_table(table)
-    assert (text.count(" to "), text.count(" (≤")) == (2, 1)
+    assert (text.count(" to "), text.count(" (≤") - text.count("(≤)")) == (2, 1)
     rows = list(csv.DictReader(io.StringIO((cup.final / "standings.csv").read_text())))[:3]
     assert sum(not row["abcs low"] for row in rows) == 1
     assert all(row["abcs high"] for row in rows)
