@@ -47,19 +47,19 @@ def faults(
 
     with read(folder) as store:
         keys = _keys(store, bot)
-        found = [each for each in store.faults() if each.bot in keys]
+        found = [stored for stored in store.faults() if stored.bot in keys]
         parts = [
-            f"{explain_exclusion(each)}\n  Look into it with: {_check(each.board)}"
-            for each in store.exclusions()
-            if each.bot in keys
+            f"{explain_exclusion(exclusion)}\n  Look into it with: {_check(exclusion.board)}"
+            for exclusion in store.exclusions()
+            if exclusion.bot in keys
         ]
         if found:
             parts.append(count_faults(found))
-        for each in islice(diverse_sample(found), limit):
+        for stored in islice(diverse_sample(found), limit):
             again = format_command(
-                "replay", folder, "--match", each.match, "--ask", each.fault.seat
+                "replay", folder, "--match", stored.match, "--ask", stored.fault.seat
             )
-            parts.append(f"{explain_fault(store, each)}\n  Ask it again: {again}")
+            parts.append(f"{explain_fault(store, stored)}\n  Ask it again: {again}")
     if len(found) > limit:
         parts.append(f"{len(found) - limit:,} more. Show them with --limit {len(found)}.")
     print(strip_control_codes("\n\n".join(parts) or "No faults."))
@@ -73,14 +73,14 @@ def _keys(store: "ResultsReader", bot: str | None) -> set[str]:
     versions = store.versions()
     if bot in versions:
         return {bot}
-    shown = {key: each.package.name for key, each in versions.items() if each.shown}
+    shown = {key: version.package.name for key, version in versions.items() if version.shown}
     if bot is not None and bot not in shown.values():
         raise unknown_name_error("bot", bot, set(shown.values()))
     return {key for key, name in shown.items() if bot in (None, name)}
 
 
 def summarise_faults(store: "ResultsReader") -> Iterator[str]:
-    """A line for each bot that has faulted, with the command that says more."""
+    """Yields a line for each bot that has faulted, with the command that shows the faults."""
     versions = store.versions()
     counts: defaultdict[str, dict[FaultKind, int]] = defaultdict(dict)
     for key, kind, matches in store.count_faults():

@@ -23,7 +23,7 @@ class HostingSettings(ConfigModel):
 
     sandbox: bool = False
     fetch: bool | None = None
-    """Whether a bot may download dependencies. Unless it is given: only without the sandbox."""
+    """Whether a bot may download dependencies. By default it may only without the sandbox."""
     memory: Size = 1 << 30
     """For a bot's process, with all that it starts."""
     processes: Annotated[int, Field(ge=8, le=1 << 20)] = 512
@@ -47,7 +47,7 @@ class HostingSettings(ConfigModel):
     fetch_variables: tuple[str, ...] = ()
     """More of the organiser's environment variables that a bot's fetch and build get."""
     cgroups: bool = True
-    """Whether to use cgroups where they can be had. Without them, bots are watched."""
+    """Whether to use cgroups where they can be had. Without them, limits are checked by polling."""
 
     @property
     def may_fetch(self) -> bool:

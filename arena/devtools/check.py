@@ -22,7 +22,7 @@ _DEALS_TO_SEARCH = 200
 _SECONDS_FOR_A_BOARD = 5.0
 """After this long, random play finishes a slow bot's matches."""
 _RESTART_AFTER = 2
-"""Messages."""
+"""The number of messages after which the bot is restarted."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,10 @@ class CheckResult:
 
 
 async def check_bot(
-    runner: MatchRunner, package: BotVersion, boards: Sequence[Board], say: Callable[[str], None]
+    runner: MatchRunner,
+    package: BotVersion,
+    boards: Sequence[Board],
+    on_progress: Callable[[str], None],
 ) -> CheckResult:
     """Plays each board twice: with a restart in mid-match, and then without."""
     check_result = CheckResult()
@@ -77,16 +80,16 @@ async def check_bot(
         began = time.monotonic()
         await first.connection.open(first.limits.start_time)
         check_result.start_seconds = time.monotonic() - began
-        _note_memory(check_result, first)
+        _record_memory(check_result, first)
         for board in boards:
-            say(f"Playing {board}")
+            on_progress(f"Playing {board}")
             result = BoardCheck(board)
             seats = _seats_to_try(board)
             restarted = await _play(first, board, seats, check_result, restart=True)
-            _note(result, restarted, seats)
+            _record(result, restarted, seats)
             if not result.faults:
                 unbroken = await _play(second, board, seats, check_result, restart=False)
-                _note(result, unbroken, seats)
+                _record(result, unbroken, seats)
                 result.reproducible = all(map(_same, restarted, unbroken, seats.values()))
             check_result.boards.append(result)
     except BotFailure as failure:
@@ -99,7 +102,7 @@ async def check_bot(
 
 
 def _seats_to_try(board: Board) -> dict[bytes, int]:
-    """Deals, each with a seat, that give the bot each role and each slot a few times."""
+    """Returns deals, each with a seat, that give the bot each role and each slot a few times."""
     chosen: dict[bytes, int] = {}
     needed = dict.fromkeys([*board.game.roles, *board.slots], MATCHES_IN_A_SEAT)
     for number in range(_DEALS_TO_SEARCH):
@@ -128,7 +131,7 @@ async def _play(
 ) -> list[LiveMatch]:
     live_matches: dict[bytes, LiveMatch] = {}
     specs = [
-        MatchSpec(deal, deal, [session if each == seat else None for each in range(board.seats)])
+        MatchSpec(deal, deal, [session if other == seat else None for other in range(board.seats)])
         for deal, seat in seats.items()
     ]
     batch = MatchLoop(board, specs, live_matches.__setitem__)
@@ -136,7 +139,7 @@ async def _play(
     while await batch.play_round():
         rounds += 1
         if rounds == _RESTART_AFTER or not batch.live:
-            _note_memory(check_result, session)
+            _record_memory(check_result, session)
         if restart and rounds == _RESTART_AFTER:
             await session.restart()
         while session.due and time.monotonic() > stop_at and rounds > 2 * _RESTART_AFTER:
@@ -145,14 +148,14 @@ async def _play(
     return [live_matches[deal] for deal in seats]
 
 
-def _note_memory(check_result: CheckResult, session: BotSession) -> None:
+def _record_memory(check_result: CheckResult, session: BotSession) -> None:
     if session.connection.process:
         check_result.peak_memory = max(
             check_result.peak_memory, session.connection.process.peak_memory()
         )
 
 
-def _note(result: BoardCheck, live_matches: Sequence[LiveMatch], seats: dict[bytes, int]) -> None:
+def _record(result: BoardCheck, live_matches: Sequence[LiveMatch], seats: dict[bytes, int]) -> None:
     for live_match in live_matches:
         seat_state = live_match.seat_states[seats[live_match.deal]]
         result.roles.add(live_match.match.state.role(seat_state.seat))
@@ -164,7 +167,7 @@ def _note(result: BoardCheck, live_matches: Sequence[LiveMatch], seats: dict[byt
 
 
 def _same(one: LiveMatch, other: LiveMatch, seat: int) -> bool:
-    """Whether the seat answered alike, as far as it played in both."""
+    """Whether the seat gave the same answers in both matches, as far as it played in both."""
     compared = min(one.seat_states[seat].answered, other.seat_states[seat].answered)
     replay = Replay(one.match.board, one.deal, one.match.choices)
     match, used = Match(replay.board, replay.deal), 0

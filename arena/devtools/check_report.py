@@ -1,4 +1,4 @@
-"""Writes up a check of a bot."""
+"""Formats the result of `arena check`."""
 
 from collections.abc import Iterator
 
@@ -23,26 +23,28 @@ def format_check(
         return
     rows = [
         [
-            each.board,
-            ", ".join(sorted(each.roles)),
-            each.matches,
-            each.decisions,
-            format_duration(each.slowest) if each.decisions else "",
-            len(each.faults),
+            result.board,
+            ", ".join(sorted(result.roles)),
+            result.matches,
+            result.decisions,
+            format_duration(result.slowest) if result.decisions else "",
+            len(result.faults),
         ]
-        for each in check_result.boards
+        for result in check_result.boards
     ]
     yield f"{name}, version {package.version}\n"
     yield tabulate(rows, ["board", "roles", "matches", "decisions", "slowest move", "faults"])
-    slowest = max(each.slowest for each in check_result.boards)
+    slowest = max(result.slowest for result in check_result.boards)
     memory = worker_settings.hosting.memory_for(package.manifest.memory)
-    differing = ", ".join(each.board.name for each in check_result.boards if not each.reproducible)
-    faults = [fault_case for each in check_result.boards for fault_case in each.faults]
+    differing = ", ".join(
+        result.board.name for result in check_result.boards if not result.reproducible
+    )
+    faults = [case for result in check_result.boards for case in result.faults]
     reproducible = (
-        f"no: in {differing} it answered the same decisions otherwise. Take randomness only "
+        f"no: in {differing} it gave different answers to the same decisions. Take randomness only "
         "from the decision's seed, and rebuild any memory from the events."
         if differing
-        else "not known until its faults are mended"
+        else "not known until its faults are fixed"
         if faults
         else "yes, through a restart in mid-match too"
     )
@@ -54,19 +56,14 @@ def format_check(
         ["reproducible", reproducible],
     ]
     yield f"\n{tabulate(facts, tablefmt='plain', maxcolwidths=[None, 80])}\n"
-    # Faults that read alike have one cause.
-    unlike = {(each.fault.kind, each.fault.log[-200:]): each for each in reversed(faults)}
-    for fault_case in list(reversed(unlike.values()))[:5]:
-        yield (
-            describe_fault(
-                name, f"in {fault_case.replay.board}", fault_case.fault, fault_case.replay
-            )
-            + "\n"
-        )
-    played = sum(each.matches for each in check_result.boards)
+    # Faults with the same kind and log probably have the same cause.
+    distinct = {(case.fault.kind, case.fault.log[-200:]): case for case in reversed(faults)}
+    for case in list(reversed(distinct.values()))[:5]:
+        yield (describe_fault(name, f"in {case.replay.board}", case.fault, case.replay) + "\n")
+    played = sum(result.matches for result in check_result.boards)
     if faults:
         yield f"Failed: {name} faulted in {len(faults)} of {played} matches."
-    elif not any(each.decisions for each in check_result.boards):
-        yield f"Passed, but only as far as starting: these boards asked {name} nothing."
+    elif not any(result.decisions for result in check_result.boards):
+        yield f"Passed: {name} started, but these boards gave it no decision to make."
     else:
         yield f"Passed: {name} played {played} matches with no fault."

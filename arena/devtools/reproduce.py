@@ -1,4 +1,4 @@
-"""Puts the decisions of a stored match to a bot again, so that its author can see it fail."""
+"""Asks a bot the decisions of a stored match again, so that its author can see it fail."""
 
 from arena.config.settings import WorkerSettings
 from arena.devtools.single_match import built_player
@@ -18,7 +18,7 @@ async def reproduce_fault(
     seat: int,
     last: int | None,
 ) -> tuple[bool, str]:
-    """Asks the seat's decisions up to number `last`. Returns whether all went well, and words."""
+    """Asks the seat's decisions up to number `last`. Returns whether it passed, and a message."""
     async with open_runner(worker_settings, archives.path, echo=True) as runner:
         session = await built_player(runner, package)
         verdict = True, f"Seat {seat} has no decision in this match."

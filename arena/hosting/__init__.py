@@ -1,1 +1,1 @@
-"""Builds bots and runs their processes, in a sandbox if asked. `host.Host` is the way in."""
+"""Builds bots and runs their processes, in a sandbox if asked. Start from `host.Host`."""

@@ -51,7 +51,7 @@ class BuildFailed(Exception):
         return self.reason
 
     def of(self, bot: str) -> ArenaError:
-        """The error for a command that can't go on without this bot."""
+        """Returns the error for a command that can't continue without this bot."""
         return ArenaError(f"{bot} did not build: {self.reason}\n{self.log}".rstrip())
 
 
@@ -60,7 +60,7 @@ class Built:
     entry: Path
     log: str
     archive: Callable[[], Path] = field(repr=False, compare=False)
-    """To build it again, should the cache drop it."""
+    """Returns the archive, to build it again if the cache drops it."""
 
     @property
     def tree(self) -> Path:
@@ -91,7 +91,7 @@ class Builder:
         return Built(entry, (entry / _LOG).read_text("utf-8"), archive)
 
     def _entry(self, *identity: object) -> Path:
-        """What was built under one set of rules is never used under another."""
+        """The settings are part of the key, so a build is never used under other settings."""
         rules = self.settings.sandbox, self.settings.may_fetch, self.share_cache
         interpreter = self.toolchains.python
         return self.cache.entry(
@@ -110,17 +110,17 @@ class Builder:
                 sources.rename(draft / _TREE / FILES)
                 await _Steps(self, draft / _TREE, draft / "home", log).compile_python(manifest)
             elif self.share_cache:
-                place = self._entry("workshop", package.name, manifest.name)
+                place = self._entry("build-dir", package.name, manifest.name)
                 async with self.cache.locked(place):
                     await self._work(IncrementalBuildDir(place), manifest, draft, entry, log)
             else:
                 await self._work(
-                    IncrementalBuildDir(draft / "workshop"), manifest, draft, entry, log
+                    IncrementalBuildDir(draft / "build-dir"), manifest, draft, entry, log
                 )
-            for leftover in (sources, draft / "workshop", draft / "home"):
+            for leftover in (sources, draft / "build-dir", draft / "home"):
                 await in_thread(safe_fs.remove, leftover)
             (draft / _LOG).write_text(log.text(), "utf-8")
-            await in_thread(self.cache.weigh, draft)
+            await in_thread(self.cache.record_size, draft)
             draft.rename(entry)
         except BuildFailed:
             check_room(draft)
@@ -138,15 +138,15 @@ class Builder:
             await in_thread(build_dir.open, draft / "sources", settings_files)
             try:
                 if list(manifest.requirements) != build_dir.installed:
-                    build_dir.installed = [""]  # Neither the old ones nor the new, if pip fails.
+                    build_dir.installed = [""]  # If pip fails, this matches no requirements.
                     await steps.install(manifest.requirements)
                     build_dir.installed = list(manifest.requirements)
                 await steps.fetch_and_build(manifest)
                 await in_thread(build_dir.publish, draft / _TREE, entry / _TREE)
             finally:
-                if steps.ended_in_order:
+                if steps.ended_normally:
                     build_dir.close()
-                    await in_thread(self.cache.weigh, build_dir.folder)
+                    await in_thread(self.cache.record_size, build_dir.folder)
         except OSError as error:
             await in_thread(safe_fs.remove, build_dir.folder)
             if error.errno not in (errno.EACCES, errno.ENAMETOOLONG) or not steps.have_run:
@@ -166,7 +166,7 @@ class _Steps:
         self._tree, self._home, self._log = tree, home, log
         self._time_left = self._settings.build_time
         self.have_run = self.went_over_disk = False
-        self.ended_in_order = True
+        self.ended_normally = True
 
     async def install(self, requirements: Sequence[str]) -> None:
         await in_thread(safe_fs.remove, self._tree / PACKAGES)
@@ -223,32 +223,32 @@ class _Steps:
     ) -> None:
         settings = self._settings
         if settings.may_fetch:
-            # Cargo and Maven file what they fetch by mirror, so the build must name the same one.
+            # Cargo and Maven store downloads by mirror, so the build must name the same mirror.
             variables = {**self._builder.toolchains.registry_variables(), **variables}
         memory = settings.build_memory if settings.sandbox else NO_LIMIT
         limits = ResourceLimits(
             memory, max(settings.processes, _BUILD_PROCESSES), settings.build_disk
         )
         self._log.write(f"$ {title}\n".encode())
-        self.have_run, self.ended_in_order = True, False
-        (self._tree / FILES).chmod(0o755)  # An earlier step may have locked us out.
+        self.have_run, self.ended_normally = True, False
+        (self._tree / FILES).chmod(0o755)  # An earlier step may have changed the mode.
         spec = ProcessSpec(arguments, self._tree, limits, variables, self._home, network)
         process = await self._builder.runner.start(spec, self._log)
         try:
-            problem = await self._oversee(process.ended)
+            problem = await self._wait_for_step(process.ended)
         finally:
             await process.kill()
         if not problem:
             outcome = await process.wait()
-            self.ended_in_order = not outcome.over_limit
+            self.ended_normally = not outcome.over_limit
             if outcome == SUCCESS:
                 return
             problem = outcome.describe() + (f". {advice}" if advice else "")
         subject = f"`{title}`" if isinstance(process, LiveProcess) else "arena"
         raise BuildFailed(f"{subject} {problem}", self._log.text())
 
-    async def _oversee(self, ended: asyncio.Future[T]) -> str | None:
-        """Waits for a step, and gives the reason if it must be stopped."""
+    async def _wait_for_step(self, ended: asyncio.Future[T]) -> str | None:
+        """Waits for a step, and returns the reason if it must be stopped."""
         while not ended.done():
             if self._time_left <= 0:
                 return f"went over the {format_duration(self._settings.build_time)} for a build"
@@ -273,7 +273,7 @@ def _needs_of_the_sdk() -> list[str]:
 
 
 async def in_thread(function: Callable[..., T], *arguments: object) -> T:
-    """Unlike `to_thread` it finishes when cancelled, so that no lock is freed too soon."""
+    """Like `to_thread`, but it waits even when cancelled, so that no lock is released too soon."""
     work = asyncio.ensure_future(asyncio.to_thread(function, *arguments))
     try:
         return await asyncio.shield(work)

@@ -1,7 +1,7 @@
 """The folder in which a bot's versions are built, one after another.
 
-Cargo, make and CMake know what is fresh by paths and times. So each version is built at the same
-path, over the last, and only the files that differ are touched. A snapshot of the result is played.
+Cargo, make and CMake use paths and times to decide what to rebuild. So each version is built at the
+same path, over the last one, and only files that differ are touched. Bots run from a snapshot.
 """
 
 import json
@@ -19,7 +19,7 @@ class IncrementalBuildDir:
         self.folder = folder
         self.tree = folder / "work"
         self.home = folder / "home"
-        self._saved = folder / "resting"
+        self._saved = folder / "saved"
         self._notes = folder / "notes.json"
         self._sources: list[str] = []
         self._snapshot: str | None = None
@@ -27,8 +27,8 @@ class IncrementalBuildDir:
         """The requirements that its packages meet."""
 
     def open(self, sources: Path, settings: Mapping[str, Path]) -> None:
-        """Brings in a version's files, and the organiser's settings files for its home."""
-        # One that is there was cut short, and may hold half a file that make would take as fresh.
+        """Copies in a version's files, and puts the organiser's settings files in its home."""
+        # If the tree exists, a build was interrupted, and make might trust a half-written file.
         safe_fs.remove(self.tree)
         given: list[str] = []
         if self._saved.exists():
@@ -42,8 +42,8 @@ class IncrementalBuildDir:
             for name, status in safe_fs.walk(sources)
             if stat.S_ISREG(status.st_mode)
         }
-        _bring_in(files, self.tree / FILES, self._sources)
-        _bring_in(settings, self.home, given)
+        _sync(files, self.tree / FILES, self._sources)
+        _sync(settings, self.home, given)
         self._sources, self._given = list(files), list(settings)
 
     def publish(self, target: Path, final: Path) -> None:
@@ -54,7 +54,7 @@ class IncrementalBuildDir:
     def close(self) -> None:
         """Keeps the work for the next version, under another name.
 
-        A build that has this path baked in then fails at once, rather than playing with the files
+        A build that has stored this path then fails at once. Otherwise it would use the files
         of whichever version was built last.
         """
         notes = [self._sources, self._snapshot, self.installed, self._given]
@@ -65,7 +65,7 @@ class IncrementalBuildDir:
         self.tree.rename(self._saved)
 
 
-def _bring_in(files: Mapping[str, Path], folder: Path, earlier: Sequence[str]) -> None:
+def _sync(files: Mapping[str, Path], folder: Path, earlier: Sequence[str]) -> None:
     for name in set(earlier) - files.keys():
         safe_fs.remove(safe_fs.clear_way(folder, name))
     for name, source in files.items():

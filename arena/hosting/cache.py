@@ -20,7 +20,7 @@ _SIZE = "size"
 
 
 class Cache:
-    """Entries are folders. Only whoever holds an entry's lock may change it."""
+    """Entries are folders. A process must hold an entry's lock to change it."""
 
     def __init__(self, folder: Path, capacity: int) -> None:
         self.folder = folder
@@ -33,7 +33,7 @@ class Cache:
 
     @asynccontextmanager
     async def locked(self, entry: Path) -> AsyncIterator[None]:
-        """The system frees the lock of a worker that dies."""
+        """Holds the entry's lock. The system releases it if the worker dies."""
         for folder in (self._entries, self._locks):
             folder.mkdir(0o700, parents=True, exist_ok=True)
         lock = self._lock(entry)
@@ -48,8 +48,8 @@ class Cache:
         with suppress(OSError):
             os.utime(entry)
 
-    def weigh(self, entry: Path) -> None:
-        """Notes an entry's size, so that trimming needn't walk them all."""
+    def record_size(self, entry: Path) -> None:
+        """Stores an entry's size, so that `trim` doesn't have to measure every entry."""
         (entry / _SIZE).write_text(str(safe_fs.size_of(entry)))
 
     def trim(self) -> None:
@@ -59,7 +59,7 @@ class Cache:
             with suppress(OSError):
                 entries.append((entry.stat().st_mtime, _size(entry), entry))
         excess = sum(size or 0 for _, size, _ in entries) - self._capacity
-        for used, size, entry in sorted(entries, key=lambda each: each[0]):
+        for used, size, entry in sorted(entries, key=lambda row: row[0]):
             if time.time() - used < GRACE:
                 break
             if (excess > 0 or size is None) and self._drop(entry, used):
@@ -71,11 +71,11 @@ class Cache:
         try:
             if entry.stat().st_mtime != used:
                 return False
-            # Renamed first, so that a crash leaves no half of an entry under its name.
-            doomed = entry.with_suffix(".dropped")
-            if doomed != entry:
-                safe_fs.remove(doomed)
-            safe_fs.remove(entry.rename(doomed))
+            # It is renamed first, so that a crash can't leave part of an entry under its name.
+            renamed = entry.with_suffix(".dropped")
+            if renamed != entry:
+                safe_fs.remove(renamed)
+            safe_fs.remove(entry.rename(renamed))
         except OSError:
             return False
         finally:
@@ -95,7 +95,7 @@ def _try(lock: FileLock) -> bool:
 
 
 def _size(entry: Path) -> int | None:
-    """None for an entry that was never finished."""
+    """Returns None for an unfinished build or a working copy, which are dropped when unused."""
     try:
         return int((entry / _SIZE).read_text())
     except (OSError, ValueError):

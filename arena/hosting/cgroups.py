@@ -17,7 +17,7 @@ _LOCAL_EVENTS = "pids.events.local"
 class Cgroup(ABC):
     """One control group, which in version 1 is a folder for each controller."""
 
-    _ENTRANCE: str
+    _PROCS_FILE: str
     _FREEZER: tuple[str, bytes, bytes]
     _CLOCK: str
 
@@ -29,10 +29,10 @@ class Cgroup(ABC):
     @property
     def cgroup_procs_files(self) -> list[Path]:
         """The files to which a process with one thread writes 0, to join."""
-        return [folder / self._ENTRANCE for folder in self.folders]
+        return [folder / self._PROCS_FILE for folder in self.folders]
 
     def child(self, name: str) -> "Cgroup":
-        """A group within this one, yet to be made."""
+        """Returns a group within this one. `make` creates it."""
         return type(self)({key: folder / name for key, folder in self._folders.items()})
 
     def make(self) -> None:
@@ -51,6 +51,25 @@ class Cgroup(ABC):
     def freeze(self, frozen: bool) -> None:
         name, thaw, freeze = self._FREEZER
         os.pwrite(self._descriptor(name, os.O_WRONLY), freeze if frozen else thaw, 0)
+
+    def try_to_use(self) -> bool:
+        """Makes this group, and returns whether it can hold working groups for bots."""
+        trial = self.child("trial")
+        try:
+            self.make()
+            self.allow_children()
+            trial.make()
+            trial.limit(1 << 30, 8)
+            trial.freeze(False)
+            trial.cpu_time()
+            trial.lost_a_process_for_memory()
+            trial.reached_its_memory()
+            trial.was_refused_a_process()
+        except (OSError, LookupError, ValueError):
+            return False
+        finally:
+            trial.remove()
+        return True
 
     def was_refused_a_process(self) -> bool:
         """In version 1 and on older kernels, the limit of a parent group may be the cause."""
@@ -76,7 +95,7 @@ class Cgroup(ABC):
 
     @abstractmethod
     def allow_children(self) -> None:
-        """Readies it to hold a group for each bot."""
+        """Prepares it to hold a group for each bot."""
 
     @abstractmethod
     def limit(self, memory: int, processes: int) -> None: ...
@@ -86,7 +105,7 @@ class Cgroup(ABC):
 
     @abstractmethod
     def lost_a_process_for_memory(self) -> bool:
-        """Whether the kernel killed one, for want of the group's memory or of the machine's."""
+        """Whether the kernel killed a process because the group or the machine had no memory."""
 
     @abstractmethod
     def reached_its_memory(self) -> bool: ...
@@ -99,7 +118,7 @@ class Cgroup(ABC):
         return [file for file in files if file.exists()]
 
     def _descriptor(self, name: str, mode: int) -> int:
-        """Kept open, for the files that are used around every decision."""
+        """Returns a descriptor that stays open, for files that are used with every message."""
         if name not in self._open:
             self._open[name] = os.open(self._path(name), mode)
         return self._open[name]
@@ -119,14 +138,14 @@ class Cgroup(ABC):
 
 
 class CgroupV1(Cgroup):
-    # Moving one thread spares the machine-wide lock that cgroup.procs takes.
-    _ENTRANCE = "tasks"
+    # Moving one thread avoids the machine-wide lock that cgroup.procs takes.
+    _PROCS_FILE = "tasks"
     _FREEZER = "freezer.state", b"THAWED", b"FROZEN"
     _CLOCK = "cpuacct.usage"
 
     def allow_children(self) -> None:
         # The kernel patches its own code when the machine's first group freezes and when its last
-        # thaws, which takes a millisecond. An empty group that stays frozen spares every turn that.
+        # thaws, which takes a millisecond. An empty group that stays frozen avoids that cost.
         anchor = self._folders["freezer"] / "anchor"
         anchor.mkdir()
         (anchor / "freezer.state").write_text("FROZEN")
@@ -148,11 +167,11 @@ class CgroupV1(Cgroup):
             int(self._path(f"memory.{name}_in_bytes").read_text())
             for name in ("max_usage", "limit")
         )
-        return peak >= 0.9 * limit  # It is charged in batches, and the last one is refused whole.
+        return peak >= 0.9 * limit  # Memory is charged in batches, so the peak can be lower.
 
 
 class CgroupV2(Cgroup):
-    _ENTRANCE = "cgroup.procs"
+    _PROCS_FILE = "cgroup.procs"
     _FREEZER = "cgroup.freeze", b"0", b"1"
     _CLOCK = "cpu.stat"
 
@@ -178,13 +197,13 @@ class CgroupV2(Cgroup):
 
 
 def own_cgroup() -> Cgroup | None:
-    """The group that this process is in, where bots' groups go so that its limits still hold."""
+    """Returns this process's group. Bots' groups go inside it, so that its limits apply to them."""
     try:
         folders = _own_folders()
         if all(name in folders for name in _V1_CONTROLLERS):
             return CgroupV1({name: folders[name] for name in _V1_CONTROLLERS})
         if "" in folders:
-            group = CgroupV2({"memory": _vacate(folders[""])})
+            group = CgroupV2({"memory": _move_to_leaf(folders[""])})
             group.allow_children()
             return group
     except OSError:
@@ -213,7 +232,7 @@ def _with_inner(folder: Path) -> list[str]:
 
 
 def _own_folders() -> dict[str, Path]:
-    """By the name of each controller of version 1, and by "" for version 2."""
+    """Returns our folder for each controller of version 1, and under "" the one of version 2."""
     paths: dict[str, Path] = {}
     for line in Path("/proc/self/cgroup").read_text().splitlines():
         _, controllers, place = line.split(":", 2)
@@ -231,10 +250,10 @@ def _unescape(field: str) -> str:
     return re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), field)
 
 
-def _vacate(folder: Path) -> Path:
-    """Moves a delegated group's processes to a leaf, since only an empty group can share out.
+def _move_to_leaf(folder: Path) -> Path:
+    """Moves a delegated group's processes to a leaf, so that it can have other subgroups.
 
-    A group that nobody gave us is left as it is.
+    A group that was not delegated to us is left as it is.
     """
     if folder.name == _LEAF:
         return folder.parent

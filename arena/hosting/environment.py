@@ -1,4 +1,4 @@
-"""The environment variables of a bot, of which none is the organiser's own."""
+"""Builds a bot's environment variables, without passing on the organiser's."""
 
 import os
 import sys
@@ -31,7 +31,7 @@ def variables_for(spec: ProcessSpec, paths: Paths, toolchains: Toolchains) -> di
         "ARENA_SDK": os.pathsep.join(map(str, paths.sdk)),
     }
     if spec.limits.memory < NO_LIMIT:
-        # These runtimes size their heaps by the machine, and would sooner grow than collect.
+        # These runtimes would otherwise choose a heap size from the machine's memory.
         heap = max(spec.limits.memory * 7 // 10 >> 20, 16)
         java.append(f"-Xmx{heap}m")
         variables |= {"NODE_OPTIONS": f"--max-old-space-size={heap}", "GOMEMLIMIT": f"{heap}MiB"}
@@ -45,6 +45,6 @@ def variables_for(spec: ProcessSpec, paths: Paths, toolchains: Toolchains) -> di
 
 
 def _property(name: str, path: Path) -> str:
-    """The JVM takes neither folder from the environment. It knows quotes, but no escapes."""
+    """The JVM ignores HOME and TMPDIR. Its options can have quotes, but no escapes."""
     quoted = str(path).replace('"', '"\'"\'"')
     return f'-D{name}="{quoted}"'

@@ -24,7 +24,7 @@ from engine.referee.process import HostError
 
 
 class Host:
-    """An async context manager, on one loop. Nothing that it started outlives it."""
+    """An async context manager for one event loop. It ends all its processes when it exits."""
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class Host:
         """
         `environment` is the user's real one, in which toolchains and the cache are found.
         `echo` copies the bots' output to our standard error. Without `share_cache` every build
-        starts from nothing, as those of strangers must.
+        starts from an empty folder, which is necessary for bots that you don't trust.
         """
         environment = dict(os.environ if environment is None else environment)
         toolchains = Toolchains(settings, environment)
@@ -72,7 +72,7 @@ class Host:
 
     @property
     def enforcement(self) -> str:
-        """How limits are kept: "cgroups" or "watch"."""
+        """How limits are enforced: "cgroups" or "watch"."""
         return "cgroups" if self._runner.cgroup else "watch"
 
     async def build(self, package: BotVersion, archive: Callable[[], Path]) -> Built:
@@ -88,7 +88,7 @@ class Host:
     async def launch(
         self, built: Built, package: BotVersion, address: str, token: str
     ) -> HostedProcess:
-        """Raises HostError for a failure of ours. For the bot's own, see the process's `wait`."""
+        """Raises HostError for a failure on our side. The process's `wait` reports the bot's."""
         self._cache.touch(built.entry)
         if not built.entry.exists():
             built = await self.build(package, built.archive)
@@ -113,11 +113,11 @@ class Host:
         return process
 
     def check_health(self) -> None:
-        """Raises HostError if this node is in no state to blame a bot."""
+        """Raises HostError if this machine has a problem that may have caused a bot's fault."""
         self._runner.check_health()
 
     async def _keep_builds(self) -> None:
-        """Stops the node's other hosts from dropping a build that is running."""
+        """Marks the running builds as used, so that other hosts don't drop them from the cache."""
         while True:
             await asyncio.sleep(GRACE / 4)
             for built in self._in_use.values():
@@ -126,5 +126,5 @@ class Host:
 
 
 def check_sandbox(settings: HostingSettings) -> None:
-    """Raises Failure, saying how to get it, if the sandbox is asked for and can't be given."""
+    """Raises ArenaError, with the fix, if the sandbox is required and doesn't work here."""
     make_sandbox(settings, Toolchains(settings, os.environ))

@@ -6,7 +6,7 @@ import re
 import sys
 from contextlib import suppress
 
-KEPT_BYTES = 32 << 10
+MAX_LOG_BYTES = 32 << 10
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -29,15 +29,15 @@ class Log:
     def write(self, data: bytes) -> None:
         self._written += len(data)
         self._end += data
-        del self._end[:-KEPT_BYTES]
+        del self._end[:-MAX_LOG_BYTES]
         if self._echo_as is not None:
             *lines, self._unfinished = (self._unfinished + self._decoder.decode(data)).split("\n")
             self._echo(lines)
-            if len(self._unfinished) > KEPT_BYTES:
+            if len(self._unfinished) > MAX_LOG_BYTES:
                 self.flush()
 
     def flush(self) -> None:
-        """Echoes a last line that has no end."""
+        """Echoes a last line that has no line break."""
         if self._unfinished:
             self._echo([self._unfinished])
             self._unfinished = ""
@@ -48,7 +48,7 @@ class Log:
         return notice + self._clean(self._end.decode(errors="replace"))
 
     def _echo(self, lines: list[str]) -> None:
-        with suppress(OSError, ValueError):  # Our own closed stream is no reason to stop a bot.
+        with suppress(OSError, ValueError):  # A closed stderr is no reason to stop a bot.
             sys.stderr.write("".join(f"[{self._echo_as}] {self._clean(line)}\n" for line in lines))
             sys.stderr.flush()
 

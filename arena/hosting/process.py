@@ -1,4 +1,4 @@
-"""A running bot: its end, its clock, and the limits that it must keep."""
+"""A running bot: how it ended, its CPU time, and the checks of its limits."""
 
 import asyncio
 import os
@@ -27,7 +27,7 @@ OUT_OF_PROCESSES = (
 
 
 class HostedProcess:
-    """The referee's `Process`, with its memory. As it stands, one that could not be started."""
+    """The referee's `Process`. This base class stands for a program that could not be started."""
 
     def __init__(self, log: Log, outcome: Awaitable[Exit]) -> None:
         self._log = log
@@ -49,7 +49,7 @@ class HostedProcess:
         """Keeps it off the CPU until `resume`."""
 
     def resume(self) -> None:
-        """Lets it go on."""
+        """Lets it run again."""
 
     def memory(self) -> int:
         """The bytes that it and all that it has started add to the machine's use."""
@@ -69,12 +69,12 @@ class LiveProcess(HostedProcess):
         log: Log,
         spec: ProcessSpec,
         cgroup: Cgroup | None,
-        clear_up: Callable[[], Awaitable[object]],
+        clean_up: Callable[[], Awaitable[object]],
     ) -> None:
         self._child, self._spec, self._limits, self._cgroup = child, spec, spec.limits, cgroup
         self.process_tree = ProcessTree(child)
         self.disks: list[int] = []
-        """Descriptors of its temporary file systems, which only one in the sandbox has."""
+        """Descriptors of its temporary file systems. It has them only in the sandbox."""
         self.shortage = ""
         """If it failed within its limits, a message that says what the machine ran out of."""
         self._verdict: Exit | None = None
@@ -85,14 +85,14 @@ class LiveProcess(HostedProcess):
         self._cpu = self._cpu_at_check = 0.0
         self._next_full_check = time.monotonic() + _FULL_CHECK_INTERVAL
         self._peak = 0
-        super().__init__(log, self._attend(clear_up))
+        super().__init__(log, self._wait_for_exit(clean_up))
 
     async def kill(self) -> None:
         self.stop(Exit("was stopped"))
         await self.wait()
 
     def stop(self, verdict: Exit) -> None:
-        """Starts to end it. `wait` gives this verdict, unless it had ended by itself."""
+        """Begins to kill it. `wait` then returns this verdict, unless it had already exited."""
         if self._is_live:
             self.peak_memory()
             self.cpu_time()
@@ -140,7 +140,7 @@ class LiveProcess(HostedProcess):
             used = self.cpu_time() - self._cpu_at_check
             return used >= _CPU_WORTH_A_CHECK or time.monotonic() > self._next_full_check
         # Without a cgroup, a paused process can wake itself.
-        return self._cpu_at_rest != self.process_tree.cpu_time_of_the_living()
+        return self._cpu_at_rest != self.process_tree.live_cpu_time()
 
     def check(self) -> None:
         """Stops it if it is over a limit."""
@@ -164,7 +164,7 @@ class LiveProcess(HostedProcess):
     def _check_processes(self) -> Exit | None:
         """Without a cgroup, measures each process and returns the limit that they exceed."""
         tree = self.process_tree
-        known, cpu_time = tree.pids, tree.cpu_time_of_the_living()
+        known, cpu_time = tree.pids, tree.live_cpu_time()
         memory = self._resident_memory()
         # Otherwise a late decision would be charged for the children of all earlier decisions.
         tree.add_exited_cpu()
@@ -193,7 +193,7 @@ class LiveProcess(HostedProcess):
             self._paused, self._cpu_at_rest = frozen, None
             (self._cgroup or self.process_tree).freeze(frozen)
 
-    async def _attend(self, clear_up: Callable[[], Awaitable[object]]) -> Exit:
+    async def _wait_for_exit(self, clean_up: Callable[[], Awaitable[object]]) -> Exit:
         try:
             status = await self._child.ended()
             self._freeze(False)
@@ -212,10 +212,10 @@ class LiveProcess(HostedProcess):
         finally:
             self._over = True
             self._log.flush()
-            await clear_up()
+            await clean_up()
 
     def _recorded_breach(self) -> Exit | None:
-        """One whose traces outlast the process, which may have died of it."""
+        """Finds an exceeded limit that can still be seen after the process has exited."""
         if self._disk_used() > self._limits.disk:
             return _over(f"{format_size(self._limits.disk)} of temporary files")
         if self._cgroup and self._cgroup.lost_a_process_for_memory():
@@ -254,7 +254,7 @@ def _over(limit: str) -> Exit:
 
 def _describe(status: int | None, *, through_bubblewrap: bool) -> str:
     if status is None:
-        return "was stopped, because the process that kept it was killed"
+        return "was stopped, because its parent process was killed"
     # Bubblewrap reports a signal as a shell does.
     number = status - 128 if through_bubblewrap and status > 128 else -status
     with suppress(ValueError):

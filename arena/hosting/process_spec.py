@@ -1,4 +1,4 @@
-"""A program to run for a bot, and what it is allowed."""
+"""Describes a program to run for a bot, with its limits."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class ProcessSpec:
     limits: ResourceLimits
     variables: Mapping[str, str] = field(default_factory=dict)
     home: Path | None = None
-    """A home that lasts. Only a step of a build has one, and only such a job may write `tree`."""
+    """A permanent home folder. Only a build step has one, and only it may write to `tree`."""
     network: bool = False
     address: str | None = None
     """The referee's address."""
@@ -34,7 +34,7 @@ class ProcessSpec:
 
 @dataclass(frozen=True)
 class Paths:
-    """Where a job finds things, which in the sandbox is not where they are."""
+    """The paths as the process sees them. In the sandbox they differ from the real ones."""
 
     tree: Path
     home: Path
@@ -42,6 +42,6 @@ class Paths:
     startup: Path
     """The folder of our sitecustomize.py."""
     sdk: Sequence[Path]
-    """The folders in which the SDK's packages lie."""
+    """The folders that contain the SDK's packages."""
     path: Sequence[str]
     address: str | None

@@ -25,7 +25,7 @@ class ProcessTree:
         self._members: dict[int, psutil.Process] = {}
         self._groups = {child.pid}
         self._suspended: set[psutil.Process] = set()
-        self._cpu_of_the_dead = 0.0
+        self._exited_cpu = 0.0
         self._cpu = 0.0
         self.refresh()
 
@@ -43,48 +43,48 @@ class ProcessTree:
             with suppress(psutil.Error):
                 self._members[pid] = known.get(pid) or psutil.Process(pid)
         if sys.platform != "win32":
-            self._groups = {self._child.pid, *self._each(lambda member: os.getpgid(member.pid))}
+            self._groups = {self._child.pid, *self._measure(lambda member: os.getpgid(member.pid))}
 
     def threads(self) -> int:
-        return sum(self._each(psutil.Process.num_threads))
+        return sum(self._measure(psutil.Process.num_threads))
 
     def memory(self) -> int:
         """Resident bytes. Pages that forked children share count in each of them."""
-        return sum(self._each(lambda member: member.memory_info().rss))
+        return sum(self._measure(lambda member: member.memory_info().rss))
 
     def memory_less_files(self) -> int:
-        """As `memory`, without the libraries and mapped files that all who use them share."""
-        sizes = self._each(psutil.Process.memory_info)
-        return sum(each.rss - getattr(each, "shared", 0) for each in sizes)
+        """Like `memory`, without the libraries and mapped files that processes share."""
+        sizes = self._measure(psutil.Process.memory_info)
+        return sum(size.rss - getattr(size, "shared", 0) for size in sizes)
 
     def unshared_memory(self) -> int:
-        """As `memory`, but a shared page counts once. It is slow."""
-        return sum(self._each(_fair_share))
+        """Like `memory`, but a shared page counts once. It is slow."""
+        return sum(self._measure(_fair_share))
 
     def peak_of_largest(self) -> int:
-        return max(self._each(_peak), default=0)
+        return max(self._measure(_peak), default=0)
 
     def cpu_time(self) -> float:
-        self._cpu = max(self._cpu, self._cpu_of_the_dead + self.cpu_time_of_the_living())
+        self._cpu = max(self._cpu, self._exited_cpu + self.live_cpu_time())
         return self._cpu
 
-    def cpu_time_of_the_living(self) -> float:
-        return sum(self._each(_cpu_time))
+    def live_cpu_time(self) -> float:
+        return sum(self._measure(_cpu_time))
 
     def add_exited_cpu(self) -> None:
-        """Adds the CPU time of children that have come and gone, which their parents record."""
-        times = self._each(psutil.Process.cpu_times)
+        """Adds the CPU time of children that have exited, which their parents record."""
+        times = self._measure(psutil.Process.cpu_times)
         if self._child.reaper:
             with suppress(psutil.Error):
                 times.append(psutil.Process(self._child.reaper).cpu_times())
-        self._cpu_of_the_dead = sum(each.children_user + each.children_system for each in times)
+        self._exited_cpu = sum(cpu.children_user + cpu.children_system for cpu in times)
 
     def is_runnable(self) -> bool:
         if sys.platform == "linux":
             threads = (stat for pid in self._members for stat in procfs.of_each_thread(pid, "stat"))
             # State D doesn't count: a bot can block in the kernel for as long as it likes.
             return any(stat.rpartition(b") ")[2].startswith(b"R") for stat in threads)
-        # Elsewhere a process that sleeps is said to be running too.
+        # Other systems report a sleeping process as running, so we watch its CPU time.
         before = self.cpu_time()
         time.sleep(0.02)
         return self.cpu_time() > before
@@ -95,13 +95,13 @@ class ProcessTree:
                 with suppress(OSError):
                     os.killpg(group, signal.SIGSTOP if frozen else signal.SIGCONT)
         elif frozen:  # Windows counts suspensions, so each process gets one.
-            self._each(lambda member: None if member in self._suspended else member.suspend())
+            self._measure(lambda member: None if member in self._suspended else member.suspend())
             self._suspended.update(self._members.values())
         else:
-            self._each(psutil.Process.resume)
+            self._measure(psutil.Process.resume)
             self._suspended.clear()
 
-    def _each(self, measure: Callable[[psutil.Process], T]) -> list[T]:
+    def _measure(self, measure: Callable[[psutil.Process], T]) -> list[T]:
         results = []
         for member in self._members.values():
             try:
@@ -113,7 +113,7 @@ class ProcessTree:
 
 def _cpu_time(member: psutil.Process) -> float:
     if sys.platform == "linux":
-        # The id that clock_getcpuclockid gives. It counts nanoseconds where /proc counts ticks.
+        # This is the id that clock_getcpuclockid returns. It is more precise than /proc.
         return time.clock_gettime(~member.pid << 3 | 2)
     times = member.cpu_times()
     return times.user + times.system

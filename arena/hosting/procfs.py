@@ -1,4 +1,4 @@
-"""Finds the processes that descend from one."""
+"""Finds the children and descendants of a process."""
 
 import os
 from contextlib import suppress
@@ -7,7 +7,7 @@ _KERNEL_LISTS_CHILDREN = os.path.exists("/proc/thread-self/children")
 
 
 def descendants(root: int) -> list[int]:
-    """Parents come before their children. One that is being born may be missed."""
+    """Parents come before their children. A process that is just starting may be missed."""
     if not _KERNEL_LISTS_CHILDREN:
         return _by_scanning(root)
     found = children(root)

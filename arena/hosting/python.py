@@ -17,7 +17,7 @@ from engine.errors import ArenaError, BadInput
 NAMES = ("python", "python3")
 STARTUP = Path(__file__).parent / "startup"
 SDK_PACKAGES = ("bots", "copsarena", "engine")
-# An environment made by uv has no pip, but Python carries one as a wheel.
+# An environment made by uv has no pip, but Python includes one as a wheel.
 RUN_PIP = """
 import importlib.util, pathlib, runpy, sys
 if not importlib.util.find_spec("pip"):
@@ -46,7 +46,7 @@ class Survey:
 
 
 def interpreter(supplied: Path | None) -> Path:
-    """Links are not resolved, since a virtual environment is known by where its link lies."""
+    """Links are not resolved, because the link's folder identifies the virtual environment."""
     if supplied is None:
         return Path(sys.executable)
     supplied = supplied.expanduser().absolute()
@@ -107,7 +107,7 @@ def copy_sdk(folder: Path) -> None:
 
 
 def _sdk_parts() -> dict[Path, Path]:
-    """Files and folders, by their place on the import path."""
+    """Returns the SDK's files and folders, by their place on the import path."""
     bots, *others = sdk_folders()
     listed = [*bots.iterdir(), *bots.glob("__pycache__/*.pyc")]
     parts = [part for part in listed if part.name.partition(".")[0] in _PARTS_OF_BOTS]

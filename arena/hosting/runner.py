@@ -1,4 +1,4 @@
-"""Runs jobs under their limits, and sees that nothing of them is left."""
+"""Runs programs under their limits, and cleans up after them."""
 
 import asyncio
 import logging
@@ -37,9 +37,9 @@ if TYPE_CHECKING:
 _WATCH_INTERVAL = 0.1
 _MIN_FREE = 16 << 20
 _PREFIX = "arena-host-"
-_MAX_ARGUMENTS = 4096  # Bubblewrap takes 9,000, its own among them.
+_MAX_ARGUMENTS = 4096  # Bubblewrap accepts 9,000, including its own.
 _LOCK = "lock"
-_SETTLING_TIME = 60.0
+_MIN_ABANDONED_AGE = 60.0
 _RECOVERY_TIME = 5.0
 _OPEN_FILES = 10_240
 """Each process needs about eight descriptors. macOS refuses a higher limit than this."""
@@ -63,24 +63,24 @@ class Runner:
         self._refusals_above = 0
 
     async def open(self, stack: AsyncExitStack) -> None:
-        """Gets ready, and puts on the stack what undoes that."""
-        # What waits on a program or copies files is kept off the loop, which a service may share.
+        """Prepares to run programs, and pushes the cleanup on the stack."""
+        # Slow steps run in a thread, because a service may share this event loop.
         asked = self._settings, self._toolchains, [self._cache, self.scratch]
         self._sandbox = await asyncio.to_thread(make_sandbox, *asked)
         own = own_cgroup() if self._settings.cgroups else None
         cgroup = own.child(self.scratch.name) if own else None
         _raise_open_file_limit()
-        # The supervisor comes first, so that at no moment is there litter that nobody would clear.
+        # The supervisor starts first, so that it can clean up if we are killed at any point.
         self._spawner = _spawner(self.scratch, cgroup)
         stack.push_async_callback(self._spawner.close)
         self.scratch.mkdir(0o700)
         stack.callback(safe_fs.remove, self.scratch)
         stack.enter_context(protected_from_cleanup(self.scratch))
         stack.enter_context(FileLock(self.scratch / _LOCK))
-        _sweep(self.scratch, own)
+        _remove_abandoned(self.scratch, own)
         if cgroup:
             stack.callback(cgroup.remove)
-            self.cgroup = cgroup if _is_usable(cgroup) else None
+            self.cgroup = cgroup if cgroup.try_to_use() else None
         if self.cgroup:
             self._refusals_above = self.cgroup.refusals_above()
         elif self._sandbox:
@@ -88,7 +88,7 @@ class Runner:
         stack.push_async_callback(self._kill_all)
         stack.callback(asyncio.create_task(self._watch()).cancel)
         if self._sandbox:
-            await asyncio.to_thread(self._sandbox.furnish, self.scratch / "sandbox")
+            await asyncio.to_thread(self._sandbox.prepare, self.scratch / "sandbox")
         elif self._settings.python:
             python.survey(self._toolchains.python, self._toolchains.locations())
         self._is_open = True
@@ -106,7 +106,7 @@ class Runner:
     async def start(self, spec: ProcessSpec, log: Log) -> HostedProcess:
         if not self._is_open:
             raise HostError("The host is not open.")
-        # A start is never cut short, since only a whole process knows how to clear itself up.
+        # A start is never cancelled, because only a fully started process can be cleaned up.
         starting = asyncio.create_task(self._start(spec, log))
         self._starting.add(starting)
         starting.add_done_callback(self._starting.discard)
@@ -166,13 +166,13 @@ class Runner:
         return Paths(spec.tree, home, private, python.STARTUP, self._sdk, path, spec.address)
 
     def _locate(self, spec: ProcessSpec, paths: Paths) -> str:
-        """The program's path as the job sees it."""
+        """Returns the program's path as the process sees it."""
         program, folder = spec.arguments[0], spec.tree / FILES
         if len(spec.arguments) > _MAX_ARGUMENTS:
             raise BadProgram(f"it is given more than {_MAX_ARGUMENTS:,} arguments")
         if os.path.dirname(program):
             if self._sandbox:
-                return program  # We follow no link of a stranger's. The shell inside reports on it.
+                return program  # It may be a link, which we must not follow outside the sandbox.
             return shutil.which(folder / program) or str(folder / program)
         found = self._toolchains.which(program, paths.path)
         if found and (not self._sandbox or self._sandbox.can_see(Path(found))):
@@ -183,14 +183,14 @@ class Runner:
                 "read_only under [hosting]"
             )
         if os.path.lexists(folder / program):
-            raise BadProgram(f'it is not on the PATH. For the bot\'s own, write "./{program}"')
+            raise BadProgram(f'it is not on the PATH. For a file of the bot, write "./{program}"')
         raise BadProgram("it is not installed, or not on the PATH")
 
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(_WATCH_INTERVAL)
-            for process in [each for each in self._live if each.is_due]:
-                with suppress(OSError):  # Such as no descriptor to spare. The next look may work.
+            for process in [process for process in self._live if process.is_due]:
+                with suppress(OSError):  # For example, too many open files. We try again later.
                     process.check()
                 await asyncio.sleep(0)
 
@@ -203,12 +203,12 @@ class Runner:
 def make_sandbox(
     settings: HostingSettings, toolchains: Toolchains, private: Iterable[Path] = ()
 ) -> "Sandbox | None":
-    """Raises Failure, saying how to get it, if the sandbox is asked for and can't be given."""
+    """Raises ArenaError, with the fix, if the sandbox is required and doesn't work here."""
     if not settings.sandbox:
         return None
     if sys.platform != "linux":
         raise ArenaError(
-            "The sandbox needs Linux. Run arena in a Linux virtual machine, or without it."
+            "The sandbox needs Linux. Run arena in a Linux virtual machine, or turn it off."
         )
     from arena.hosting.sandbox import Sandbox
 
@@ -253,14 +253,14 @@ def _spawner(scratch: Path, cgroup: Cgroup | None) -> Spawner:
     return SupervisorClient(scratch, cgroup.folders if cgroup else [])
 
 
-def _sweep(scratch: Path, own: Cgroup | None) -> None:
-    """Clears up after hosts that died with their supervisor, as in a power cut, or had none."""
+def _remove_abandoned(scratch: Path, own: Cgroup | None) -> None:
+    """Cleans up after hosts that had no supervisor, or died with it, as in a power cut."""
     for lock in scratch.parent.glob(f"{_PREFIX}*/{_LOCK}"):
-        with suppress(OSError):  # Which includes that its host lives, and holds the lock.
+        with suppress(OSError):  # This includes the case that a living host holds the lock.
             status = lock.parent.lstat()
             if (
                 status.st_uid == scratch.stat().st_uid
-                and time.time() - status.st_mtime > _SETTLING_TIME
+                and time.time() - status.st_mtime > _MIN_ABANDONED_AGE
             ):
                 with FileLock(lock, blocking=False):
                     groups = own.child(lock.parent.name).folders if own else []
@@ -270,29 +270,10 @@ def _sweep(scratch: Path, own: Cgroup | None) -> None:
 
 
 def _temporary_folder() -> Path:
-    """The usual one, unless a socket's path in it would be too long or unfit for an address."""
+    """Returns the usual folder, unless a socket in it would not make a valid gRPC address."""
     usual = tempfile.gettempdir()
     fit = len(usual) < 60 and all(c.isascii() and (c.isalnum() or c in "/._-") for c in usual)
     return Path(usual if fit or sys.platform == "win32" else "/tmp")
-
-
-def _is_usable(cgroup: Cgroup) -> bool:
-    trial = cgroup.child("trial")
-    try:
-        cgroup.make()
-        cgroup.allow_children()
-        trial.make()
-        trial.limit(1 << 30, 8)
-        trial.freeze(False)
-        trial.cpu_time()
-        trial.lost_a_process_for_memory()
-        trial.reached_its_memory()
-        trial.was_refused_a_process()
-    except (OSError, LookupError, ValueError):
-        return False
-    finally:
-        trial.remove()
-    return True
 
 
 async def _remove_soon(folder: Path) -> None:

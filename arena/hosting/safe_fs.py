@@ -13,7 +13,7 @@ _BLOCK = 4096
 
 
 def walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
-    """Every entry by its relative path, a folder before its content. Entries may vanish."""
+    """Yields each entry with its relative path, a folder before its content. Entries may vanish."""
     waiting = [""]
     while waiting:
         inner = waiting.pop()
@@ -30,7 +30,7 @@ def walk(folder: Path) -> Iterator[tuple[str, os.stat_result]]:
 
 
 def size_of(folder: Path) -> int:
-    """The bytes that it takes, or that a copy would if that is more."""
+    """Returns the bytes that it uses. A sparse file counts with its full size."""
     return sum(
         max(status.st_size, getattr(status, "st_blocks", 0) * 512, _BLOCK)
         for _, status in walk(folder)
@@ -58,7 +58,7 @@ def remove(path: Path) -> None:
 
 
 def clear_way(folder: Path, name: str) -> Path:
-    """The path of `name`, each step to it made a real folder, so that it leads nowhere else."""
+    """Returns the path of `name`, after making each parent a real folder and not a link."""
     *steps, last = Path(name).parts
     for step in steps:
         folder /= step
@@ -69,7 +69,7 @@ def clear_way(folder: Path, name: str) -> Path:
 
 
 def update(source: Path, folder: Path, name: str) -> None:
-    """Copies a file in, unless it is there. Build tools go by times, so only a change is new."""
+    """Copies a file in if its content differs, because build tools rebuild files with new times."""
     target = clear_way(folder, name)
     if target.is_symlink() or not target.is_file() or not _same_content(source, target):
         remove(target)

@@ -1,4 +1,4 @@
-"""Runs a job under bubblewrap, where it sees its own files and the toolchains, and nothing else."""
+"""Runs a program under bubblewrap, where it sees only its own files and the toolchains."""
 
 import asyncio
 import os
@@ -53,12 +53,12 @@ class Sandbox:
         with suppress(OSError):
             self._private.append(Path.cwd())
 
-    def furnish(self, folder: Path) -> None:
-        """Works out what to show, and copies to `folder` what can't be shown where it lies."""
+    def prepare(self, folder: Path) -> None:
+        """Works out what to show, and copies to `folder` what can't be shown in place."""
         toolchains = self._toolchains
         survey = python.survey(toolchains.python, toolchains.locations())
         interpreter = survey.paths
-        self._furniture = folder
+        self._folder = folder
         python.copy_sdk(folder / "python")
         private = {path.expanduser().resolve() for path in self._private if os.path.isdir(path)}
         copy_editable_games(survey, folder / "python", private)
@@ -82,7 +82,7 @@ class Sandbox:
             *(word for path in self._hidden for word in ("--remount-ro", str(path))),
         ]
         lone = {str(path.parent) for path in self._shown if path.is_file()}
-        self._path = [each for each in toolchains.path if each in lone or self.can_see(Path(each))]
+        self._path = [path for path in toolchains.path if path in lone or self.can_see(Path(path))]
 
     def can_see(self, path: Path) -> bool:
         return self._shows(path) and (_within(path, self._again) or not _within(path, self._hidden))
@@ -99,13 +99,13 @@ class Sandbox:
         paths, handshake = self.paths(spec), StartupHandshake(cleanup)
         words = [*self._bubblewrap.command]
         for folder in _TEMPORARY:
-            # With a little to spare, so that going over the limit leaves proof.
+            # It is a little larger than the limit, so that we can see when the limit is exceeded.
             words += self._bubblewrap.tmpfs(folder, spec.limits.disk + (64 << 10))
-        words += [*self._runtime, "--ro-bind", str(self._furniture / "python"), str(paths.startup)]
+        words += [*self._runtime, "--ro-bind", str(self._folder / "python"), str(paths.startup)]
         for name in ("etc/passwd", "etc/group"):
-            words += ["--ro-bind", str(self._furniture / name), f"/{name}"]
+            words += ["--ro-bind", str(self._folder / name), f"/{name}"]
         if spec.home:
-            # Each by itself, so that the build can't swap one for a link.
+            # They are mounted separately, so that the build can't replace one with a link.
             for name in (FILES, PACKAGES):
                 words += ["--bind", str(spec.tree / name), str(paths.tree / name)]
             words += ["--bind", str(spec.home), str(paths.home), *self._for_building(spec)]
@@ -119,8 +119,8 @@ class Sandbox:
             command,
             arguments=words,
             folder=Path("/"),
-            source=handshake.inside.fileno(),
-            fd3_file=self._furniture / ("seccomp-build" if spec.home else "seccomp-play"),
+            stdin_fd=handshake.inside.fileno(),
+            fd3_file=self._folder / ("seccomp-build" if spec.home else "seccomp-play"),
             guard_devices=os.geteuid() == 0,
         )
         return wrapped, handshake
@@ -148,7 +148,7 @@ class Sandbox:
 
 
 class StartupHandshake:
-    """Tells a sandbox that failed, which is our failure, from a bot that did."""
+    """Tells a failure of the sandbox, which is ours, from a failure of the bot."""
 
     def __init__(self, cleanup: AsyncExitStack) -> None:
         self._outside, self.inside = map(cleanup.enter_context, socket.socketpair())
@@ -166,7 +166,7 @@ class StartupHandshake:
         if not process.process_tree.pids:
             raise OSError("bubblewrap was killed")
         shell = process.process_tree.pids[-1]
-        # Held open, they show how full they were even after the bot has died of it.
+        # We keep these open, to see how full they were even after the bot has exited.
         for folder in _TEMPORARY:
             self._disks.append(os.open(f"/proc/{shell}/root{folder}", os.O_PATH))
         process.disks = self._disks
@@ -179,7 +179,7 @@ class StartupHandshake:
             _lower(shell, resource.RLIMIT_SIGPENDING, _MAX_PENDING_SIGNALS)
         _lower(shell, resource.RLIMIT_FSIZE, max(limits.disk, limits.memory) * 2)
         if parse_version(platform.release()) >= (5, 14):
-            # It stops a fork bomb between two looks. Older kernels count all the user's processes.
+            # This stops a fork bomb between two checks. Older kernels count across sandboxes.
             _lower(shell, resource.RLIMIT_NPROC, limits.processes * 2)
         self._outside.send(b"\n")
         self._outside.close()
@@ -205,8 +205,8 @@ def _within(path: Path, folders: Iterable[Path]) -> bool:
 
 
 def _outermost(paths: Iterable[Path]) -> list[Path]:
-    kept: list[Path] = []
+    outermost: list[Path] = []
     for path in sorted({Path(os.path.normpath(path)) for path in paths}):
-        if os.path.exists(path) and not _within(path, kept):
-            kept.append(path)
-    return kept
+        if os.path.exists(path) and not _within(path, outermost):
+            outermost.append(path)
+    return outermost

@@ -1,4 +1,4 @@
-"""What a host needs of the operating system to start a program and be rid of it."""
+"""The interface for starting and ending programs, which each operating system implements."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ KILLED = -9
 
 
 class BadProgram(Exception):
-    """The program can't be executed, through no fault of ours. The message says why."""
+    """The program can't be executed, and that is the bot's fault. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -20,13 +20,13 @@ class Command:
     folder: Path
     environment: Mapping[str, str]
     cgroup_procs_files: Sequence[Path] = ()
-    """Of the cgroup that it joins before it runs."""
-    source: int | None = None
+    """The files through which it joins its cgroup before it runs."""
+    stdin_fd: int | None = None
     """A descriptor for its standard input, which is otherwise empty."""
     fd3_file: Path | None = None
     """A file that it finds open as descriptor 3."""
     guard_devices: bool = False
-    """Makes /dev read-only for it: root's bot owns /dev/null, and could change its mode."""
+    """Makes /dev read-only. A bot that root starts owns /dev/null, and could change its mode."""
 
 
 class Child(Protocol):
@@ -34,16 +34,16 @@ class Child(Protocol):
 
     pid: int
     reaper: int | None
-    """The process of ours that it and its orphans descend from, if there is one."""
+    """Our process that is its parent and adopts its orphans, if there is one."""
 
     async def ended(self) -> int | None:
         """Waits until nothing is left and the output is complete. Call it once.
 
-        Gives the exit status, a signal's number negated, or None if its keeper was killed.
+        Returns the exit status, a signal's number negated, or None if its reaper was killed.
         """
 
     def stop(self) -> None:
-        """Starts to end it."""
+        """Begins to kill it."""
 
 
 class Spawner(Protocol):

@@ -1,8 +1,8 @@
 """The process that starts a host's bots, and ends them all when the host is gone.
 
-It forks a keeper for each bot. The keeper is the bot's parent, and on Linux adopts every orphan
-below it, so no child can slip away. A keeper ends its bot when its line to the host closes, and
-the supervisor clears up when its own does. The kernel closes both however the host dies.
+It forks a reaper for each bot. The reaper is the bot's parent, and on Linux it adopts every orphan
+below it, so no child can escape. A reaper kills its bot when its socket to the host closes, and the
+supervisor cleans up when its own socket does. The kernel closes both, however the host dies.
 
 It has one thread and few imports, so that forking is safe and cheap.
 """
@@ -28,7 +28,7 @@ from arena.hosting import cgroups, procfs, safe_fs
 _PR_SET_CHILD_SUBREAPER = 36
 _CLONE_NEWNS = 0x20000
 _MS_RDONLY, _MS_NOSUID, _MS_REMOUNT, _MS_BIND, _MS_REC, _MS_SLAVE = 1, 2, 32, 4096, 1 << 14, 1 << 19
-_THIRD = 3
+_FD3 = 3
 _MARK = "ARENA_KEEPER"
 _BAD_PROGRAM = {
     *(errno.ENOENT, errno.EACCES, errno.EPERM, errno.ENOEXEC, errno.ENOTDIR),
@@ -38,8 +38,8 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None:
-    """A request is a byte, which is echoed, and three descriptors: a line, output and input."""
-    os.dup2(os.open(os.devnull, os.O_RDONLY), _THIRD)  # So that keepers need it for nothing else.
+    """A request is one byte, which is echoed, with descriptors for a socket, output and input."""
+    os.dup2(os.open(os.devnull, os.O_RDONLY), _FD3)  # This reserves descriptor 3 in reapers.
     wakeup = _become_subreaper()
     reapers: set[int] = set()
     try:
@@ -48,7 +48,7 @@ def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None
                 request, descriptors, _, _ = socket.recv_fds(control, 1, 3)
                 if not request:
                     return
-                with suppress(OSError):  # The host sees the line close.
+                with suppress(OSError):  # The host sees that the socket is closed.
                     if (reaper := os.fork()) == 0:
                         control.close()
                         _run_reaper(descriptors)
@@ -59,11 +59,11 @@ def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None
                     os.close(descriptor)
             ended, _ = _reap()
             reapers -= ended.keys()
-            if any(ended.values()):  # A keeper was killed, and its bot has fallen to us.
+            if any(ended.values()):  # A reaper was killed, so we have adopted its bot.
                 for orphan in set(procfs.children(os.getpid())) - reapers:
                     _kill([orphan, *procfs.descendants(orphan)])
     finally:
-        # Keepers go first, since where nobody adopts orphans only they can find them.
+        # Reapers finish first. Outside Linux, only they can find their bots' orphans.
         deadline = time.monotonic() + 2
         while _reap()[1] and time.monotonic() < deadline:
             time.sleep(0.002)
@@ -75,34 +75,34 @@ def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None
 def _run_reaper(descriptors: list[int]) -> NoReturn:
     status = 1
     try:
-        line, output, source = descriptors
-        _keep(socket.socket(fileno=line), output, source)
+        channel, output, stdin = descriptors
+        _run_bot(socket.socket(fileno=channel), output, stdin)
         status = 0
     finally:
         os._exit(status)
 
 
-def _keep(line: socket.socket, output: int, source: int) -> None:
+def _run_bot(channel: socket.socket, output: int, stdin: int) -> None:
     """Reads a command, starts it, reports that, and reports its status once nothing is left."""
     wakeup = _become_subreaper()
-    command = json.loads(line.makefile("rb").readline())
+    command = json.loads(channel.makefile("rb").readline())
 
     def report(**facts: object) -> None:
         with suppress(OSError):
-            line.sendall(json.dumps(facts).encode() + b"\n")
+            channel.sendall(json.dumps(facts).encode() + b"\n")
 
     try:
-        bot = _start(command, output, source)
+        bot = _start(command, output, stdin)
     except (OSError, subprocess.SubprocessError) as error:
         program = command["arguments"][0]
         if isinstance(error, OSError) and error.errno in _BAD_PROGRAM and error.filename == program:
             return report(bad_program=error.errno)
         return report(failure=str(error))
     os.close(output)
-    os.close(source)
+    os.close(stdin)
     report(pid=bot.pid, reaper=os.getpid())
     ended: dict[int, int] = {}
-    while bot.pid not in ended and not _wait(line, wakeup):
+    while bot.pid not in ended and not _wait(channel, wakeup):
         ended, _ = _reap()
     with suppress(OSError):
         os.killpg(bot.pid, signal.SIGKILL)
@@ -112,32 +112,32 @@ def _keep(line: socket.socket, output: int, source: int) -> None:
     return report(status=ended[bot.pid])
 
 
-def _start(command: dict[str, Any], output: int, source: int) -> subprocess.Popen[bytes]:
+def _start(command: dict[str, Any], output: int, stdin: int) -> subprocess.Popen[bytes]:
     def prepare() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        for entrance in command["cgroup_procs_files"]:
-            with open(entrance, "wb", 0) as file:
+        for procs_file in command["cgroup_procs_files"]:
+            with open(procs_file, "wb", 0) as file:
                 file.write(b"0")
         if command["guard_devices"]:
             _guard_devices()
 
     if command["fd3_file"]:
-        os.dup2(os.open(command["fd3_file"], os.O_RDONLY), _THIRD)
+        os.dup2(os.open(command["fd3_file"], os.O_RDONLY), _FD3)
     return subprocess.Popen(
         command["arguments"],
         cwd=command["folder"],
         env=command["environment"] | ({} if sys.platform == "linux" else _mark()),
-        stdin=source,
+        stdin=stdin,
         stdout=output,
         stderr=output,
-        pass_fds=[_THIRD] if command["fd3_file"] else [],
+        pass_fds=[_FD3] if command["fd3_file"] else [],
         start_new_session=True,
         preexec_fn=prepare,
     )
 
 
 def _guard_devices() -> None:
-    """Devices on a read-only mount can still be written. It needs a power that root may lack."""
+    """Remounts /dev read-only, if root is allowed to. The devices can still be written."""
 
     def mount(target: bytes, flags: int) -> bool:
         return not _libc.mount(None, target, None, ctypes.c_ulong(flags), None)
@@ -147,7 +147,7 @@ def _guard_devices() -> None:
 
 
 def _become_subreaper() -> int:
-    """Adopts orphans and outlives polite signals. Gives a descriptor that each signal wakes."""
+    """Adopts orphans and survives SIGTERM. Returns a descriptor that each signal makes readable."""
     os.setsid()
     if sys.platform == "linux":
         _libc.prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
@@ -161,16 +161,16 @@ def _become_subreaper() -> int:
     return wakeup
 
 
-def _wait(line: socket.socket, wakeup: int) -> bool:
-    """Sleeps until a signal comes or the host speaks, and says whether it spoke."""
-    ready, _, _ = select.select([line.fileno(), wakeup], [], [])
+def _wait(channel: socket.socket, wakeup: int) -> bool:
+    """Sleeps until a signal comes or the socket is readable, and returns whether it is readable."""
+    ready, _, _ = select.select([channel.fileno(), wakeup], [], [])
     if wakeup in ready:
         os.read(wakeup, 4096)
-    return line.fileno() in ready
+    return channel.fileno() in ready
 
 
 def _reap() -> tuple[dict[int, int], bool]:
-    """The status of each child that has ended, and whether any child is left."""
+    """Returns the status of each child that has ended, and whether any child is left."""
     ended: dict[int, int] = {}
     while True:
         try:
@@ -184,11 +184,11 @@ def _reap() -> tuple[dict[int, int], bool]:
 
 def _end_descendants(groups: list[Path]) -> dict[int, int]:
     ended, any_left = _reap()
-    nap = 0.001
+    delay = 0.001
     while any_left:
         _kill(procfs.descendants(os.getpid()))
         cgroups.thaw_all(groups)
-        time.sleep(nap := min(nap * 1.3, 0.1))
+        time.sleep(delay := min(delay * 1.3, 0.1))
         more, any_left = _reap()
         ended = more | ended
     return ended
@@ -197,7 +197,7 @@ def _end_descendants(groups: list[Path]) -> dict[int, int]:
 def _kill(pids: Iterable[int]) -> None:
     for pid in pids:
         with suppress(OSError):
-            # A signal to the whole group also catches the children that are being born.
+            # A signal to the whole group also catches the children that are just starting.
             if (group := os.getpgid(pid)) != os.getpgrp():
                 os.killpg(group, signal.SIGKILL)
         with suppress(OSError):
@@ -214,12 +214,14 @@ def _marked() -> list[int]:
 
     everyone = psutil.process_iter(["environ"])
     return [
-        each.pid for each in everyone if _mark().items() <= (each.info["environ"] or {}).items()
+        process.pid
+        for process in everyone
+        if _mark().items() <= (process.info["environ"] or {}).items()
     ]
 
 
 if __name__ == "__main__":
-    # Ray kills a dead worker's children and process group, so be neither.
+    # Ray kills a dead worker's children and process group, so we must be neither.
     if os.fork() == 0:
         supervise(socket.socket(fileno=0), Path(sys.argv[1]), [*map(Path, sys.argv[2:])])
     os._exit(0)

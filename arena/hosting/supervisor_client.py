@@ -24,7 +24,7 @@ class SupervisorClient:
 
     def __init__(self, scratch: Path, groups: Sequence[Path]) -> None:
         self._arguments = [str(path) for path in (scratch, *groups)]
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._start()
 
     def _start(self) -> None:
@@ -52,24 +52,24 @@ class SupervisorClient:
     async def spawn(self, command: Command, output: Output) -> "SupervisedProcess":
         with ExitStack() as ours:
             with ExitStack() as theirs:
-                line, far_end = socket.socketpair()
-                ours.enter_context(line)
+                channel, far_end = socket.socketpair()
+                ours.enter_context(channel)
                 theirs.enter_context(far_end)
                 pipe, writer = os.pipe()
                 ours.callback(os.close, pipe)
                 theirs.callback(os.close, writer)
-                source = command.source
-                if source is None:
-                    source = theirs.enter_context(open(os.devnull, "rb")).fileno()
-                await self._request([far_end.fileno(), writer, source])
-            child = SupervisedProcess(line, pipe, output)
+                stdin = command.stdin_fd
+                if stdin is None:
+                    stdin = theirs.enter_context(open(os.devnull, "rb")).fileno()
+                await self._request([far_end.fileno(), writer, stdin])
+            child = SupervisedProcess(channel, pipe, output)
             await child.start(command)
             ours.pop_all()
         return child
 
     async def _request(self, descriptors: list[int]) -> None:
-        """Waits for a receipt, since macOS may lose a descriptor that is closed on its way."""
-        async with self._turn:
+        """Waits for a receipt, since macOS may lose a descriptor that is closed in transit."""
+        async with self._lock:
             if not self.is_alive():
                 self._control.close()
                 self._start()
@@ -85,21 +85,21 @@ class SupervisorClient:
 
 
 class SupervisedProcess:
-    """A program under a keeper."""
+    """A program under a reaper."""
 
     pid: int
     reaper: int | None
 
-    def __init__(self, line: socket.socket, pipe: int, output: Output) -> None:
+    def __init__(self, channel: socket.socket, pipe: int, output: Output) -> None:
         self._loop = asyncio.get_running_loop()
-        self._line, self._pipe, self._output = line, pipe, output
-        self._heard = b""
-        line.setblocking(False)
+        self._channel, self._pipe, self._output = channel, pipe, output
+        self._received = b""
+        channel.setblocking(False)
         os.set_blocking(pipe, False)
 
     async def start(self, command: Command) -> None:
         request = json.dumps(vars(command), default=str)
-        await self._loop.sock_sendall(self._line, request.encode() + b"\n")
+        await self._loop.sock_sendall(self._channel, request.encode() + b"\n")
         report = await self._report()
         if "bad_program" in report:
             raise BadProgram(os.strerror(report["bad_program"]))
@@ -112,16 +112,16 @@ class SupervisedProcess:
         try:
             return (await self._report()).get("status")
         finally:
-            for _ in range(32):  # More than a pipe holds, yet finite if a writer has survived.
+            for _ in range(32):  # This empties the pipe, but ends even if a writer survived.
                 if not self._read():
                     break
             self._loop.remove_reader(self._pipe)
             os.close(self._pipe)
-            self._line.close()
+            self._channel.close()
 
     def stop(self) -> None:
         with suppress(OSError):
-            self._line.shutdown(socket.SHUT_WR)
+            self._channel.shutdown(socket.SHUT_WR)
 
     def _read(self) -> bool:
         try:
@@ -135,11 +135,11 @@ class SupervisedProcess:
         return bool(data)
 
     async def _report(self) -> dict[str, Any]:
-        """The keeper's next report, which is empty if it has died."""
+        """Returns the reaper's next report, which is empty if the reaper has died."""
         with suppress(ConnectionError):
-            while b"\n" not in self._heard and (
-                more := await self._loop.sock_recv(self._line, 512)
+            while b"\n" not in self._received and (
+                more := await self._loop.sock_recv(self._channel, 512)
             ):
-                self._heard += more
-        report, _, self._heard = self._heard.partition(b"\n")
+                self._received += more
+        report, _, self._received = self._received.partition(b"\n")
         return dict(json.loads(report or "{}"))

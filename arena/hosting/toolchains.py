@@ -1,4 +1,4 @@
-"""Where the organiser's toolchains are, and how they reach their registries."""
+"""Finds the organiser's toolchains, and their settings for package registries."""
 
 import os
 import re
@@ -78,7 +78,7 @@ class Toolchains:
         return {name: file for name, file in files.items() if os.path.isfile(file)}
 
     def folders(self) -> Iterator[Path]:
-        """What the sandbox must show of the toolchains other than Python's."""
+        """Yields the paths that the sandbox must show for toolchains other than Python."""
         locations = self.locations()
         for name in ("JAVA_HOME", "GOROOT", "RUSTUP_HOME"):
             if locations.get(name):

@@ -108,7 +108,7 @@ class InJob(asyncio.SubprocessProtocol):
             self._status = KILLED
             _kernel.CloseHandle(self._job)
             self._job = None
-            if self._transport:  # It may never have got into the job.
+            if self._transport:  # It may not have been added to the job.
                 with suppress(OSError):
                     self._transport.kill()
 

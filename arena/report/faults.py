@@ -1,4 +1,4 @@
-"""Puts a fault into words that its bot's author can act on."""
+"""Describes a fault, so that the bot's author can fix it."""
 
 import textwrap
 from collections import Counter, defaultdict
@@ -19,20 +19,20 @@ _OPTIONS_SHOWN = 8
 
 
 def count_faults(faults: Iterable[StoredFault]) -> str:
-    counts = Counter((each.bot, each.fault.kind) for each in faults)
+    counts = Counter((stored.bot, stored.fault.kind) for stored in faults)
     bots = sorted({bot for bot, _ in counts})
     rows = [[*bot.rsplit("@", 1), *(counts[bot, kind] for kind in FaultKind)] for bot in bots]
     return tabulate(rows, ["bot", "version", *FaultKind], disable_numparse=[0, 1])
 
 
 def diverse_sample(found: Iterable[StoredFault]) -> Iterator[StoredFault]:
-    """One of each bot and kind before a second of any."""
+    """Yields one fault of each bot and kind, then a second of each, and so on."""
     seen: Counter[tuple[str, FaultKind]] = Counter()
     rounds: defaultdict[int, list[StoredFault]] = defaultdict(list)
-    for each in found:
-        rounds[seen[each.bot, each.fault.kind]].append(each)
-        seen[each.bot, each.fault.kind] += 1
-    return (each for faults in rounds.values() for each in faults)
+    for stored in found:
+        rounds[seen[stored.bot, stored.fault.kind]].append(stored)
+        seen[stored.bot, stored.fault.kind] += 1
+    return (stored for faults in rounds.values() for stored in faults)
 
 
 def explain_exclusion(exclusion: Exclusion) -> str:
@@ -44,7 +44,7 @@ def explain_fault(store: ResultsReader, stored: StoredFault) -> str:
     try:
         replay = store.replay(match)
     except (BadInput, ArenaError, BrokenReplay):
-        replay = None  # Its game is not installed as it was, but the rest can still be told.
+        replay = None  # The game is missing or has changed, but we can show the rest.
     where = f"match {stored.match} of {match.lineup.board}"
     return describe_fault(stored.bot.rpartition("@")[0], where, stored.fault, replay)
 
@@ -68,7 +68,7 @@ def log_tail(log: str, lines: int = _LOG_LINES) -> list[str]:
 
 def _decision(replay: Replay, seat: int, decision: int) -> Iterator[str]:
     match = Match(replay.board, replay.deal)
-    its_own = (each for each in replay.decisions(match) if each == seat)
+    its_own = (asked for asked in replay.decisions(match) if asked == seat)
     if next(islice(its_own, decision, None), None) is None:
         return
     state, narrator, picks = match.state, replay.board.game.narrator, match.waiting[seat].picks

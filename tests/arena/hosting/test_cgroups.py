@@ -62,7 +62,7 @@ def test_systemd_is_asked_whether_a_group_without_a_mark_is_delegated(
     (tmp_path / "systemctl").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     write(tmp_path / unit, cgroup_procs=1234)
-    cgroups._vacate(tmp_path / unit)
+    cgroups._move_to_leaf(tmp_path / unit)
     assert (tmp_path / unit / "arena-main/cgroup.procs").exists() == delegated
 
 

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from arena.hosting.log import KEPT_BYTES
+from arena.hosting.log import MAX_LOG_BYTES
 from engine.referee.process import Exit
 
 pytestmark = pytest.mark.anyio
@@ -65,7 +65,7 @@ async def test_a_log_keeps_only_its_end_and_is_harmless_to_print(bench):
     log = await bench.output(await bench.host(), source)
     assert log.endswith("x��]0;title� the end")
     assert log.startswith("[49,967,")
-    assert len(log) < KEPT_BYTES + 100
+    assert len(log) < MAX_LOG_BYTES + 100
 
 
 async def test_echo_copies_each_line_after_the_bots_name(bench, capsys):

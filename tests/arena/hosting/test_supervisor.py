@@ -15,7 +15,7 @@ from engine.referee.process import HostError
 
 pytestmark = pytest.mark.anyio
 
-CLINGING = """
+SURVIVING = """
     import os, signal, sys, time
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     done, running = os.pipe()
@@ -32,7 +32,7 @@ CLINGING = """
     open(os.path.join(os.environ["HOME"], "litter"), "w").close()
     print("ready")
 """
-STAYING = CLINGING + "    time.sleep(120)\n"
+STAYING = SURVIVING + "    time.sleep(120)\n"
 HOLDER = """
 import asyncio, pathlib, sys
 from arena.hosting.host import Host
@@ -54,7 +54,7 @@ asyncio.run(main(ArchiveStore(pathlib.Path(sys.argv[1])), pathlib.Path(sys.argv[
 """
 
 
-def cleanup(address):
+def leftovers(address):
     """The scratch folder and cgroups of the host that had this address."""
     scratch = Path(address.removeprefix("unix:")).parent
     groups = [Path(top) for top, _, _ in os.walk("/sys/fs/cgroup") if scratch.name in top]
@@ -68,9 +68,9 @@ def supervisor_of(host):
 
 
 @pytest.mark.parametrize("paused", [False, True])
-async def test_kill_ends_children_that_cling(bench, mode, paused):
+async def test_kill_ends_children_that_try_to_survive(bench, mode, paused):
     host = await bench.host(mode)
-    before = cleanup(host.address)
+    before = leftovers(host.address)
     process = await bench.ready(host, STAYING)
     assert len(bench.survivors()) >= 3
     if paused:
@@ -79,12 +79,12 @@ async def test_kill_ends_children_that_cling(bench, mode, paused):
     await process.kill()
     assert not bench.survivors()
     assert (await process.wait()).reason == "was stopped"
-    assert cleanup(host.address) == before
+    assert leftovers(host.address) == before
     assert not list(before[0].rglob("litter"))
 
 
 async def test_a_bots_own_exit_ends_its_children(bench, mode):
-    assert await bench.output(await bench.host(mode), CLINGING) == "ready"
+    assert await bench.output(await bench.host(mode), SURVIVING) == "ready"
     assert not bench.survivors()
 
 
@@ -93,7 +93,7 @@ async def test_leaving_the_host_leaves_nothing(bench):
         (await bench.ready(host, STAYING)).pause()
         supervisor = supervisor_of(host)
     assert not bench.survivors()
-    assert not cleanup(host.address)
+    assert not leftovers(host.address)
     await bench.until(lambda: not supervisor.is_running() or supervisor.status() == "zombie")
 
 
@@ -108,19 +108,19 @@ async def test_killing_the_holder_with_its_children_and_group_leaves_nothing(ben
     )
     address = (await holder.stdout.readline()).decode().strip()
     assert len(bench.survivors()) >= 6
-    assert cleanup(address)
+    assert leftovers(address)
     for child in psutil.Process(holder.pid).children():
         child.kill()
     os.killpg(holder.pid, signal.SIGKILL)
     await holder.wait()
-    await bench.until(lambda: not bench.survivors() and not cleanup(address))
+    await bench.until(lambda: not bench.survivors() and not leftovers(address))
 
 
 async def test_a_bot_that_kills_its_reaper_does_not_escape(bench):
     host = await bench.host()
     bystander = await bench.ready(host, bench.pack(run=["sh", "-c", "echo ready; sleep 120"]))
-    source = CLINGING + "    os.kill(os.getppid(), 9); time.sleep(120)\n"
-    assert "kept it was killed" in (await (await bench.launch(host, source)).wait()).reason
+    source = SURVIVING + "    os.kill(os.getppid(), 9); time.sleep(120)\n"
+    assert "parent process was killed" in (await (await bench.launch(host, source)).wait()).reason
     await bench.until(lambda: not bench.survivors())
     assert not bystander.ended.done()
 
@@ -139,7 +139,7 @@ async def test_a_dead_supervisor_is_our_failure_and_is_replaced(bench):
 
 async def test_a_launch_that_is_cancelled_leaves_nothing(bench, mode):
     host, package = await bench.host(mode), bench.pack({"bot.py": STAYING})
-    built, before = await bench.build(host, package), cleanup(host.address)
+    built, before = await bench.build(host, package), leftovers(host.address)
     await bench.output(host, "")
     for delay in (0, 0.001, 0.004, 0.01):
         launch = asyncio.create_task(host.launch(built, package, host.address, "t"))
@@ -149,11 +149,11 @@ async def test_a_launch_that_is_cancelled_leaves_nothing(bench, mode):
         if not launch.cancelled():
             await process.kill()
     assert not bench.survivors()
-    assert cleanup(host.address) == before
+    assert leftovers(host.address) == before
 
 
-async def test_a_host_clears_up_after_one_that_lost_power_but_not_one_that_lives(bench):
-    living = cleanup((await bench.host()).address)[0]
+async def test_a_host_cleans_up_after_one_that_lost_power_but_not_one_that_lives(bench):
+    living = leftovers((await bench.host()).address)[0]
     dead = living.with_name(f"arena-host-{bench.mark}")
     dead.mkdir()
     (dead / "lock").touch()

@@ -40,12 +40,12 @@ async def answer(call, decision):
 
 
 async def play_remotely(stream, limits, matches):
-    tables = {}
-    player = BotSession(RemoteBot(stream), limits)
-    specs = [MatchSpec(number, bytes([number]), [player, None]) for number in range(matches)]
-    await MatchLoop(BOARD, specs, tables.__setitem__).play()
-    await player.close()
-    return tables
+    played = {}
+    session = BotSession(RemoteBot(stream), limits)
+    specs = [MatchSpec(number, bytes([number]), [session, None]) for number in range(matches)]
+    await MatchLoop(BOARD, specs, played.__setitem__).play()
+    await session.close()
+    return played
 
 
 def test_it_is_healthy_and_lists_itself_by_reflection():
@@ -86,7 +86,9 @@ def test_a_remote_bot_that_leaves_loses_the_matches_that_it_has_not_finished():
         call.cancel()
         return await playing
 
-    faults = [[fault.kind for fault in t.faults] for t in with_referee(leave_after_one).values()]
+    faults = [
+        [fault.kind for fault in match.faults] for match in with_referee(leave_after_one).values()
+    ]
     assert sorted(faults) == [[], [FaultKind.CRASH], [FaultKind.CRASH]]
 
 
@@ -102,5 +104,7 @@ def test_a_remote_bots_late_answer_costs_that_match_and_is_not_used_for_the_next
                 await answer(call, decision)
         return await playing
 
-    faults = [[fault.kind for fault in t.faults] for t in with_referee(be_late_once).values()]
+    faults = [
+        [fault.kind for fault in match.faults] for match in with_referee(be_late_once).values()
+    ]
     assert faults == [[FaultKind.TIMEOUT], [], []]
