@@ -1,7 +1,7 @@
 """The public Python interface. docs/python.md describes it."""
 
 from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
@@ -97,15 +97,21 @@ class Results:
 
 @dataclass(frozen=True)
 class Duel:
-    """The verdict of a duel. The Elo figures are NEW's gain, and are None if nothing was played."""
+    """The verdict of a duel. The figures are NEW's lead, and are None if nothing was played.
+
+    A board that is ranked by score has the score figures, and any other has the Elo figures.
+    """
 
     better: bool | None
     """Whether NEW is better than OLD. It is None if the matches ran out first."""
     matches: int
-    elo: float | None
-    low: float | None
-    high: float | None
     results: Results
+    elo: float | None = None
+    low: float | None = None
+    high: float | None = None
+    score: float | None = None
+    score_low: float | None = None
+    score_high: float | None = None
 
 
 def open_results(folder: StrPath = "results") -> Results:
@@ -130,10 +136,14 @@ def run_duel(
 ) -> Duel:
     """Finds out whether `new` is better than `old`, in as few matches as it takes."""
     from arena.tournament.duel import play_duel
+    from leaderboards.sprt import ScoreSPRT
 
     config = load_settings(DuelSettings, None, {**keys, "board": board, "bots": [new, old]})
     outcome = play_duel(config, ProgressListener(), fresh=fresh)
     gain = outcome.test.estimate()
-    elo, low, high = (gain.elo, gain.low, gain.high) if gain else (None, None, None)
-    results = open_results(config.out / DUELS)
-    return Duel(outcome.is_better, 2 * outcome.test.groups, elo, low, high, results)
+    duel = Duel(outcome.is_better, 2 * outcome.test.groups, open_results(config.out / DUELS))
+    if gain is None:
+        return duel
+    if isinstance(outcome.test, ScoreSPRT):
+        return replace(duel, score=gain.value, score_low=gain.low, score_high=gain.high)
+    return replace(duel, elo=gain.value, low=gain.low, high=gain.high)

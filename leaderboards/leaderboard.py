@@ -8,7 +8,7 @@ import numpy as np
 
 from leaderboards.records import WinDrawLoss
 from leaderboards.results import Floats, Ints
-from leaderboards.scale import Bound
+from leaderboards.scale import ELO_SCALE, Bound, Rating, Scale
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +50,27 @@ class Row:
     """What an average bot would get in the same roles."""
     seat_roles: Mapping[str, WinDrawLoss] = field(default_factory=dict)
     """As `roles`, but every seat counts."""
+    mean_score: float | None = None
+    """The plain mean of its seats' scores, if the game keeps a score."""
+    role_scores: Mapping[str, float] = field(default_factory=dict)
+    """The same for each role."""
+    score: float | None = None
+    """On a board that is ranked by score, its mean score adjusted for opponents and roles."""
+    score_low: float | None = None
+    score_high: float | None = None
+
+    @property
+    def elo_rating(self) -> Rating | None:
+        if self.elo is None or self.margin is None:
+            return None
+        return Rating(self.elo, self.margin, self.bound)
+
+    @property
+    def rating(self) -> Rating | None:
+        """The figure that the board is ordered by, on `Leaderboard.scale`."""
+        if self.score is None or self.score_high is None:
+            return self.elo_rating
+        return Rating(self.score, self.score_high - self.score)
 
     @property
     def record(self) -> WinDrawLoss:
@@ -58,6 +79,16 @@ class Row:
     @property
     def seat_record(self) -> WinDrawLoss:
         return WinDrawLoss(self.seat_wins, self.seat_draws, self.seat_losses)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """What orders the players of a board. The arrays are by player, and are converted to Elo."""
+
+    scale: Scale
+    strength: Floats
+    covariance: Floats
+    gap_sd: Floats
 
 
 @dataclass(frozen=True)
@@ -118,9 +149,13 @@ class Leaderboard:
     meetings: Ints
     """Rows by rows by wins, draws and losses. See `head_to_head`."""
     covariance: Floats
-    """Rated rows by rated rows: the covariance of the ratings about their pool's mean, in Elo²."""
+    """Rated rows by rated rows: the covariance of the `strengths` about their pool's mean."""
     gap_sd: Floats
     """Rated rows by rated rows: the standard deviation of their difference, within a pool."""
+    scale: Scale = ELO_SCALE
+    """The scale that the rows are ordered by."""
+    score_against: Floats | None = None
+    """Rows by rows, if they are ranked by score. See `mean_score_against`."""
     matchups: Sequence[RoleMatchup] = ()
     counts_seats: bool = False
     """Whether records are shown by the seat, since a count of matches would mislead.
@@ -135,6 +170,16 @@ class Leaderboard:
     identical: Sequence[Sequence[str]] = ()
     """Sets of bots that play identically."""
     repeats: Sequence[RepeatedLineup] = ()
+
+    def strengths(self) -> dict[str, float]:
+        """Each rated bot's `Row.rating`, converted to Elo."""
+        return {row.bot: row.rating.value / self.scale.per_elo for row in self.rows if row.rating}
+
+    def mean_score_against(self, row: int, other: int) -> float | None:
+        """One row's mean score in its matches with another, if the board is ranked by score."""
+        if self.score_against is None or np.isnan(self.score_against[row, other]):
+            return None
+        return float(self.score_against[row, other])
 
     def predicted(self, row: int, other: int) -> float | None:
         """The score that the ratings predict for one row against another, if they are wrong."""

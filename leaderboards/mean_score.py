@@ -36,13 +36,6 @@ class MeanScores:
         return np.sqrt(gap_variances(self.covariance))
 
 
-def plain_means(results: Results, score: Floats) -> Floats:
-    """Returns each player's mean score over its seats, or NaN if it has not played."""
-    seats = np.bincount(results.player, minlength=len(results.players))
-    totals = np.bincount(results.player, score, minlength=len(results.players))
-    return np.where(seats > 0, totals / np.maximum(seats, 1), np.nan)
-
-
 def estimate(results: Results, score: Floats, pool: Ints) -> MeanScores:
     """`pool` labels the players. Each one is measured against the others with its label."""
     design = _Design(results)
@@ -84,6 +77,8 @@ class _Design:
         role = number(combine((results.role, np.bincount(dealt)[dealt])))
         self.size = self.players + int(role.max()) + 1
         self.parameters = results.player.astype(np.int32), self.players + role
+        self.repeats = 1.0 if results.weight is None else 1 / float(results.weight.mean())
+        """How many times over the results hold each different game, on average."""
         self.match_seats = np.bincount(self.match)
         ones = np.ones(len(self.match))
         in_match = self.totals(self.match, ones)
@@ -162,7 +157,8 @@ class _Part:
         scatter = (self.gradients.T @ self.gradients).toarray()
         seen = np.sum(precision * (self.influence @ scatter @ self.influence.T)) / fitted
         # Groups that all came out alike show no scatter, but the next one may differ.
-        self.pooled: Floats = max(seen, variance / (self.spare + 1)) * independent
+        least = variance * design.repeats / (self.spare + 1)
+        self.pooled: Floats = max(seen, least) * independent
         """The covariance if every group scattered as much as the board's groups do on average."""
 
 

@@ -10,6 +10,9 @@ NO_MATCHES = "There are no matches to rate, so no bot is rated."
 NO_DECISIONS = "No bot made a decision on this board. Luck settled every match, so no bot is rated."
 NOT_COMPARABLE = "Do not compare Elo between boards: more luck in a game brings the ratings closer."
 TOO_CLOSE = "≈ means that the results are too close to tell this bot from the next."
+BY_SCORE = (
+    "Bots are ranked by mean score, adjusted for opponents and roles. Elo counts only who won."
+)
 WIN_RATE = (
     "Win rate is for each seat played, and a draw counts half. Average is what an average bot gets."
 )

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from hashlib import blake2b
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from leaderboards.fit import gap_variances
 from leaderboards.leaderboard import Leaderboard
 from leaderboards.results import Flags, Floats, Ints
-from leaderboards.scale import ELO, Z95
+from leaderboards.scale import ELO_SCALE, Z95
 
 _UNKNOWN_SD = 400.0
 """The doubt about a bot with no rating, or about where a pool lies."""
@@ -56,19 +56,24 @@ def next_round(
     return dict(chosen)
 
 
-def widest_margin(board: Leaderboard) -> float:
-    """The largest 95% margin that more matches can narrow: what a wanted precision is held to.
+def widest_margin(board: Leaderboard, bots: Collection[str] | None = None) -> float:
+    """Returns the largest 95% margin, in Elo, that more matches can narrow among these bots.
 
-    It is infinite until all bots are rated in one pool. A bot with a perfect or a zero score may
+    It is infinite until they are all rated in one pool. A bot with a perfect or a zero score may
     keep it for ever, so once it is told apart from its neighbours the others are measured alone.
     """
-    rows = board.rows
-    if not rows or any(row.pool != 1 for row in rows):
+    rows = {index: row for index, row in enumerate(board.rows) if bots is None or row.bot in bots}
+    if not rows or any(row.pool != 1 for row in rows.values()):
         return math.inf
-    tiers = Counter(row.tier for row in rows)
-    unsettled = [index for index, row in enumerate(rows) if not row.bound or tiers[row.tier] > 1]
+    tiers = Counter(row.tier for row in rows.values())
+    unsettled = [
+        index
+        for index, row in rows.items()
+        if not (row.rating and row.rating.bound) or tiers[row.tier] > 1
+    ]
     if len(unsettled) == len(rows):
-        return max(r.high - r.elo for r in rows if r.high is not None and r.elo is not None)
+        # Margins are taken about the mean, since a weak anchor would add its own to all others.
+        return Z95 * math.sqrt(max(np.max(board.covariance.diagonal()[unsettled]), 0))
     if not unsettled:
         return 0.0
     gaps = board.gap_sd[unsettled][:, unsettled] ** 2
@@ -82,10 +87,7 @@ class _Plan:
         elo, self.covariance, self.pool = _beliefs(board, bots)
         lead = np.subtract.outer(elo, elo)
         variance = gap_variances(self.covariance)
-        # A lopsided match tells little, but a gap that is in doubt may be smaller than it looks.
-        odds = lead / np.sqrt(ELO**2 + math.pi / 8 * variance)
-        self.information = 1 / (2 * ELO * np.cosh(odds / 2)) ** 2
-        """What one match between two bots adds to the precision of their gap."""
+        self.information = (board.scale if board else ELO_SCALE).information(lead, variance)
         stakes = _stakes(lead, variance) if precision is None else _excess(variance, precision)
         self.loss = np.diag(stakes.sum(axis=1)) - stakes
         """The aim is to shrink trace(loss @ covariance): the gaps' variances, by their stakes."""
@@ -121,10 +123,11 @@ def _beliefs(board: Leaderboard | None, bots: list[str]) -> tuple[Floats, Floats
     covariance = np.zeros((len(bots), len(bots)))
     pool = -1 - np.arange(len(bots))
     if board is not None:
-        rated = {row.bot: index for index, row in enumerate(board.rows) if row.elo is not None}
+        strengths = board.strengths()
+        rated = {row.bot: index for index, row in enumerate(board.rows) if row.bot in strengths}
         known = [index for index, bot in enumerate(bots) if bot in rated]
         rows = [rated[bots[index]] for index in known]
-        elo[known] = [board.rows[row].elo for row in rows]
+        elo[known] = [strengths[bots[index]] for index in known]
         pool[known] = [board.rows[row].pool or 0 for row in rows]
         covariance[np.ix_(known, known)] = board.covariance[rows][:, rows]
     together = np.equal.outer(pool, pool)

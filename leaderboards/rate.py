@@ -8,17 +8,17 @@ from statistics import NormalDist
 
 import numpy as np
 
-from leaderboards import notes, records, roles
+from leaderboards import notes, records, roles, scores
 from leaderboards.findings import with_findings
 from leaderboards.fit import Fit, fit
 from leaderboards.head_to_head import SidePairs
-from leaderboards.leaderboard import Advantage, Leaderboard, Row
+from leaderboards.leaderboard import Advantage, Leaderboard, Ranking, Row
 from leaderboards.misfits import find_misfits
 from leaderboards.model import Model
 from leaderboards.outcomes import merge
 from leaderboards.records import WinDrawLoss
 from leaderboards.results import Floats, Ints, RatedBot, Results
-from leaderboards.scale import MEAN, Z95, Bound
+from leaderboards.scale import ELO_SCALE, MEAN, Z95, Bound, ScoreScale
 
 __all__ = ["Advantage", "Bound", "Leaderboard", "Row", "WinDrawLoss", "anchor_names", "rate"]
 
@@ -37,7 +37,7 @@ def rate(
         return _unrated(results, _counted(results, None), nothing, 0, notes.NO_MATCHES)
     outcomes = merge(results)
     model = Model(outcomes, players)
-    rows = _counted(results, model)
+    rows = scores.with_mean_scores(results, _counted(results, model))
     pairs = SidePairs(outcomes, players)
     meetings = pairs.meetings()
     counts_seats = bool(meetings.trace().any() or np.bincount(outcomes.side_outcome).max() > 2)
@@ -50,7 +50,11 @@ def rate(
     bounds = {player: bound for player in range(players) if (bound := _bound(meetings[player]))}
     fitted = fit(model, prior_sd, bounds)
     covariance, gap_sd = fitted.covariance(), fitted.gap_sd()
-    pools = _pools(results, fitted)
+    ranking, against = Ranking(ELO_SCALE, fitted.elo, covariance, gap_sd), None
+    if results.by_score and results.score is not None:
+        ranking, rows = scores.rank_by_score(results, results.score, fitted.pool[:players], rows)
+        against = scores.scores_against(results, results.score)
+    pools = _pools(results, fitted, ranking.strength)
     rated = [player for pool in pools for player in pool]
     fixed = anchor_names(results.players).get(anchor[0]) if anchor else None
     if fixed is not None and not _is_rated(fitted, fixed):
@@ -62,7 +66,7 @@ def rate(
             shift, sd = anchor[1] - fitted.elo[fixed], gap_sd[fixed]
         members = np.flatnonzero(fitted.pool == fitted.pool[pool[0]])
         field_sd = _field_sd(members, bounds, covariance, gap_sd)
-        for rank, (player, tier, chance) in enumerate(_tiers(pool, fitted.elo, gap_sd), 1):
+        for rank, (player, tier, chance) in enumerate(_tiers(pool, ranking), 1):
             elo, margin = float(fitted.elo[player] + shift), float(Z95 * sd[player])
             rows[player] = replace(
                 rows[player],
@@ -79,10 +83,12 @@ def rate(
 
     order = rated + [player for player in _by_name(results) if rows[player].elo is None]
     remarks = [*results.notes, *notes.on_rows([rows[player] for player in order])]
+    if against is not None:
+        remarks.insert(0, notes.BY_SCORE)
     if confounded := [rows[player].bot for player in rated if fitted.confounded[player]]:
         remarks.append(notes.confounded(confounded))
     for pool in pools:
-        if leaders := _unbeaten(pool, meetings):
+        if ranking.scale is ELO_SCALE and (leaders := _unbeaten(pool, meetings)):
             remarks.append(notes.unbeaten([rows[player].bot for player in leaders]))
     if hidden := sum(row.matches > 0 for row in rows) - sum(rows[p].matches > 0 for p in order):
         remarks.append(notes.superseded(hidden))
@@ -96,8 +102,10 @@ def rate(
         advantages=list(roles.advantages(results.roles, model, fitted, gap_sd)),
         anchor=None if fixed is None else rows[fixed].bot,
         meetings=meetings[order][:, order],
-        covariance=covariance[rated][:, rated],
-        gap_sd=gap_sd[rated][:, rated],
+        covariance=ranking.covariance[rated][:, rated],
+        gap_sd=ranking.gap_sd[rated][:, rated],
+        scale=ranking.scale,
+        score_against=None if against is None else against[order][:, order],
         matchups=roles.matchups(results.roles, model, fitted, gap_sd),
         counts_seats=counts_seats,
         superseded_meetings=np.delete(meetings[order], order, axis=1).sum(axis=1),
@@ -211,6 +219,7 @@ def _unrated(
         meetings=meetings[order][:, order],
         covariance=np.zeros((0, 0)),
         gap_sd=np.zeros((0, 0)),
+        scale=ScoreScale() if results.by_score else ELO_SCALE,
         superseded_meetings=np.delete(meetings[order], order, axis=1).sum(axis=1),
     )
 
@@ -219,7 +228,7 @@ def _is_rated(fitted: Fit, player: int) -> bool:
     return bool(np.count_nonzero(fitted.pool == fitted.pool[player]) > 1)
 
 
-def _pools(results: Results, fitted: Fit) -> list[list[int]]:
+def _pools(results: Results, fitted: Fit, strength: Floats) -> list[list[int]]:
     """The shown players that have a rating, by pool. The largest pool and best player are first."""
     pools: dict[int, list[int]] = {}
     for player in _by_name(results):
@@ -227,17 +236,17 @@ def _pools(results: Results, fitted: Fit) -> list[list[int]]:
             pools.setdefault(int(fitted.pool[player]), []).append(player)
     for pool in pools.values():
         # Equal ratings are ordered by name, so that rounding errors can't change the order.
-        pool.sort(key=lambda player: -round(float(fitted.elo[player]), 4))
+        pool.sort(key=lambda player: -round(float(strength[player]), 4))
     return sorted(pools.values(), key=len, reverse=True)
 
 
-def _tiers(
-    pool: Sequence[int], elo: Floats, gap_sd: Floats
-) -> Iterator[tuple[int, int, float | None]]:
+def _tiers(pool: Sequence[int], ranking: Ranking) -> Iterator[tuple[int, int, float | None]]:
     """Each player with its tier and its chance of being stronger than the next."""
     tier = 1
     for player, below in pairwise(pool):
-        z = float((elo[player] - elo[below]) / gap_sd[player, below])
+        z = float(
+            (ranking.strength[player] - ranking.strength[below]) / ranking.gap_sd[player, below]
+        )
         yield player, tier, NormalDist().cdf(z)
         tier += z > Z95
     yield pool[-1], tier, None

@@ -1,15 +1,19 @@
-"""Decide between two bots as early as the evidence allows, by the generalised SPRT."""
+"""Decides between two bots as early as the evidence allows, with the generalised SPRT."""
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from statistics import fmean
 
+import numpy as np
 from scipy.optimize import brentq
 
+from leaderboards.results import Floats
 from leaderboards.scale import ELO, Z95, Bound, expected_score
 
-# Scores not yet seen are given a trace of weight, so that no hypothesis is ever impossible.
+# Results that have not been seen get a tiny weight, so that no hypothesis is ever impossible.
 _UNSEEN = dict.fromkeys((0.0, 0.25, 0.5, 0.75, 1.0), 0.001)
 _EDGE = 1e-12
 _MAX_ELO = 2000
@@ -19,25 +23,27 @@ class Verdict(Enum):
     ELO0 = auto()
     """The results favour a difference of `elo0` or less over one of `elo1`."""
     ELO1 = auto()
-    """They favour `elo1` or more."""
+    """The results favour a difference of `elo1` or more."""
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The difference in Elo, with its 95% interval."""
+    """The new bot's lead in the test's `unit`, with its 95% interval."""
 
-    elo: float
+    value: float
     low: float
     high: float
     bound: Bound | None
-    """Set for a perfect or a zero score, where only one end of the interval means anything."""
+    """It is set if one bot won every match. Then only one end of the interval means anything."""
 
 
 class SPRT:
-    """Feed it group scores in the order scheduled, until it has a verdict.
+    """The test for a board that is ranked by wins. Add groups in their order until it decides.
 
-    A group scores (1 + the new bot's mean result − the old one's) / 2, from 0 to 1.
+    A group's result is (1 + the new bot's mean result − the old one's) / 2, from 0 to 1.
     """
+
+    unit = "Elo"
 
     def __init__(self, elo0: float, elo1: float, error_rate: float = 0.05) -> None:
         if not -_MAX_ELO <= elo0 < elo1 <= _MAX_ELO:
@@ -50,60 +56,128 @@ class SPRT:
         self.llr = 0.0
         """The log-likelihood ratio of `elo1` to `elo0`."""
         self.verdict: Verdict | None = None
-        """Set when the ratio first reaches a bound. Later scores don't change it."""
+        """It is set when the ratio first reaches a bound. Later groups don't change it."""
         self._counts = Counter[float]()
 
     @property
     def groups(self) -> int:
         return self._counts.total()
 
-    def add(self, score: float, count: int = 1) -> Verdict | None:
-        # Rounding lets scores that differ only by the order of a sum share a count.
-        score = round(score, 9)
-        if not 0 <= score <= 1:
-            raise ValueError(f"A group's score must be from 0 to 1, not {score}.")
+    def add_group(self, new: Sequence[float], old: Sequence[float]) -> Verdict | None:
+        """Takes the results of the seats that each bot had in one group."""
+        return self.add((1 + fmean(new) - fmean(old)) / 2)
+
+    def add(self, result: float, count: int = 1) -> Verdict | None:
+        # After rounding, results that differ only by the order of a sum share a count.
+        result = round(result, 9)
+        if not 0 <= result <= 1:
+            raise ValueError(f"A group's result must be from 0 to 1, not {result}.")
+        return self._count(result, count)
+
+    def lead_at(self, elo: float) -> float:
+        """Returns the lead, in the test's `unit`, that a hypothesis stands for."""
+        return elo
+
+    def format(self, lead: float) -> str:
+        return f"{lead:+z.0f}"
+
+    def estimate(self) -> Estimate | None:
+        """Returns None before any group. Stopping at a verdict biases it a little that way.
+
+        The interval holds the differences that the same likelihood doesn't reject, so it has a
+        width even when every group had the same result.
+        """
+        if not self._counts:
+            return None
+        results, weights = self._distribution()
+        mean = float(np.average(results, weights=weights))
+
+        def slack(result: float) -> float:
+            return _log_likelihood(results, weights, result) + Z95**2 / 2
+
+        ends = results.min() + _EDGE, results.max() - _EDGE
+        low, high = (brentq(slack, mean, end) if slack(end) < 0 else end for end in ends)
+        return Estimate(self._lead(mean), self._lead(low), self._lead(high), self._bound())
+
+    def _count(self, key: float, count: int) -> Verdict | None:
         if count:
-            self._counts[score] += count
+            self._counts[key] += count
+            seen = self._distribution()
             null, alternative = expected_score(self.elo0), expected_score(self.elo1)
-            self.llr = self._log_likelihood(alternative) - self._log_likelihood(null)
+            self.llr = _log_likelihood(*seen, alternative) - _log_likelihood(*seen, null)
         if self.verdict is None and abs(self.llr) >= self.bounds[1]:
             self.verdict = Verdict.ELO1 if self.llr > 0 else Verdict.ELO0
         return self.verdict
 
-    def estimate(self) -> Estimate | None:
-        """None before any score. Stopping at a verdict biases it a little towards that verdict.
+    def _distribution(self) -> tuple[Floats, Floats]:
+        """Returns the possible results of a group, and how often each was seen."""
+        results, weights = np.array(sorted({**_UNSEEN, **self._counts}.items())).T
+        return results, weights
 
-        The interval holds the differences that the same likelihood doesn't reject, so it has a
-        width even when every group scored alike.
-        """
-        if not self._counts:
-            return None
-        weights = self._weights()
-        mean = sum(score * n for score, n in weights) / sum(n for _, n in weights)
+    def _lead(self, result: float) -> float:
+        return ELO * math.log(result / (1 - result))
 
-        def slack(score: float) -> float:
-            return self._log_likelihood(score) + Z95**2 / 2
-
-        low, high = (
-            brentq(slack, mean, end) if slack(end) < 0 else end for end in (_EDGE, 1 - _EDGE)
-        )
-        only = next(iter(self._counts)) if len(self._counts) == 1 else None
-        bound = Bound.LOWER if only == 1 else Bound.UPPER if only == 0 else None
-        return Estimate(_elo(mean), _elo(low), _elo(high), bound)
-
-    def _weights(self) -> list[tuple[float, float]]:
-        return sorted({**_UNSEEN, **self._counts}.items())
-
-    def _log_likelihood(self, mean: float) -> float:
-        """Of the likeliest distribution of scores with this mean, against the one seen."""
-        gaps = [(score - mean, n) for score, n in self._weights()]
-
-        def slope(tilt: float) -> float:
-            return sum(n * gap / (1 + tilt * gap) for gap, n in gaps)
-
-        tilt = brentq(slope, -(1 - _EDGE) / (1 - mean), (1 - _EDGE) / mean, maxiter=500)
-        return -sum(n * math.log1p(tilt * gap) for gap, n in gaps)
+    def _bound(self) -> Bound | None:
+        seen = set(self._counts)
+        return Bound.LOWER if seen == {1} else Bound.UPPER if seen == {0} else None
 
 
-def _elo(score: float) -> float:
-    return ELO * math.log(score / (1 - score))
+class ScoreSPRT(SPRT):
+    """The test for a board that is ranked by score.
+
+    Scores are scaled to the standard deviation of a win or a loss, so the hypotheses can stay in
+    Elo. If the only scores are 1 and -1, this is the same test as the one for wins.
+    """
+
+    unit = "points"
+
+    def __init__(self, elo0: float, elo1: float, error_rate: float = 0.05) -> None:
+        super().__init__(elo0, elo1, error_rate)
+        self._seats, self._mean, self._squares = 0, 0.0, 0.0
+        self._lowest, self._highest = math.inf, -math.inf
+
+    def add_group(self, new: Sequence[float], old: Sequence[float]) -> Verdict | None:
+        for score in (*new, *old):  # Welford's method keeps the variance accurate.
+            self._seats += 1
+            distance = score - self._mean
+            self._mean += distance / self._seats
+            self._squares += distance * (score - self._mean)
+            self._lowest, self._highest = min(self._lowest, score), max(self._highest, score)
+        # With three digits there are few different leads, so each step stays quick.
+        return self._count(float(f"{fmean(new) - fmean(old):.3g}"), 1)
+
+    def lead_at(self, elo: float) -> float:
+        return self._lead(expected_score(elo))
+
+    def format(self, lead: float) -> str:
+        decimals = max(2 - math.floor(math.log10(self._sd())), 0)
+        return f"{lead:+z.{decimals + 1}f}"
+
+    def _sd(self) -> float:
+        return math.sqrt(self._squares / max(self._seats, 1)) or 1.0
+
+    def _distribution(self) -> tuple[Floats, Floats]:
+        # Either bot might yet get the highest score seen while the other gets the lowest.
+        largest = max(self._highest - self._lowest, 2 * self._sd())
+        unseen = {largest * (2 * result - 1): weight for result, weight in _UNSEEN.items()}
+        counts = {**unseen, **self._counts}
+        leads, weights = (np.fromiter(column, np.float64) for column in (counts, counts.values()))
+        return 0.5 + leads / (4 * self._sd()), weights
+
+    def _lead(self, result: float) -> float:
+        return float(4 * self._sd() * (result - 0.5))
+
+    def _bound(self) -> None:
+        return None
+
+
+def _log_likelihood(results: Floats, weights: Floats, mean: float) -> float:
+    """Compares the likeliest distribution that has this mean with the one that was seen."""
+    gaps = results - mean
+    weighted = weights * gaps
+
+    def slope(tilt: float) -> float:
+        return float(weighted @ (1 / (1 + tilt * gaps)))
+
+    tilt = brentq(slope, -(1 - _EDGE) / gaps.max(), -(1 - _EDGE) / gaps.min(), maxiter=500)
+    return -float(weights @ np.log1p(tilt * gaps))

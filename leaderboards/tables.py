@@ -16,7 +16,7 @@ from leaderboards.escape import csv_cell, markdown, strip_control
 from leaderboards.formats import OutputFormat
 from leaderboards.leaderboard import Leaderboard, Row
 from leaderboards.records import WinDrawLoss
-from leaderboards.scale import Bound
+from leaderboards.scale import ELO_SCALE, Bound, Rating, Scale
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 WIDTH = 100
 _GUTTER = 2
 _MAX_MATCHUPS = 3
-_FIELDS = [field.name for field in fields(Row) if field.name not in ("roles", "seat_roles")]
+_BY_ROLE = "roles", "seat_roles", "role_scores"
+_FIELDS = [field.name for field in fields(Row) if field.name not in _BY_ROLE]
 # Programs may read the CSV by position, so newer columns come after `notes`.
 _NOTES_COLUMN = _FIELDS.index("pool") + 1
 
@@ -53,7 +54,13 @@ def as_json(board: Leaderboard, *, detail: bool = False) -> dict[str, object]:
         entry = {name: _rounded(getattr(row, name)) for name in _FIELDS}
         for key, records in (("roles", row.roles), ("seat_roles", row.seat_roles)):
             entry[key] = {role: record._asdict() for role, record in records.items()}
+        entry["role_scores"] = {role: _rounded(mean) for role, mean in row.role_scores.items()}
         if detail:
+            entry["score_against"] = {
+                other.bot: _rounded(mean)
+                for column, other in enumerate(board.rows)
+                if (mean := board.mean_score_against(index, column)) is not None
+            }
             entry["head_to_head"] = {
                 other.bot: record._asdict()
                 for column, other in enumerate(board.rows)
@@ -64,6 +71,7 @@ def as_json(board: Leaderboard, *, detail: bool = False) -> dict[str, object]:
     return {
         "board": board.board,
         "matches": board.matches,
+        "measure": board.scale.measure,
         "notes": list(board.notes),
         "rows": rows,
         "advantages": list(map(_as_object, board.advantages)),
@@ -89,9 +97,16 @@ def _csv(leaderboards: Sequence[Leaderboard], detail: bool) -> str:
     """One table: a row for each bot or, with `detail`, for each bot and opponent."""
     lines: list[Sequence[object]]
     if detail:
-        lines = [("board", "bot", "opponent", *WinDrawLoss._fields, "predicted")]
+        lines = [("board", "bot", "opponent", *WinDrawLoss._fields, "predicted", "mean_score")]
         lines += [
-            (board.board, row.bot, other.bot, *record, board.predicted(index, column))
+            (
+                board.board,
+                row.bot,
+                other.bot,
+                *record,
+                board.predicted(index, column),
+                board.mean_score_against(index, column),
+            )
             for board in leaderboards
             for index, row in enumerate(board.rows)
             for column, other in enumerate(board.rows)
@@ -185,6 +200,9 @@ def _blocks(board: Leaderboard, style: _Style, detail: bool) -> Iterator[str]:
             yield from style.tables([bots], roles)
     if remarks := list(_remarks(board)):
         yield "\n".join(style.bullet + style.paragraph(remark) for remark in remarks)
+    if detail and board.score_against is not None:
+        yield style.paragraph("The row's mean score in its matches with the column.")
+        yield from style.tables([bots], list(_score_columns(board)))
     if detail and board.meetings.any():
         yield style.paragraph(_head_to_head_caption(board))
         yield from style.tables([bots], list(_opponent_columns(board)))
@@ -198,10 +216,12 @@ def _main_columns(board: Leaderboard, bots: _Column) -> Iterator[_Column]:
         yield _Column("Pool", [str(row.pool or "") for row in rows])
     yield _Column("#", [str(row.rank or "") for row in rows])
     yield bots
-    elo, margin = zip(*(rating_cells(row) for row in rows), strict=True)
-    yield _Column("Elo", elo)
+    value, margin = zip(*(rating_cells(row.rating, board.scale) for row in rows), strict=True)
+    yield _Column(board.scale.title, value)
     yield _Column("95%", margin)
     yield _Column("P(>next)", [*(_chance(*pair) for pair in pairwise(rows)), ""])
+    if other := other_measure(board):
+        yield _Column(*other)
     yield _Column("Matches", [f"{row.matches:,}" for row in rows])
     if board.counts_seats:
         yield _Column("Win rate", [_percent(row.win_rate) for row in rows])
@@ -212,16 +232,26 @@ def _main_columns(board: Leaderboard, bots: _Column) -> Iterator[_Column]:
         yield _Column("Faults", [f"{row.faults:,}" for row in rows])
 
 
-def rating_cells(row: Row) -> tuple[str, str]:
+def rating_cells(rating: Rating | None, scale: Scale = ELO_SCALE) -> tuple[str, str]:
     """A rating and its interval, as a reader sees them. The ratings always fall down the page."""
-    if row.elo is None or row.margin is None:
+    if rating is None:
         return "unrated", ""
     interval = {
-        Bound.LOWER: f"≥{row.elo - row.margin:z.0f}",
-        Bound.UPPER: f"≤{row.elo + row.margin:z.0f}",
-        None: f"±{row.margin:.0f}",
+        Bound.LOWER: f"≥{scale.format(rating.value - rating.margin)}",
+        Bound.UPPER: f"≤{scale.format(rating.value + rating.margin)}",
+        None: f"±{scale.format(rating.margin)}",
     }
-    return f"{row.elo:z.0f}", interval[row.bound]
+    return scale.format(rating.value), interval[rating.bound]
+
+
+def other_measure(board: Leaderboard) -> tuple[str, list[str]] | None:
+    """The heading and cells for the measure that the board is not ordered by, if it has one."""
+    if board.scale != ELO_SCALE:
+        return "Elo", [" ".join(rating_cells(row.elo_rating)).strip() for row in board.rows]
+    means = [row.mean_score for row in board.rows]
+    if all(mean is None for mean in means):
+        return None
+    return "Mean score", ["" if mean is None else f"{mean:z.2f}" for mean in means]
 
 
 def _too_close(row: Row, below: Row) -> bool:
@@ -246,16 +276,18 @@ def _percent(share: float | None) -> str:
 
 
 def _role_columns(board: Leaderboard) -> list[_Column]:
-    records = [board.shown_roles(row) for row in board.rows]
-    roles = sorted({role for by_role in records for role in by_role})
+    roles = sorted({role for row in board.rows for role in row.roles})
     if len(roles) < 2:
         return []
-    return [
-        _Column(
-            f"as {role}", [_percent(by_role.get(role, WinDrawLoss()).score) for by_role in records]
-        )
-        for role in roles
-    ]
+
+    def cell(row: Row, role: str) -> str:
+        if role not in row.roles:
+            return ""
+        if row.score is not None:
+            return board.scale.format(row.role_scores[role])
+        return _percent(board.shown_roles(row)[role].score)
+
+    return [_Column(f"as {role}", [cell(row, role) for row in board.rows]) for role in roles]
 
 
 def _head_to_head_caption(board: Leaderboard) -> str:
@@ -275,6 +307,13 @@ def _opponent_columns(board: Leaderboard) -> Iterator[_Column]:
         yield _Column(opponent.bot, cells)
     if board.superseded_meetings.any():
         yield _Column("(old versions)", [cell(board.against_superseded(row)) for row in rows])
+
+
+def _score_columns(board: Leaderboard) -> Iterator[_Column]:
+    for column, opponent in enumerate(board.rows):
+        means = (board.mean_score_against(row, column) for row in range(len(board.rows)))
+        cells = ["" if mean is None else board.scale.format(mean) for mean in means]
+        yield _Column(opponent.bot, cells)
 
 
 def _remarks(board: Leaderboard) -> Iterator[str]:

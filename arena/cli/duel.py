@@ -82,21 +82,23 @@ def _describe(outcome: "DuelOutcome") -> str:
     from leaderboards.scale import Bound
 
     test, new, old = outcome.test, outcome.new, outcome.old
+    least, most = (f"{test.lead_at(elo):z.4g} {test.unit}" for elo in (test.elo0, test.elo1))
     if outcome.is_better:
         claim = "is better than" if test.elo0 >= 0 else "is no worse than"
-        words = f"{new} {claim} {old}: its gain is above {test.elo0:g} Elo."
+        words = f"{new} {claim} {old}: its gain is above {least}."
     elif outcome.is_better is None:
         words = f"Undecided between {new} and {old}. Raise --matches to go on."
     elif test.verdict is None:
         return f"{new} is not better than {old}: it {SUSPENDED}."
     else:
-        words = f"{new} is not better than {old} by {test.elo1:g} Elo or more."
+        words = f"{new} is not better than {old} by {most} or more."
     if (gap := test.estimate()) is None:
         return words
+    lead, low, high = map(test.format, (gap.value, gap.low, gap.high))
     size = {
-        Bound.LOWER: f"at least {gap.low:+z.0f} Elo",
-        Bound.UPPER: f"at most {gap.high:+z.0f} Elo",
-        None: f"{gap.elo:+z.0f} Elo (95% interval {gap.low:+z.0f} to {gap.high:+z.0f})",
+        Bound.LOWER: f"at least {low} {test.unit}",
+        Bound.UPPER: f"at most {high} {test.unit}",
+        None: f"{lead} {test.unit} (95% interval {low} to {high})",
     }[gap.bound]
     played = pluralize(2 * test.groups, "match", "matches")
     return f"{words}\nIn the first {played} the difference is {size}: {format_evidence(test)}."

@@ -18,6 +18,7 @@ from leaderboards.scale import Bound
 from leaderboards.site.content import Overall, Placing
 from leaderboards.tables import rating_cells
 
+_SCORE_FIELDS = "score", "score_low", "score_high"
 _BOUNDS = "A perfect score gives only a lower limit (≥), and a zero score only an upper one (≤)."
 
 
@@ -97,13 +98,14 @@ def standings(
 
 def _places(board: Leaderboard, teams: Sequence[str]) -> dict[str, BoardRank]:
     def place(rank: int, row: Row) -> BoardRank:
-        elo, interval = rating_cells(row)
-        if row.elo is not None and row.margin is not None and not row.bound:
-            interval = f"{row.elo - row.margin:z.0f} to {row.elo + row.margin:z.0f}"
-        return BoardRank(rank, row, f"{elo} ({interval})")
+        value, interval = rating_cells(row.rating, board.scale)
+        if (rating := row.rating) and not rating.bound:
+            ends = rating.value - rating.margin, rating.value + rating.margin
+            interval = " to ".join(map(board.scale.format, ends))
+        return BoardRank(rank, row, f"{value} ({interval})")
 
     ours = {row.bot: row for row in board.rows if row.bot in teams}
-    ranks = _ranks({name: row.elo for name, row in ours.items() if row.elo is not None})
+    ranks = _ranks({name: strength for name, strength in board.strengths().items() if name in ours})
     return {name: place(rank, ours[name]) for name, rank in ranks.items()}
 
 
@@ -140,7 +142,8 @@ def as_table(table: Standings) -> str:
     align = ("right", "left", "left", "right") if rows else None
     grid = tabulate(rows, headers, disable_numparse=True, colalign=align)
     places = [place for each in table.rows for place in each.places.values()]
-    notes = [*table.notes, *[_BOUNDS] * any(place.row and place.row.bound for place in places)]
+    ratings = [place.row.rating for place in places if place.row]
+    notes = [*table.notes, *[_BOUNDS] * any(rating and rating.bound for rating in ratings)]
     heading = f"{'Provisional' if table.provisional else 'Final'} standings"
     return "\n\n".join(filter(None, [heading, grid, "\n".join(notes)]))
 
@@ -153,12 +156,26 @@ def as_csv(table: Standings) -> str:
             figures = [row.elo, low, None if row.bound is Bound.LOWER else row.high]
         return [place and place.rank, *(each and round(each, 1) for each in figures)]
 
+    def scores(place: BoardRank | None) -> list[float | None]:
+        row = place and place.row
+        figures = [getattr(row, name, None) for name in _SCORE_FIELDS]
+        return [figure and round(figure, 4) for figure in figures]
+
+    scored = [
+        board
+        for board in table.boards
+        if any(scores(standing.places.get(board))[0] is not None for standing in table.rows)
+    ]
     text, boards = io.StringIO(), table.boards
     writer = csv.writer(text, lineterminator="\n")
     columns = [f"{board} {what}" for board in boards for what in ("rank", "elo", "low", "high")]
-    writer.writerow(["rank", "team", "version", "points", *columns, "note", "provisional"])
+    # Programs may read the columns by position, so the newer ones come last.
+    newer = [f"{board} {name}" for board in scored for name in _SCORE_FIELDS]
+    writer.writerow(["rank", "team", "version", "points", *columns, "note", "provisional", *newer])
     for each in table.rows:
         figures = [cell for board in boards for cell in cells(each.places.get(board))]
         who = each.rank, csv_cell(each.team), each.version, round(each.points, 2)
-        writer.writerow([*who, *figures, csv_cell(each.note), str(table.provisional).lower()])
+        last = [cell for board in scored for cell in scores(each.places.get(board))]
+        state = csv_cell(each.note), str(table.provisional).lower()
+        writer.writerow([*who, *figures, *state, *last])
     return text.getvalue().removesuffix("\n")

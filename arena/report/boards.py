@@ -12,6 +12,7 @@ from arena.store.reader import Replays, ResultsReader
 from arena.store.records import FAULT_CODES, BoardInfo, StoredMatch
 from engine.catalog import parse_board
 from engine.errors import ArenaError, BadInput
+from engine.scoring import Measure
 from leaderboards.rate import Leaderboard, Row, anchor_names
 from leaderboards.results import Floats
 from leaderboards.site.content import (
@@ -66,11 +67,12 @@ def report_board(
 
 
 def describe_game(facts: BoardInfo) -> GameFacts:
+    stored = facts.seats, facts.rules_version, facts.measure is Measure.SCORE
     try:
         game = parse_board(facts.name).game
     except (BadInput, ArenaError):
-        return GameFacts(facts.name.partition(":")[0], "", facts.seats, facts.rules_version)
-    return GameFacts(game.title, game.summary, facts.seats, facts.rules_version)
+        return GameFacts(facts.name.partition(":")[0], "", *stored)
+    return GameFacts(game.title, game.summary, *stored)
 
 
 def describe_match(

@@ -6,8 +6,6 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-import numpy as np
-
 from arena.config.competition import LadderSettings
 from arena.lineups import Deals, Lineup
 from arena.schedules.base import Groups
@@ -17,7 +15,6 @@ from arena.worker.messages import Batch
 from engine.game import Board
 from leaderboards.leaderboard import Leaderboard
 from leaderboards.pairing import next_round, widest_margin
-from leaderboards.scale import Z95
 
 _NEW_FOR = 60
 """For this many matches, a version goes before all that have had them."""
@@ -63,21 +60,17 @@ class Matchmaker:
         self._reserve_deals = reserve_deals
         self._random = Random()
         self._ratings: Leaderboard | None = None
-        self._elo: dict[str, float] = {}
+        self._strengths: dict[str, float] = {}
         self._converged: frozenset[str] = frozenset()
 
     def update_ratings(self, ratings: Leaderboard) -> None:
         rows = [replace(row, bot=f"{row.bot}@{row.version}") for row in ratings.rows]
         self._ratings = replace(ratings, rows=rows)
-        self._elo = {row.bot: row.elo for row in rows if row.elo is not None}
+        self._strengths = self._ratings.strengths()
         # A bot that the ladder can't start, such as a remote one, must not keep the board busy.
-        ours = [n for n, row in enumerate(rows) if row.bot in self.field and row.elo is not None]
-        # Margins are taken about the mean, since a weak anchor would add its own to all others.
-        margins = Z95 * np.sqrt(np.maximum(ratings.covariance.diagonal(), 0))
-        about_mean = [replace(rows[n], elo=0.0, high=float(margins[n])) for n in ours]
-        narrowed = replace(ratings, rows=about_mean, gap_sd=ratings.gap_sd[ours][:, ours])
-        is_sure = widest_margin(narrowed) <= self._settings.precision
-        self._converged = frozenset(row.bot for row in narrowed.rows if is_sure)
+        ours = frozenset(self._strengths).intersection(self.field)
+        is_sure = widest_margin(self._ratings, ours) <= self._settings.precision
+        self._converged = ours if is_sure else frozenset()
 
     def matches_left(self, bot: str) -> int:
         """How many more matches the version may ask for."""
@@ -127,9 +120,9 @@ class Matchmaker:
         """Draws up to `count` others. Rated bots are likelier, above all those near this one."""
 
         def draw(other: str) -> float:
-            if other not in self._elo:
+            if other not in self._strengths:
                 return self._random.expovariate(0.1)
-            gap = self._elo[other] - self._elo.get(bot, self._elo[other])
+            gap = self._strengths[other] - self._strengths.get(bot, self._strengths[other])
             return self._random.expovariate(1 / (1 + (gap / _NEAR) ** 2))
 
         return sorted((other for other in pool if other != bot), key=draw)[:count]

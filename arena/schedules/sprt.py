@@ -1,7 +1,8 @@
 """Plays two bots until a sequential probability ratio test (SPRT) can tell which is better."""
 
-from collections.abc import Sequence
-from statistics import mean
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple
 
 from arena.lineups import Lineup
 from arena.schedules.base import Groups
@@ -9,7 +10,8 @@ from arena.schedules.blocks import missing_groups
 from arena.store.reader import ResultsReader
 from arena.store.records import StoredMatch
 from engine.game import Board
-from leaderboards.sprt import SPRT
+from engine.scoring import Measure
+from leaderboards.sprt import SPRT, ScoreSPRT
 
 _FIRST_ROUND = 32
 _GROWTH = 0.25
@@ -26,13 +28,14 @@ class SprtSchedule:
         self._lineup = Lineup.of(board.name, [new, old])
         self._new = new
         self._test = test
+        self._seat_results = _BY_MEASURE[board.measure].seat_results
         self._max_groups = max_groups
         self._planned = 0
 
     def next_groups(self, results: ResultsReader) -> Groups | None:
         test, lineup, planned = self._test, self._lineup, self._planned
         for group in results.complete_groups(lineup, range(test.groups, planned)):
-            if group[0].id.counter != test.groups or test.add(score(group, self._new)):
+            if group[0].id.counter != test.groups or test.add_group(*self._split(group)):
                 return None
         # Groups are missing if a bot was suspended.
         if test.groups < planned or planned >= self._max_groups:
@@ -40,14 +43,39 @@ class SprtSchedule:
         self._planned = min(planned + max(_FIRST_ROUND, int(_GROWTH * planned)), self._max_groups)
         return missing_groups(results, lineup.board, {lineup: range(planned, self._planned)})
 
+    def _split(self, group: Sequence[StoredMatch]) -> tuple[list[float], list[float]]:
+        """Returns the results of the new bot's seats, and those of the old bot's."""
+        new: list[float] = []
+        old: list[float] = []
+        for match in group:
+            for seat, result in zip(match.seats, self._seat_results(match), strict=True):
+                (new if f"{seat.bot}@{seat.version}" == self._new else old).append(result)
+        return new, old
 
-def score(group: Sequence[StoredMatch], new: str) -> float:
-    """From 0 to 1, and a half for equal bots at any seat count."""
-    results: dict[bool, list[float]] = {True: [], False: []}
-    for match in group:
-        ranks = {seat.side: seat.rank for seat in match.seats}
-        for seat in match.seats:
-            others = [rank for side, rank in ranks.items() if side != seat.side]
-            beaten = [(seat.rank < rank) + (seat.rank == rank) / 2 for rank in others]
-            results[f"{seat.bot}@{seat.version}" == new].append(mean(beaten or [0.5]))
-    return (1 + mean(results[True]) - mean(results[False])) / 2
+
+def new_test(board: Board, elo0: float, elo1: float) -> SPRT:
+    """Returns the test that suits the board's measure."""
+    return _BY_MEASURE[board.measure].test(elo0, elo1)
+
+
+def _shares_beaten(match: StoredMatch) -> Iterator[float]:
+    """Yields, for each seat, the share of the other sides that it beat. A tie counts half."""
+    ranks = {seat.side: seat.rank for seat in match.seats}
+    for seat in match.seats:
+        others = [rank for side, rank in ranks.items() if side != seat.side]
+        yield fmean([(seat.rank < rank) + (seat.rank == rank) / 2 for rank in others] or [0.5])
+
+
+def _scores(match: StoredMatch) -> Sequence[float]:
+    return [seat.score or 0 for seat in match.seats]
+
+
+class _Comparison(NamedTuple):
+    test: type[SPRT]
+    seat_results: Callable[[StoredMatch], Iterable[float]]
+
+
+_BY_MEASURE = {
+    Measure.WINS: _Comparison(SPRT, _shares_beaten),
+    Measure.SCORE: _Comparison(ScoreSPRT, _scores),
+}

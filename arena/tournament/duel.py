@@ -12,7 +12,7 @@ from arena.packages.manifest import MAX_NAME
 from arena.packages.resolve import BotResolver, open_resolver, parse_params, set_params
 from arena.packages.version import BotVersion
 from arena.schedules.base import Groups
-from arena.schedules.sprt import SprtSchedule
+from arena.schedules.sprt import SprtSchedule, new_test
 from arena.store.reader import ResultsReader
 from arena.store.versions import resolve_version, set_rejected
 from arena.store.writer import check_folder
@@ -54,7 +54,7 @@ def play_duel(
     """The matches go to a folder of their own inside the results folder."""
     board = parse_board(config.board)
     try:
-        test = SPRT(config.elo0, config.elo1)
+        test = new_test(board, config.elo0, config.elo1)
     except ValueError as error:
         raise BadInput(str(error)) from None
     with open_resolver(partial(resolve_version, config.out)) as resolver:

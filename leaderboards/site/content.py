@@ -84,6 +84,7 @@ class GameFacts:
     summary: str
     seats: int
     rules_version: int
+    by_score: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from itertools import groupby
 
 from leaderboards.leaderboard import Row
-from leaderboards.scale import MEAN, Bound
+from leaderboards.scale import ELO, ELO_SCALE, MEAN, Bound, Scale
 
 _MAX_TICKS = 7
 _MARGIN = 0.1
@@ -20,30 +20,33 @@ _SHADES = (0.025, 0.1, 0.2, 0.35)
 class Axis:
     low: float
     high: float
-    ticks: Sequence[int]
+    ticks: Sequence[float]
 
     @staticmethod
-    def around(values: Iterable[float]) -> "Axis":
+    def around(values: Iterable[float], scale: Scale = ELO_SCALE) -> "Axis":
         points = list(values) or [MEAN]
         low, high = min(points), max(points)
-        margin = max((high - low) * _MARGIN, 5)
+        margin = max((high - low) * _MARGIN, 5 / 10**scale.decimals)
         smallest_step = (high - low + 2 * margin) / _MAX_TICKS
         power = 10 ** math.floor(math.log10(smallest_step))
         step = next(power * size for size in (1, 2, 5, 10) if power * size >= smallest_step)
         # A label at the very edge would be cut off.
         first, last = math.ceil((low - margin / 2) / step), math.floor((high + margin / 2) / step)
-        return Axis(low - margin, high + margin, [step * n for n in range(first, last + 1)])
+        return Axis(
+            low - margin, high + margin, [round(step * n, 12) for n in range(first, last + 1)]
+        )
 
     @staticmethod
-    def of(rows: Iterable[Row]) -> "Axis":
+    def of(rows: Iterable[Row], scale: Scale = ELO_SCALE) -> "Axis":
         """An axis that spans the intervals as they are drawn, without their open ends."""
-        return Axis.around(
-            row.elo + sign * row.margin
+        ends = (
+            row.rating.value + sign * row.rating.margin
             for row in rows
-            if row.elo is not None and row.margin is not None
+            if row.rating
             for sign, open_if in ((-1, Bound.UPPER), (1, Bound.LOWER))
-            if row.bound is not open_if
+            if row.rating.bound is not open_if
         )
+        return Axis.around(ends, scale)
 
     def at(self, value: float) -> str:
         return f"{(value - self.low) / (self.high - self.low):.2%}"
@@ -59,6 +62,11 @@ def shade(score: float) -> str:
     """The CSS class for a share of the points: `even`, or `up` or `down` with a strength."""
     strength = bisect_left(_SHADES, abs(score - 0.5))
     return f"{'up' if score > 0.5 else 'down'}{strength}" if strength else "even"
+
+
+def lead_shade(lead: float, scale: Scale) -> str:
+    """The CSS class for one bot's lead in score over another, in their matches together."""
+    return shade(0.5 + lead / scale.per_elo / (8 * ELO))
 
 
 def percent(share: float) -> str:

@@ -1,10 +1,11 @@
 import math
 
+import numpy as np
 import pytest
 
 from benchmarks.ratings_sequential import SCORES, duels
 from leaderboards.scale import ELO, Bound
-from leaderboards.sprt import SPRT, Verdict
+from leaderboards.sprt import SPRT, ScoreSPRT, Verdict
 
 
 def fed(counts, elo0=0, elo1=20):
@@ -40,7 +41,7 @@ def test_the_first_bound_reached_is_the_verdict_for_good(score, verdict):
 def test_the_interval_is_the_usual_one_on_plenty_of_data():
     estimate = fed([2500, 5000, 2500]).estimate()
     margin = 1.96 * math.sqrt(1 / 8 / 10_000) * 4 * ELO
-    assert (estimate.low, estimate.elo, estimate.high) == pytest.approx(
+    assert (estimate.low, estimate.value, estimate.high) == pytest.approx(
         (-margin, 0, margin), abs=0.01
     )
 
@@ -57,7 +58,7 @@ def test_extreme_scores_and_hypotheses_give_finite_numbers(counts):
     test = fed(counts, -2000, 2000)
     estimate = test.estimate()
     assert math.isfinite(test.llr)
-    assert -math.inf < estimate.low < estimate.elo < estimate.high < math.inf
+    assert -math.inf < estimate.low < estimate.value < estimate.high < math.inf
 
 
 def test_nonsense_is_refused():
@@ -71,3 +72,23 @@ def test_simulated_duels_mostly_end_in_the_true_hypothesis():
     weights = SCORES["the deal decides 90%"]
     assert duels(weights, 0, 40)[0] <= 0.125
     assert duels(weights, 20, 40)[0] >= 0.875
+
+
+def test_on_scores_of_two_values_the_test_by_score_is_the_test_by_wins():
+    by_wins, by_score = SPRT(0, 20), ScoreSPRT(0, 20)
+    for won in np.random.default_rng(0).random((100, 2)) < 0.6:
+        by_wins.add_group(won * 1.0, ~won * 1.0)
+        by_score.add_group(1000 + 5 * won, 1000 + 5 * ~won)
+    assert by_score.llr == pytest.approx(by_wins.llr, rel=1e-3)
+    assert by_score.estimate().value == pytest.approx(
+        5 * math.tanh(by_wins.estimate().value / ELO / 2), rel=1e-3
+    )
+
+
+@pytest.mark.parametrize("scores", [([0, 0], [0, 0]), ([2, -2], [2, -2])])
+def test_a_bot_that_always_scores_like_its_opponent_is_soon_found_to_be_no_better(scores):
+    test = ScoreSPRT(0, 20)
+    while not test.add_group(*scores):
+        assert test.groups < 100
+    assert test.verdict is Verdict.ELO0
+    assert test.estimate().low < 0 < test.estimate().high

@@ -81,7 +81,7 @@ def test_names_stay_text_in_every_form(results):
 
 def test_ratings_fall_down_the_table_even_when_a_bound_is_below_the_next_rating(results):
     board = rate(results("a > b", *["b > c"] * 30, "c > b"))
-    (top, bound), (second, _), _ = map(rating_cells, board.rows)
+    (top, bound), (second, _), _ = (rating_cells(row.rating) for row in board.rows)
     assert int(bound.removeprefix("≥")) < int(second) < int(top)
 
 

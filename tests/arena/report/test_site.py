@@ -75,7 +75,7 @@ def test_a_board_and_its_downloads_agree_with_the_leaderboard(folder, pages):
         leaderboard = rate_board(store, read_columns(store, "abcs"))
     text = Parsed(pages["boards/abcs.html"]).text
     for row in leaderboard.rows:
-        assert " ".join([str(row.rank), row.bot, *rating_cells(row)]) in text
+        assert " ".join([str(row.rank), row.bot, *rating_cells(row.rating)]) in text
         assert f"{row.bot} none {row.matches * 10} 5.00 ms 20 ms" in text
     (as_json,) = json.loads(pages["boards/abcs.json"])
     as_csv = csv.DictReader(io.StringIO(pages["boards/abcs.csv"]))
