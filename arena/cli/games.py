@@ -10,7 +10,6 @@ from engine import openspiel
 from engine.catalog import describe_values, find_game, game_ids, parse_board
 from engine.errors import ArenaError, BadInput
 from engine.game import Board, Game, format_option
-from engine.scoring import Measure
 
 
 def games(
@@ -56,7 +55,7 @@ def _show(board: Board) -> None:
     facts = [
         ["seats", _seats(game)],
         ["roles", ", ".join(game.roles)],
-        ["ranked by", board.scoring.measure if board.scoring else Measure.WINS],
+        ["ranked by", board.measure],
         ["built-in bots", ", ".join(builtin.names(game.id))],
         ["messages", f"{game.types.DESCRIPTOR.full_name} in {game.types.DESCRIPTOR.file.name}"],
         ["rules version", str(game.rules_version)],
