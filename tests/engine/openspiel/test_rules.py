@@ -55,7 +55,7 @@ def test_views_options_and_scores_are_openspiels_own(board):
     match, chance = start(board), Chance(b"moves")
     while match.waiting:
         state, seat = played_in_openspiel(match), next(iter(match.waiting))
-        view = OpenSpiel.View.FromString(match.view(seat))
+        view = match.state.view(seat)
         for field, method in {
             "observation": "observation_string",
             "observation_tensor": "observation_tensor",
