@@ -14,6 +14,7 @@ from engine.faults import FaultKind
 
 if TYPE_CHECKING:
     from arena.store.reader import ResultsReader
+    from arena.store.records import Exclusion
 
 _VERBS = {
     FaultKind.CRASH: "crashed",
@@ -49,7 +50,7 @@ def faults(
         keys = _keys(store, bot)
         found = [stored for stored in store.faults() if stored.bot in keys]
         parts = [
-            f"{explain_exclusion(exclusion)}\n  Look into it with: {_check(exclusion.board)}"
+            f"{explain_exclusion(exclusion)}\n  Look into it with: {_check(store, exclusion)}"
             for exclusion in store.exclusions()
             if exclusion.bot in keys
         ]
@@ -65,8 +66,9 @@ def faults(
     print(strip_control_codes("\n\n".join(parts) or "No faults."))
 
 
-def _check(board: str) -> str:
-    return f"{format_command('check', '--game', board)} PATH_OF_THE_BOT"
+def _check(store: "ResultsReader", exclusion: "Exclusion") -> str:
+    path = store.versions()[exclusion.bot].package.source or "PATH_OF_THE_BOT"
+    return format_command("check", "--game", exclusion.board, path)
 
 
 def _keys(store: "ResultsReader", bot: str | None) -> set[str]:

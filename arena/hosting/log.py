@@ -23,7 +23,7 @@ class Log:
 
     def rename_folder(self, real: str, shown: str) -> None:
         """Shows paths in the folder `real` as paths in `shown`, which may be empty."""
-        prefix = os.path.join(shown, "")
+        prefix = os.path.join(shown, "").encode(errors="replace").decode()
         self._renamed = {f"{real}{os.sep}./": prefix, f"{real}{os.sep}": prefix}
 
     def write(self, data: bytes) -> None:

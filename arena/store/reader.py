@@ -58,18 +58,20 @@ class ResultsReader:
     def versions(self) -> dict[str, StoredVersion]:
         """Every version by its key, oldest first."""
         rows = self.sql.execute(
-            "SELECT key, name, files, manifest, params, remote, added,"
+            "SELECT key, name, files, manifest, params, source, remote, added,"
             " entered > 0 AND entered = max(entered) OVER (PARTITION BY name)"
             " FROM versions ORDER BY added, key"
         )
         return {
             key: StoredVersion(
-                BotVersion(name, Manifest.model_validate_json(manifest), files, json.loads(params)),
+                BotVersion(
+                    name, Manifest.model_validate_json(manifest), files, json.loads(params), source
+                ),
                 bool(remote),
                 added,
                 bool(shown),
             )
-            for key, name, files, manifest, params, remote, added, shown in rows
+            for key, name, files, manifest, params, source, remote, added, shown in rows
         }
 
     def boards(self) -> dict[str, BoardInfo]:

@@ -78,13 +78,16 @@ class ResultsWriter(ResultsReader):
             for package in packages:
                 manifest, params = package.manifest.as_json(), json.dumps(dict(package.params))
                 row = package.key, package.name, package.files, manifest, params, not archives
+                # A path may hold bytes that are not text, which SQLite refuses.
+                source = package.source.encode(errors="replace").decode()
                 self.sql.execute(
                     "INSERT INTO versions (key, name, files, manifest, params, remote, added,"
-                    " entered) VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key)"
-                    " DO UPDATE SET entered = excluded.entered, added = CASE WHEN ? OR added ="
+                    " entered, source) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key)"
+                    " DO UPDATE SET source = coalesce(nullif(excluded.source, ''), source),"
+                    " entered = excluded.entered, added = CASE WHEN ? OR added ="
                     " (SELECT max(added) FROM versions AS all_ WHERE all_.name = excluded.name)"
                     " THEN added ELSE excluded.added END",
-                    [*row, now, now, package.key in archived],
+                    [*row, now, now, source, package.key in archived],
                 )
 
     def withdraw(self, names: Iterable[str]) -> None:
