@@ -41,6 +41,7 @@ SETTINGS = """
 bots = ["random", "greedy"]
 workers = 2
 hosting = { memory = "256M" }
+remote = { allowance = 10 }
 allowances = { submissions_an_hour = 10_000 }
 """
 MISDEEDS = (
@@ -249,8 +250,14 @@ async def soak(folder: Path, seconds: float, kills: int, seed: int) -> bool:
     # All that the service writes goes into this folder, where it is measured.
     (folder / "t").mkdir()
     places = {"ARENA_CACHE": str(folder / "cache"), "TMPDIR": str(folder / "t")}
+    began = time.monotonic()
+
+    def report(phase: str) -> None:
+        print(f"{time.monotonic() - began:5.0f} s: {phase}", file=sys.stderr)
+
     with ExitStack() as stack:
         service = stack.enter_context(teams.serving(folder, BOARD, SETTINGS, places))
+        report("The service has started.")
         remote = asyncio.gather(*(teams.play_remotely(service.address, tokens[t]) for t in FAR))
         run = Soak(folder, service, tokens, seed)
         try:
@@ -258,7 +265,9 @@ async def soak(folder: Path, seconds: float, kills: int, seed: int) -> bool:
             if remote.done():
                 run.failures.append("The remote bots were disconnected.")
         finally:
+            report("Stopping the service.")
             await asyncio.to_thread(stack.close)  # The remote bots finish their matches meanwhile.
+    report("Checking the results.")
     checks = list(run.checks(dict(zip(FAR, await remote, strict=True)), seconds))
     print(tabulate([(what, figure, "ok" if ok else "FAILED") for what, figure, ok in checks]))
     if not (passed := all(ok for *_, ok in checks)):

@@ -55,7 +55,7 @@ def add(
         raise BadInput("Give either a team's name or --csv FILE.")
     names = read_roster(roster) if roster else [str(name)]
     registry = _registry(out, create=True)
-    is_new = not (registry.teams() or registry.note(MetadataKey.FILE))
+    is_new = not (registry.teams() or registry.get_metadata(MetadataKey.FILE))
     tokens = registry.add_teams(names)
     if roster:
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
@@ -134,7 +134,7 @@ def extend(
         seconds = None
     # Elsewhere a bare number means seconds, which would be a mistake here.
     if seconds is None or (seconds and not duration.rstrip()[-1].isalpha()):
-        raise BadInput(f'"{duration}" is not a valid duration. Write it like 90m, 36h or 2d.')
+        raise BadInput(f'"{duration}" is not valid. Give the duration a unit, like 90m, 36h or 2d.')
     if seconds > _MAX_EXTENSION:
         raise BadInput("A team can be given at most 366 days. Move the deadline in the file.")
     _registry(out).extend(name, seconds)

@@ -39,7 +39,7 @@ def find_competition(file: Path | None, out: Path | None) -> tuple[Competition, 
     config = read_competition(file) if file else None
     registry = Registry(out or (config or RunSettings()).out)
     if config is None:
-        if (served := registry.note(MetadataKey.FILE)) is None:
+        if (served := registry.get_metadata(MetadataKey.FILE)) is None:
             raise BadInput(f'"{registry.folder}" has never been served. Run: arena serve FILE.toml')
         path, text = served
         if _has_changed(Path(path), text):

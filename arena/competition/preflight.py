@@ -1,4 +1,4 @@
-"""What must be so before a competition opens. It is all checked before Ray starts."""
+"""The checks that a competition must pass before its workers start."""
 
 import re
 import ssl
@@ -25,7 +25,7 @@ _KEY_KINDS = (
 
 
 def require_tls(config: Competition, *, insecure: bool) -> None:
-    """Refuses to send tokens over a network in the clear, unless told to."""
+    """Refuses to send tokens over a network without encryption, unless `insecure` is set."""
     if config.tls:
         return _check_tls(config.tls)
     for address in (Address.parse(config.listen), config.web_address):
@@ -57,11 +57,11 @@ def _check_tls(tls: Tls) -> None:
 
 
 def check_house_bots(config: Competition, house_bots: Sequence[BotVersion]) -> None:
-    """The organiser's own bots."""
+    """Checks the names and games of the house bots, which are the organiser's own."""
     names = [bot.name for bot in house_bots]
     for name in names:
         if names.count(name) > 1 or name.endswith(REMOTE):
-            raise BadInput(f'The name "{name}" is taken. Give that one of [[bots]] a `name`.')
+            raise BadInput(f'The name "{name}" is taken. Give that bot another `name` in [[bots]].')
     for board in config.boards:
         if not any(bot.plays(board.game.id) for bot in house_bots):
             raise BadInput(f'None of `bots` plays {board}. Add one, such as "random".')
@@ -75,7 +75,7 @@ def check_names(registry: Registry, house_bots: Sequence[BotVersion]) -> None:
     teams = {team.name.casefold() for team in registry.teams()}
     for bot in house_bots:
         if bot.name.casefold() in teams:
-            raise BadInput(f'"{bot.name}" is a team. Give that one of [[bots]] another `name`.')
+            raise BadInput(f'"{bot.name}" is a team. Give that bot another `name` in [[bots]].')
 
 
 def anchor_for(config: Competition, house_bots: Sequence[BotVersion]) -> tuple[str, float]:
@@ -96,5 +96,5 @@ async def qualify_house_bots(
             boards = [board.name for board in config.boards if bot.plays(board.game.id)]
             for board, refused in (await runner.qualify(bot, boards)).items():
                 problem = f"{bot.name} can't play {board}: it {refused.reason.rstrip('.')}."
-                cure = "Mend it, or take it out of `bots`."
-                raise BadInput("\n".join([f"{problem} {cure}", *log_tail(refused.log)]))
+                advice = "Fix it, or take it out of `bots`."
+                raise BadInput("\n".join([f"{problem} {advice}", *log_tail(refused.log)]))

@@ -1,4 +1,4 @@
-"""Answers a team's questions from the results. A team is told of no logs but its own."""
+"""Answers a team's questions from the results. A team sees only its own logs."""
 
 from collections import Counter
 from itertools import islice
@@ -24,7 +24,7 @@ _MAX_FAULT = 32 << 10
 
 def _own(store: ResultsReader, team: str) -> dict[str, StoredVersion]:
     names = team, team + REMOTE
-    return {key: each for key, each in store.versions().items() if each.package.name in names}
+    return {key: stored for key, stored in store.versions().items() if stored.package.name in names}
 
 
 def version_records(store: ResultsReader, team: str) -> list[pb.VersionRecord]:
@@ -43,22 +43,22 @@ def version_records(store: ResultsReader, team: str) -> list[pb.VersionRecord]:
             remote=version.remote,
             matches=matches[key],
             faults=faults[key],
-            suspensions=[str(each) for each in exclusions if each.bot == key],
+            suspensions=[str(exclusion) for exclusion in exclusions if exclusion.bot == key],
         )
         for key, version in reversed(own.items())
     ]
 
 
 def standing(config: Competition, registry: Registry, team: Team) -> pb.Standing | None:
-    """As the final published it, unless the team has since been disqualified."""
+    """Returns the standing that the final published, unless the team was disqualified later."""
     decided = read_standings(config.out / FINAL)
     placings = decided.placings if decided else ()
-    own = next((each for each in placings if each.team == team.name), None)
+    own = next((placing for placing in placings if placing.team == team.name), None)
     if decided is None or own is None or (own.rank and team.disqualified is not None):
         return None
     return pb.Standing(
         rank=own.rank,
-        ranked_teams=sum(each.rank is not None for each in placings),
+        ranked_teams=sum(placing.rank is not None for placing in placings),
         points=own.points,
         note=own.note,
         provisional=bool(provisional_reason(config, registry, decided)),
@@ -69,21 +69,21 @@ def list_faults(store: ResultsReader, team: str, bot: str, limit: int) -> pb.Lis
     own = _own(store, team)
     keys = {
         key
-        for key, each in own.items()
-        if bot == key or (each.shown and bot in ("", each.package.name))
+        for key, version in own.items()
+        if bot == key or (version.shown and bot in ("", version.package.name))
     }
     if bot and not keys:
         raise unknown_name_error("bot of yours called", bot[:100], own)
-    found = [each for each in store.faults() if each.bot in keys]
-    summary = [explain_exclusion(each) for each in store.exclusions() if each.bot in keys]
+    found = [stored for stored in store.faults() if stored.bot in keys]
+    summary = [explain_exclusion(out) for out in store.exclusions() if out.bot in keys]
     faults = [
         pb.ListFaultsResponse.Fault(
-            match=str(each.match),
-            seat=each.fault.seat,
-            kind=each.fault.kind,
-            explanation=truncate_text(explain_fault(store, each)[:_MAX_FAULT]),
+            match=str(stored.match),
+            seat=stored.fault.seat,
+            kind=stored.fault.kind,
+            explanation=truncate_text(explain_fault(store, stored)[:_MAX_FAULT]),
         )
-        for each in islice(diverse_sample(found), min(limit, _MAX_FAULTS))
+        for stored in islice(diverse_sample(found), min(limit, _MAX_FAULTS))
     ]
     summary += [count_faults(found)] if found else []
     return pb.ListFaultsResponse(
@@ -94,10 +94,10 @@ def list_faults(store: ResultsReader, team: str, bot: str, limit: int) -> pb.Lis
 def get_replay(store: ResultsReader, match_id: str, seat: int | None) -> pb.GetReplayResponse:
     try:
         id = MatchId.parse(match_id[:100])
-    except BadInput:  # Its cure needs the competition's folder, which no team has.
+    except BadInput:  # Its advice needs the competition's folder, which no team has.
         raise BadInput(
-            f'"{match_id[:100]}" is no match id. One looks like 5c0ffee15bad1dea-12-0. Find '
-            "them on the competition's web pages, or with: arena faults --server ADDRESS"
+            f'"{match_id[:100]}" is not a valid match id. One looks like 5c0ffee15bad1dea-12-0. '
+            "Find ids on the competition's web pages, or with: arena faults --server ADDRESS"
         ) from None
     try:
         match = store.match(id)
@@ -110,7 +110,7 @@ def get_replay(store: ResultsReader, match_id: str, seat: int | None) -> pb.GetR
         )
     if seat is not None and seat >= len(match.seats):
         raise BadInput(f"This match has seats 0 to {len(match.seats) - 1}, not {seat}.")
-    replay, faults = store.replay(match), [each.fault for each in store.faults(id)]
+    replay, faults = store.replay(match), [stored.fault for stored in store.faults(id)]
     choices, actions = split_actions(replay.choices)
     return pb.GetReplayResponse(
         story="\n".join(transcript(match, replay, faults, seat)),

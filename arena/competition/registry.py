@@ -26,7 +26,7 @@ from engine.errors import BadInput, unknown_name_error
 
 MAX_TEAMS = 1000
 REMOTE = " (remote)"
-"""Follows a team's name to make that of its remote bot."""
+"""A team's remote bot has the team's name with this suffix."""
 _MAX_NAME = 48
 _HOUR = 3600
 _SELECT_TEAMS = "SELECT name, token, extra_time, disqualified FROM teams"
@@ -63,7 +63,7 @@ class Submission:
     received: float
     upload: str
     package: BotVersion
-    """Named after its team."""
+    """It has the name of its team."""
     state: SubmissionState
     report: str = ""
     build_log: str = ""
@@ -128,7 +128,7 @@ class Registry:
         """Changes whenever another thread or process has written."""
         return int(self._writer().execute("PRAGMA data_version").fetchone()[0])
 
-    def note(self, name: MetadataKey) -> Any:
+    def get_metadata(self, name: MetadataKey) -> Any:
         rows = self._select("SELECT value FROM notes WHERE name = ?", name)
         return json.loads(rows[0][0]) if rows else None
 
@@ -147,20 +147,20 @@ class Registry:
         return Team(*rows[0]) if rows else None
 
     def add_teams(self, names: Sequence[str]) -> dict[str, str]:
-        """Adds all or none, and returns their tokens, which can't be had again."""
+        """Adds all the teams or none, and returns their tokens. Only their hashes are stored."""
         with self._writing() as sql:
             teams = {team.name.casefold(): team.name for team in self.teams()}
             if len(teams) + len(names) > MAX_TEAMS:
                 raise BadInput(f"A competition has at most {MAX_TEAMS:,} teams.")
             bots = {name for game in game_ids(outside=False) for name in builtin.names(game)}
-            bots |= {name.casefold() for name in self.note(MetadataKey.HOUSE_BOTS) or ()}
+            bots |= {name.casefold() for name in self.get_metadata(MetadataKey.HOUSE_BOTS) or ()}
             listed = set()
             for name in names:
                 _check_team_name(name, teams, bots)
                 if name.casefold() in listed:
                     raise BadInput(
-                        f'The roster names "{name}" twice, and case is no difference. '
-                        "No team was added. Take one out, or rename it."
+                        f'The roster names "{name}" twice, if case is ignored. '
+                        "No team was added. Remove one, or rename it."
                     )
                 listed.add(name.casefold())
             tokens = {name: secrets.token_hex(24) for name in names}
@@ -180,7 +180,7 @@ class Registry:
         self._change(name, "extra_time", seconds)
 
     def disqualify(self, name: str, reason: str | None) -> None:
-        """With no reason, it reinstates the team."""
+        """A reason of None reinstates the team."""
         self._change(name, "disqualified", reason)
 
     def _change(self, name: str, column: str, value: object) -> None:
@@ -189,20 +189,20 @@ class Registry:
                 raise unknown_name_error("team", name, names)
             sql.execute(f"UPDATE teams SET {column} = ? WHERE name = ?", [value, name])
 
-    def attempt(self, team: str, kind: RateLimitKind, most: int) -> float:
-        """Counts a call and returns 0, or else the seconds until the hour has room for it."""
+    def attempt(self, team: str, kind: RateLimitKind, limit: int) -> float:
+        """Counts a call and returns 0. If it is over the hourly limit, returns seconds to wait."""
         now = time.time()
         with self._writing() as sql:
             sql.execute("DELETE FROM attempts WHERE at <= ?", [now - _HOUR])
             query = "SELECT at FROM attempts WHERE team = ? AND kind = ? ORDER BY at"
             times: list[float] = [at for (at,) in sql.execute(query, [team, kind])]
-            if len(times) >= most:
-                return times[-most] + _HOUR - now
+            if len(times) >= limit:
+                return times[-limit] + _HOUR - now
             sql.execute("INSERT INTO attempts (team, kind, at) VALUES (?, ?, ?)", [team, kind, now])
         return 0.0
 
     def reserve_deals(self, count: int) -> range:
-        """Counters that no one has had."""
+        """Returns counters of deals that have never been used."""
         with self._writing() as sql:
             (first,) = sql.execute("SELECT next FROM deals").fetchone()
             sql.execute("UPDATE deals SET next = ?", [first + count])
@@ -221,7 +221,7 @@ class Registry:
             )
         return Submission(number, received, upload, package, SubmissionState.PENDING)
 
-    def settle(self, submission: Submission) -> None:
+    def record_verdict(self, submission: Submission) -> None:
         verdict = submission.state, submission.report, submission.build_log
         with self._writing() as sql:
             sql.execute(
@@ -230,9 +230,9 @@ class Registry:
                 [*verdict, submission.package.name, submission.number],
             )
 
-    def submissions(self, team: str, most: int) -> list[Submission]:
-        """The team's newest, newest first."""
-        return self._submissions("team = ? ORDER BY number DESC LIMIT ?", team, most)
+    def submissions(self, team: str, limit: int) -> list[Submission]:
+        """Returns the team's latest submissions, newest first."""
+        return self._submissions("team = ? ORDER BY number DESC LIMIT ?", team, limit)
 
     def pending(self) -> list[Submission]:
         return self._submissions("state = ? ORDER BY number, received", SubmissionState.PENDING)
@@ -250,7 +250,7 @@ class Registry:
             " WHERE state = ? AND disqualified IS NULL GROUP BY team) ORDER BY team",
             SubmissionState.QUALIFIED,
         )
-        return {each.package.name: each.package for each in newest}
+        return {submission.package.name: submission.package for submission in newest}
 
     def _submissions(self, where: str, *values: object) -> list[Submission]:
         found = []
@@ -275,4 +275,4 @@ def _check_team_name(name: str, teams: dict[str, str], bots: set[str]) -> None:
             f"For a new token, run: arena team renew {shlex.quote(taken)}"
         )
     if name.casefold() in bots or name.casefold().endswith(REMOTE):
-        raise BadInput(f'"{name}" is kept for a bot on the ladder. Give the team another name.')
+        raise BadInput(f'"{name}" is reserved for a bot on the ladder. Choose another name.')

@@ -1,4 +1,4 @@
-"""Remote bots: streams that show a team's token, and play against the ladder's bots."""
+"""Plays matches between the ladder's bots and bots that run on their teams' own machines."""
 
 import asyncio
 import json
@@ -31,7 +31,7 @@ from engine.referee.stream import BotStream
 _SLICE = 2.0
 _IDLE = 1.0
 _KEEP_FOR = 10
-"""Opponents are changed only after so many times what it took to start them."""
+"""Opponents are used for at least this many times as long as they took to start."""
 _NOT_YOURS = "The service could not play the other bots. Yours is not blamed. Try again later."
 
 logger = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class _CachedRunner:
-    """A stage, kept from one visit to the next for the sake of its processes."""
+    """A runner that is reused between batches, so that its bot processes need no restart."""
 
     runner: MatchRunner
     stack: AsyncExitStack
@@ -50,14 +50,14 @@ class _CachedRunner:
     def running(self) -> Collection[str]:
         return self.opponents if time.monotonic() < self.keep_until else ()
 
-    def note(self, opponents: Collection[str], report: BatchResult) -> None:
+    def record_batch(self, opponents: Collection[str], report: BatchResult) -> None:
         self.opponents = opponents
         self.keep_until = max(self.keep_until, time.monotonic() + _KEEP_FOR * report.start_seconds)
 
 
-class _TimedRemoteBot(RemoteBot):
+class _TeamBot(RemoteBot):
     left_unasked = False
-    """Whether it had gone before a decision could be sent."""
+    """Whether the bot left before we could send it a decision."""
 
     async def open(self, start_time: float) -> BotStream:
         try:
@@ -71,10 +71,10 @@ class RemoteBots:
     def __init__(self, service: ServiceContext) -> None:
         self.service = service
         self.tasks: set[asyncio.Task[Exception | None]] = set()
-        self._turns = PerTeamSemaphore(service.config.remote.at_once)
+        self._slots = PerTeamSemaphore(service.config.remote.at_once)
         self._free: list[_CachedRunner] = []
         self._newest: dict[str, str] = {}
-        """The key of each team's remote version that last connected."""
+        """For each team, the key of the remote version that connected last."""
 
     @contextmanager
     def playing(self, team: Team, stream: BotStream) -> Iterator[None]:
@@ -122,8 +122,8 @@ class RemoteBots:
             return
         team, hello = self.service.access.authorize(team), stream.hello
         boards = _boards(config.boards, hello)
-        # It is asked one decision at a time, so more matches at once would only raise the stake.
-        connection = _TimedRemoteBot(stream, config.remote.allowance)
+        # It gets one decision at a time. With more matches open, it would only forfeit more.
+        connection = _TeamBot(stream, config.remote.allowance)
         session = BotSession(connection, config.limits, max_matches=1)
         remote_bot = _package(team, hello)
         if hello.against:
@@ -141,7 +141,7 @@ class RemoteBots:
     ) -> None:
         ladder = self.service.ladder
         opponent = find_opponent(ladder, against, boards)
-        for board in (each for each in boards if opponent.plays(each.game.id)):
+        for board in (board for board in boards if opponent.plays(board.game.id)):
             await self.service.rate_limits.count(team, RateLimitKind.TRIAL)
             async with self._cached_runner(team) as cached:
                 deal = partial(ladder.plan_single_matches, board, remote_bot.key, [opponent.key], 1)
@@ -153,7 +153,7 @@ class RemoteBots:
         team: Team,
         remote_bot: BotVersion,
         session: BotSession,
-        connection: _TimedRemoteBot,
+        connection: _TeamBot,
         boards: list[Board],
     ) -> None:
         access, ladder, stream = self.service.access, self.service.ladder, connection.stream
@@ -200,17 +200,17 @@ class RemoteBots:
             batch, packages, _SLICE, {remote_bot.key: session}, keep_going
         )
         session.flush()
-        cached.note(packages.keys(), report)
+        cached.record_batch(packages.keys(), report)
         return report
 
     @asynccontextmanager
     async def _cached_runner(self, team: Team) -> AsyncIterator[_CachedRunner]:
         service = self.service
-        async with self._turns.take(team.name):
+        async with self._slots.take(team.name):
             if self._free:
                 cached = self._free.pop()
             else:
-                # Together the stages take no more memory than one worker.
+                # Together the runners take no more memory than one worker.
                 memory = service.worker_settings.memory // service.config.remote.at_once
                 opening = open_runner(
                     replace(service.worker_settings, memory=memory), service.archives.path
@@ -232,27 +232,27 @@ class RemoteBots:
 
 
 def _boards(boards: Sequence[Board], hello: Hello) -> list[Board]:
-    open_to_it = [board for board in boards if allows_remote(board)]
-    if played := [each for each in open_to_it if not hello.games or each.game.id in hello.games]:
+    allowed = [board for board in boards if allows_remote(board)]
+    if played := [board for board in allowed if not hello.games or board.game.id in hello.games]:
         return played
     raise BadInput(
         "The bot plays none of the boards that are open to remote bots: "
-        f"{', '.join(board.name for board in open_to_it) or 'there are none'}. "
+        f"{', '.join(board.name for board in allowed) or 'there are none'}. "
         "Send it with: arena submit"
     )
 
 
 def _package(team: Team, hello: Hello) -> BotVersion:
-    """All that can be known of a remote bot is what it says."""
+    """A remote bot has no files here, so its version comes from the label in its Hello."""
     files = blake2b(json.dumps(hello.version).encode(), digest_size=16).hexdigest()
     return BotVersion(team.name + REMOTE, Manifest(name=team.name, run=("remote",)), files)
 
 
 def _drop_unstarted_match(report: BatchResult, remote_bot: str) -> BatchResult:
-    """Without the last match, if the bot left before it was told of it."""
+    """Removes the last match from the report if the bot left before it heard of that match."""
     *rows, (_, _, last, *_) = report.rows
-    its_faults = (each for each in report.faults if each.bot == remote_bot)
-    if not any(each.match.counter == last and not each.fault.decision for each in its_faults):
+    own_faults = (fault for fault in report.faults if fault.bot == remote_bot)
+    if not any(own.match.counter == last and not own.fault.decision for own in own_faults):
         return report
-    faults = [each for each in report.faults if each.match.counter != last]
+    faults = [fault for fault in report.faults if fault.match.counter != last]
     return replace(report, rows=rows, faults=faults)

@@ -31,13 +31,13 @@ from arena.store.writer import write
 from arena.tournament.entrants import pack_entries
 
 _THREADS = 64
-"""The usual few would let some large uploads hold up every build and query."""
+"""With the default number, a few large uploads could delay every build and query."""
 
 logger = logging.getLogger(__name__)
 
 
 def serve(config: Competition, file: Path) -> None:
-    """Returns after SIGTERM or SIGINT, once what was being played is stored."""
+    """Returns after SIGTERM or SIGINT, once the matches in progress are stored."""
     config = config.model_copy(update={"out": config.out.absolute()}).with_hidden_paths()
     validate_settings(config)
     check_sandbox(config.hosting)  # Checks and remote bots' opponents run here, cluster or not.
@@ -55,7 +55,7 @@ def serve(config: Competition, file: Path) -> None:
         worker_settings = save_or_check_settings(store, config, config.boards)
         loop = stack.enter_context(asyncio.Runner())
         loop.get_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
-        shown = {key for key, each in store.versions().items() if each.shown}
+        shown = {key for key, version in store.versions().items() if version.shown}
         new = [bot for bot in house_bots if bot.key not in shown]
         loop.run(preflight.qualify_house_bots(config, worker_settings, new, resolver.archives))
         store.enter(new, resolver.archives)

@@ -1,4 +1,4 @@
-"""Takes in uploads, and builds and checks them, so that none that was acknowledged is lost."""
+"""Receives uploads, and builds and checks them. An acknowledged submission is never lost."""
 
 import asyncio
 import logging
@@ -42,10 +42,10 @@ class SubmissionQueue:
         self._tasks: set[asyncio.Task[pb.Verdict]] = set()
 
     def resume(self) -> None:
-        """Carries on with what an earlier run acknowledged, and clears away what it didn't."""
+        """Checks the submissions that an earlier run acknowledged, and deletes other uploads."""
         pending = self._service.registry.pending()
         self._uploads.mkdir(exist_ok=True)
-        for name in set(os.listdir(self._uploads)) - {each.upload for each in pending}:
+        for name in set(os.listdir(self._uploads)) - {submission.upload for submission in pending}:
             self.discard(self._uploads / name)
         for submission in pending:
             self.validate(submission, lambda _: None)
@@ -67,18 +67,18 @@ class SubmissionQueue:
     async def receive(
         self, team: str, size: int, chunks: AsyncIterator[bytes], folder: Path
     ) -> tuple[BotVersion, float]:
-        """The bot, named after its team and kept in the folder, and when its last byte came."""
-        allowances, archive = self._service.config.allowances, folder / "upload"
-        if size > allowances.upload_size:
-            raise too_large(f"{format_size(allowances.upload_size)} packed")
+        """Saves the bot in the folder. Returns it, named after its team, and when it arrived."""
+        limits, archive = self._service.config.allowances, folder / "upload"
+        if size > limits.upload_size:
+            raise too_large(f"{format_size(limits.upload_size)} packed")
         try:
-            async with asyncio.timeout(allowances.upload_time):
+            async with asyncio.timeout(limits.upload_time):
                 await _save(chunks, size, archive)
         except TimeoutError:
-            reason = f"The upload took over {format_duration(allowances.upload_time)}. Try again."
+            reason = f"The upload took over {format_duration(limits.upload_time)}. Try again."
             raise TimedOut(reason) from None
         received = time.time()
-        package = await asyncio.to_thread(repack, archive, ArchiveStore(folder / _BOT), allowances)
+        package = await asyncio.to_thread(repack, archive, ArchiveStore(folder / _BOT), limits)
         archive.unlink()
         return replace(package, name=team), received
 
@@ -93,13 +93,13 @@ class SubmissionQueue:
     async def accept(
         self, package: BotVersion, folder: Path, received: float, on_progress: OnProgress
     ) -> tuple[Submission, asyncio.Task[pb.Verdict]]:
-        """Makes the submission safe, and begins to judge it."""
+        """Writes the submission to the disk, and starts its check."""
 
-        def keep() -> Submission:
+        def save() -> Submission:
             _sync_folders(folder / _BOT, folder, self._uploads)
             return self._service.registry.add_submission(package, folder.name, received)
 
-        submission = await asyncio.to_thread(keep)
+        submission = await asyncio.to_thread(save)
         return submission, self.validate(submission, on_progress)
 
     def validate(self, submission: Submission, on_progress: OnProgress) -> asyncio.Task[pb.Verdict]:
@@ -131,7 +131,7 @@ class SubmissionQueue:
         )
 
     async def _validate(self, submission: Submission, on_progress: OnProgress) -> pb.Verdict:
-        """A failure on our side is never the bot's, so it is tried for as long as it takes."""
+        """A bot is never blamed for a failure of the service, so this retries until it works."""
         wait = _FIRST_WAIT
         while True:
             try:
@@ -157,16 +157,16 @@ class SubmissionQueue:
                 verdict = pb.Verdict(report=f"Failed: {error}")
         state = SubmissionState.QUALIFIED if verdict.passed else SubmissionState.FAILED
 
-        def keep() -> None:
+        def save() -> None:
             if verdict.passed:
                 service.archives.copy_from(ArchiveStore(folder / _BOT), package)
                 _sync_folders(service.archives.folder)
-            service.registry.settle(
+            service.registry.record_verdict(
                 replace(submission, state=state, report=verdict.report, build_log=verdict.build_log)
             )
             self.discard(folder)
 
-        await asyncio.to_thread(keep)
+        await asyncio.to_thread(save)
         await service.ladder.call_in_thread(service.ladder.refresh)
         logger.info("Submission %d of %s has %s.", submission.number, package.key, state)
         return verdict
@@ -183,13 +183,13 @@ async def _save(chunks: AsyncIterator[bytes], size: int, path: Path) -> None:
                 break
     if left or not size:
         raise BadInput(
-            f"The upload is not of the size that its first message gave, {size:,} bytes. "
+            f"The upload does not have the size that its first message gave, {size:,} bytes. "
             "Send it again."
         )
 
 
 def _sync_folders(*folders: Path) -> None:
-    """A new file outlasts a power cut only once its folder is on the disk too."""
+    """A new file survives a power cut only if its folder has been written to the disk too."""
     for folder in folders:
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -1,4 +1,4 @@
-"""Puts what the service knows into its messages."""
+"""Converts the service's records to the messages of competition.proto."""
 
 from datetime import UTC, datetime
 
@@ -13,7 +13,7 @@ _ROW_FIELDS = [field.name for field in pb.Leaderboard.Row.DESCRIPTOR.fields]
 
 
 def truncate_text(text: str) -> str:
-    """The end of a text that a bot had a hand in, as valid Unicode."""
+    """Returns the end of a text as valid Unicode. A bot's output may be long or malformed."""
     return text[-_MAX_TEXT:].encode(errors="backslashreplace").decode()
 
 

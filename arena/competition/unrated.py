@@ -1,4 +1,4 @@
-"""Matches that a team asks for, which count for nothing and are not stored."""
+"""Plays the unrated matches that a team asks for. They are not stored."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -27,7 +27,7 @@ def find_opponent(ladder: Ladder, name: str, boards: Sequence[Board]) -> BotVers
 
 
 async def play_unrated(service: ServiceContext, team: Team, board: Board, against: str) -> str:
-    """Plays the team's current version, and tells the match with no log but the team's own."""
+    """Plays the team's current version, and describes the match. Only its own log is shown."""
     ladder = service.ladder
     if team.name not in ladder.entrants:
         reason = f"{team.name} has no bot on the ladder yet. Send one with: arena submit"
@@ -47,10 +47,10 @@ async def play_unrated(service: ServiceContext, team: Team, board: Board, agains
     replay = Replay(
         board, lineup.deal(service.worker_settings.secret, match.id.counter), match.choices
     )
-    _, *story = transcript(match, replay, [each.fault for each in report.faults])
+    _, *story = transcript(match, replay, [stored.fault for stored in report.faults])
     faults = [
-        "\n" + describe_fault(team.name, f"in {board}", each.fault, replay)
-        for each in report.faults
-        if each.bot == own.key
+        "\n" + describe_fault(team.name, f"in {board}", stored.fault, replay)
+        for stored in report.faults
+        if stored.bot == own.key
     ]
     return "\n".join([f"An unrated match of {board}", *story, *faults])

@@ -1,4 +1,4 @@
-"""Turns an archive from a stranger into a bot's package, or refuses it."""
+"""Turns an untrusted archive into a version of a bot, or refuses it."""
 
 import errno
 import gzip
@@ -19,7 +19,7 @@ from arena.packages.manifest import FILE_NAME
 from arena.packages.version import BotVersion
 from engine.errors import BadInput
 
-_DEEPEST = 40
+_MAX_DEPTH = 40
 _MAX_PATH = 1024
 _HEADER_ROOM = 64 << 10
 _GZIP = b"\x1f\x8b"
@@ -31,30 +31,30 @@ def too_large(what: str) -> TooLarge:
     return TooLarge(f"The archive is over the limit of {what}. {_TRIM}")
 
 
-def repack(archive: Path, archives: ArchiveStore, allowances: TeamLimits) -> BotVersion:
-    """Packs its files as a folder's would be, so that the same files are always one version.
+def repack(archive: Path, archives: ArchiveStore, limits: TeamLimits) -> BotVersion:
+    """Packs the files in the way that a folder is packed, so the same files are the same version.
 
-    Nothing is unpacked until the whole archive has passed, and then only beside it.
+    Nothing is unpacked until the whole archive has been checked. The files go beside the archive.
     """
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
         folder = Path(scratch)
         try:
-            if FILE_NAME not in {str(name) for name, *_ in _files(archive, allowances)}:
+            if FILE_NAME not in {str(name) for name, *_ in _files(archive, limits)}:
                 raise BadInput(f"The archive has no {FILE_NAME} at its top. Pack the bot's folder.")
-            for name, tar, entry in _files(archive, allowances):
+            for name, tar, entry in _files(archive, limits):
                 _write(folder, name, tar, entry)
         except BadInput:
             raise
         except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
-            raise BadInput(f"The upload is no tar archive, plain or gzipped: {error}.") from None
+            raise BadInput(f"The upload is not a tar or .tar.gz archive: {error}.") from None
         try:
             return archives.add_folder(folder)
         except BadInput as error:
             raise BadInput(str(error).replace(f"{folder}{os.sep}", "")) from None
 
 
-class _Metered(io.RawIOBase):
-    """tarfile holds a header in memory however long it claims to be, so reading is rationed."""
+class _LimitedReader(io.RawIOBase):
+    """Limits how far tarfile may read, because it would load a header of any size into memory."""
 
     def __init__(self, source: io.BufferedIOBase) -> None:
         self.until = _HEADER_ROOM
@@ -67,23 +67,23 @@ class _Metered(io.RawIOBase):
 
 
 def _files(
-    archive: Path, allowances: TeamLimits
+    archive: Path, limits: TeamLimits
 ) -> Iterator[tuple[PurePosixPath, tarfile.TarFile, tarfile.TarInfo]]:
     with archive.open("rb") as packed:
         source = gzip.GzipFile(fileobj=packed) if packed.peek(2).startswith(_GZIP) else packed
-        metered, size, paths = _Metered(source), 0, set[PurePosixPath]()
-        with tarfile.open(fileobj=metered, mode="r|") as tar:
+        limited, size, paths = _LimitedReader(source), 0, set[PurePosixPath]()
+        with tarfile.open(fileobj=limited, mode="r|") as tar:
             for count, entry in enumerate(tar, 1):
                 name = _checked(entry)
                 paths.update([name, *name.parents])
-                if max(count, len(paths)) - 1 > allowances.files:  # The top folder is free.
-                    raise too_large(f"{allowances.files:,} files and folders")
+                if max(count, len(paths)) - 1 > limits.files:  # The top folder is not counted.
+                    raise too_large(f"{limits.files:,} files and folders")
                 # Extended headers are unpacked bytes too.
                 size += entry.size + sum(len(k) + len(v) for k, v in entry.pax_headers.items())
-                if size > allowances.unpacked_size:
-                    raise too_large(f"{format_size(allowances.unpacked_size)} unpacked")
+                if size > limits.unpacked_size:
+                    raise too_large(f"{format_size(limits.unpacked_size)} unpacked")
                 entry.pax_headers = {}
-                metered.until = entry.offset_data + entry.size + _HEADER_ROOM
+                limited.until = entry.offset_data + entry.size + _HEADER_ROOM
                 if entry.isfile():
                     yield name, tar, entry
 
@@ -92,8 +92,8 @@ def _checked(entry: tarfile.TarInfo) -> PurePosixPath:
     name = PurePosixPath(entry.name)
     if name.is_absolute() or ".." in name.parts:
         problem = "a path that leaves the bot's folder"
-    elif len(entry.name) > _MAX_PATH or len(name.parts) > _DEEPEST:
-        problem = f"a path of over {_MAX_PATH:,} characters or {_DEEPEST} levels"
+    elif len(entry.name) > _MAX_PATH or len(name.parts) > _MAX_DEPTH:
+        problem = f"a path of over {_MAX_PATH:,} characters or {_MAX_DEPTH} levels"
     elif entry.issym() or entry.islnk():
         problem = "a link"
     elif not (entry.isfile() or entry.isdir()) or entry.issparse() or entry.size < 0:

@@ -1,4 +1,4 @@
-"""Serves the public leaderboards as web pages, from the results as they lately were."""
+"""Serves the public leaderboards as web pages, from a recent snapshot of the results."""
 
 import asyncio
 import logging
@@ -29,14 +29,14 @@ from leaderboards.site.pages import missing
 from leaderboards.site.paths import INDEX
 
 _FRESH_FOR = 5.0
-_SHARE = 0.2
-"""Of the time, at most. Anyone may ask for pages, and remote bots share this process."""
+_CPU_SHARE = 0.2
+"""Pages get at most this share of a CPU. Anyone may ask for them, and remote bots play here too."""
 _MAX_QUEUED = 200
 _HEADERS = {"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
 
 
 class _Pages:
-    """One thread makes every page, from a snapshot that is let go of once it is old."""
+    """One thread makes every page, from a snapshot that is replaced when it gets old."""
 
     def __init__(self, config: Competition, anchor: tuple[str, float]) -> None:
         self._config, self._anchor = config, anchor
@@ -46,8 +46,8 @@ class _Pages:
         self._site: Site | None = None
         self._old_at = 0.0
         self._queued = 0
-        self._in_hand, self._counted_at = 1.0, time.monotonic()
-        """Seconds of work that may be done without a pause."""
+        self._budget, self._counted_at = 1.0, time.monotonic()
+        """The seconds of work that may be done without a pause."""
 
     async def respond(self, request: Request) -> Response:
         path = request.path_params["path"] or INDEX
@@ -63,7 +63,7 @@ class _Pages:
         return Response(page, headers=_HEADERS, media_type=mimetypes.guess_type(path)[0])
 
     async def keep_fresh(self) -> None:
-        """An open snapshot keeps the database's log from being cut back."""
+        """Closes old snapshots, because the database's log keeps growing while one is open."""
         try:
             while True:
                 await asyncio.sleep(1)
@@ -77,22 +77,22 @@ class _Pages:
             self._snapshot.close()
 
     def _make(self, path: str) -> bytes | None:
-        time.sleep(max(-self._in_hand / _SHARE, 0))
+        time.sleep(max(-self._budget / _CPU_SHARE, 0))
         began = time.thread_time()
         if self._site is None:
-            live = _as_it_stands(self._config, self._registry)
+            live = _live_status(self._config, self._registry)
             store = self._snapshot.enter_context(read(self._config.out))
             self._site = Site(store, title=self._config.title, anchor=self._anchor, live=live)
             self._old_at = time.monotonic() + _FRESH_FOR
         page = self._site.page(path)
         spent, now = time.thread_time() - began, time.monotonic()
-        self._old_at += spent / _SHARE
-        self._in_hand = min(self._in_hand + (now - self._counted_at) * _SHARE, 1) - spent
+        self._old_at += spent / _CPU_SHARE
+        self._budget = min(self._budget + (now - self._counted_at) * _CPU_SHARE, 1) - spent
         self._counted_at = now
         return page
 
 
-def _as_it_stands(config: Competition, registry: Registry) -> LiveStatus:
+def _live_status(config: Competition, registry: Registry) -> LiveStatus:
     try:
         final = read_standings(config.out / FINAL)
     except ArenaError:  # The ladder can still be shown, and `arena standings` tells the organiser.
@@ -106,7 +106,7 @@ def _as_it_stands(config: Competition, registry: Registry) -> LiveStatus:
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """They are the service's to handle."""
+        """Leaves signals alone, because the service handles them."""
         yield
 
 

@@ -56,7 +56,7 @@ class Tls(ConfigModel):
 
 
 class TeamLimits(ConfigModel):
-    """What a team may ask of the service."""
+    """The limits on what one team may ask of the service."""
 
     upload_size: Annotated[Size, Field(le=MAX_BOT_BYTES)] = 100 << 20
     unpacked_size: Annotated[Size, Field(le=MAX_BOT_BYTES)] = 512 << 20
@@ -70,9 +70,9 @@ class TeamLimits(ConfigModel):
 
 class LadderSettings(ConfigModel):
     precision: Annotated[float, Field(ge=0.1)] = 20.0
-    """The 95% margin, in Elo, at which a board rests."""
+    """The 95% margin, in Elo, at which a board stops playing."""
     cap: Matches = 2000
-    """The matches on a board after which a version asks for no more."""
+    """The matches on a board after which a version gets no more of its own."""
     anchor: str | None = None
     anchor_elo: Annotated[float, Field(ge=-1e6, le=1e6)] = 1000.0
 
@@ -86,7 +86,7 @@ class RemoteSettings(ConfigModel):
 
 class FinalSettings(ConfigModel):
     matches: Matches = 1000
-    """On each board, for each team."""
+    """The number for each team on each board."""
 
 
 class Competition(RunSettings):
@@ -116,7 +116,7 @@ class Competition(RunSettings):
 
     @field_validator("hosting")
     @classmethod
-    def _safe_unless_told(cls, hosting: HostingSettings) -> HostingSettings:
+    def _safe_by_default(cls, hosting: HostingSettings) -> HostingSettings:
         sandbox = hosting.sandbox or "sandbox" not in hosting.model_fields_set
         return hosting.model_copy(update={"sandbox": sandbox, "fetch": bool(hosting.fetch)})
 
@@ -138,7 +138,7 @@ class Competition(RunSettings):
         return parse_board(name)
 
     def with_hidden_paths(self) -> Self:
-        """With the competition's folder, and that of its TLS key, hidden from the sandbox."""
+        """Returns a copy that hides the competition's folder and its TLS key from the sandbox."""
         folders = [self.out, *([self.tls.key.resolve().parent] if self.tls else [])]
         hidden = (*self.hosting.hidden, *(folder.resolve() for folder in folders))
         hosting = self.hosting.model_copy(update={"hidden": hidden})

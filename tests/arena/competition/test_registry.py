@@ -102,7 +102,7 @@ def test_the_entrant_is_the_last_submitted_that_qualified_in_any_order_of_verdic
         (2, SubmissionState.FAILED),
         (0, SubmissionState.QUALIFIED),
     ):
-        registry.settle(replace(sent[number], state=state))
+        registry.record_verdict(replace(sent[number], state=state))
     assert registry.entrants()["owls"].files == "b"
     assert registry.pending() == [sent[3]]
 

@@ -249,7 +249,7 @@ def test_bad_uploads_get_a_clear_status_and_leave_nothing(service, team):
         team.submit(tar({"bot.toml": MANIFEST, "../../escaped": ""}))
     with refused("RESOURCE_EXHAUSTED", "1 MiB packed"):
         team.submit(b"", size=1 << 40)
-    with refused("INVALID_ARGUMENT", "not of the size"):
+    with refused("INVALID_ARGUMENT", "does not have the size"):
         team.submit(bot()[:2048], size=len(bot()))
     with refused("INVALID_ARGUMENT", "plays none of these games"):
         team.submit(bot(manifest='games = ["abcs"]'))

@@ -40,7 +40,7 @@ class Cup:
 
     def qualify(self, bot):
         submission = self.registry.add_submission(bot, "upload", 0)
-        self.registry.settle(replace(submission, state=SubmissionState.QUALIFIED))
+        self.registry.record_verdict(replace(submission, state=SubmissionState.QUALIFIED))
 
     def decide(self, provisional=False):
         with read(self.final) as store:

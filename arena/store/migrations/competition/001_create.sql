@@ -26,7 +26,7 @@ CREATE TABLE submissions (
     PRIMARY KEY (team, number)
 );
 
--- The last hour's calls that count against an allowance, so that a restart gives none back.
+-- The last hour's calls that count against a rate limit, so that a restart doesn't reset it.
 CREATE TABLE attempts (
     team TEXT NOT NULL,
     kind TEXT NOT NULL,
