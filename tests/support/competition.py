@@ -1,15 +1,17 @@
 """Runs `arena serve` on loopback, and talks to it as teams do."""
 
 import io
+import os
 import queue
 import re
 import signal
 import subprocess
 import tarfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 
 import grpc
+import psutil
 import pytest
 
 from arena.competition.registry import Registry
@@ -29,6 +31,7 @@ class Mine(Bot):
 Mine.run()
 """
 MANIFEST = 'name = "mine"\nrun = ["python", "bot.py"]\n'
+_MARK = "TESTED_SERVICE"
 
 
 def tar(files, mode="w"):
@@ -86,8 +89,11 @@ class Service:
 
     def start(self):
         command = [ARENA, "serve", self.file, "--listen", "127.0.0.1:0", "--out", self.out]
+        environment = os.environ | {_MARK: str(self.out)}
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+            self.process = subprocess.Popen(
+                command, stdout=log, stderr=log, env=environment, start_new_session=True
+            )
         wait_until(lambda: "Listening" in self.log or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
         self.address = re.search(r"Listening on ([\d.:]+)", self.log)[1]
@@ -106,9 +112,18 @@ class Service:
         """Returns its exit status, and the processes that it had started."""
         processes = []
         if self.process.poll() is None:
-            processes = descendants(self.process)
+            processes = self.processes()
             self.process.send_signal(how)
         return self.process.wait(), processes
+
+    def processes(self):
+        """All that it has started. Bots' supervisors detach, but they keep its environment."""
+        found = set()
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get(_MARK) == str(self.out):
+                    found.update([process, *descendants(process)])
+        return [process for process in found if process.pid != self.process.pid]
 
     @property
     def log(self):

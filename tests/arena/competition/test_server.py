@@ -19,7 +19,7 @@ from arena.report.final_standings import save_standings
 from arena.store.reader import read
 from copsarena.v1.competition_pb2 import SubmitRequest
 from leaderboards.site.content import Overall, Placing
-from tests.support.command import alive, arena, count_matches, descendants, exported, wait_until
+from tests.support.command import alive, arena, count_matches, exported, wait_until
 from tests.support.competition import RANDOM, Service, bot, make_certificate, refused
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "competition.toml"
@@ -179,7 +179,7 @@ def test_the_organiser_can_turn_remote_bots_off(cup):
 def test_sigterm_lets_a_match_in_progress_end_and_stores_it(tmp_path, workers):
     file = f"{HIGGINS}workers = {workers}\ndrain_time = 200\nremote.allowance = 200"
     with Service(tmp_path, file) as service:
-        processes = descendants(service.process)
+        processes = service.processes()
         end = stop_during_a_match_of(service.team("idle"))
     wait_until(lambda: not alive(processes))
     (seat,) = (row for row in exported(service.out) if row["bot"] == "idle (remote)")

@@ -29,7 +29,7 @@ workers = 1
 move_time = 3
 drain_time = 0
 allowances = { upload_size = "1M", streams = 2, submissions_an_hour = 6 }
-ladder = { cap = 48 }
+ladder = { cap = 32 }
 """
 DICE = "dice:rerolls=5"
 HIGGINS = 'games = ["higgins"]\n'
@@ -112,8 +112,8 @@ def test_a_team_added_while_it_runs_submits_and_is_rated_on_every_board(service,
 def test_the_ladder_is_idle_once_each_version_has_had_its_cap(service, owls):
     wait_until(lambda: service.row(DICE, "owls") and service.board(DICE).resting)
     board = service.board(DICE)
-    assert min(row.matches for row in board.rows) >= 48
-    assert board.matches <= 48 * len(board.rows)
+    assert min(row.matches for row in board.rows) >= 32
+    assert board.matches <= 32 * len(board.rows)
 
 
 def test_a_version_replaces_the_last_only_if_it_qualifies(service, team):
@@ -323,13 +323,13 @@ def test_connect_relays_a_bot_and_starts_it_again_when_it_dies(service, team, tm
     (tmp_path / "mine.py").write_text(RANDOM.replace("        return", once))
     command = team.command("connect", tmp_path / "mine.py")
     relay = start_arena(*command, env={"ARENA_TOKEN": team.token})
-    wait_until(lambda: [record for record in team.versions() if record.matches >= 48])
+    wait_until(lambda: [record for record in team.versions() if record.matches >= 32])
     relay.send_signal(signal.SIGINT)
     said = relay.communicate()[1]
     assert (relay.returncode, "Connecting again" in said) == (0, True), said
-    assert "Left the competition. Matches played: 4" in said
+    assert "Left the competition. Matches played: 3" in said
     (record,) = team.versions()
-    assert (record.matches, record.faults) == (48, 1), "it had had its cap, so leaving was free"
+    assert (record.matches, record.faults) == (32, 1), "it had had its cap, so leaving was free"
 
 
 @pytest.mark.parametrize("command", ["submit", "status", "connect"])
