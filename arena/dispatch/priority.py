@@ -11,7 +11,7 @@ from arena.dispatch.dispatcher import Assignment
 from arena.store.records import SEAT
 from arena.worker.messages import Batch, BatchResult
 
-_SECONDS_FOR_A_ROTATION = 3.0
+_SECONDS_FOR_A_ROTATION = 4.0
 _SLOW_SECONDS, _TIMES_THE_MEDIAN = 1.0, 4
 """A bot is slow if it takes more than both of these for a match. On a busy host all seem slow."""
 _RECENT_BOTS = 100

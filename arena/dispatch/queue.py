@@ -13,9 +13,10 @@ from itertools import chain
 from arena.dispatch.dispatcher import Assignment, stop_the_run
 from arena.worker.messages import Batch, BatchResult
 
-_SECONDS_FOR_A_ROTATION = 5.0
+_MIN_ROTATION_SECONDS, _ROTATION_SECONDS_FOR_A_BOT = 6.0, 0.5
 """The last matches of a rotation end one by one, in small messages, so it should not be short."""
 _FIRST_BATCH_MATCHES = 600
+_MIN_MATCHES_FOR_A_BOT = 32
 _MIN_BATCH_GROUPS, _MAX_BATCH_GROUPS = 16, 8192
 _PLAY_PER_START_SECOND = 10
 """A worker leaves a block for another board only after this many times what its start took."""
@@ -69,14 +70,16 @@ class WorkQueue:
             return None
         block = self._last_block[worker] = self._block_for(worker, queues)
         queue, rotations = self._boards[block.left.board], len(block.left.rotations)
+        bots = len(block.left.bots)
+        usual = max(_MIN_ROTATION_SECONDS, _ROTATION_SECONDS_FOR_A_BOT * bots) * rotations
         # Near the deadline batches get shorter, so that each board still gets a turn.
         turns = math.ceil(len(queues) / workers) + 1
-        seconds = min(
-            _SECONDS_FOR_A_ROTATION * rotations, (self.deadline - time.monotonic()) / turns
-        )
+        seconds = min(usual, (self.deadline - time.monotonic()) / turns)
         fitting = _FIRST_BATCH_MATCHES
         if queue.seconds_per_match:
-            fitting = math.ceil(seconds / queue.seconds_per_match)
+            # Small batches cost more for each match, and must not make the next one smaller still.
+            least = _MIN_MATCHES_FOR_A_BOT * bots if seconds == usual else 1
+            fitting = max(math.ceil(seconds / queue.seconds_per_match), least)
         # With fewer boards than workers, even a board with few matches is shared among them.
         share = max(queue.matches / max(workers // len(queues), 1), _MIN_BATCH_GROUPS * rotations)
         groups = min(math.ceil(min(fitting, share) / rotations), _MAX_BATCH_GROUPS)

@@ -19,6 +19,7 @@ from leaderboards.pairing import next_round, widest_margin
 _NEW_FOR = 60
 """For this many matches, a version goes before all that have had them."""
 _GROUPS_FOR_A_LINEUP = 8
+_GROUPS_FOR_A_BOT = 64
 _MAX_LINEUPS = 128
 _NEAR = 200.0
 """An opponent this many Elo away is half as likely as an equal one."""
@@ -138,7 +139,9 @@ class Matchmaker:
 
         lineups = min(math.ceil(demand.groups / _GROUPS_FOR_A_LINEUP), _MAX_LINEUPS)
         groups = math.ceil(demand.groups / lineups)
-        block = sorted(subjects, key=need)[: block_bots(size)]
+        # The more of its matches a bot has in the block, the more decisions share a message.
+        width = min(max(demand.groups * size // _GROUPS_FOR_A_BOT, 2 * size), block_bots(size))
+        block = sorted(subjects, key=need)[:width]
         new = list(filter(self.is_new, block))
         if not new and len(block) >= size:
             seed = self._random.getrandbits(64)
@@ -148,13 +151,13 @@ class Matchmaker:
             )
             return list(shares.items())
         # Each of these bots gets opponents of its own, from the bots that run if they are enough.
-        first = (new or block)[: block_bots(size) // 2]
+        first = (new or block)[: width // 2]
         turns = math.ceil(_NEW_FOR / size / groups) if new else lineups
         running = [bot for bot in pool if bot in demand.running or bot in first]
-        others = running if len(running) >= min(len(pool), block_bots(size) // 2) else pool
+        others = running if len(running) >= min(len(pool), width // 2) else pool
         others = [
             *first,
-            *self.opponents(first[0], set(others) - set(first), block_bots(size) // 2),
+            *self.opponents(first[0], set(others) - set(first), width // 2),
         ]
         chosen = (first * turns)[:lineups]
         return [([bot, *self.opponents(bot, others, size - 1)], groups) for bot in chosen]

@@ -203,7 +203,11 @@ class MatchRunner:
             fits = not loop.live or (has_room and self._pool.is_measured)
             return not loop.begun or (in_time and fits)
 
-        while await loop.play_round(may_begin):
+        while True:
+            loop.begin_matches(may_begin)
+            # New processes are started and measured between rounds, so that no round is small.
+            if not await self._pool.start_seated() and not await loop.play_round(may_begin):
+                return
             if time.monotonic() > measure_at or not self._pool.is_measured:
                 has_room = await self._pool.trim()
                 measure_at = time.monotonic() + _MEASURE_EVERY

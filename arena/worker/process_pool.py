@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from arena.lineups import Deals
-from engine.referee.connection import LocalBot
+from engine.referee.connection import BotFailure, LocalBot
 from engine.referee.process import Process
 from engine.referee.session import BotSession
 
@@ -63,6 +63,7 @@ class ProcessPool:
         self._idle: list[PooledBot] = []
         """These stay paused until they are sent a message. The least recently used comes first."""
         self._acquired: list[PooledBot] = []
+        self._reliable: set[str] = set()
 
     def acquire(self, bot: str, deals: Collection[Deals]) -> PooledBot | None:
         """Returns an idle process of the bot that has seen none of these deals, if there is one."""
@@ -75,6 +76,8 @@ class ProcessPool:
     def add(self, pooled: PooledBot) -> PooledBot:
         """Adds a process that the caller is about to use."""
         pooled.connection.start_seconds = 0.0
+        if pooled.bot in self._reliable:
+            pooled.session.assume_reliable()
         self._acquired.append(pooled)
         return pooled
 
@@ -83,12 +86,25 @@ class ProcessPool:
         acquired, self._acquired = self._acquired, []
         for pooled in acquired:
             pooled.mark_seen(played)
+            (self._reliable.add if pooled.session.is_reliable else self._reliable.discard)(
+                pooled.bot
+            )
             self.start_seconds += pooled.connection.start_seconds
             if pooled.connection.process and pooled.remembered < _MAX_REMEMBERED:
                 pooled.connection.process.pause()
                 self._idle.append(pooled)
             else:
                 await pooled.session.close()
+
+    async def start_seated(self) -> bool:
+        """Starts the new processes that have been given a seat. Returns whether there were any."""
+        new = [p for p in self._acquired if p.session.seats_held and not p.connection.starts]
+        for pooled in new:
+            try:
+                await pooled.connection.open(pooled.session.limits.start_time)
+            except BotFailure:  # Its first decision tries again, and charges it if that fails.
+                await pooled.session.restart()
+        return bool(new)
 
     async def discard_acquired(self) -> None:
         """Ends the acquired processes, since after a failure we don't know what they have seen."""

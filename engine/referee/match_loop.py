@@ -10,6 +10,9 @@ from engine.referee.session import MAX_DECISIONS, BotSession
 
 Key = TypeVar("Key")
 
+_LIVE_MATCHES_FOR_A_BOT = 32
+"""Many bots need more matches at once than a few, or else their messages would be small."""
+
 
 class MatchSpec(NamedTuple, Generic[Key]):
     """A match to play."""
@@ -38,14 +41,17 @@ class MatchLoop(Generic[Key]):
         while await self.play_round():
             pass
 
+    def begin_matches(self, may_begin: Callable[[], bool]) -> None:
+        while self._next and self._has_room(self._next) and may_begin():
+            self._begin(self._next)
+            self._next = next(self._specs, None)
+
     async def play_round(self, may_begin: Callable[[], bool] = lambda: True) -> bool:
         """Begins the next matches that fit, and sends each bot at most one message.
 
         Returns whether there was anything to do.
         """
-        while self._next and self._has_room(self._next) and may_begin():
-            self._begin(self._next)
-            self._next = next(self._specs, None)
+        self.begin_matches(may_begin)
         if not self.live:
             return False
         for session in self._sessions:
@@ -55,7 +61,8 @@ class MatchLoop(Generic[Key]):
 
     def _has_room(self, spec: MatchSpec[Key]) -> bool:
         sessions = filter(None, spec.sessions)
-        return self.live < MAX_DECISIONS and all(session.has_room() for session in sessions)
+        most = max(MAX_DECISIONS, _LIVE_MATCHES_FOR_A_BOT * len(self._sessions))
+        return self.live < most and all(session.has_room() for session in sessions)
 
     def _begin(self, spec: MatchSpec[Key]) -> None:
         self.begun += 1

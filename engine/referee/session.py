@@ -54,6 +54,15 @@ class BotSession:
         """The recent time for one decision, in seconds."""
         self._message_size = 1
 
+    @property
+    def is_reliable(self) -> bool:
+        """Whether the bot has finished a match since its last failure."""
+        return self._max_live > _INITIAL_MAX_LIVE
+
+    def assume_reliable(self) -> None:
+        """Lets a new process hold many matches at once, as another process of its bot has."""
+        self._max_live = self._max_matches
+
     def has_room(self) -> bool:
         """Whether it can take a seat in one more match."""
         held = self.seats_held
