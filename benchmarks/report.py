@@ -84,7 +84,7 @@ def fill(store: ResultsWriter, board: Board, bots: int, matches: int) -> None:
     save_or_check_settings(store, RunSettings(seed=SEED), [board])
     names = [f"bot-{number:03}" for number in range(bots)]
     field = [BotVersion(name, Manifest(name=name, run=("true",)), name) for name in names]
-    store.enter(field, None)
+    store.register_versions(field, None)
     maker = ResultMaker(board, field)
     groups = RoundRobin(board, [bot.key for bot in field], matches).next_groups(store)
     assert groups is not None

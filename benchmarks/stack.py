@@ -75,7 +75,7 @@ def _play(legs: Sequence[Leg], cores: int, bots: int | None, sandbox: bool) -> l
             open_run(settings, boards, "round-robin", ProgressListener()) as run,
         ):
             field = [resolver.pack(f"random {n}=random") for n in range(bots or 2)]
-            run.store.enter(field, resolver.archives)
+            run.store.register_versions(field, resolver.archives)
             keys, played = [bot.key for bot in field], []
             for leg, board in zip(legs, boards, strict=True):
                 before = replace(run.stats)

@@ -117,7 +117,7 @@ class Ladder:
         new = [bot for bot in entrants.values() if bot.key not in current]
         if gone or new:
             self._store.withdraw(gone)
-            self._store.enter(new, self._store.archives)
+            self._store.register_versions(new, self._store.archives)
             self._stale.update(self._matchmakers)
         versions = {bot.key: bot for bot in entrants.values()}
         for key in self._versions.keys() - versions.keys():
@@ -132,7 +132,7 @@ class Ladder:
         return remote_bot.key in self._store.versions()
 
     def register_remote_bot(self, remote_bot: BotVersion) -> None:
-        self._store.enter([remote_bot], None)
+        self._store.register_versions([remote_bot], None)
         self._stale.update(self._matchmakers)
 
     def plan_remote_batch(

@@ -58,7 +58,7 @@ def serve(config: Competition, file: Path) -> None:
         shown = {key for key, version in store.versions().items() if version.shown}
         new = [bot for bot in house_bots if bot.key not in shown]
         loop.run(preflight.qualify_house_bots(config, worker_settings, new, resolver.archives))
-        store.enter(new, resolver.archives)
+        store.register_versions(new, resolver.archives)
         registry.set_metadata(MetadataKey.HOUSE_BOTS, [bot.name for bot in house_bots])
         registry.set_metadata(
             MetadataKey.FILE, [str(file.absolute()), decode(file.read_bytes(), str(file))]

@@ -27,7 +27,7 @@ class BotResolver:
 
     def __init__(self, archives: ArchiveStore, find_archived: FindArchived) -> None:
         self.archives = archives
-        self.kept: set[str] = set()
+        self.archived: set[str] = set()
         """The keys of the versions that were named as NAME@previous or NAME@HASH."""
         self._find_archived = find_archived
         self._current: dict[str, BotVersion] = {}
@@ -40,7 +40,7 @@ class BotResolver:
         package = self._pack(bot, base)
         if name is not None:
             package = replace(package, name=_checked(name))
-        if package.key not in self.kept:
+        if package.key not in self.archived:
             self._current[package.name] = package
         return package
 
@@ -50,7 +50,7 @@ class BotResolver:
         """Gives each `NAME.KEY=VALUE` to its bot. An archived version keeps its old parameters."""
         params = parse_params(settings, [package.name for package in packages])
         return [
-            package if package.key in self.kept else set_params(package, params[package.name])
+            package if package.key in self.archived else set_params(package, params[package.name])
             for package in packages
         ]
 
@@ -65,7 +65,7 @@ class BotResolver:
         name, _, version = bot.rpartition("@")
         if name and re.fullmatch("previous|v?[0-9a-f]{4,}", version):
             package, archives = self._find_archived(name, version, self._current.get(name))
-            self.kept.add(package.key)
+            self.archived.add(package.key)
             self.archives.copy_from(archives, package)
             return package
         raise _not_found(bot, path)

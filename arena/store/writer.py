@@ -56,7 +56,7 @@ class ResultsWriter(ResultsReader):
             columns = "name", "rules_version", "seats", "roles", "sides", "measure"
             self.sql.executemany(_insert("boards", *columns, on_conflict="REPLACE"), rows)
 
-    def enter(
+    def register_versions(
         self,
         packages: Sequence[BotVersion],
         archives: ArchiveStore | None,

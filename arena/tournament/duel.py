@@ -66,8 +66,8 @@ def play_duel(
         settings = config.model_copy(update={"out": config.out / DUELS})
         with open_run(settings, [board], "duel", progress, fresh=fresh) as run:
             for bot in (old, new):  # One after the other, so that NEW counts as the newest.
-                run.store.enter([bot], resolver.archives, resolver.kept)
-            is_an_edit = new.name == old.name and resolver.kept == {old.key}
+                run.store.register_versions([bot], resolver.archives, resolver.archived)
+            is_an_edit = new.name == old.name and resolver.archived == {old.key}
             if is_an_edit:  # Until it has passed, so that an interrupted duel sets no baseline.
                 set_rejected(run.store, new.key, True)
             if len(run.qualify({board.name: pair})[board.name]) < 2:
@@ -109,7 +109,7 @@ def _pack(
     packed = pack_entries(resolver, bots, None)
     params = parse_params(settings, [*(bot.name for bot in packed), "new", "old"])
     new, old = (
-        set_params(bot, ({} if bot.key in resolver.kept else params[bot.name]) | params[alias])
+        set_params(bot, ({} if bot.key in resolver.archived else params[bot.name]) | params[alias])
         for alias, bot in zip(("new", "old"), packed, strict=True)
     )
     if new.key == old.key:

@@ -118,7 +118,9 @@ def _opponents(board: Board) -> list[str]:
 
 def _check_names(bots: Sequence[BotVersion], resolver: BotResolver) -> None:
     # A spreadsheet, or `arena rate`, could not tell apart names that differ only in case.
-    names = Counter((bot.key if bot.key in resolver.kept else bot.name).casefold() for bot in bots)
+    names = Counter(
+        (bot.key if bot.key in resolver.archived else bot.name).casefold() for bot in bots
+    )
     name, count = names.most_common(1)[0] if names else ("", 0)
     if count > 1:
         raise BadInput(f'{count} bots are called "{name}". Tell them apart with --bot NAME=BOT.')

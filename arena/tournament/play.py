@@ -56,7 +56,7 @@ def play_tournament(
     )
     with opening as run:
         entered = {bot.key: bot for bots in entries.values() for bot in bots}
-        run.store.enter(list(entered.values()), resolver.archives, resolver.kept)
+        run.store.register_versions(list(entered.values()), resolver.archives, resolver.archived)
         if config.precision:
             progress.set_status(f"until every margin is within ±{config.precision:g}")
         fields, schedules = run.qualify(entries), []

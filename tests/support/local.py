@@ -35,7 +35,7 @@ def entered(folder, boards, bots, params=(), **settings):
     ):
         packages = resolver.with_params([resolver.pack(str(bot)) for bot in bots], params)
         worker_settings = save_or_check_settings(store, settings, map(parse_board, boards))
-        store.enter(packages, resolver.archives, resolver.kept)
+        store.register_versions(packages, resolver.archives, resolver.archived)
         yield store, worker_settings, {package.key: package for package in packages}
 
 
@@ -51,7 +51,7 @@ def play_locally(folder, boards, bots, groups, params=(), *, batch=None, **setti
         patch.object(queue, "_MAX_BATCH_GROUPS", batch or queue._MAX_BATCH_GROUPS),
     ):
         versions = resolver.with_params([resolver.pack(str(bot)) for bot in bots], params)
-        run.store.enter(versions, resolver.archives, resolver.kept)
+        run.store.register_versions(versions, resolver.archives, resolver.archived)
         field = [version.key for version in versions]
         sizes = {board: min(len(board.slots), len(field)) for board in boards}
         run.play([RoundRobin(board, field, groups * size) for board, size in sizes.items()])

@@ -32,7 +32,7 @@ def fill(folder, boards, bots, groups=2, *, rotations=None):
     boards = list(map(parse_board, boards))
     with write(folder) as store:
         secret = save_or_check_settings(store, RunSettings(seed="reports"), boards).secret
-        store.enter(packages, None)
+        store.register_versions(packages, None)
         for board in boards:
             for members in combinations(packages, min(len(board.slots), len(packages))):
                 lineup = Lineup.of(board.name, [member.key for member in members])

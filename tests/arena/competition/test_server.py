@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import shutil
 import signal
 import socket
@@ -12,6 +13,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import grpc
+import psutil
 import pytest
 
 from arena.config.competition import read_competition
@@ -19,7 +21,7 @@ from arena.report.final_standings import save_standings
 from arena.store.reader import read
 from copsarena.v1.competition_pb2 import SubmitRequest
 from leaderboards.site.content import Overall, Placing
-from tests.support.command import alive, arena, count_matches, exported, wait_until
+from tests.support.command import alive, arena, count_matches, exported, named, wait_until
 from tests.support.competition import RANDOM, Service, bot, make_certificate, refused
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "competition.toml"
@@ -51,9 +53,12 @@ def cup(tmp_path_factory):
         with pytest.raises(grpc.RpcError) as remote:
             teams["idle"].remote().play()
         (reserved,) = service.registry.reserve_deals(1)
+        # The sandboxes are not descendants of the service, but their commands name its cache.
+        killed = wait_until(lambda: named(psutil.process_iter(), os.environ["ARENA_CACHE"]))
         next(teams["=larks"].upload(bot()))
     finally:
-        _, killed = service.stop(signal.SIGKILL)
+        _, descendants = service.stop(signal.SIGKILL)
+    killed += descendants
     pending, before = service.registry.pending(), count_matches(service.out)
     facts = {"killed": killed, "pending": pending, "before": before, "reserved": reserved}
     service.file.write_text(file + SHORT_LADDER + past_deadline())

@@ -20,7 +20,7 @@ def rated(folder, play, groups, names="ab", board="abcs"):
     board, bots = parse_board(board), [package(name, name) for name in names]
     with write(folder) as store:
         secret = save_or_check_settings(store, RunSettings(seed="sameness"), [board]).secret
-        store.enter(bots, None)
+        store.register_versions(bots, None)
         lineup, rows = Lineup.of(board.name, [bot.key for bot in bots]), []
         for deal in range(groups):
             for rotation in range(lineup.rotations):
