@@ -17,6 +17,7 @@ def check(
         list[str] | None, Option(metavar="BOARD", help="Only this board. It can be repeated.")
     ] = None,
     param: options.Params = None,
+    env: options.Variables = None,
     move_time: options.MoveTime = None,
     time_bank: options.TimeBank = None,
     start_time: options.StartTime = None,
@@ -37,7 +38,7 @@ def check(
     if server is not None:
         from arena.cli import remote
 
-        remote.refuse_flags(param=param, move_time=move_time, time_bank=time_bank)
+        remote.refuse_flags(param=param, env=env, move_time=move_time, time_bank=time_bank)
         remote.refuse_flags(
             start_time=start_time, sandbox=sandbox, fetch=fetch, strict=strict or None
         )
@@ -48,6 +49,7 @@ def check(
     from arena.devtools.check import CheckResult, check_bot
     from arena.devtools.check_report import format_check
     from arena.packages.resolve import open_resolver
+    from arena.packages.variables import with_variables
     from arena.store.versions import resolve_version
     from arena.tournament.entrants import boards_for
     from arena.worker.match_runner import open_runner
@@ -59,7 +61,9 @@ def check(
     )
     worker_settings = WorkerSettings(b"", settings.limits, settings.hosting)
     with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
-        (package,) = resolver.with_params([resolver.pack(bot)], param or [])
+        (package,) = with_variables(
+            resolver.with_params([resolver.pack(bot)], param or []), env or []
+        )
         try:
             for declared in package.manifest.games:
                 parse_board(declared)

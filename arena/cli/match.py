@@ -32,6 +32,7 @@ def match(
     seed: options.Seed = None,
     trace: Annotated[bool, Option("--trace", help="Print each message as a line of JSON.")] = False,
     param: options.Params = None,
+    env: options.Variables = None,
     move_time: options.MoveTime = None,
     time_bank: options.TimeBank = None,
     start_time: options.StartTime = None,
@@ -53,7 +54,7 @@ def match(
     if server is not None:
         from arena.cli import remote
 
-        remote.refuse_flags(seed=seed, trace=trace or None, param=param)
+        remote.refuse_flags(seed=seed, trace=trace or None, param=param, env=env)
         remote.refuse_flags(sandbox=sandbox, fetch=fetch)
         remote.refuse_flags(move_time=move_time, time_bank=time_bank, start_time=start_time)
         remote.match(server, ca, board, bots)
@@ -65,6 +66,7 @@ def match(
     from arena.config.tournament import BotEntry
     from arena.devtools.single_match import ManualPlayer, play_match
     from arena.packages.resolve import open_resolver
+    from arena.packages.variables import with_variables
     from arena.packages.version import BotVersion
     from arena.store.versions import resolve_version
     from arena.tournament.entrants import pack_entries
@@ -82,7 +84,8 @@ def match(
     with open_resolver(partial(resolve_version, out)) as resolver:
         given = [bot for bot in dict.fromkeys(bots) if bot not in list(ManualPlayer)]
         packed = pack_entries(resolver, [BotEntry(bot=bot) for bot in given], None)
-        packages = dict(zip(given, resolver.with_params(packed, param or []), strict=True))
+        packed = with_variables(resolver.with_params(packed, param or []), env or [])
+        packages = dict(zip(given, packed, strict=True))
         for package in packages.values():
             if reason := package.unfit(playing.game.id):
                 raise BadInput(reason)

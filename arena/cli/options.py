@@ -20,6 +20,14 @@ Params = Annotated[
     list[str] | None,
     Option("--param", metavar="NAME.KEY=VALUE", help="A parameter for a bot. It can be repeated."),
 ]
+Variables = Annotated[
+    list[str] | None,
+    Option(
+        "--env",
+        metavar="NAME.VARIABLE",
+        help="Pass one of your environment variables to a bot. It can be repeated.",
+    ),
+]
 Seed = Annotated[
     str | None, Option(metavar="S", help="Makes the deals reproducible. They are then not secret.")
 ]

@@ -54,7 +54,13 @@ def faults(server: str, ca: Path | None, bot: str | None, limit: int) -> None:
 
 
 def replay(
-    server: str, ca: Path | None, match: str, seat: int | None, ask: int | None, bot: str | None
+    server: str,
+    ca: Path | None,
+    match: str,
+    seat: int | None,
+    ask: int | None,
+    bot: str | None,
+    env: Sequence[str],
 ) -> None:
     competition = CompetitionClient.named(server, ca)
     if ask is not None and bot is None:
@@ -70,13 +76,16 @@ def replay(
     if ask is None or bot is None:
         print(strip_control_codes(found.story))
     else:
-        _ask(found, competition.status().terms, ask, bot)
+        _ask(found, competition.status().terms, ask, bot, env)
 
 
-def _ask(found: pb.GetReplayResponse, terms: pb.Terms, seat: int, bot: str) -> None:
+def _ask(
+    found: pb.GetReplayResponse, terms: pb.Terms, seat: int, bot: str, env: Sequence[str]
+) -> None:
     from arena.config.hosting import HostingSettings
     from arena.config.settings import WorkerSettings
     from arena.devtools.reproduce import reproduce_fault
+    from arena.packages.variables import with_variables
     from engine.referee.clock import TimeControl
     from engine.replay import Replay, join_actions
 
@@ -92,9 +101,8 @@ def _ask(found: pb.GetReplayResponse, terms: pb.Terms, seat: int, bot: str) -> N
     played = Replay(board, found.deal, join_actions(found.choices, found.actions))
     last = found.faults.get(seat)
     with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
-        asking = reproduce_fault(
-            worker_settings, resolver.archives, resolver.pack(bot), played, seat, last
-        )
+        (package,) = with_variables([resolver.pack(bot)], env)
+        asking = reproduce_fault(worker_settings, resolver.archives, package, played, seat, last)
         passed, verdict = asyncio.run(asking)
     print(strip_control_codes(verdict))
     sys.exit(0 if passed else 1)

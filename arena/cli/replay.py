@@ -27,6 +27,7 @@ def replay(
     bot: Annotated[
         str | None, Option("--bot", metavar="BOT", help="With --ask, ask this bot instead.")
     ] = None,
+    env: options.Variables = None,
     sandbox: options.Sandbox = None,
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Write it as one web page, with a viewer.")
@@ -45,13 +46,15 @@ def replay(
 
     if bot is not None and ask is None:
         raise BadInput("--bot needs --ask SEAT, which says which seat's decisions to ask it.")
+    if env and ask is None:
+        raise BadInput("--env needs --ask SEAT, because no bot runs without it.")
     if html and (seat, ask) != (None, None):
         raise BadInput("Use --html without --seat and --ask. The page can show each seat's view.")
     if server is not None:
         from arena.cli import remote
 
         remote.refuse_flags(html=html, sandbox=sandbox)
-        remote.replay(server, ca, match, seat, ask, bot)
+        remote.replay(server, ca, match, seat, ask, bot, env or [])
         return
     with read(folder) as store:
         stored = store.match(MatchId.parse(match))
@@ -62,7 +65,7 @@ def replay(
             if html:
                 _write_page(store, stored, html)
             elif ask is not None:
-                _ask(store, stored, ask, bot, sandbox)
+                _ask(store, stored, ask, bot, env or [], sandbox)
             else:
                 faults = [found.fault for found in store.faults(stored.id)]
                 print(
@@ -94,12 +97,18 @@ def _write_page(store: "ResultsReader", stored: "StoredMatch", file: Path) -> No
 
 
 def _ask(
-    store: "ResultsReader", stored: "StoredMatch", seat: int, bot: str | None, sandbox: bool | None
+    store: "ResultsReader",
+    stored: "StoredMatch",
+    seat: int,
+    bot: str | None,
+    env: list[str],
+    sandbox: bool | None,
 ) -> None:
     import asyncio
 
     from arena.devtools.reproduce import reproduce_fault
     from arena.packages.resolve import open_resolver
+    from arena.packages.variables import with_variables
     from arena.store.settings import stored_worker_settings
     from arena.store.versions import resolve_version
 
@@ -112,6 +121,7 @@ def _ask(
         package, archives = (
             (resolver.pack(bot), resolver.archives) if bot else (played.package, store.archives)
         )
+        (package,) = with_variables([package], env)
         asking = reproduce_fault(
             worker_settings, archives, package, store.replay(stored), seat, faults.get(seat)
         )

@@ -54,10 +54,11 @@ def connect(
         Option(metavar="NAME", help="Play one unrated match on each board against this bot."),
     ] = None,
     param: options.Params = None,
+    env: options.Variables = None,
 ) -> None:
     """Play on a competition's ladder from this machine. The token is in ARENA_TOKEN.
 
-    It connects again if the connection is lost. Leaving forfeits the match in progress.
+    It connects again if the connection is lost. Leaving forfeits the matches in progress.
 
     Example: arena connect my-bot --server arena.example.org:50051
     """
@@ -68,20 +69,24 @@ def connect(
     from arena.config.hosting import HostingSettings
     from arena.hosting.host import Host
     from arena.packages.resolve import open_resolver
+    from arena.packages.variables import with_variables
     from arena.store.versions import resolve_version
     from copsarena.v1.referee_pb2 import Hello
     from engine.catalog import parse_board
 
     competition = CompetitionClient.named(server, ca)
     with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
-        (package,) = resolver.with_params([resolver.pack(bot)], param or [])
+        (package,) = with_variables(
+            resolver.with_params([resolver.pack(bot)], param or []), env or []
+        )
         games = [parse_board(name).game.id for name in game or ()]
         for game_id in games:
             if reason := package.unfit(game_id):
                 raise BadInput(reason)
         terms = competition.status().terms
         hello = Hello(games=games or package.manifest.games, version=package.version)
-        hello.against = against or ""
+        hello.against, hello.concurrency = against or "", package.manifest.concurrency
+        hello.max_matches = min(package.manifest.max_matches or 0, 1 << 31)
         relay = Relay(competition, package, hello)
 
         async def play() -> None:

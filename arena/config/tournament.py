@@ -35,6 +35,8 @@ class BotEntry(ConfigModel):
     bot: Annotated[str, BeforeValidator(_path_as_text)]
     name: str | None = None
     params: dict[str, Text] = Field(default_factory=dict)
+    env: tuple[str, ...] = ()
+    """The names of the organiser's environment variables that this bot gets."""
 
 
 BotEntries = tuple[Annotated[BotEntry, BeforeValidator(_as_table)], ...]

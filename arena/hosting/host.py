@@ -97,7 +97,7 @@ class Host:
             settings.memory_for(package.manifest.memory), settings.processes, settings.disk
         )
         variables = {f"ARENA_PARAM_{key.upper()}": value for key, value in package.params.items()}
-        variables["ARENA_TOKEN"] = token
+        variables |= {**package.variables, "ARENA_TOKEN": token}
         tree = built.tree if settings.sandbox else await self._copies.tree_for(built)
         spec = ProcessSpec(
             package.manifest.run,
@@ -107,7 +107,8 @@ class Host:
             address=address,
             shown_folder=package.source_folder,
         )
-        process = await self._runner.start(spec, Log(package.name if self._echo else None))
+        log = Log(package.name if self._echo else None, package.variables)
+        process = await self._runner.start(spec, log)
         self._in_use[process] = built
         process.ended.add_done_callback(lambda _: self._in_use.pop(process))
         return process

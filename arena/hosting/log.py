@@ -4,7 +4,10 @@ import codecs
 import os
 import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
+
+from arena.hosting.redaction import Redactor
 
 MAX_LOG_BYTES = 32 << 10
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
@@ -12,8 +15,14 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Log:
-    def __init__(self, echo_as: str | None = None) -> None:
-        """With `echo_as`, each line is also copied to our standard error after that name."""
+    def __init__(
+        self, echo_as: str | None = None, secrets: Mapping[str, str] | None = None
+    ) -> None:
+        """With `echo_as`, each line is also copied to our standard error after that name.
+
+        The values of the variables in `secrets` are neither kept nor copied.
+        """
+        self._redactor = Redactor(secrets) if secrets else None
         self._end = bytearray()
         self._written = 0
         self._echo_as = echo_as
@@ -27,6 +36,9 @@ class Log:
         self._renamed = {f"{real}{os.sep}./": prefix, f"{real}{os.sep}": prefix}
 
     def write(self, data: bytes) -> None:
+        self._append(self._redactor.feed(data) if self._redactor else data)
+
+    def _append(self, data: bytes) -> None:
         self._written += len(data)
         self._end += data
         del self._end[:-MAX_LOG_BYTES]
@@ -34,10 +46,15 @@ class Log:
             *lines, self._unfinished = (self._unfinished + self._decoder.decode(data)).split("\n")
             self._echo(lines)
             if len(self._unfinished) > MAX_LOG_BYTES:
-                self.flush()
+                self._echo_unfinished()
 
     def flush(self) -> None:
-        """Echoes a last line that has no line break."""
+        """Takes in the end of the output, which may have no line break."""
+        if self._redactor:
+            self._append(self._redactor.finish())
+        self._echo_unfinished()
+
+    def _echo_unfinished(self) -> None:
         if self._unfinished:
             self._echo([self._unfinished])
             self._unfinished = ""

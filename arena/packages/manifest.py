@@ -9,6 +9,7 @@ from arena.config.units import Size
 
 FILE_NAME = "bot.toml"
 MAX_NAME = 64
+MAX_CONCURRENCY = 512
 
 
 def check_name(name: str, longest: int = MAX_NAME) -> str:
@@ -31,6 +32,7 @@ def _argument_list(value: object) -> object:
 
 
 Name = Annotated[str, AfterValidator(check_name)]
+Concurrency = Annotated[int, Field(strict=True, ge=1, le=MAX_CONCURRENCY)]
 Command = Annotated[tuple[str, ...], BeforeValidator(_argument_list)]
 
 
@@ -49,6 +51,8 @@ class Manifest(ConfigModel):
     memory: Size | None = None
     max_matches: Annotated[int, Field(ge=1)] | None = None
     """The most matches that one process holds at once."""
+    concurrency: Concurrency = 1
+    """For a bot that mostly waits: how many decisions it can answer in the time of one."""
 
     def as_json(self) -> str:
         """Returns text that `model_validate_json` reads back."""

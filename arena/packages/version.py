@@ -25,6 +25,8 @@ class BotVersion:
     params: Mapping[str, str] = field(default_factory=dict)
     source: str = field(default="", compare=False)
     """The file or folder that the user named. It is empty for a built-in or an uploaded bot."""
+    variables: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """The organiser's variables that it gets. They are secret, and no part of the version."""
 
     @cached_property
     def version(self) -> str:

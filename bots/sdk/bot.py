@@ -26,6 +26,7 @@ class Bot:
         """Returns one of `turn.options` or its index, or in a plan a list of `turn.picks`.
 
         If `turn.open` is true, it may also return any `turn.Action(...)`.
+        It may be `async def`. The turns of one message then run at the same time.
         """
         raise NotImplementedError(f"{type(self).__name__} must define decide(self, turn)")
 

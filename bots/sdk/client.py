@@ -2,12 +2,14 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from queue import SimpleQueue
+from types import CoroutineType
 from typing import Any, Protocol
 
 import grpc
 
+from bots.sdk import coroutines
 from bots.sdk.turn import Result, Seat, Turn
 from copsarena.v1.referee_pb2 import BotMessage, Hello, RefereeMessage
 from copsarena.v1.referee_pb2_grpc import RefereeStub
@@ -35,8 +37,8 @@ class Matches:
         self._decide_many = decide_many
         self._bots: dict[int, tuple[Player, Seat]] = {}
 
-    def reply(self, message: RefereeMessage) -> BotMessage | None:
-        """Handles a message, and returns the answers to its decisions if it has any."""
+    def replies(self, message: RefereeMessage) -> Iterator[BotMessage]:
+        """Handles a message, and yields the answers to its decisions as they become ready."""
         bots = self._bots
         for start in message.started:
             # The seat gets a copy, since a part of a message keeps the whole message in memory.
@@ -49,23 +51,40 @@ class Matches:
         for decision in message.decisions:
             bot, seat = bots[decision.match]
             turns.append((bot, Turn(seat, decision)))
-        reply = None
         if turns:
-            reply = BotMessage()
-            add = reply.answers.answers.add
-            for (_, turn), answer in zip(turns, self._decide_many(turns), strict=True):
-                if type(answer) is int:  # Setting fields is faster than passing them to `add`.
-                    choice = add()
-                    choice.id = turn._decision.id
-                    choice.choices.append(answer)
-                elif type(encoded := turn._encode(answer)) is bytes:
-                    add(id=turn._decision.id, action=encoded)
-                else:
-                    add(id=turn._decision.id, choices=encoded)
+            yield from self._decide(turns)
         for end in message.ended:
             bot, seat = bots.pop(end.match)
             bot.end(Result(seat, end))
-        return reply
+
+    def _decide(self, turns: Sequence[tuple[Player, Turn]]) -> Iterator[BotMessage]:
+        answers = list(coroutines.resolve(self._decide_many(turns)))
+        pairs = zip((turn for _, turn in turns), answers, strict=True)
+        if CoroutineType not in map(type, answers):
+            yield _encode(pairs)
+            return
+        waiting = {turn: _as_coroutine(answer) for turn, answer in pairs}
+        for ready in coroutines.run_together(waiting):
+            yield _encode(ready.items())
+
+
+async def _as_coroutine(answer: Any) -> Any:
+    return await answer if type(answer) is CoroutineType else answer
+
+
+def _encode(answers: Iterable[tuple[Turn, Any]]) -> BotMessage:
+    reply = BotMessage()
+    add = reply.answers.answers.add
+    for turn, answer in answers:
+        if type(answer) is int:  # Setting fields is faster than passing them to `add`.
+            choice = add()
+            choice.id = turn._decision.id
+            choice.choices.append(answer)
+        elif type(encoded := turn._encode(answer)) is bytes:
+            add(id=turn._decision.id, action=encoded)
+        else:
+            add(id=turn._decision.id, choices=encoded)
+    return reply
 
 
 def serve(make: MakeBot, decide_many: DecideMany) -> None:
@@ -87,7 +106,7 @@ def play(matches: Matches, address: str, token: str) -> None:
         metadata = (("authorization", f"Bearer {token}"),)
         try:
             for message in RefereeStub(channel).Play(iter(outbox.get, None), metadata=metadata):
-                if reply := matches.reply(message):
+                for reply in matches.replies(message):
                     outbox.put(reply)
         except grpc.RpcError as error:
             sys.exit(f"The stream to the referee ended with {error.code().name}: {error.details()}")

@@ -5,6 +5,7 @@ from weakref import WeakSet
 
 from bots import builtin
 from bots.sdk.bot import Bot
+from bots.sdk.coroutines import resolve
 from bots.simulate.simulation import Simulation
 from engine import Board, Outcome
 from engine.catalog import parse_board
@@ -29,8 +30,8 @@ def play(board: str, bots: Sequence[type[Bot] | str], seed: str | int | None = N
         player.start()
     while turn is not None:
         player = players[turn.seat.number]
-        (answer,) = player.decide_many([(player, turn)])
-        turn = simulation.step(answer)
+        (answer,) = resolve(player.decide_many([(player, turn)]))
+        turn = simulation.step(resolve(answer))
     for player, result in zip(players, simulation.results, strict=True):
         player.end(result)
     assert simulation.outcome is not None

@@ -19,10 +19,10 @@ class Recorder(Bot):
 
 
 class Recording(Matches):
-    def reply(self, message):
+    def replies(self, message):
         with path.with_suffix(".hex").open("a") as file:
             print(message.SerializeToString().hex(), file=file)
-        return super().reply(message)
+        return super().replies(message)
 
 
 matches = Recording(lambda seat: Recorder(), Bot.decide_many)

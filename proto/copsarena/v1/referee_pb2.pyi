@@ -69,6 +69,7 @@ class Hello(_message.Message):
     MAX_MATCHES_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
     AGAINST_FIELD_NUMBER: _builtins.int
+    CONCURRENCY_FIELD_NUMBER: _builtins.int
     max_matches: _builtins.int
     """The most matches that the bot wants at once. 0 means no limit."""
     version: _builtins.str
@@ -76,6 +77,10 @@ class Hello(_message.Message):
     against: _builtins.str
     """A name on the leaderboard. If it is given, the bot plays one unrated match against that bot on
     each board, and then the stream ends.
+    """
+    concurrency: _builtins.int
+    """For a bot that mostly waits: how many decisions it can answer in the time of one. It gets at
+    most as many at once as the organiser allows. 0 means 1.
     """
     @_builtins.property
     def games(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -88,10 +93,11 @@ class Hello(_message.Message):
         max_matches: _builtins.int = ...,
         version: _builtins.str = ...,
         against: _builtins.str = ...,
+        concurrency: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["against", b"against", "games", b"games", "max_matches", b"max_matches", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["against", b"against", "concurrency", b"concurrency", "games", b"games", "max_matches", b"max_matches", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -173,7 +179,8 @@ class RefereeMessage(_message.Message):
     @_builtins.property
     def decisions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Decision]:
         """At most one for each match. Together they get one time limit. The referee sends many only to
-        a bot that has been quick, and only a decision that was sent alone can lose a match on time.
+        a bot that has been quick or has asked for concurrency. Only a decision that was sent alone can
+        lose a match on time, unless the bot is remote.
         """
 
     @_builtins.property

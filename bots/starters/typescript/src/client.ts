@@ -17,7 +17,8 @@ export type Answer = number[] | Uint8Array;
 
 /** Plays one seat of one match. */
 export interface Player {
-  decide(decision: Decision): Answer;
+  /** It may be `async`. With `concurrency` in bot.toml, many decisions then wait at once. */
+  decide(decision: Decision): Answer | Promise<Answer>;
 }
 
 const folder = join(__dirname, "..", "proto");
@@ -90,12 +91,21 @@ export function play(newPlayer: (seat: MatchStart) => Player): void {
   const stream = referee.play(metadata);
   stream.on("data", (message: RefereeMessage) => {
     for (const seat of message.started) players.set(seat.match, newPlayer(seat));
-    const answers = message.decisions.map((decision) => {
+    const answers = [];
+    const waiting: Promise<unknown>[] = [];
+    for (const decision of message.decisions) {
       const answer = players.get(decision.match)!.decide(decision);
-      const { id } = decision;
-      return Array.isArray(answer) ? { id, choices: answer } : { id, action: answer };
-    });
+      if (answer instanceof Promise) {
+        // Each is sent when it is ready, so that one late answer doesn't make the others late.
+        const send = (ready: Answer) =>
+          stream.write({ answers: { answers: [encode(decision, ready)] } });
+        waiting.push(answer.then(send));
+      } else {
+        answers.push(encode(decision, answer));
+      }
+    }
     if (answers.length > 0) stream.write({ answers: { answers } });
+    if (waiting.length > 0) void exitIfAnyFails(waiting);
     for (const end of message.ended) players.delete(end.match);
   });
   stream.on("error", (error) => fail(`The stream to the referee ended with ${error.message}`));
@@ -103,7 +113,18 @@ export function play(newPlayer: (seat: MatchStart) => Player): void {
   stream.write({ hello: {} });
 }
 
-function fail(problem: string): never {
+function encode({ id }: Decision, answer: Answer) {
+  return Array.isArray(answer) ? { id, choices: answer } : { id, action: answer };
+}
+
+/** An error ends the process, but only after the other answers have had time to be sent. */
+async function exitIfAnyFails(waiting: Promise<unknown>[]): Promise<void> {
+  for (const result of await Promise.allSettled(waiting)) {
+    if (result.status === "rejected") setTimeout(() => fail(result.reason), 100);
+  }
+}
+
+function fail(problem: unknown): never {
   console.error(problem);
   process.exit(1);
 }
