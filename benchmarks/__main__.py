@@ -38,6 +38,7 @@ OTHERS = {
     "ratings_coverage": PEERS_PYTHON,
     "ratings_sequential": sys.executable,
     "ratings_adaptive": sys.executable,
+    "score_coverage": sys.executable,
     "report": sys.executable,
     "competition": sys.executable,
 }

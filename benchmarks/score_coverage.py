@@ -1,4 +1,4 @@
-"""How often the 95% interval of a mean score holds the true one, in simulated tournaments."""
+"""How often a mean score's 95% interval holds the truth, and how often a duel by score errs."""
 
 import argparse
 from collections.abc import Callable
@@ -10,7 +10,8 @@ from tabulate import tabulate
 
 from leaderboards import mean_score
 from leaderboards.results import Floats, Ints, RatedBot, Results
-from leaderboards.scale import Z95
+from leaderboards.scale import Z95, expected_score
+from leaderboards.sprt import ScoreSPRT, Verdict
 
 BOTS = 8
 _ROLE_ADVANTAGE = 0.5
@@ -110,6 +111,31 @@ def coverage(shape: Shape, groups: int, tournaments: int) -> tuple[float, float]
     return float(np.mean(scores)), float(np.mean(gaps))
 
 
+def wrong_verdicts(noise: Noise, elo: float, duels: int) -> float:
+    """Returns the share of wrong verdicts on 0 against 50 Elo, where `elo` is one of the two."""
+    rng, wrong = np.random.default_rng(0), 0
+    sample = noise(rng, (100_000,))
+    sd, lowest = float(sample.std()), -float(np.abs(sample).max())
+    # The gain has this mean, and it adds to the deviation of a seat's score.
+    share = 2 * expected_score(elo) - 1
+    gain = sd * share / np.sqrt(1 - share**2)
+    for _ in range(duels):
+        test = ScoreSPRT(0, 50, lowest - gain)
+        while test.verdict is None:
+            new = gain + sample[rng.integers(len(sample), size=2)]
+            test.add_group(new.tolist(), (-new).tolist())
+        wrong += (test.verdict is Verdict.ELO1) != (elo > 0)
+    return wrong / duels
+
+
+def _long_shots(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+    """Nineteen small gains for each large loss."""
+    return np.asarray(rng.choice([1.0, -19.0], shape, p=[0.95, 0.05]))
+
+
+DUELS = {"normal": _normal, "rare large pots": _pots, "small gains, rare losses": _long_shots}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="Only show that it runs.")
@@ -120,6 +146,11 @@ def main() -> None:
         rows.append([name, *(f"{share:.1%}" for share in (*scores, *gaps))])
     headers = [f"{what}, {size}" for what in ("score", "gap") for size in sizes]
     print(tabulate(rows, ["shape", *headers], "github"))
+    rows = [
+        [name, *(f"{wrong_verdicts(noise, elo, tournaments // 2):.1%}" for elo in (0, 50))]
+        for name, noise in DUELS.items()
+    ]
+    print("", tabulate(rows, ["scores", "false pass", "false fail"], "github"), sep="\n")
 
 
 if __name__ == "__main__":

@@ -89,6 +89,8 @@ class Ranking:
     strength: Floats
     covariance: Floats
     gap_sd: Floats
+    against: Floats | None = None
+    """Each player's mean score in its matches with each other one, if scores decide the order."""
 
 
 @dataclass(frozen=True)

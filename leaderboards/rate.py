@@ -50,10 +50,11 @@ def rate(
     bounds = {player: bound for player in range(players) if (bound := _bound(meetings[player]))}
     fitted = fit(model, prior_sd, bounds)
     covariance, gap_sd = fitted.covariance(), fitted.gap_sd()
-    ranking, against = Ranking(ELO_SCALE, fitted.elo, covariance, gap_sd), None
+    ranking = Ranking(ELO_SCALE, fitted.elo, covariance, gap_sd)
     if results.by_score and results.score is not None:
         ranking, rows = scores.rank_by_score(results, results.score, fitted.pool[:players], rows)
-        against = scores.scores_against(results, results.score)
+    # What the fit to the wins has found would mislead on a board where wins don't count.
+    by_wins = ranking.scale == ELO_SCALE
     pools = _pools(results, fitted, ranking.strength)
     rated = [player for pool in pools for player in pool]
     fixed = anchor_names(results.players).get(anchor[0]) if anchor else None
@@ -83,12 +84,12 @@ def rate(
 
     order = rated + [player for player in _by_name(results) if rows[player].elo is None]
     remarks = [*results.notes, *notes.on_rows([rows[player] for player in order])]
-    if against is not None:
+    if not by_wins:
         remarks.insert(0, notes.BY_SCORE)
     if confounded := [rows[player].bot for player in rated if fitted.confounded[player]]:
         remarks.append(notes.confounded(confounded))
     for pool in pools:
-        if ranking.scale is ELO_SCALE and (leaders := _unbeaten(pool, meetings)):
+        if by_wins and (leaders := _unbeaten(pool, meetings)):
             remarks.append(notes.unbeaten([rows[player].bot for player in leaders]))
     if hidden := sum(row.matches > 0 for row in rows) - sum(rows[p].matches > 0 for p in order):
         remarks.append(notes.superseded(hidden))
@@ -105,8 +106,8 @@ def rate(
         covariance=ranking.covariance[rated][:, rated],
         gap_sd=ranking.gap_sd[rated][:, rated],
         scale=ranking.scale,
-        score_against=None if against is None else against[order][:, order],
-        matchups=roles.matchups(results.roles, model, fitted, gap_sd),
+        score_against=None if ranking.against is None else ranking.against[order][:, order],
+        matchups=roles.matchups(results.roles, model, fitted, gap_sd) if by_wins else (),
         counts_seats=counts_seats,
         superseded_meetings=np.delete(meetings[order], order, axis=1).sum(axis=1),
     )
@@ -115,7 +116,7 @@ def rate(
         results,
         [row.bot for row in rows],
         order,
-        find_misfits(model, fitted, pairs, meetings, rated),
+        find_misfits(model, fitted, pairs, meetings, rated) if by_wins else (),
     )
 
 

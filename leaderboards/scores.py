@@ -55,6 +55,7 @@ def rank_by_score(
         strength=found.score / scale.per_elo,
         covariance=centre @ found.covariance @ centre / scale.per_elo**2,
         gap_sd=np.maximum(found.gap_sd() / scale.per_elo, _LEAST_SD),
+        against=_scores_against(results, score),
     )
     return ranking, [
         replace(row, score=mean, score_low=mean - half, score_high=mean + half) if rated else row
@@ -64,7 +65,7 @@ def rank_by_score(
     ]
 
 
-def scores_against(results: Results, score: Floats) -> Floats:
+def _scores_against(results: Results, score: Floats) -> Floats:
     """Returns each player's mean score in the matches that each other one played, or else NaN."""
     match, players = number(results.match), len(results.players)
     present = incidence(match, results.player, players)

@@ -17,6 +17,8 @@ from leaderboards.scale import ELO, Z95, Bound, expected_score
 _UNSEEN = dict.fromkeys((0.0, 0.25, 0.5, 0.75, 1.0), 0.001)
 _EDGE = 1e-12
 _MAX_ELO = 2000
+_MAX_SURPRISE = 30
+"""The largest unseen lead that a test by score allows for, in standard deviations of a score."""
 
 
 class Verdict(Enum):
@@ -131,8 +133,9 @@ class ScoreSPRT(SPRT):
 
     unit = "points"
 
-    def __init__(self, elo0: float, elo1: float, error_rate: float = 0.05) -> None:
-        super().__init__(elo0, elo1, error_rate)
+    def __init__(self, elo0: float, elo1: float, lowest_possible: float) -> None:
+        super().__init__(elo0, elo1)
+        self._lowest_possible = lowest_possible
         self._seats, self._mean, self._squares = 0, 0.0, 0.0
         self._lowest, self._highest = math.inf, -math.inf
 
@@ -157,8 +160,10 @@ class ScoreSPRT(SPRT):
         return math.sqrt(self._squares / max(self._seats, 1)) or 1.0
 
     def _distribution(self) -> tuple[Floats, Floats]:
-        # Either bot might yet get the highest score seen while the other gets the lowest.
-        largest = max(self._highest - self._lowest, 2 * self._sd())
+        # Either bot might yet get the lowest possible score while the other gets the highest one
+        # seen. Allowing for that keeps a bot with small gains and rare losses from passing early.
+        possible = min(self._highest - self._lowest_possible, _MAX_SURPRISE * self._sd())
+        largest = max(possible, self._highest - self._lowest, 2 * self._sd())
         unseen = {largest * (2 * result - 1): weight for result, weight in _UNSEEN.items()}
         counts = {**unseen, **self._counts}
         leads, weights = (np.fromiter(column, np.float64) for column in (counts, counts.values()))

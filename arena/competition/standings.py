@@ -19,6 +19,7 @@ from leaderboards.site.content import Overall, Placing
 from leaderboards.tables import rating_cells
 
 _SCORE_FIELDS = "score", "score_low", "score_high"
+_OPEN_ENDS = ("low", Bound.UPPER), ("high", Bound.LOWER)
 _BOUNDS = "A perfect score gives only a lower limit (≥), and a zero score only an upper one (≤)."
 
 
@@ -149,33 +150,28 @@ def as_table(table: Standings) -> str:
 
 
 def as_csv(table: Standings) -> str:
-    def cells(place: BoardRank | None) -> list[object]:
-        figures: list[float | None] = [None] * 3
-        if row := place and place.row:
-            low = None if row.bound is Bound.UPPER else row.low
-            figures = [row.elo, low, None if row.bound is Bound.LOWER else row.high]
-        return [place and place.rank, *(each and round(each, 1) for each in figures)]
+    def figures(board: str) -> list[str]:
+        rows = (team.places[board].row for team in table.rows if board in team.places)
+        by_score = any(row and row.score is not None for row in rows)
+        return ["rank", "elo", "low", "high", *_SCORE_FIELDS * by_score]
 
-    def scores(place: BoardRank | None) -> list[float | None]:
-        row = place and place.row
-        figures = [getattr(row, name, None) for name in _SCORE_FIELDS]
-        return [figure and round(figure, 4) for figure in figures]
-
-    scored = [
-        board
-        for board in table.boards
-        if any(scores(standing.places.get(board))[0] is not None for standing in table.rows)
-    ]
-    text, boards = io.StringIO(), table.boards
+    columns = [(board, name) for board in table.boards for name in figures(board)]
+    text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    columns = [f"{board} {what}" for board in boards for what in ("rank", "elo", "low", "high")]
-    # Programs may read the columns by position, so the newer ones come last.
-    newer = [f"{board} {name}" for board in scored for name in _SCORE_FIELDS]
-    writer.writerow(["rank", "team", "version", "points", *columns, "note", "provisional", *newer])
-    for each in table.rows:
-        figures = [cell for board in boards for cell in cells(each.places.get(board))]
-        who = each.rank, csv_cell(each.team), each.version, round(each.points, 2)
-        last = [cell for board in scored for cell in scores(each.places.get(board))]
-        state = csv_cell(each.note), str(table.provisional).lower()
-        writer.writerow([*who, *figures, *state, *last])
+    headings = map(" ".join, columns)
+    writer.writerow(["rank", "team", "version", "points", *headings, "note", "provisional"])
+    for team in table.rows:
+        cells = [_figure(team.places.get(board), name) for board, name in columns]
+        who = team.rank, csv_cell(team.team), team.version, round(team.points, 2)
+        writer.writerow([*who, *cells, csv_cell(team.note), str(table.provisional).lower()])
     return text.getvalue().removesuffix("\n")
+
+
+def _figure(place: BoardRank | None, name: str) -> float | None:
+    """Returns a team's rank on a board, or a field of its row there. An open end is None."""
+    if place is None or name == "rank":
+        return place.rank if place else None
+    if place.row is None or (name, place.row.bound) in _OPEN_ENDS:
+        return None
+    value: float | None = getattr(place.row, name)
+    return value and round(value, 4 if name in _SCORE_FIELDS else 1)

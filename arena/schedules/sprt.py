@@ -1,8 +1,7 @@
 """Plays two bots until a sequential probability ratio test (SPRT) can tell which is better."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean
-from typing import NamedTuple
 
 from arena.lineups import Lineup
 from arena.schedules.base import Groups
@@ -28,7 +27,7 @@ class SprtSchedule:
         self._lineup = Lineup.of(board.name, [new, old])
         self._new = new
         self._test = test
-        self._seat_results = _BY_MEASURE[board.measure].seat_results
+        self._seat_results = _SEAT_RESULTS[board.measure]
         self._max_groups = max_groups
         self._planned = 0
 
@@ -55,7 +54,9 @@ class SprtSchedule:
 
 def new_test(board: Board, elo0: float, elo1: float) -> SPRT:
     """Returns the test that suits the board's measure."""
-    return _BY_MEASURE[board.measure].test(elo0, elo1)
+    if board.scoring and board.measure is Measure.SCORE:
+        return ScoreSPRT(elo0, elo1, board.scoring.lowest)
+    return SPRT(elo0, elo1)
 
 
 def _shares_beaten(match: StoredMatch) -> Iterator[float]:
@@ -66,16 +67,8 @@ def _shares_beaten(match: StoredMatch) -> Iterator[float]:
         yield fmean([(seat.rank < rank) + (seat.rank == rank) / 2 for rank in others] or [0.5])
 
 
-def _scores(match: StoredMatch) -> Sequence[float]:
-    return [seat.score or 0 for seat in match.seats]
+def _scores(match: StoredMatch) -> Iterator[float]:
+    return (seat.score or 0 for seat in match.seats)
 
 
-class _Comparison(NamedTuple):
-    test: type[SPRT]
-    seat_results: Callable[[StoredMatch], Iterable[float]]
-
-
-_BY_MEASURE = {
-    Measure.WINS: _Comparison(SPRT, _shares_beaten),
-    Measure.SCORE: _Comparison(ScoreSPRT, _scores),
-}
+_SEAT_RESULTS = {Measure.WINS: _shares_beaten, Measure.SCORE: _scores}

@@ -75,7 +75,7 @@ def test_simulated_duels_mostly_end_in_the_true_hypothesis():
 
 
 def test_on_scores_of_two_values_the_test_by_score_is_the_test_by_wins():
-    by_wins, by_score = SPRT(0, 20), ScoreSPRT(0, 20)
+    by_wins, by_score = SPRT(0, 20), ScoreSPRT(0, 20, lowest_possible=1000)
     for won in np.random.default_rng(0).random((100, 2)) < 0.6:
         by_wins.add_group(won * 1.0, ~won * 1.0)
         by_score.add_group(1000 + 5 * won, 1000 + 5 * ~won)
@@ -87,8 +87,22 @@ def test_on_scores_of_two_values_the_test_by_score_is_the_test_by_wins():
 
 @pytest.mark.parametrize("scores", [([0, 0], [0, 0]), ([2, -2], [2, -2])])
 def test_a_bot_that_always_scores_like_its_opponent_is_soon_found_to_be_no_better(scores):
-    test = ScoreSPRT(0, 20)
+    test = ScoreSPRT(0, 20, lowest_possible=min(scores[0]))
     while not test.add_group(*scores):
         assert test.groups < 100
     assert test.verdict is Verdict.ELO0
     assert test.estimate().low < 0 < test.estimate().high
+
+
+def test_a_run_of_small_gains_proves_less_in_a_game_that_has_large_losses():
+    def groups_needed(lowest):
+        test = ScoreSPRT(0, 50, lowest)
+        while not test.add_group([1, 1], [-1, -1]):
+            pass
+        assert test.verdict is Verdict.ELO1
+        return test.groups
+
+    # A bot that loses 19 once in 20 matches is no better, yet it often starts with a winning run.
+    chance_of_run = {lowest: 0.95 ** (2 * groups_needed(lowest)) for lowest in (-1, -19)}
+    assert chance_of_run[-19] < 0.05 < chance_of_run[-1]
+    assert groups_needed(-1e9) == groups_needed(-29)

@@ -56,7 +56,8 @@ def write_bots(folder):
     paths = [folder / "steady.py", folder / "bold.py"]
     for choice, path in enumerate(paths):
         path.write_text(
-            "from bots.sdk import Bot\n\n\n"
-            f"class Fixed(Bot):\n    def decide(self, turn):\n        return {choice}\n"
+            "from bots import Bot\n\n\n"
+            f"class Fixed(Bot):\n    def decide(self, turn):\n        return {choice}\n\n\n"
+            "Fixed.run()\n"
         )
     return paths

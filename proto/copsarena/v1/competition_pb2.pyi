@@ -470,6 +470,10 @@ class Leaderboard(_message.Message):
         MARGIN_FIELD_NUMBER: _builtins.int
         WIN_RATE_FIELD_NUMBER: _builtins.int
         AVERAGE_WIN_RATE_FIELD_NUMBER: _builtins.int
+        MEAN_SCORE_FIELD_NUMBER: _builtins.int
+        SCORE_FIELD_NUMBER: _builtins.int
+        SCORE_LOW_FIELD_NUMBER: _builtins.int
+        SCORE_HIGH_FIELD_NUMBER: _builtins.int
         rank: _builtins.int
         bot: _builtins.str
         version: _builtins.str
@@ -490,6 +494,14 @@ class Leaderboard(_message.Message):
         """The share of its seats that won, with a draw as half a win."""
         average_win_rate: _builtins.float
         """What an average bot would get in the same roles."""
+        mean_score: _builtins.float
+        """The plain mean of its scores, if the game keeps a score."""
+        score: _builtins.float
+        """Only on a board that is ranked by score: its mean score adjusted for opponents and roles,
+        which `rank` then follows, and the ends of the 95% interval.
+        """
+        score_low: _builtins.float
+        score_high: _builtins.float
         def __init__(
             self,
             *,
@@ -508,10 +520,14 @@ class Leaderboard(_message.Message):
             margin: _builtins.float | None = ...,
             win_rate: _builtins.float | None = ...,
             average_win_rate: _builtins.float | None = ...,
+            mean_score: _builtins.float | None = ...,
+            score: _builtins.float | None = ...,
+            score_low: _builtins.float | None = ...,
+            score_high: _builtins.float | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["_average_win_rate", b"_average_win_rate", "_elo", b"_elo", "_high", b"_high", "_low", b"_low", "_margin", b"_margin", "_rank", b"_rank", "_win_rate", b"_win_rate", "average_win_rate", b"average_win_rate", "elo", b"elo", "high", b"high", "low", b"low", "margin", b"margin", "rank", b"rank", "win_rate", b"win_rate"]  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["_average_win_rate", b"_average_win_rate", "_elo", b"_elo", "_high", b"_high", "_low", b"_low", "_margin", b"_margin", "_mean_score", b"_mean_score", "_rank", b"_rank", "_score", b"_score", "_score_high", b"_score_high", "_score_low", b"_score_low", "_win_rate", b"_win_rate", "average_win_rate", b"average_win_rate", "elo", b"elo", "high", b"high", "low", b"low", "margin", b"margin", "mean_score", b"mean_score", "rank", b"rank", "score", b"score", "score_high", b"score_high", "score_low", b"score_low", "win_rate", b"win_rate"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["_average_win_rate", b"_average_win_rate", "_elo", b"_elo", "_high", b"_high", "_low", b"_low", "_margin", b"_margin", "_rank", b"_rank", "_win_rate", b"_win_rate", "average_win_rate", b"average_win_rate", "bot", b"bot", "draws", b"draws", "elo", b"elo", "faults", b"faults", "high", b"high", "losses", b"losses", "low", b"low", "margin", b"margin", "matches", b"matches", "rank", b"rank", "remote", b"remote", "version", b"version", "win_rate", b"win_rate", "wins", b"wins"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_average_win_rate", b"_average_win_rate", "_elo", b"_elo", "_high", b"_high", "_low", b"_low", "_margin", b"_margin", "_mean_score", b"_mean_score", "_rank", b"_rank", "_score", b"_score", "_score_high", b"_score_high", "_score_low", b"_score_low", "_win_rate", b"_win_rate", "average_win_rate", b"average_win_rate", "bot", b"bot", "draws", b"draws", "elo", b"elo", "faults", b"faults", "high", b"high", "losses", b"losses", "low", b"low", "margin", b"margin", "matches", b"matches", "mean_score", b"mean_score", "rank", b"rank", "remote", b"remote", "score", b"score", "score_high", b"score_high", "score_low", b"score_low", "version", b"version", "win_rate", b"win_rate", "wins", b"wins"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         _WhichOneofReturnType__average_win_rate: _TypeAlias = _typing.Literal["average_win_rate"]  # noqa: Y015
         _WhichOneofArgType__average_win_rate: _TypeAlias = _typing.Literal["_average_win_rate", b"_average_win_rate"]  # noqa: Y015
@@ -523,8 +539,16 @@ class Leaderboard(_message.Message):
         _WhichOneofArgType__low: _TypeAlias = _typing.Literal["_low", b"_low"]  # noqa: Y015
         _WhichOneofReturnType__margin: _TypeAlias = _typing.Literal["margin"]  # noqa: Y015
         _WhichOneofArgType__margin: _TypeAlias = _typing.Literal["_margin", b"_margin"]  # noqa: Y015
+        _WhichOneofReturnType__mean_score: _TypeAlias = _typing.Literal["mean_score"]  # noqa: Y015
+        _WhichOneofArgType__mean_score: _TypeAlias = _typing.Literal["_mean_score", b"_mean_score"]  # noqa: Y015
         _WhichOneofReturnType__rank: _TypeAlias = _typing.Literal["rank"]  # noqa: Y015
         _WhichOneofArgType__rank: _TypeAlias = _typing.Literal["_rank", b"_rank"]  # noqa: Y015
+        _WhichOneofReturnType__score: _TypeAlias = _typing.Literal["score"]  # noqa: Y015
+        _WhichOneofArgType__score: _TypeAlias = _typing.Literal["_score", b"_score"]  # noqa: Y015
+        _WhichOneofReturnType__score_high: _TypeAlias = _typing.Literal["score_high"]  # noqa: Y015
+        _WhichOneofArgType__score_high: _TypeAlias = _typing.Literal["_score_high", b"_score_high"]  # noqa: Y015
+        _WhichOneofReturnType__score_low: _TypeAlias = _typing.Literal["score_low"]  # noqa: Y015
+        _WhichOneofArgType__score_low: _TypeAlias = _typing.Literal["_score_low", b"_score_low"]  # noqa: Y015
         _WhichOneofReturnType__win_rate: _TypeAlias = _typing.Literal["win_rate"]  # noqa: Y015
         _WhichOneofArgType__win_rate: _TypeAlias = _typing.Literal["_win_rate", b"_win_rate"]  # noqa: Y015
         @_typing.overload
@@ -538,7 +562,15 @@ class Leaderboard(_message.Message):
         @_typing.overload
         def WhichOneof(self, oneof_group: _WhichOneofArgType__margin) -> _WhichOneofReturnType__margin | None: ...
         @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__mean_score) -> _WhichOneofReturnType__mean_score | None: ...
+        @_typing.overload
         def WhichOneof(self, oneof_group: _WhichOneofArgType__rank) -> _WhichOneofReturnType__rank | None: ...
+        @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__score) -> _WhichOneofReturnType__score | None: ...
+        @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__score_high) -> _WhichOneofReturnType__score_high | None: ...
+        @_typing.overload
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__score_low) -> _WhichOneofReturnType__score_low | None: ...
         @_typing.overload
         def WhichOneof(self, oneof_group: _WhichOneofArgType__win_rate) -> _WhichOneofReturnType__win_rate | None: ...
 

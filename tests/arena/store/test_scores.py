@@ -8,7 +8,7 @@ from engine import Board, Measure, Outcome
 from tests.support import wager
 from tests.support.command import arena
 from tests.support.installing import install  # noqa: F401
-from tests.support.local import play_locally, stored_matches
+from tests.support.local import play_locally, stored_faults, stored_matches
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,7 @@ def test_fractional_scores_are_stored_verified_and_exported_with_the_measure(tmp
     install(wager="tests.support.wager:GAME")
     folder = play_locally(tmp_path / "out", ["wager"], [*wager.write_bots(tmp_path), "random"], 18)
     played = [match.outcome.scores for match in stored_matches(folder)]
+    assert not stored_faults(folder)
     assert {abs(first) for first, _ in played} == {0.3, 0.5, 3.5}
     with read(folder) as store:
         assert store.boards()["wager"].measure is Measure.SCORE
