@@ -28,7 +28,7 @@ BOARD = "higgins:max_rounds=3"
 DIRECT = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
 MIB = 1 << 20
 MANIFEST = 'name = "mine"\nrun = ["python", "bot.py"]\n'
-_BOT = """\
+BOT = """\
 import os, random, time
 from bots import Bot
 
@@ -94,7 +94,7 @@ def upload_request(statement: str, manifest: str = MANIFEST) -> pb.SubmitRequest
     """Packs a bot that runs the statement at each decision, and then answers at random."""
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as archive:
-        for name, text in {"bot.toml": manifest, "bot.py": _BOT.format(statement)}.items():
+        for name, text in {"bot.toml": manifest, "bot.py": BOT.format(statement)}.items():
             entry = tarfile.TarInfo(name)
             entry.size = len(text)
             archive.addfile(entry, io.BytesIO(text.encode()))

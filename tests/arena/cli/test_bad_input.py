@@ -25,7 +25,7 @@ from tests.support.command import arena
         ("run --schedule adaptiv", 'Did you mean "adaptive"'),
         ("run --precision 10", "--schedule adaptive"),
         ("run --ray-address local", "HOST:PORT"),
-        ("run --workers 9999", "would swamp"),
+        ("run --workers 9999", "are too many"),
         ("run higgins", "arena run --game higgins"),
         ("run my_bot.py", "arena run --bot my_bot.py"),
         ("match higgins search --param search.budgit=1", 'Did you mean "budget"'),
@@ -33,7 +33,7 @@ from tests.support.command import arena
         ("run cup.toml", 'Cannot read "cup.toml"'),
         ("leaderboard", 'no results in "results"'),
         ("match higgins random random random", "2 seats"),
-        ("duel higgins random greedy --elo0 30", "--elo0 must be less than --elo1"),
+        ("duel higgins random greedy --elo0 30", "elo0 must be less than elo1"),
     ],
 )
 def test_bad_input_is_refused(tmp_path, arguments, words):

@@ -151,7 +151,7 @@ def test_a_dry_run_counts_what_is_missing_and_stores_nothing(folder, tmp_path):
     flags = ["--game", "abcs", "--bot", "random", "--bot", "=SUM(A1)|*x*=greedy", "--matches", 100]
     assert "88 matches to play" in arena("run", *flags, "--dry-run", "--out", folder).stdout
     shown = arena("run", *flags, "--dry-run", cwd=tmp_path).stdout
-    assert "100 matches to play. At worst" in shown
+    assert "100 matches to play. With Python bots" in shown
     assert "GiB of memory" in shown
     assert list(tmp_path.iterdir()) == []
 

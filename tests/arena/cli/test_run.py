@@ -1,4 +1,4 @@
-"""Whole tournaments, on real Ray."""
+"""Whole tournaments and duels. Those that leave out --workers 1 play on real Ray."""
 
 import re
 import shlex
@@ -39,9 +39,9 @@ def test_a_tournament_file_is_played_topped_up_and_never_played_twice(tmp_path):
     )
     for name in ("engine", "arena", "bots"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module')")
-    run = ["run", "cup/cup.toml", "--matches", 300]
+    run = ["run", "cup/cup.toml", "--matches", 300, "--workers", 1]
 
-    done = arena(*run, cwd=tmp_path)
+    done = arena(*run, "--workers", 2, cwd=tmp_path, process=True)
     assert re.search(r"^1 +expert", done.stdout, re.MULTILINE)
     assert "decisions a second" in done.stderr
     first = matches_by_lineup(tmp_path / "results")
@@ -65,7 +65,7 @@ def test_bots_that_cannot_play_are_left_out_as_if_they_had_not_entered(tmp_path)
     (tmp_path / "typo.py").write_text("def (")
     run = ["run", "--game", "abcs", "--matches", 60, "--seed", 1, "--start-time", 5]
     run += ["--bot", "random", "--bot", "greedy", "--out", tmp_path / "results"]
-    arena(*run)
+    arena(*run, "--workers", 1)
     alone = exported(tmp_path / "results")
     hopeless = ["--bot", tmp_path / "typo.py", "--bot", bad("flaky"), "--bot", bad("slow_start")]
     hopeless += ["--param", "flaky.every=1", "--param", "slow_start.seconds=3600"]
@@ -81,6 +81,7 @@ def test_a_bot_that_keeps_faulting_is_suspended_and_keeps_its_record(tmp_path):
     bots = ["--bot", "random", "--bot", "greedy", "--bot", bad("flaky")]
     params = ["--param", "flaky.how=illegal", "--param", "flaky.every=3"]
     flags = ["--game", "higgins:max_rounds=30", "--matches", 6000, "--out", tmp_path]
+    flags += ["--workers", 1]
     said = arena("run", *bots, *params, *flags).stderr
     assert "flaky was suspended" in said
     assert re.search(r"flaky answered illegally in [\d,]+ of", said)
@@ -93,10 +94,12 @@ def test_a_bot_that_keeps_faulting_is_suspended_and_keeps_its_record(tmp_path):
 @pytest.mark.slow
 def test_max_time_stops_cleanly_and_a_gauntlet_keeps_to_its_challenger(tmp_path):
     flags = ["--game", "abcs", "--matches", 10**8, "--out", tmp_path, "--schedule", "gauntlet"]
-    said = arena("run", *flags, "--challenger", "greedy", "--max-time", "30s").stderr
+    said = arena(
+        "run", *flags, "--challenger", "greedy", "--max-time", "15s", "--workers", 1
+    ).stderr
     assert "The time is up" in said
     rows = {row["bot"]: row["matches"] for row in leaderboards(tmp_path)[0]["rows"]}
-    assert rows["greedy"] == rows["random"] + rows["expert"] > 0
+    assert rows["greedy"] == rows["random"] + rows["expert"] == count_matches(tmp_path) > 0
 
 
 @pytest.mark.slow
@@ -115,7 +118,7 @@ def test_an_adaptive_run_stops_at_its_precision_and_resumes_to_the_same_end(tmp_
 
 def test_a_duel_gates_on_whether_an_edit_is_better_than_the_previous_version(tmp_path):
     (bot := tmp_path / "mine.py").write_text(BOT)
-    duel = ["duel", "departed:seats=4", "mine.py"]
+    duel = ["duel", "departed:seats=4", "mine.py", "--workers", 1]
     said = arena(*duel, "expert", "--elo1", 50, cwd=tmp_path, status=3).stdout
     assert "mine is not better than expert" in said
     bot.write_text("from bots.builtin import find\nfind('expert', 'departed').run()")
@@ -157,7 +160,7 @@ def test_a_local_run_touches_nothing_but_loopback(tmp_path):
         pytest.skip("needs strace, ip and user namespaces")
     trace = ["strace", "-f", "--seccomp-bpf", "-qq", "-o", tmp_path / "calls", "-e", "signal=none"]
     trace += ["-e", "trace=connect,bind,sendto"]
-    run = [ARENA, "run", "--game", "abcs", "--matches", "6", "--workers", "1"]
+    run = [ARENA, "run", "--game", "abcs", "--matches", "6", "--workers", "2"]
     subprocess.run([*alone, *trace, *run], cwd=tmp_path, check=True, capture_output=True)
     calls = [line for line in (tmp_path / "calls").read_text().splitlines() if "AF_INET" in line]
     assert len(calls) > 5

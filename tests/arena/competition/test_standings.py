@@ -36,7 +36,7 @@ class Cup:
         for team in TEAMS:
             self.qualify(package(team))
         fill(self.final, ["abcs"], TEAMS, 3)
-        self.config, _ = find_competition(None, self.out, pytest.fail)
+        self.config, _ = find_competition(None, self.out)
 
     def qualify(self, bot):
         submission = self.registry.add_submission(bot, "upload", 0)
@@ -127,14 +127,13 @@ def test_a_team_has_a_standing_only_once_the_final_is_over(cup):
     assert (idle.HasField("rank"), idle.note) == (False, "no working bot")
 
 
-def test_the_saved_copy_is_used_with_a_warning_once_the_original_changes(cup):
+def test_the_saved_copy_is_used_with_a_warning_once_the_original_changes(cup, caplog):
     cup.file.write_text(cup.file.read_text() + "weights = { abcs = 2 }")
-    warnings = []
-    assert not find_competition(None, cup.out, warnings.append)[0].weights
-    assert find_competition(cup.file, cup.out, warnings.append)[0].weights
+    assert not find_competition(None, cup.out)[0].weights
+    assert find_competition(cup.file, cup.out)[0].weights
     cup.file.unlink()
-    find_competition(None, cup.out, warnings.append)
-    (warning,) = warnings
+    find_competition(None, cup.out)
+    (warning,) = caplog.messages
     assert f'"{cup.file}" has changed' in warning
 
 
