@@ -12,9 +12,9 @@ from statistics import median
 
 from tabulate import tabulate
 
-from arena.config.settings import WORKER_MEMORY
 from arena.config.units import format_size
 from benchmarks.bare import bare_rate
+from benchmarks.crowd import THINKING, Timing, time_ladder, time_run
 from benchmarks.driver import driver_rate
 from benchmarks.stack import Leg, pinned, tournament
 
@@ -38,13 +38,15 @@ OTHERS = {
     "ratings_coverage": PEERS_PYTHON,
     "ratings_sequential": sys.executable,
     "ratings_adaptive": sys.executable,
+    "ratings_blocks": sys.executable,
     "score_coverage": sys.executable,
     "report": sys.executable,
     "competition": sys.executable,
 }
 """The benchmarks that have commands of their own. A quick run shows that they still work."""
 
-Rows = Iterator[Sequence[object]]
+Row = Sequence[object]
+Rows = Iterator[Row]
 
 
 @dataclass(frozen=True)
@@ -109,14 +111,40 @@ def games(effort: Effort) -> Rows:
 
 
 def crowd(effort: Effort) -> Rows:
-    """Large fields of Python bots on two cores, once each."""
-    yield "field", "matches", "seconds", "starting processes", "bots' memory on a worker"
-    for board, most, matches in (("connect-four", 40, 78_000), ("departed", 60, 10_000)):
-        bots = most if effort.scale >= 1 else 6
-        (leg,) = tournament([Leg(board, effort.of(matches))], cores=2, bots=bots)
-        memory = f"{format_size(leg.bot_memory)} of {format_size(WORKER_MEMORY)}"
-        took = f"{leg.matches:,}", f"{leg.seconds:.0f}", f"{leg.starting:.0%}"
-        yield f"{bots} in {board}", *took, memory
+    """Large fields of random Python bots on every core, once each, timed as whole commands."""
+    yield "field", "matches a second", "first rated after", "ratio", "target"
+
+    def row(title: str, timing: Timing, other: Timing | None = None, target: str = "") -> Row:
+        first = f"{timing.first_rated:.0f} s" if timing.first_rated else ""
+        ratio = f"{timing.rate / other.rate:.0%}" if other else ""
+        return title, f"{timing.rate:,.0f}", first, ratio, target
+
+    def play(board: str, bots: int, matches: int, *flags: str) -> Timing:
+        if effort.scale < 1:
+            return time_run(board, min(bots, 3), 6, "--workers=1", *flags)
+        return time_run(board, bots, matches, *flags)
+
+    few, hundred = play("departed", 5, 10_000), play("departed", 100, 10_000)
+    yield row("departed, 5 bots", few)
+    yield row("departed, 100 bots", hundred, few, "50% of 5 bots")
+    few, hundred = play("higgins", 2, 20_000), play("higgins", 100, 20_000)
+    yield row("higgins, 2 bots", few)
+    yield row("higgins, 100 bots", hundred, few, "50% of 2 bots")
+    sandboxed = play("higgins", 100, 20_000, "--sandbox")
+    yield row("higgins, 100 bots in the sandbox", sandboxed, hundred, "80% of the row above")
+    yield row("higgins, 500 bots", play("higgins", 500, 50_000), few, "30% of 2 bots")
+    fifty = play("higgins", 50, 10_000, "--sandbox")
+    yield row("higgins, 50 bots in the sandbox", fifty)
+    ladder = time_ladder("higgins", 50 if effort.scale >= 1 else 2, effort.of(10_000))
+    yield row("higgins, a ladder of 50 teams", ladder, fifty, "60% of the row above")
+
+
+def thinkers(effort: Effort) -> Rows:
+    """40 bots that think for 5 ms at every decision of higgins, timed as a whole command."""
+    bots, matches = (40, 400) if effort.scale >= 1 else (2, 2)
+    timing = time_run("higgins", bots, matches, statement=THINKING)
+    yield "", "measured", "target"
+    yield "share of all cores' time spent thinking", f"{timing.thinking_share:.0%}", "90%"
 
 
 def endurance(effort: Effort) -> Rows:
@@ -144,7 +172,7 @@ def driver(effort: Effort) -> Rows:
 
 def main() -> None:
     parts: dict[str, Callable[[Effort], Rows]] = {
-        part.__name__: part for part in (peers, games, crowd, endurance, driver)
+        part.__name__: part for part in (peers, games, crowd, thinkers, endurance, driver)
     }
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"some of: {', '.join(parts)}")

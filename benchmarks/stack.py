@@ -1,4 +1,4 @@
-"""Times tournaments through the whole stack: Ray worker, referee, gRPC, bot processes and store."""
+"""Times tournaments through the whole stack: worker, referee, gRPC, bot processes and store."""
 
 import os
 import tempfile
@@ -31,9 +31,6 @@ class Leg:
     matches: int = 0
     decisions: int = 0
     seconds: float = 0.0
-    starting: float = 0.0
-    """The share of the workers' time that went on starting processes."""
-    bot_memory: int = 0
     driver_memory: int = 0
     stored_bytes: int = 0
 
@@ -53,18 +50,16 @@ def pinned(cores: int) -> Iterator[None]:
         os.sched_setaffinity(0, allowed)
 
 
-def tournament(
-    legs: Sequence[Leg], *, cores: int, bots: int | None = None, sandbox: bool = False
-) -> list[Leg]:
-    """Plays the legs in a new process, on a new Ray, among copies of `random`.
+def tournament(legs: Sequence[Leg], *, cores: int, sandbox: bool = False) -> list[Leg]:
+    """Plays the legs in a new process, between two copies of `random`. One core needs no Ray.
 
-    The clock starts when Ray's first worker is ready, so the bots' starts are counted.
+    The clock starts when the first worker is ready, so the bots' starts are counted.
     """
     with pinned(cores), ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(_play, legs, cores, bots, sandbox).result()
+        return process.submit(_play, legs, cores, sandbox).result()
 
 
-def _play(legs: Sequence[Leg], cores: int, bots: int | None, sandbox: bool) -> list[Leg]:
+def _play(legs: Sequence[Leg], cores: int, sandbox: bool) -> list[Leg]:
     os.environ |= {"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0"}
     boards = [parse_board(leg.board) for leg in legs]
     with tempfile.TemporaryDirectory() as scratch:
@@ -74,7 +69,7 @@ def _play(legs: Sequence[Leg], cores: int, bots: int | None, sandbox: bool) -> l
             open_resolver(partial(resolve_version, folder)) as resolver,
             open_run(settings, boards, "round-robin", ProgressListener()) as run,
         ):
-            field = [resolver.pack(f"random {n}=random") for n in range(bots or 2)]
+            field = [resolver.pack(f"random {n}=random") for n in range(2)]
             run.store.register_versions(field, resolver.archives)
             keys, played = [bot.key for bot in field], []
             for leg, board in zip(legs, boards, strict=True):
@@ -90,8 +85,6 @@ def _play(legs: Sequence[Leg], cores: int, bots: int | None, sandbox: bool) -> l
                         matches=stats.matches - before.matches,
                         decisions=stats.decisions - before.decisions,
                         seconds=stats.seconds - before.seconds,
-                        starting=stats.start_seconds / stats.worker_seconds,
-                        bot_memory=stats.memory,
                         driver_memory=psutil.Process().memory_info().rss,
                         stored_bytes=(folder / DATABASE).stat().st_size,
                     )
