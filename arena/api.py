@@ -30,7 +30,7 @@ __all__ = [
 
 StrPath = str | PathLike[str]
 BotSpec = StrPath | Mapping[str, Any]
-"""A built-in's name, a path, or a table with the keys `bot`, `name` and `params`."""
+"""A built-in's name, a path, or a table with the keys `bot`, `name`, `params` and `env`."""
 
 
 class _RunKeys(TypedDict, total=False):

@@ -25,6 +25,7 @@ def duel(
         int, Option(metavar="N", min=2, max=10**9, help="The most to play.")
     ] = 20_000,
     param: options.Params = None,
+    env: options.Variables = None,
     seed: options.Seed = None,
     out: options.Out = None,
     fresh: Annotated[bool, Option("--fresh", help="Rename the old duels first.")] = False,
@@ -39,7 +40,7 @@ def duel(
     """Find out whether NEW is better than OLD, in as few matches as it takes.
 
     It exits with status 0 if NEW is better, 3 if it is not, and 4 if the matches ran out first.
-    In --param, `new` and `old` stand for the bots' names.
+    In --param and --env, `new` and `old` stand for the bots' names.
 
     Example: arena duel GAME my-bot my-bot@previous
     """
@@ -70,7 +71,7 @@ def duel(
         ray_address=ray_address,
     )
     with suggest_new_folder(config.out), showing_progress() as progress:
-        outcome = play_duel(config, progress, params=param or [], fresh=fresh)
+        outcome = play_duel(config, progress, params=param or [], variables=env or [], fresh=fresh)
     show_faults(config.out / DUELS)
     info(format_throughput(outcome.stats))
     print(strip_control_codes(_describe(outcome)))

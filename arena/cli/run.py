@@ -23,6 +23,7 @@ def run(
         Option("--bot", metavar="[NAME=]BOT", help="A built-in, a .py file or a folder."),
     ] = None,
     param: options.Params = None,
+    env: options.Variables = None,
     matches: Annotated[int | None, Option(metavar="N", help="The total for each board.")] = None,
     seed: options.Seed = None,
     out: options.Out = None,
@@ -86,7 +87,7 @@ def run(
         ray_address=ray_address,
         max_time=max_time,
     )
-    planning = plan_tournament(config, None if bot else file, param or [])
+    planning = plan_tournament(config, None if bot else file, param or [], env or [])
     with planning as plan, suggest_new_folder(config.out):
         if dry_run:
             from arena.tournament.dry_run import describe_plan

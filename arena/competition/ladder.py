@@ -57,6 +57,7 @@ class Ladder:
         self.watchdog = Watchdog()
         self._store, self._registry, self._dispatcher = store, registry, dispatcher
         self._house_bots, self._anchor = house_bots, anchor
+        dispatcher.remember_variables(house_bots)
         self._matchmakers = {
             board.name: Matchmaker(board, config.ladder, registry.reserve_deals)
             for board in config.boards
@@ -152,7 +153,8 @@ class Ladder:
             pool = [bot for bot in pool if not self._policy.is_slow(board.name, bot)] or pool
             warm, wanted = [bot for bot in pool if bot in running], len(board.slots) - 1
             others = matchmaker.opponents(key, warm if len(warm) >= wanted else pool, wanted)
-            if others and (count := min(matchmaker.matches_left(key), _REMOTE_DEALS)):
+            most = max(_REMOTE_DEALS, remote_bot.manifest.concurrency)
+            if others and (count := min(matchmaker.matches_left(key), most)):
                 batch = self.plan_single_matches(board, key, others, count)
                 return batch, {other: self._versions[other] for other in others}
         return None
@@ -239,14 +241,24 @@ class Ladder:
         if worker.priority is Priority.SLOW:
             # A quick bot with no other quick bot to meet has to wait for a slow one.
             subjects = needing if len(matchmaker.field) - len(slow) < 2 else needing & slow
-            return Demand(subjects=subjects, pool=pool)
+            return self._for_waiting_bot(matchmaker, Demand(subjects=subjects, pool=pool))
         pool = [bot for bot in pool if bot not in slow]
         quick = [bot for bot in pool if policy.is_quick(board, bot)]
         if untried := needing.difference(quick, slow):
-            return Demand(subjects=untried, pool=pool, running=worker.running)
+            demand = Demand(subjects=untried, pool=pool, running=worker.running)
+            return self._for_waiting_bot(matchmaker, demand)
         if len(quick) < min(len(pool), len(matchmaker.board.slots)):
             return Demand(subjects=needing - slow, pool=pool, running=worker.running)
         return Demand(policy.groups_in_a_batch(board), needing - slow, quick, worker.running)
+
+    def _for_waiting_bot(self, matchmaker: Matchmaker, demand: Demand) -> Demand:
+        """If the subject with the fewest matches waits, asks for all that it can play at once."""
+        bot = min(demand.subjects or (), key=matchmaker.played.__getitem__, default=None)
+        if bot is None or (groups := self._versions[bot].manifest.concurrency) <= demand.groups:
+            return demand
+        board, pool = matchmaker.board.name, set(demand.pool or ()) - {bot}
+        opponents = {other for other in pool if not self._policy.is_slow(board, other)} or pool
+        return Demand(groups, {bot}, {bot, *opponents}, demand.running, at_once=True)
 
     def _ended(self, batch: Batch, groups: int, failure: str | None) -> None:
         matchmaker = self._matchmakers[batch.board]

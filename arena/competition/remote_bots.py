@@ -27,11 +27,13 @@ from engine.referee.connection import BotFailure, RemoteBot
 from engine.referee.process import HostError
 from engine.referee.session import BotSession
 from engine.referee.stream import BotStream
+from engine.referee.waiting import new_session
 
 _SLICE = 2.0
 _IDLE = 1.0
 _KEEP_FOR = 10
 """Opponents are used for at least this many times as long as they took to start."""
+_UNASKED = ", before this decision was sent"
 _NOT_YOURS = "The service could not play the other bots. Yours is not blamed. Try again later."
 
 logger = logging.getLogger(__name__)
@@ -56,15 +58,11 @@ class _CachedRunner:
 
 
 class _TeamBot(RemoteBot):
-    left_unasked = False
-    """Whether the bot left before we could send it a decision."""
-
     async def open(self, start_time: float) -> BotStream:
         try:
             return await super().open(start_time)
-        except BotFailure:
-            self.left_unasked = True
-            raise
+        except BotFailure as failure:
+            raise BotFailure(failure.kind, f"{failure}{_UNASKED}") from None
 
 
 class RemoteBots:
@@ -122,10 +120,12 @@ class RemoteBots:
             return
         team, hello = self.service.access.authorize(team), stream.hello
         boards = _boards(config.boards, hello)
-        # It gets one decision at a time. With more matches open, it would only forfeit more.
+        concurrency = max(min(hello.concurrency, config.remote.concurrency), 1)
+        # It holds only the matches that it can answer at once. With more, it would forfeit more.
+        max_matches = min(hello.max_matches or concurrency, concurrency)
         connection = _TeamBot(stream, config.remote.allowance)
-        session = BotSession(connection, config.limits, max_matches=1)
-        remote_bot = _package(team, hello)
+        session = new_session(connection, config.limits, max_matches, concurrency)
+        remote_bot = _package(team, hello, concurrency)
         if hello.against:
             await self._play_unrated(team, remote_bot, session, boards, hello.against)
         else:
@@ -174,8 +174,7 @@ class RemoteBots:
                 if plan and not stream.closed:
                     batch, packages = plan
                     report = await self._play(cached, batch, packages, remote_bot, session)
-                    if connection.left_unasked:
-                        report = _drop_unstarted_match(report, remote_bot.key)
+                    report = _drop_unstarted_matches(report)
                     await ladder.call_in_thread(
                         partial(ladder.commit_remote_batch, batch.deals[0].lineup, report)
                     )
@@ -242,17 +241,20 @@ def _boards(boards: Sequence[Board], hello: Hello) -> list[Board]:
     )
 
 
-def _package(team: Team, hello: Hello) -> BotVersion:
+def _package(team: Team, hello: Hello, concurrency: int) -> BotVersion:
     """A remote bot has no files here, so its version comes from the label in its Hello."""
     files = blake2b(json.dumps(hello.version).encode(), digest_size=16).hexdigest()
-    return BotVersion(team.name + REMOTE, Manifest(name=team.name, run=("remote",)), files)
+    manifest = Manifest(name=team.name, run=("remote",), concurrency=concurrency)
+    return BotVersion(team.name + REMOTE, manifest, files)
 
 
-def _drop_unstarted_match(report: BatchResult, remote_bot: str) -> BatchResult:
-    """Removes the last match from the report if the bot left before it heard of that match."""
-    *rows, (_, _, last, *_) = report.rows
-    own_faults = (fault for fault in report.faults if fault.bot == remote_bot)
-    if not any(own.match.counter == last and not own.fault.decision for own in own_faults):
-        return report
-    faults = [fault for fault in report.faults if fault.match.counter != last]
+def _drop_unstarted_matches(report: BatchResult) -> BatchResult:
+    """Removes the matches that the bot had not yet heard of when it left."""
+    unstarted = {
+        stored.match.counter
+        for stored in report.faults
+        if stored.fault.detail.endswith(_UNASKED) and not stored.fault.decision
+    }
+    rows = [row for row in report.rows if row[2] not in unstarted]
+    faults = [stored for stored in report.faults if stored.match.counter not in unstarted]
     return replace(report, rows=rows, faults=faults)

@@ -10,7 +10,7 @@ from arena.config.address import Address
 from arena.config.hosting import HostingSettings
 from arena.config.limits import MAX_BOT_BYTES, MAX_BOT_FILES
 from arena.config.loading import load_settings
-from arena.config.settings import Count, RunSettings
+from arena.config.settings import Concurrency, Count, RunSettings
 from arena.config.toml import ConfigModel
 from arena.config.tournament import MAX_BOTS, MAX_MATCHES, BotEntries, BotEntry
 from arena.config.units import Duration, Size
@@ -82,6 +82,8 @@ class RemoteSettings(ConfigModel):
     allowance: Annotated[Duration, _AN_HOUR_AT_MOST] = 1.0
     """Extra seconds for each decision, for the network."""
     at_once: SmallCount = 8
+    concurrency: Concurrency = 1
+    """The most decisions that a remote bot may ask to be sent at once."""
 
 
 class FinalSettings(ConfigModel):

@@ -32,6 +32,7 @@ def _as_text(value: Any) -> Any:
 
 Text = Annotated[str, BeforeValidator(_as_text)]
 Count = Annotated[int, Field(strict=True, ge=1)]
+Concurrency = Annotated[Count, Field(le=512)]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ which chooses the batch for each free worker.
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -88,6 +88,7 @@ class Dispatcher:
         self._schedule_name = schedule_name
         self._executor: Executor | None = None
         self._versions: dict[str, BotVersion] = {}
+        self._with_variables: dict[str, BotVersion] = {}
         self._faults = ConsecutiveFaults()
         self._waiting: deque[_Job] = deque()
         """Qualifications and retries, which go before the policy's batches."""
@@ -101,6 +102,13 @@ class Dispatcher:
     @property
     def is_busy(self) -> bool:
         return bool(self._waiting) or any(self._workers.values())
+
+    def remember_variables(self, bots: Iterable[BotVersion]) -> None:
+        """Lets these bots play with their variables, which the store never holds."""
+        self._with_variables |= {bot.key: bot for bot in bots if bot.variables}
+
+    def concurrency(self, key: str) -> int:
+        return self._version(key).manifest.concurrency
 
     def qualify(
         self,
@@ -138,6 +146,11 @@ class Dispatcher:
         if self._executor:
             self._executor.close()
 
+    def _version(self, key: str) -> BotVersion:
+        if key not in self._versions:
+            self._versions = {key: stored.package for key, stored in self._store.versions().items()}
+        return self._with_variables.get(key) or self._versions[key]
+
     def _add_worker(self, event: WorkerReady) -> None:
         self._workers[event.worker] = None
         if self._ready_at is None:
@@ -150,14 +163,12 @@ class Dispatcher:
         if (assignment := policy.assign(worker, len(self._workers))) is None:
             return None
         batch = assignment.batch
-        if not batch.bots <= self._versions.keys():
-            self._versions = {key: stored.package for key, stored in self._store.versions().items()}
 
         def done(result: BatchResult) -> None:
             self._commit(batch.split(result.groups)[0], result)
             policy.done(assignment, result)
 
-        task = PlayTask(batch, {key: self._versions[key] for key in batch.bots}, assignment.seconds)
+        task = PlayTask(batch, {key: self._version(key) for key in batch.bots}, assignment.seconds)
         return _Job(task, done, lambda reason: policy.give_up(assignment, reason))
 
     def _commit(self, played: Batch, result: BatchResult) -> None:

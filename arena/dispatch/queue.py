@@ -6,7 +6,7 @@ stays with its block for as long as it can, because another block needs other pr
 
 import math
 import time
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
@@ -43,10 +43,16 @@ class _BoardQueue:
 
 
 class WorkQueue:
-    def __init__(self, suspended: Container[tuple[str, str]], deadline: float = math.inf) -> None:
+    def __init__(
+        self,
+        suspended: Container[tuple[str, str]],
+        deadline: float = math.inf,
+        concurrency: Callable[[str], int] = lambda bot: 1,
+    ) -> None:
         """`deadline` is the monotonic time by which every batch should have ended."""
         self.deadline = deadline
         self._suspended = suspended
+        self._concurrency = concurrency
         self._boards: dict[str, _BoardQueue] = {}
         self._last_block: dict[int, _Block] = {}
         self._assigned: dict[Assignment, _Block] = {}
@@ -83,6 +89,7 @@ class WorkQueue:
         # With fewer boards than workers, even a board with few matches is shared among them.
         share = max(queue.matches / max(workers // len(queues), 1), _MIN_BATCH_GROUPS * rotations)
         groups = min(math.ceil(min(fitting, share) / rotations), _MAX_BATCH_GROUPS)
+        groups = max(groups, block.left.groups_to_fill(self._concurrency))
         if block.left.groups < 1.25 * groups:  # A small remainder would make small messages.
             groups = block.left.groups
         batch, block.left = block.left.split(groups)

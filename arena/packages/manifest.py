@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from arena.config.settings import Concurrency
 from arena.config.toml import ConfigModel
 from arena.config.units import Size
 
 FILE_NAME = "bot.toml"
 MAX_NAME = 64
-MAX_CONCURRENCY = 512
 
 
 def check_name(name: str, longest: int = MAX_NAME) -> str:
@@ -32,7 +32,6 @@ def _argument_list(value: object) -> object:
 
 
 Name = Annotated[str, AfterValidator(check_name)]
-Concurrency = Annotated[int, Field(strict=True, ge=1, le=MAX_CONCURRENCY)]
 Command = Annotated[tuple[str, ...], BeforeValidator(_argument_list)]
 
 

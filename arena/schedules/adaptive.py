@@ -24,12 +24,19 @@ class Adaptive:
     """Plays in rounds. Each round must be stored before the next is asked for."""
 
     def __init__(
-        self, board: Board, field: Sequence[str], matches: int, precision: float | None
+        self,
+        board: Board,
+        field: Sequence[str],
+        matches: int,
+        precision: float | None,
+        concurrency: int = 1,
     ) -> None:
+        """`concurrency` is the most matches that any of the bots can wait for at once."""
         self._board = board.name
         self._field = sorted(field)
         self._size = min(len(board.slots), len(field))
         self._max_groups = math.ceil(matches / self._size)
+        self._min_round = max(32, (concurrency - 1) * len(field) // self._size + 1)
         self._precision = precision
         self._planned: Counter[Lineup] = Counter()
         self._round = 0
@@ -38,7 +45,11 @@ class Adaptive:
         suspended = {out.bot for out in results.exclusions() if out.board == self._board}
         playing = [bot for bot in self._field if bot not in suspended]
         planned, precision, leaderboard = self._planned, self._precision, None
-        wanted = max(_FIRST_GROUPS_FOR_A_BOT * len(self._field), int(_GROWTH * planned.total()), 32)
+        wanted = max(
+            _FIRST_GROUPS_FOR_A_BOT * len(self._field),
+            int(_GROWTH * planned.total()),
+            self._min_round,
+        )
         groups = min(wanted, self._max_groups - planned.total())
         if groups < 1 or len(playing) < 2:
             return None

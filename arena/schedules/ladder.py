@@ -41,6 +41,8 @@ class Demand:
     """The bots that may play. None means all."""
     running: Collection[str] = ()
     """The bots that cost nothing to start."""
+    at_once: bool = False
+    """Whether the one subject plays all the groups at once, so that fewer would save no time."""
 
 
 _ANY = Demand()
@@ -152,7 +154,7 @@ class Matchmaker:
             return list(shares.items())
         # Each of these bots gets opponents of its own, from the bots that run if they are enough.
         first = (new or block)[: width // 2]
-        turns = math.ceil(_NEW_FOR / size / groups) if new else lineups
+        turns = math.ceil(_NEW_FOR / size / groups) if new and not demand.at_once else lineups
         running = [bot for bot in pool if bot in demand.running or bot in first]
         others = running if len(running) >= min(len(pool), width // 2) else pool
         others = [

@@ -23,12 +23,16 @@ class SprtSchedule:
     A line-up of two has two rotations, and in the second the bots have swapped seats.
     """
 
-    def __init__(self, board: Board, new: str, old: str, test: SPRT, max_groups: int) -> None:
+    def __init__(
+        self, board: Board, new: str, old: str, test: SPRT, max_groups: int, concurrency: int = 1
+    ) -> None:
+        """`concurrency` is the most matches that either bot can wait for at once."""
         self._lineup = Lineup.of(board.name, [new, old])
         self._new = new
         self._test = test
         self._seat_results = _SEAT_RESULTS[board.measure]
         self._max_groups = max_groups
+        self._min_round = max(_FIRST_ROUND, concurrency)
         self._planned = 0
 
     def next_groups(self, results: ResultsReader) -> Groups | None:
@@ -39,7 +43,9 @@ class SprtSchedule:
         # Groups are missing if a bot was suspended.
         if test.groups < planned or planned >= self._max_groups:
             return None
-        self._planned = min(planned + max(_FIRST_ROUND, int(_GROWTH * planned)), self._max_groups)
+        self._planned = min(
+            planned + max(self._min_round, int(_GROWTH * planned)), self._max_groups
+        )
         return missing_groups(results, lineup.board, {lineup: range(planned, self._planned)})
 
     def _split(self, group: Sequence[StoredMatch]) -> tuple[list[float], list[float]]:

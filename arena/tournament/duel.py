@@ -10,6 +10,7 @@ from arena.config.tournament import BotEntry, DuelSettings
 from arena.dispatch.dispatcher import RunStats
 from arena.packages.manifest import MAX_NAME
 from arena.packages.resolve import BotResolver, open_resolver, parse_params, set_params
+from arena.packages.variables import parse_variables, set_variables
 from arena.packages.version import BotVersion
 from arena.schedules.base import Groups
 from arena.schedules.sprt import SprtSchedule, new_test
@@ -49,6 +50,7 @@ def play_duel(
     progress: ProgressListener,
     *,
     params: Sequence[str] = (),
+    variables: Sequence[str] = (),
     fresh: bool = False,
 ) -> DuelOutcome:
     """The matches go to a folder of their own inside the results folder."""
@@ -58,7 +60,7 @@ def play_duel(
     except ValueError as error:
         raise BadInput(str(error)) from None
     with open_resolver(partial(resolve_version, config.out)) as resolver:
-        new, old = pair = _pack(resolver, config.bots, params)
+        new, old = pair = _pack(resolver, config.bots, params, variables)
         for bot in pair:
             if reason := bot.unfit(board.game.id):
                 raise BadInput(reason)
@@ -73,7 +75,8 @@ def play_duel(
             if len(run.qualify({board.name: pair})[board.name]) < 2:
                 raise ArenaError("There is no duel, because a bot did not qualify.")
             run.complete(board.name, [new.key, old.key])
-            schedule = SprtSchedule(board, new.key, old.key, test, config.matches // 2)
+            concurrency = max(bot.manifest.concurrency for bot in pair)
+            schedule = SprtSchedule(board, new.key, old.key, test, config.matches // 2, concurrency)
             run.play([_ShownSchedule(schedule, test, progress)])
             if is_an_edit and test.verdict is Verdict.ELO1:
                 set_rejected(run.store, new.key, False)
@@ -104,14 +107,20 @@ class _ShownSchedule:
 
 
 def _pack(
-    resolver: BotResolver, bots: Sequence[BotEntry], settings: Sequence[str]
+    resolver: BotResolver,
+    bots: Sequence[BotEntry],
+    settings: Sequence[str],
+    variables: Sequence[str],
 ) -> list[BotVersion]:
     packed = pack_entries(resolver, bots, None)
-    params = parse_params(settings, [*(bot.name for bot in packed), "new", "old"])
+    names = [*(bot.name for bot in packed), "new", "old"]
+    params, wanted = parse_params(settings, names), parse_variables(variables, names)
     new, old = (
         set_params(bot, ({} if bot.key in resolver.archived else params[bot.name]) | params[alias])
         for alias, bot in zip(("new", "old"), packed, strict=True)
     )
+    new = set_variables(new, wanted[new.name] + wanted["new"])
+    old = set_variables(old, wanted[old.name] + wanted["old"])
     if new.key == old.key:
         logger.info("NEW and OLD are the same version of the same bot.")
         old = replace(old, name=f"copy of {old.name}"[:MAX_NAME])

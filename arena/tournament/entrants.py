@@ -8,6 +8,7 @@ from pathlib import Path
 
 from arena.config.tournament import MAX_MATCHES, BotEntry, ScheduleName, Tournament
 from arena.packages.resolve import BotResolver, set_params
+from arena.packages.variables import set_variables, with_variables
 from arena.packages.version import BotVersion
 from bots import builtin
 from engine.catalog import find_game, game_ids, is_installed, parse_board
@@ -44,7 +45,7 @@ def pack_entries(
             package = resolver.pack(
                 entry.bot, name=entry.name, base=file.parent if file else Path()
             )
-            packed[number] = set_params(package, entry.params)
+            packed[number] = set_variables(set_params(package, entry.params), entry.env)
         except BadInput as error:
             raise BadInput(f"{file}: [[bots]] {number}: {error}" if file else str(error)) from None
     return [packed[number] for number in sorted(packed)]
@@ -55,6 +56,7 @@ def plan_boards(
     given: Sequence[BotVersion],
     resolver: BotResolver,
     params: Sequence[str],
+    variables: Sequence[str] = (),
 ) -> list[BoardPlan]:
     _check_schedule(config)
     boards = list(dict.fromkeys(map(parse_board, config.games))) or boards_for(given)
@@ -70,7 +72,7 @@ def plan_boards(
         ]
     if not given and any(len(_opponents(board)) < 2 for board in boards):
         opponents.append(resolver.pack("random", name=_SECOND_RANDOM))
-    bots = resolver.with_params([*given, *opponents], params)
+    bots = with_variables(resolver.with_params([*given, *opponents], params), variables)
     _check_names(bots, resolver)
     for bot in bots[: len(given)]:
         _check_games(bot, boards)

@@ -36,12 +36,16 @@ class TournamentOutcome:
 
 @contextmanager
 def plan_tournament(
-    config: Tournament, bots_file: Path | None = None, params: Sequence[str] = ()
+    config: Tournament,
+    bots_file: Path | None = None,
+    params: Sequence[str] = (),
+    variables: Sequence[str] = (),
 ) -> Iterator[TournamentPlan]:
     """Packs the bots and checks the plan. `bots_file` is the file that named the bots, if any."""
     with open_resolver(partial(resolve_version, config.out)) as resolver:
         given = pack_entries(resolver, config.bots, bots_file)
-        yield TournamentPlan(config, plan_boards(config, given, resolver, params), resolver)
+        boards = plan_boards(config, given, resolver, params, variables)
+        yield TournamentPlan(config, boards, resolver)
 
 
 def play_tournament(
@@ -81,5 +85,6 @@ def make_schedule(config: Tournament, plan: BoardPlan, field: Sequence[str]) -> 
     if config.schedule is ScheduleName.ADAPTIVE:
         from arena.schedules.adaptive import Adaptive  # It imports SciPy, which is slow to load.
 
-        return Adaptive(plan.board, field, plan.matches, config.precision)
+        concurrency = max(bot.manifest.concurrency for bot in plan.bots if bot.key in field)
+        return Adaptive(plan.board, field, plan.matches, config.precision, concurrency)
     return RoundRobin(plan.board, field, plan.matches, challengers)

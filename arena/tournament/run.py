@@ -51,7 +51,8 @@ class TournamentRun:
         self.is_out_of_time = False
         self._dispatcher = dispatcher
         self._progress = progress
-        self._queue = WorkQueue(dispatcher.suspended, time.monotonic() + max_time)
+        deadline = time.monotonic() + max_time
+        self._queue = WorkQueue(dispatcher.suspended, deadline, dispatcher.concurrency)
 
     @property
     def stats(self) -> RunStats:
@@ -62,6 +63,7 @@ class TournamentRun:
         proven = {(lineup.board, bot) for lineup in self.store.lineups() for bot in lineup.members}
         untried: dict[str, tuple[BotVersion, list[str]]] = {}
         for board, bots in entries.items():
+            self._dispatcher.remember_variables(bots)
             for bot in bots:
                 if (board, bot.key) not in proven:
                     untried.setdefault(bot.key, (bot, []))[1].append(board)

@@ -21,6 +21,7 @@ from arena.worker.recorder import MatchKey, Recorder
 from engine.catalog import parse_board
 from engine.errors import ArenaError
 from engine.game import Board
+from engine.referee import waiting
 from engine.referee.connection import BotFailure, LocalBot
 from engine.referee.match_loop import MatchLoop, MatchSpec
 from engine.referee.process import Launch
@@ -60,7 +61,8 @@ class MatchRunner:
     def session(self, bot: BotVersion, launch: Launch, trace: Trace | None = None) -> BotSession:
         """Returns a session outside the pool, which the caller must close."""
         connection = LocalBot(self.referee, launch, trace)
-        return BotSession(connection, self._settings.limits, bot.manifest.max_matches)
+        limits, manifest = self._settings.limits, bot.manifest
+        return waiting.new_session(connection, limits, manifest.max_matches, manifest.concurrency)
 
     async def qualify(
         self, bot: BotVersion, boards: Sequence[str]
@@ -198,7 +200,7 @@ class MatchRunner:
         measure_at, has_room = 0.0, True
 
         def may_begin() -> bool:
-            in_time = self._play_clock() < stop_at and keep_going()
+            in_time = (self._play_clock() < stop_at or loop.is_filling) and keep_going()
             # Only one match at a time may bring processes whose size is not known yet.
             fits = not loop.live or (has_room and self._pool.is_measured)
             return not loop.begun or (in_time and fits)

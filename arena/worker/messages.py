@@ -1,6 +1,6 @@
 """The batch that a worker is asked to play, and what it reports."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from arena.lineups import Deals
@@ -32,6 +32,18 @@ class Batch:
     @property
     def bots(self) -> set[str]:
         return bots_in(self.deals)
+
+    def groups_to_fill(self, concurrency: Callable[[str], int]) -> int:
+        """How many of the first groups give every bot that waits all that it can play at once."""
+        lacking = {bot: count for bot in self.bots if (count := concurrency(bot)) > 1}
+        needed = before = 0
+        for lineup, counters in self.deals if lacking else ():
+            for bot in lacking.keys() & lineup.members:
+                if lacking[bot] > 0:
+                    needed = max(needed, before + min(lacking[bot], len(counters)))
+                    lacking[bot] -= len(counters)
+            before += len(counters)
+        return needed
 
     def split(self, groups: int) -> tuple["Batch", "Batch"]:
         """Returns a batch of the first `groups` groups, and a batch of the rest."""

@@ -138,7 +138,7 @@ class ProcessPool:
         for pooled in list(sizes):
             if fits():
                 break
-            if not pooled.session.seats_held:
+            if not pooled.session.is_in_use:
                 del sizes[pooled]
                 await pooled.session.restart()
                 if pooled in self._idle:

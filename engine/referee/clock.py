@@ -1,7 +1,8 @@
 """Times a bot so that a busy or stopped host costs it nothing. The time source is passed in."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from engine.referee.process import Process
@@ -65,6 +66,15 @@ class Clock:
         self._elapsed += min(now - self._checked, _MAX_GAP)
         self._checked = now
         return self._elapsed
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        """Leaves out a time in which the bot is paused, or has already answered."""
+        self.elapsed()
+        yield
+        gap = self._now() - self._checked
+        self._began += gap
+        self._checked += gap
 
     def interval(self) -> float:
         """How long to wait for the bot before the next `tick`."""

@@ -91,8 +91,10 @@ class LiveMatch:
         for seat in seats:
             self._absent.add(seat)
             seat_state = self.seat_states.get(seat)
-            if seat_state and seat_state in seat_state.session.due:
-                seat_state.session.due.remove(seat_state)
+            if seat_state and seat_state.due:
+                seat_state.due = False
+                if seat_state in seat_state.session.due:
+                    seat_state.session.due.remove(seat_state)
         self.advance()
 
     def _play_for_absent(self) -> None:

@@ -1,5 +1,6 @@
 """Plays many matches at once among a set of bots. Only one bot thinks at a time."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
@@ -7,6 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 from engine.game import Board
 from engine.referee.live_match import LiveMatch
 from engine.referee.session import MAX_DECISIONS, BotSession
+from engine.referee.waiting import WaitingSession
 
 Key = TypeVar("Key")
 
@@ -36,6 +38,16 @@ class MatchLoop(Generic[Key]):
         self._specs = iter(specs)
         self._next = next(self._specs, None)
         self._sessions: dict[BotSession, None] = {}
+        self._waiting: dict[WaitingSession, asyncio.Task[None] | None] = {}
+        """The sessions of bots that wait, each with its turn if that is in progress."""
+        self._cpu = asyncio.Lock()
+        """If any bot waits, a session holds this while its bot thinks or its answers are played."""
+
+    @property
+    def is_filling(self) -> bool:
+        """Whether a bot that waits still lacks some of its first matches, which cost no time."""
+        has_ended = any(session.has_ended_a_match for session in self._waiting)
+        return not has_ended and any(session.has_room() for session in self._waiting)
 
     async def play(self) -> None:
         while await self.play_round():
@@ -52,17 +64,54 @@ class MatchLoop(Generic[Key]):
         Returns whether there was anything to do.
         """
         self.begin_matches(may_begin)
-        if not self.live:
+        if not (self.live or any(self._waiting.values())):
             return False
+        if self._waiting:
+            try:
+                await self._play_shared_round()
+            except BaseException:
+                await self._cancel_turns()
+                raise
+            return True
         for session in self._sessions:
             if session.due:
                 await session.take_turn()
         return True
 
+    async def _play_shared_round(self) -> None:
+        """Bots that wait take their turns in tasks, which may outlast the round."""
+        thinkers = [other for other in self._sessions if other.due and other not in self._waiting]
+        for session, turn in self._waiting.items():
+            if turn is None and session.due and (not thinkers or session.should_send()):
+                self._waiting[session] = asyncio.create_task(session.take_shared_turn(self._cpu))
+        # The new turns get the lock first, so their bots have started before the round ends.
+        await asyncio.sleep(0)
+        for thinker in thinkers:
+            async with self._cpu:
+                if thinker.due:
+                    await thinker.take_turn()
+        async with self._cpu:
+            turns = list(filter(None, self._waiting.values()))
+        if turns and not thinkers:
+            await asyncio.wait(turns, return_when=asyncio.FIRST_COMPLETED)
+        for session, turn in self._waiting.items():
+            if turn and turn.done():
+                self._waiting[session] = None
+                turn.result()
+
+    async def _cancel_turns(self) -> None:
+        turns = list(filter(None, self._waiting.values()))
+        for turn in turns:
+            turn.cancel()
+        await asyncio.gather(*turns, return_exceptions=True)
+
     def _has_room(self, spec: MatchSpec[Key]) -> bool:
         sessions = filter(None, spec.sessions)
         most = max(MAX_DECISIONS, _LIVE_MATCHES_FOR_A_BOT * len(self._sessions))
-        return self.live < most and all(session.has_room() for session in sessions)
+        latency = 0.0
+        if self._waiting:
+            latency = max((s.latency for s in self._waiting if s in spec.sessions), default=0.0)
+        return self.live < most and all(session.has_room(latency) for session in sessions)
 
     def _begin(self, spec: MatchSpec[Key]) -> None:
         self.begun += 1
@@ -71,6 +120,8 @@ class MatchLoop(Generic[Key]):
             if session and session not in self._sessions:
                 self._sessions[session] = None
                 session.begin_batch()
+                if isinstance(session, WaitingSession):
+                    self._waiting[session] = None
         done = partial(self._finish, spec.key)
         LiveMatch(self._board, spec.deal, spec.sessions, done).advance()
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.faults import AnswerSummary, Fault, FaultKind, summarize_answer
@@ -14,7 +14,7 @@ from engine.referee.stream import BotStream
 
 MAX_DECISIONS = 512
 """In one message. More would gain little, and push the matches out of the CPU's cache."""
-_MESSAGE_BYTES = 1 << 19
+MESSAGE_BYTES = 1 << 19
 """The target size of a message. It is far below gRPC's 4 MB, in case the next one is larger."""
 _SHARE_OF_MOVE_TIME = 0.25
 """The share of `move_time` that a message of many decisions is expected to take."""
@@ -63,9 +63,19 @@ class BotSession:
         """Lets a new process hold many matches at once, as another process of its bot has."""
         self._max_live = self._max_matches
 
-    def has_room(self) -> bool:
-        """Whether it can take a seat in one more match."""
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self.seats_held)
+
+    def has_room(self, round_seconds: float = 0.0) -> bool:
+        """Whether it can take a seat in one more match.
+
+        `round_seconds` is the time that a round of that match takes anyway, because of a bot that
+        waits. This bot then holds as many matches as it can serve in that time.
+        """
         held = self.seats_held
+        if round_seconds and held * self._pace < round_seconds and not self._one_at_a_time:
+            return held < self._max_matches
         return not held or (held < self._max_live and held * self._pace < _TARGET_ROUND_SECONDS)
 
     async def take_turn(self) -> None:
@@ -80,7 +90,10 @@ class BotSession:
             answers = await self.ask(seat_states)
         except BotFailure as failure:
             await self._recover(seat_states, failure)
-            return
+        else:
+            self._play(seat_states, answers)
+
+    def _play(self, seat_states: Sequence[SeatState], answers: Sequence[Answer]) -> None:
         for seat_state, answer in zip(seat_states, answers, strict=True):
             try:
                 seat_state.answer(answer)
@@ -103,7 +116,7 @@ class BotSession:
         max_delay = self._delay_left(seat_states)
         clock = connection.start_clock(move_time + connection.network_margin, bank, max_delay)
         size = stream.send(message)
-        in_time = await connection.wait(stream, clock)
+        in_time = await self._wait(stream, clock)
         elapsed = clock.elapsed()
         if elapsed > move_time:
             self._record_delay(seat_states, clock)
@@ -132,7 +145,7 @@ class BotSession:
             seat_state.add_end(self._next, seat_state.number, seat_state.live_match.outcome, fault)
             self._blame_uncertain = True
             self._unsent_bytes += self._next.ended[-1].ByteSize()
-            if self._unsent_bytes > _MESSAGE_BYTES:
+            if self._unsent_bytes > MESSAGE_BYTES:
                 self.flush()
 
     def flush(self) -> None:
@@ -149,6 +162,9 @@ class BotSession:
     async def close(self) -> None:
         self.flush()
         await self.connection.close()
+
+    def _wait(self, stream: BotStream, clock: Clock) -> Coroutine[None, None, bool]:
+        return self.connection.wait(stream, clock)
 
     def _reset_stream_state(self, stream: BotStream | None) -> None:
         """Starts again with a process that knows no match yet."""
@@ -207,7 +223,7 @@ class BotSession:
         self._pace = (pace + self._pace) / 2 if pace < self._pace < math.inf else pace
         in_time = _SHARE_OF_MOVE_TIME * self.limits.move_time / self._pace
         grown = max(4 * count, self._message_size)
-        fits = _MESSAGE_BYTES * count / size
+        fits = MESSAGE_BYTES * count / size
         self._message_size = max(int(min(in_time, grown, fits, MAX_DECISIONS)), 1)
 
     async def _recover(self, seat_states: Sequence[SeatState], failure: BotFailure) -> None:
