@@ -39,6 +39,8 @@ class Shape:
     noise: Noise = _normal
     neighbours: bool = False
     """Whether bots mostly meet those of similar strength, as on a ladder."""
+    matchups: float = 0
+    """The standard deviation of what a bot gains against one particular opponent."""
 
 
 SHAPES = {
@@ -50,16 +52,18 @@ SHAPES = {
     "four seats, general-sum": Shape(seats=4, zero_sum=False),
     "six seats, zero-sum": Shape(seats=6),
     "neighbours meet most": Shape(neighbours=True),
+    "the same, with matchups": Shape(neighbours=True, matchups=0.1),
 }
 
 
 def simulate(shape: Shape, groups: int, rng: np.random.Generator) -> tuple[Results, Floats]:
     """Returns a tournament's results, and each bot's true mean score in a round robin."""
     skill, harm = np.sort(rng.normal(0, 0.4, BOTS)), rng.normal(0, 0.3, BOTS)
-    seats = shape.seats
+    seats, matchup = shape.seats, rng.normal(0, shape.matchups, (BOTS, BOTS)) * (1 - np.eye(BOTS))
 
     def expected(players: Ints) -> Floats:
         from_others = harm[players].sum(axis=-1, keepdims=True) - harm[players]
+        from_others -= matchup[players[..., None], players[..., None, :]].sum(axis=-1)
         return np.asarray(skill[players] - from_others / (seats - 1))
 
     def settled(score: Floats) -> Floats:

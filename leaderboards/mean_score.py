@@ -3,6 +3,9 @@
 A seat's score is the sum of two parts: the mean score of its match, and its lead over that mean.
 Each part is fitted by least squares on the bots and the roles of the match. The first part is a
 constant in a zero-sum game, and matters in a game where good bots raise the total.
+
+Such effects don't always add up, since a bot may exploit one opponent more than another. So the
+matches of a line-up that has played very often get less weight, as they would in a round robin.
 """
 
 from collections.abc import Callable
@@ -20,6 +23,8 @@ from leaderboards.scale import Z95
 
 _POOLED_WEIGHT = 10
 """The variance that the whole board suggests counts as much as this many of a bot's own groups."""
+_LINEUP_WEIGHT = 50
+"""However often a line-up plays, it weighs less than this many matches of different line-ups."""
 _NEGLIGIBLE = 1e-11
 """An eigenvalue below this share of the largest one is a rounding error."""
 
@@ -81,13 +86,22 @@ class _Design:
         """How many times over the results hold each different game, on average."""
         self.match_seats = np.bincount(self.match)
         ones = np.ones(len(self.match))
-        in_match = self.totals(self.match, ones)
+        self._in_match = self.totals(self.match, ones)
+        self._in_seat = self.totals(np.arange(len(ones), dtype=np.int32), ones)
         self.in_group = self.totals(self.group, ones)[:, : self.players]
-        self.between = cross(in_match, 1 / self.match_seats, in_match)
-        """The cross products of the matches' mean rows, weighted by their seats."""
-        per_seat = self.totals(np.arange(len(ones), dtype=np.int32), ones)
-        self.within = (per_seat.T @ per_seat).toarray() - self.between
-        """The cross products of the seats' rows, after their match's mean row is subtracted."""
+        # The sum of random codes for a match's players identifies its line-up.
+        codes = np.random.default_rng(0).integers(1 << 42, size=self.players)
+        lineup = number(np.bincount(self.match, codes[results.player]).astype(np.int64))
+        self._match_weight = 1 / (1 + np.bincount(lineup)[lineup] / _LINEUP_WEIGHT)
+        self.weight: Floats = self._match_weight[self.match]
+
+    def between(self, power: int) -> Floats:
+        """Returns the cross products of the matches' mean rows, with a power of their weights."""
+        return cross(self._in_match, self._match_weight**power / self.match_seats, self._in_match)
+
+    def within(self, power: int) -> Floats:
+        """Returns the same for the seats' rows, after their match's mean row is subtracted."""
+        return cross(self._in_seat, self.weight**power, self._in_seat) - self.between(power)
 
     def totals(self, row: Ints, values: Floats) -> Sparse:
         """Sums the seats' values by `row` and by parameter."""
@@ -119,7 +133,11 @@ class _Design:
         roles = np.tile(seats[players:] / len(self.match), (players, 1))
         together = np.equal.outer(pool, pool)
         # A bot's share of the seats of its match, which counts the copies of itself.
-        own = together @ np.diag(self.between)[:players] / np.maximum(together @ seats[:players], 1)
+        own = (
+            together
+            @ np.diag(self.between(0))[:players]
+            / np.maximum(together @ seats[:players], 1)
+        )
         others = together - np.eye(players)
         others *= ((1 - own) / np.maximum(others.sum(axis=1), 1))[:, None]
         return np.hstack([np.eye(players), roles]), np.hstack([np.diag(own) + others, roles])
@@ -132,7 +150,7 @@ class _Part:
         self,
         design: _Design,
         part_of: Callable[[Floats], Floats],
-        products: Floats,
+        products: Callable[[int], Floats],
         score: Floats,
         wanted: Floats,
         observations: int,
@@ -140,14 +158,15 @@ class _Part:
         """`observations` counts the independent values that the groups give for this part."""
         values = part_of(score)
         variance = float(np.mean(values**2))
-        inverse, free = _invert(products, _NEGLIGIBLE * len(values))
-        effects = inverse @ design.sums(values)
+        inverse, free = _invert(products(1), _NEGLIGIBLE * design.weight.sum())
+        effects = inverse @ design.sums(design.weight * values)
         self.value: Floats = wanted @ effects
-        self.gradients = design.totals(design.group, values - part_of(design.predict(effects)))
+        residuals = values - part_of(design.predict(effects))
+        self.gradients = design.totals(design.group, design.weight * residuals)
         self.unknown: Floats = variance * design.match_seats.mean() * _square(wanted @ free)
         """The covariance that more of the same line-ups could not reduce, as in a gauntlet."""
 
-        independent = wanted @ inverse @ wanted.T
+        independent = wanted @ inverse @ products(2) @ inverse @ wanted.T
         precision, fixed = _invert(independent, _NEGLIGIBLE * np.trace(independent))
         fitted = max(len(wanted) - fixed.shape[1], 1)
         self.spare = max(observations - fitted, 0)

@@ -1,4 +1,4 @@
-"""Choose the line-ups that will tell most about the order of a leaderboard."""
+"""Chooses the line-ups that will tell the most about the order of a leaderboard."""
 
 import math
 from collections import Counter
@@ -14,11 +14,11 @@ from leaderboards.results import Flags, Floats, Ints
 from leaderboards.scale import ELO_SCALE, Z95
 
 _UNKNOWN_SD = 400.0
-"""The doubt about a bot with no rating, or about where a pool lies."""
+"""The standard deviation that we assume for an unrated bot, or for the level of a pool."""
 _TOP = 10
 """The order at this rank matters half as much as at the very top."""
 _TIE = 1e-6
-"""Choices this close in worth are equal, so rounding errors don't decide between them."""
+"""Choices whose gains are this close count as equal, so rounding errors don't decide."""
 
 
 def next_round(
@@ -31,12 +31,13 @@ def next_round(
     groups_each: int = 4,
     precision: float | None = None,
 ) -> dict[tuple[str, ...], int]:
-    """Share out `groups` among line-ups of `size` bots of the field, named as in `Row.bot`.
+    """Divides `groups` among line-ups of `size` bots. The bots are named as in `Row.bot`.
 
-    Bots and pools that have not met the rest are joined to it first. Each line-up gets at least
-    `groups_each`, since starting its bots has a cost, unless joining needs more line-ups than that
-    leaves. The aim is the right order, above all at the top; given `precision`, it is to bring
-    every margin within that. The seed only breaks ties, and should differ from round to round.
+    Bots and pools that have not met the others are connected first. Starting bots has a cost, so
+    each line-up gets at least `groups_each`, unless connecting them needs more line-ups.
+
+    The aim is the right order, especially at the top. If `precision` is given, the aim is to bring
+    every margin below it. The seed only breaks ties, and should differ from round to round.
     """
     if not field or groups < 1:
         return {}
@@ -84,32 +85,36 @@ class _Plan:
     """The ratings, with the covariance that they will have once the chosen line-ups have played."""
 
     def __init__(self, board: Leaderboard | None, bots: list[str], precision: float | None) -> None:
-        elo, self.covariance, self.pool = _beliefs(board, bots)
+        elo, self.covariance, self.pool = _current_ratings(board, bots)
         lead = np.subtract.outer(elo, elo)
         variance = gap_variances(self.covariance)
         self.information = (board.scale if board else ELO_SCALE).information(lead, variance)
-        stakes = _stakes(lead, variance) if precision is None else _excess(variance, precision)
-        self.loss = np.diag(stakes.sum(axis=1)) - stakes
-        """The aim is to shrink trace(loss @ covariance): the gaps' variances, by their stakes."""
+        weights = (
+            _order_weights(lead, variance)
+            if precision is None
+            else _margin_weights(variance, precision)
+        )
+        self.loss = np.diag(weights.sum(axis=1)) - weights
+        """We minimise trace(loss @ covariance), which is a weighted sum of the gaps' variances."""
 
     def best_lineup(self, size: int) -> list[int]:
         gain = gap_variances(self.covariance @ self.loss @ self.covariance)
-        worth = gain / (1 / self.information + gap_variances(self.covariance))
-        bots = len(worth)
+        value = gain / (1 / self.information + gap_variances(self.covariance))
+        bots = len(value)
         apart = np.not_equal.outer(self.pool, self.pool)
         pairs = apart if apart.any() else ~np.eye(bots, dtype=np.bool_)
-        lineup = list(divmod(_best(worth.ravel(), pairs.ravel()), bots))
+        lineup = list(divmod(_best(value.ravel(), pairs.ravel()), bots))
         while len(lineup) < size:
             allowed = np.logical_and.reduce(apart[lineup])
             if not allowed.any():
                 allowed = ~np.isin(np.arange(bots), lineup)
-            lineup.append(_best(worth[lineup].sum(axis=0), allowed))
+            lineup.append(_best(value[lineup].sum(axis=0), allowed))
         return sorted(lineup[:size])
 
     def expect(self, lineup: list[int], groups: int) -> None:
-        """Take in the evidence that these groups will bring, whatever their results."""
+        """Updates the covariance for these groups. It does not depend on their results."""
         self.pool[np.isin(self.pool, self.pool[lineup])] = self.pool[lineup[0]]
-        # A group has a match for each of k seats, and each tells 2/k of a duel about every pair.
+        # A group of k bots has k matches, and each is worth 2/k two-player matches for every pair.
         pairs = 2 * groups * self.information[lineup][:, lineup]
         added = np.diag(pairs.sum(axis=1)) - pairs
         columns = self.covariance[:, lineup]
@@ -117,8 +122,8 @@ class _Plan:
         self.covariance = self.covariance - columns @ kalman @ columns.T
 
 
-def _beliefs(board: Leaderboard | None, bots: list[str]) -> tuple[Floats, Floats, Ints]:
-    """Ratings about their pool's mean, their covariance, and pools. An unrated bot is its own."""
+def _current_ratings(board: Leaderboard | None, bots: list[str]) -> tuple[Floats, Floats, Ints]:
+    """Returns the centred ratings, their covariance and pools. An unrated bot is a pool alone."""
     elo = np.zeros(len(bots))
     covariance = np.zeros((len(bots), len(bots)))
     pool = -1 - np.arange(len(bots))
@@ -135,26 +140,26 @@ def _beliefs(board: Leaderboard | None, bots: list[str]) -> tuple[Floats, Floats
     return elo, covariance + _UNKNOWN_SD**2 * together, pool
 
 
-def _stakes(lead: Floats, variance: Floats) -> Floats:
-    """How fast each pair's expected Elo of misordering grows with the variance of its gap."""
+def _order_weights(lead: Floats, variance: Floats) -> Floats:
+    """Weights each pair by how fast the expected error in its order grows with its variance."""
     sd = np.sqrt(variance + 1)
     z = lead / sd
-    # A bot counts as being as high as it plausibly is, so that an unlucky start can be undone.
+    # Each bot gets an optimistic rank, so that it can recover from an unlucky start.
     rank = ndtr(-z - 1).sum(axis=1)
     weight = 1 / (1 + (rank / _TOP) ** 4)
-    # The floor keeps a settled field playing where it is least settled.
+    # The small second term still picks the closest pairs when the whole order is certain.
     doubt = np.exp(-(z**2) / 2) + 1e-3 / (1 + z**2)
-    stakes: Floats = np.minimum.outer(weight, weight) * doubt / sd
-    return stakes
+    weights: Floats = np.minimum.outer(weight, weight) * doubt / sd
+    return weights
 
 
-def _excess(variance: Floats, precision: float) -> Floats:
-    """Stakes that fall on the bots whose margins are furthest from being within the precision."""
+def _margin_weights(variance: Floats, precision: float) -> Floats:
+    """Weights each pair by how far the margins of its bots are above the wanted precision."""
     margin_squared = Z95**2 * np.maximum(variance.mean(axis=1) - variance.mean() / 2, 1)
-    # The cap keeps a bot with a zero score, which may never be pinned down, from taking it all.
+    # Without the cap, a bot with a zero score, whose margin may stay wide, would get every match.
     weight: Floats = np.minimum(margin_squared / precision**2, 2) ** 2
     return weight[:, None] + weight
 
 
-def _best(worth: Floats, allowed: Flags) -> int:
-    return int(np.argmax(allowed & (worth >= (1 - _TIE) * worth[allowed].max())))
+def _best(value: Floats, allowed: Flags) -> int:
+    return int(np.argmax(allowed & (value >= (1 - _TIE) * value[allowed].max())))

@@ -37,6 +37,8 @@ def report_board(
     leaderboard = rate_board(store, columns, anchor=anchor)
     versions = _all_versions(store, columns, leaderboard, anchor)
     ratings = [versions[player.name, player.version].elo for player in columns.players]
+    if columns.board.measure is Measure.SCORE:
+        ratings = [0] * len(ratings)  # Where only the score counts, no single win is an upset.
     surprise = highlights.upset_scores(columns, np.array(ratings, dtype=np.float64))
     picks = highlights.pick(columns, surprise)
     players = anchor_names(columns.players)

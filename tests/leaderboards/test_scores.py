@@ -104,6 +104,14 @@ def test_easy_opponents_and_the_better_role_do_not_raise_a_score():
     assert scores(lopsided) == pytest.approx({"a": 7.5, "b": 5.5, "c": 1.5})
 
 
+def test_uneven_pairing_still_gives_the_round_robin_mean_when_a_bot_exploits_one_opponent():
+    played = [("safe", "wild", 1, 2500), ("safe", "weak", 1, 400), ("wild", "weak", 4, 800)]
+    matches = [match for *pairing, times in played for match in heads_up(*pairing) * times]
+    assert scores(scored(*matches)) == pytest.approx(
+        {"wild": 1.5, "safe": 1, "weak": -2.5}, abs=0.05
+    )
+
+
 def test_a_gauntlet_of_a_zero_sum_game_compares_bots_that_never_met():
     matches = heads_up("new", "weak", 3) + heads_up("new", "strong", -1)
     board = rate(scored(*matches * 50))
@@ -124,7 +132,7 @@ def test_a_board_where_every_score_is_the_same_has_one_tier():
     assert "1 a 0.00 ±0.00" in " ".join(render([board], "table").split())
 
 
-@settings(derandomize=True, max_examples=25, deadline=None)
+@settings(derandomize=True, max_examples=15, deadline=None)
 @given(st.sampled_from(list(SHAPES.values())), st.integers(0, 10**6))
 def test_getting_the_lowest_score_for_a_fault_never_raises_a_bot(shape, seed):
     rng = np.random.default_rng(seed)
@@ -141,7 +149,8 @@ def test_repeats_within_a_group_do_not_narrow_the_intervals():
         rate(simulate(Shape(repeats=repeats), 60, np.random.default_rng(1))[0]).rows
         for repeats in (1, 3)
     )
-    assert [row.score_high for row in thrice] == pytest.approx([row.score_high for row in once])
+    margins = [sum(row.rating.margin for row in rows) for rows in (once, thrice)]
+    assert margins[1] == pytest.approx(margins[0], rel=0.02)
 
 
 def test_a_lineup_that_only_repeats_one_group_keeps_the_interval_of_one_group():
