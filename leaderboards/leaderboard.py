@@ -3,12 +3,28 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from leaderboards.records import WinDrawLoss
 from leaderboards.results import Floats, Ints
 from leaderboards.scale import ELO_SCALE, Bound, Rating, Scale
+
+if TYPE_CHECKING:
+    from leaderboards.rate import anchor_names, rate
+
+__all__ = ["Advantage", "Bound", "Leaderboard", "Record", "Row", "anchor_names", "rate"]
+
+Record = WinDrawLoss
+
+
+def __getattr__(name: str) -> object:
+    """Gives the public functions of this module. They are in one that imports this one."""
+    if name in __all__:
+        return getattr(import_module("leaderboards.rate"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 @dataclass(frozen=True, kw_only=True)

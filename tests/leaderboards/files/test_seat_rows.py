@@ -1,11 +1,11 @@
 import pytest
 
 from leaderboards import notes
-from leaderboards.csv_results import BadTable, read
 from leaderboards.escape import csv_cell
 from leaderboards.files import seat_rows, table
 from leaderboards.files.read import ReadOptions, read_results
 from leaderboards.rate import rate
+from leaderboards.reader import BadTable, read
 from leaderboards.tables import render
 
 CLEAN = "match,bot,rank\n1,Zoë,1\n1,Al,2\n2,Zoë,1\n2,Al,1\n"
