@@ -16,7 +16,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from http.client import HTTPConnection
 from itertools import count, cycle
 from pathlib import Path
@@ -81,6 +81,8 @@ class Soak:
         """Each has the figures that LIMITS names."""
         self.recoveries: list[float] = []
         self.seen: set[psutil.Process] = set()
+        self._flooding = asyncio.Lock()
+        """Keeps the silent connections out of the count of open files."""
         self._versions, self._victims = count(), cycle(VICTIMS)
 
     async def run(self, seconds: float, kills: int) -> None:
@@ -137,7 +139,8 @@ class Soak:
                 connection.request("GET", "/")
                 return connection.getresponse().status
 
-        with ExitStack() as silent:
+        async with self._flooding, AsyncExitStack() as silent:
+            silent.push_async_callback(asyncio.sleep, 1)  # The service closes its ends meanwhile.
             for address in [self.service.address, self.service.web] * 250:
                 silent.enter_context(socket.create_connection(address))
             if (status := await asyncio.to_thread(get_page)) != 200:
@@ -153,7 +156,8 @@ class Soak:
             disk = _size(self.folder) - (self.folder / "results" / DATABASE).stat().st_size
             return *self.service.memory(), process.num_fds(), len(children), disk / MIB
 
-        self.samples.append(await asyncio.to_thread(sample))
+        async with self._flooding:
+            self.samples.append(await asyncio.to_thread(sample))
 
     async def kill_at_random(self, end_at: float, kills: int) -> None:
         """After each kill, it waits until the workers play again."""
@@ -174,6 +178,9 @@ class Soak:
                     return
                 await asyncio.sleep(0.5)
             self.recoveries.append(time.monotonic() - killed_at)
+            print(
+                f"Killed {name}. Play went on after {self.recoveries[-1]:.0f} s.", file=sys.stderr
+            )
 
     def _workers_matches(self) -> int:
         """Remote bots play in the service's own process, so their matches don't count."""
