@@ -64,12 +64,12 @@ def _has_changed(file: Path, text: str) -> bool:
 def open_reason(config: Competition, registry: Registry) -> str | None:
     """Why the entrants may still change, if they may."""
     teams = {team.name: team for team in registry.teams() if team.disqualified is None}
-    for team in sorted(teams.values(), key=lambda each: -each.extra_time)[:1]:
+    for team in sorted(teams.values(), key=lambda team: -team.extra_time)[:1]:
         deadline = deadline_for(team, config)
         if deadline and time.time() <= deadline.timestamp():
             who = team.name if team.extra_time else "Teams"
             return f"{who} may submit until {format_moment(deadline)}."
-    if waiting := sorted({each.package.name for each in registry.pending()} & teams.keys()):
+    if waiting := sorted({sent.package.name for sent in registry.pending()} & teams.keys()):
         return f"Submissions from {', '.join(waiting)} are still to be checked by `arena serve`."
     return None
 
@@ -78,7 +78,7 @@ def provisional_reason(config: Competition, registry: Registry, decided: Overall
     """Why a final that has been played may still change, or None if it can't."""
     if reason := open_reason(config, registry):
         return reason
-    played = {(each.team, each.version) for each in decided.placings if each.version}
+    played = {(row.team, row.version) for row in decided.placings if row.version}
     entered = {
         (team, bot.version)
         for team, bot in registry.entrants().items()

@@ -1,4 +1,4 @@
-"""Every team's place on each board, and its points overall."""
+"""Works out each team's rank on every board, and its points overall."""
 
 import csv
 import io
@@ -27,9 +27,9 @@ _BOUNDS = "A perfect score gives only a lower limit (≥), and a zero score only
 class BoardRank:
     rank: int
     row: Row | None = None
-    """None for a bot that had no other to play."""
+    """This is None for a bot that had no opponent."""
     rating: str = ""
-    """In words."""
+    """The rating and its interval, as text."""
 
 
 @dataclass
@@ -45,10 +45,10 @@ class Standing:
 @dataclass(frozen=True)
 class Standings:
     weights: Mapping[str, float]
-    """For each board."""
+    """The weight of each board."""
     rows: Sequence[Standing]
     notes: Sequence[str]
-    """On the boards that give no points."""
+    """They say why some boards give no points."""
     provisional: bool
 
     @property
@@ -59,8 +59,9 @@ class Standings:
 def standings(
     config: Competition, teams: Sequence[Team], store: ResultsReader, *, provisional: bool
 ) -> Standings:
-    """Of N teams with a bot, a board's first gets 100 × its weight, and each next 1/N less."""
-    shown = {each.package.name: each.package for each in store.versions().values() if each.shown}
+    """With N teams that have a bot, rank R on a board gives 100 × weight × (N − R + 1) / N."""
+    bots = (version.package for version in store.versions().values() if version.shown)
+    shown = {bot.name: bot for bot in bots}
     table = {team.name: Standing(team.name) for team in teams}
     for team in teams:
         if team.disqualified is not None:
@@ -69,11 +70,11 @@ def standings(
             table[team.name].note = "no working bot"
         else:
             table[team.name].version = shown[team.name].version
-    entered = {name: each for name, each in table.items() if each.version}
+    entered = {name: standing for name, standing in table.items() if standing.version}
     weights = {board.name: config.weights.get(board.name, 1.0) for board in config.boards}
     notes = []
     for board in config.boards:
-        out = {each.bot: each for each in store.exclusions() if each.board == board.name}
+        out = {entry.bot: entry for entry in store.exclusions() if entry.board == board.name}
         for name, standing in entered.items():
             if shown[name].key in out:
                 standing.note = f"{standing.note} {out[shown[name].key]}".lstrip()
@@ -91,9 +92,11 @@ def standings(
             share = 1 - (place.rank - 1) / len(entered)
             entered[name].places[board.name] = place
             entered[name].points += 100 * weights[board.name] * share
-    for name, rank in _ranks({name: each.points for name, each in entered.items()}).items():
+    for name, rank in _ranks({name: standing.points for name, standing in entered.items()}).items():
         entered[name].rank = rank
-    rows = sorted(table.values(), key=lambda each: (each.rank or len(table) + 1, each.team))
+    rows = sorted(
+        table.values(), key=lambda standing: (standing.rank or len(table) + 1, standing.team)
+    )
     return Standings(weights, rows, notes, provisional)
 
 
@@ -111,7 +114,7 @@ def _places(board: Leaderboard, teams: Sequence[str]) -> dict[str, BoardRank]:
 
 
 def _ranks(scores: Mapping[str, float]) -> dict[str, int]:
-    """Those that differ only by rounding errors share a rank."""
+    """Scores that differ only by rounding errors share a rank."""
     return {
         name: 1 + sum(other > score + 1e-4 for other in scores.values())
         for name, score in scores.items()
@@ -119,9 +122,11 @@ def _ranks(scores: Mapping[str, float]) -> dict[str, int]:
 
 
 def as_overall(table: Standings, title: str) -> Overall:
-    def placing(each: Standing) -> Placing:
-        ranks = {board: place.rank for board, place in each.places.items()}
-        return Placing(each.team, each.version, each.rank, each.points, ranks, each.note)
+    def placing(standing: Standing) -> Placing:
+        ranks = {board: place.rank for board, place in standing.places.items()}
+        return Placing(
+            standing.team, standing.version, standing.rank, standing.points, ranks, standing.note
+        )
 
     placings = list(map(placing, table.rows))
     return Overall(title, table.boards, placings, table.notes, table.provisional, table.weights)
@@ -133,16 +138,21 @@ def as_table(table: Standings) -> str:
 
     rows = [
         [
-            *(each.rank or "", strip_control(each.team), each.version, f"{each.points:.1f}"),
-            *(cell(each.places.get(board)) for board in table.boards),
-            strip_control(each.note),
+            *(
+                standing.rank or "",
+                strip_control(standing.team),
+                standing.version,
+                f"{standing.points:.1f}",
+            ),
+            *(cell(standing.places.get(board)) for board in table.boards),
+            strip_control(standing.note),
         ]
-        for each in table.rows
+        for standing in table.rows
     ]
     headers = ["#", "team", "version", "points", *table.boards, "note"]
     align = ("right", "left", "left", "right") if rows else None
     grid = tabulate(rows, headers, disable_numparse=True, colalign=align)
-    places = [place for each in table.rows for place in each.places.values()]
+    places = [place for standing in table.rows for place in standing.places.values()]
     ratings = [place.row.rating for place in places if place.row]
     notes = [*table.notes, *[_BOUNDS] * any(rating and rating.bound for rating in ratings)]
     heading = f"{'Provisional' if table.provisional else 'Final'} standings"

@@ -55,7 +55,7 @@ class Cup:
         return provisional_reason(self.config, self.registry, read_standings(self.final))
 
     def standing(self, name):
-        (team,) = (each for each in self.registry.teams() if each.name == name)
+        (team,) = (team for team in self.registry.teams() if team.name == name)
         return queries.standing(self.config, self.registry, team)
 
     def front_page(self):
@@ -122,7 +122,7 @@ def test_standings_are_provisional_while_a_team_may_submit(cup):
 def test_a_team_has_a_standing_only_once_the_final_is_over(cup):
     assert cup.standing("owls") is None
     first = cup.decide().rows[0]
-    best, idle = (cup.standing(each) for each in (first.team, "idle"))
+    best, idle = (cup.standing(name) for name in (first.team, "idle"))
     assert (best.rank, best.ranked_teams, best.points) == (1, 3, 100)
     assert (idle.HasField("rank"), idle.note) == (False, "no working bot")
 
@@ -153,7 +153,7 @@ def test_a_zero_score_is_shown_as_a_bound_and_not_an_interval(cup, monkeypatch):
 def test_a_board_with_no_decisions_says_why_it_gives_no_points(cup, monkeypatch):
     rated_as(monkeypatch, lambda board: replace(board, rows=[], notes=[NO_DECISIONS]))
     table = cup.decide()
-    assert not any(each.points for each in table.rows)
+    assert not any(row.points for row in table.rows)
     for text in (tables.as_table(table), cup.front_page()):
         assert f"abcs gives no points. {NO_DECISIONS}" in text
     assert "first place" not in cup.front_page()
