@@ -76,6 +76,11 @@ class Results:
         """Rates one board. `anchor` fixes one bot's rating, in place of a mean of 1500."""
         from arena.store.columns import rate_board, read_columns  # These import SciPy.
 
+        match anchor:
+            case None | (str(), int() | float()):
+                pass
+            case _:
+                raise BadInput(f'An anchor is a pair such as ("random", 1000), not {anchor!r}.')
         with read(self.folder) as store:
             if anchor:
                 versions_named(store, anchor[0])

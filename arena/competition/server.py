@@ -25,7 +25,7 @@ from arena.config.toml import decode
 from arena.dispatch.start import open_dispatcher, validate_settings
 from arena.hosting.host import check_sandbox
 from arena.packages.resolve import open_resolver
-from arena.store.settings import save_or_check_settings
+from arena.store.settings import check_before_writing, save_or_check_settings
 from arena.store.versions import resolve_version
 from arena.store.writer import write
 from arena.tournament.entrants import pack_entries
@@ -49,6 +49,7 @@ def serve(config: Competition, file: Path) -> None:
         grpc_port = stack.enter_context(Listener(Address.parse(config.listen), "--listen"))
         web = config.web_address
         web_port = stack.enter_context(Listener(web, "--web")) if web else None
+        check_before_writing(config, config.boards)
         store = stack.enter_context(write(config.out))
         registry = Registry(config.out, create=True)
         preflight.check_names(registry, house_bots)

@@ -7,9 +7,9 @@ from typing import Any
 from arena.config.settings import RunSettings, WorkerSettings
 from arena.config.units import format_size
 from arena.lineups import make_secret
-from arena.store.reader import ResultsReader
+from arena.store.reader import ResultsReader, read_if_any
 from arena.store.records import BoardInfo
-from arena.store.writer import ResultsWriter
+from arena.store.writer import ResultsWriter, check_folder
 from engine.errors import BadInput
 from engine.game import Board
 from engine.referee.clock import TimeControl
@@ -26,6 +26,14 @@ def check_settings(store: ResultsReader, settings: RunSettings, boards: Iterable
         raise SettingsMismatch(
             f'The results in "{store.folder}" were made with {"; ".join(differences)}.'
         )
+
+
+def check_before_writing(settings: RunSettings, boards: Iterable[Board]) -> None:
+    """Opening an old folder to write upgrades it, so a run that will be refused must not."""
+    check_folder(settings.out)
+    with read_if_any(settings.out) as store:
+        if store:
+            check_settings(store, settings, boards)
 
 
 def save_or_check_settings(

@@ -51,7 +51,7 @@ def describe_plan(plan: TournamentPlan, *, fresh: bool) -> Iterator[str]:
             bank = board.seats * config.time_bank if cost.decisions else 0
             worst += groups.matches * (cost.decisions * config.move_time + bank)
             usual += groups.matches * cost.seconds * _STACK_FACTOR
-            usual += (len(field) + _process_starts(groups)) * _START_SECONDS
+            usual += _process_starts(groups) * _START_SECONDS
             to_play += groups.matches
             rows.append([board, len(field), board_plan.matches, groups.matches, cost.decisions])
     headers = ["board", "bots", "matches", "to play", "decisions a match"]

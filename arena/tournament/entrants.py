@@ -145,9 +145,11 @@ def _check_games(bot: BotVersion, boards: Sequence[Board]) -> None:
 
 def _check_schedule(config: Tournament) -> None:
     if config.challengers and config.schedule is not ScheduleName.GAUNTLET:
-        raise BadInput("Challengers are for a gauntlet. Add: --schedule gauntlet")
+        raise BadInput("Challengers are for a gauntlet. Remove them, or add: --schedule gauntlet")
     if config.precision is not None and config.schedule is not ScheduleName.ADAPTIVE:
-        raise BadInput("A precision is for the adaptive schedule. Add: --schedule adaptive")
+        raise BadInput(
+            "A precision is for the adaptive schedule. Remove it, or add: --schedule adaptive"
+        )
 
 
 def _challengers(config: Tournament, bots: Sequence[BotVersion]) -> frozenset[str]:

@@ -15,7 +15,7 @@ from arena.packages.version import BotVersion
 from arena.schedules.base import Schedule
 from arena.schedules.blocks import incomplete_groups
 from arena.store.records import Exclusion
-from arena.store.settings import save_or_check_settings
+from arena.store.settings import check_before_writing, save_or_check_settings
 from arena.store.writer import ResultsWriter, archive_folder, write
 from arena.worker.messages import QualificationFailure
 from engine.game import Board
@@ -132,6 +132,7 @@ def open_run(
     validate_settings(settings)
     if fresh and (renamed := archive_folder(settings.out)):
         logger.info('The old results are now in "%s".', renamed)
+    check_before_writing(settings, boards)
     with write(settings.out) as store:
         worker_settings = save_or_check_settings(store, settings, boards)
         with open_dispatcher(store, settings, worker_settings, boards, schedule_name) as dispatcher:

@@ -55,6 +55,13 @@ def test_commands_that_only_read_leave_the_folder_as_it_was(sample):
     assert contents() == before
 
 
+def test_a_run_that_is_refused_does_not_upgrade_the_folder(sample):
+    before = (sample / "folder/arena.sqlite").read_bytes()
+    said = arena("run", "--game", "dice", "--seed", "other", "--out", sample / "folder", status=2)
+    assert "another seed" in said.stderr
+    assert (sample / "folder/arena.sqlite").read_bytes() == before
+
+
 def test_a_tournament_resumes_and_only_its_new_matches_have_a_time(sample):
     folder, began = sample / "folder", time.time()
     before = exported(folder)
