@@ -17,6 +17,7 @@ from benchmarks.bare import bare_rate
 from benchmarks.crowd import THINKING, Timing, time_ladder, time_run
 from benchmarks.driver import driver_rate
 from benchmarks.stack import Leg, pinned, tournament
+from benchmarks.waiting import waiting_rate
 
 PEERS_PYTHON = ".venv-bench/bin/python"
 PEERS = {
@@ -147,6 +148,16 @@ def thinkers(effort: Effort) -> Rows:
     yield "share of all cores' time spent thinking", f"{timing.thinking_share:.0%}", "90%"
 
 
+def waiting(effort: Effort) -> Rows:
+    """A bot that waits 1 s a message, with concurrency = 64, over a whole run on one worker."""
+    sizes = (
+        {"connect-four": 256, "higgins": 128} if effort.scale >= 1 else {"higgins:max_rounds=2": 2}
+    )
+    yield "board", "its decisions a second", "target"
+    for board, matches in sizes.items():
+        yield board, f"{waiting_rate(board, matches):.1f}", 20
+
+
 def endurance(effort: Effort) -> Rows:
     """One tournament on two cores as it grows. Its matches are short, so that it takes minutes."""
     totals = [effort.of(total) for total in (100_000, 400_000, 700_000, 1_000_000)]
@@ -172,7 +183,7 @@ def driver(effort: Effort) -> Rows:
 
 def main() -> None:
     parts: dict[str, Callable[[Effort], Rows]] = {
-        part.__name__: part for part in (peers, games, crowd, thinkers, endurance, driver)
+        part.__name__: part for part in (peers, games, crowd, thinkers, waiting, endurance, driver)
     }
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"some of: {', '.join(parts)}")

@@ -26,7 +26,7 @@ Waiter.run()
 """
 
 
-def waiting_rate(board: str = "higgins", matches: int = 256) -> float:
+def waiting_rate(board: str = "connect-four", matches: int = 256) -> float:
     """The bot's own decisions a second against `random`, over a whole `arena run --workers 1`.
 
     It waits for a second in each message, and has `concurrency = 64`.

@@ -253,8 +253,10 @@ class Ladder:
 
     def _for_waiting_bot(self, matchmaker: Matchmaker, demand: Demand) -> Demand:
         """If the subject with the fewest matches waits, asks for all that it can play at once."""
-        bot = min(demand.subjects or (), key=matchmaker.played.__getitem__, default=None)
-        if bot is None or (groups := self._versions[bot].manifest.concurrency) <= demand.groups:
+        at_once = {bot: self._versions[bot].manifest.concurrency for bot in demand.subjects or ()}
+        # One that waits may be a little ahead, or else it would only be the opponent of others.
+        bot = min(at_once, key=lambda bot: matchmaker.played[bot] - at_once[bot], default=None)
+        if bot is None or (groups := at_once[bot]) <= demand.groups:
             return demand
         board, pool = matchmaker.board.name, set(demand.pool or ()) - {bot}
         opponents = {other for other in pool if not self._policy.is_slow(board, other)} or pool

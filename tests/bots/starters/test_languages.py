@@ -129,3 +129,16 @@ def test_vendored_as_their_readmes_say_all_six_play_with_fetching_off(lasting_ar
     # The Python SDK sends a listed option as its index.
     expected = {bot.name for bot in bots} - {"vendored python"}
     assert bots_that_sent_actions(lasting_arena.folder / "vendored") == expected
+
+
+@shares_builds
+def test_the_typescript_starter_may_decide_in_an_async_function(lasting_arena, starter, tmp_path):
+    folder = shutil.copytree(starter("typescript"), tmp_path / "typescript")
+    source, plain = folder / "src/bot.ts", "decide(decision: Decision): Answer {"
+    waiting = "async decide(decision: Decision): Promise<Answer> {\n"
+    waiting += "await new Promise((wake) => setTimeout(wake, 2));"
+    assert plain in source.read_text()
+    source.write_text(source.read_text().replace(plain, waiting))
+    with (folder / "bot.toml").open("a") as manifest:
+        manifest.write("concurrency = 8\n")
+    lasting_arena("check", folder, "--game=connect-four", "--strict")
