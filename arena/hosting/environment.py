@@ -15,9 +15,9 @@ _THREAD_COUNTS = (
 )
 
 
-def variables_for(spec: ProcessSpec, paths: Paths, toolchains: Toolchains) -> dict[str, str]:
-    java = [_property("user.home", paths.home), _property("java.io.tmpdir", paths.temporary)]
-    variables = {
+def common_variables(paths: Paths, toolchains: Toolchains) -> dict[str, str]:
+    """The variables that don't depend on the bot. They include all that Python reads at its start."""
+    return {
         **toolchains.locations(),
         "PATH": os.pathsep.join(paths.path),
         "HOME": str(paths.home),
@@ -30,6 +30,11 @@ def variables_for(spec: ProcessSpec, paths: Paths, toolchains: Toolchains) -> di
         "PYTHONPATH": os.pathsep.join(map(str, [paths.startup, paths.tree / PACKAGES])),
         "ARENA_SDK": os.pathsep.join(map(str, paths.sdk)),
     }
+
+
+def variables_for(spec: ProcessSpec, paths: Paths, toolchains: Toolchains) -> dict[str, str]:
+    java = [_property("user.home", paths.home), _property("java.io.tmpdir", paths.temporary)]
+    variables = common_variables(paths, toolchains)
     if spec.limits.memory < NO_LIMIT:
         # These runtimes would otherwise choose a heap size from the machine's memory.
         heap = max(spec.limits.memory * 7 // 10 >> 20, 16)

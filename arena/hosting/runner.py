@@ -21,7 +21,8 @@ from arena.config.hosting import NO_CGROUPS_WARNING, HostingSettings
 from arena.hosting import cgroups, python, safe_fs
 from arena.hosting.cgroups import Cgroup, own_cgroup
 from arena.hosting.diagnosis import diagnose
-from arena.hosting.environment import variables_for
+from arena.hosting.environment import common_variables, variables_for
+from arena.hosting.fork_client import ForkClient
 from arena.hosting.log import Log
 from arena.hosting.process import OUT_OF_PROCESSES, HostedProcess, LiveProcess
 from arena.hosting.process_spec import FILES, Paths, ProcessSpec
@@ -53,6 +54,7 @@ class Runner:
         self.scratch = _temporary_folder() / f"{_PREFIX}{secrets.token_hex(6)}"
         self.cgroup: Cgroup | None = None
         self._sandbox: Sandbox | None = None
+        self._forks: ForkClient | None = None
         self._sdk = python.sdk_roots()
         self._numbers = count()
         self._live: set[LiveProcess] = set()
@@ -73,6 +75,7 @@ class Runner:
         # The supervisor starts first, so that it can clean up if we are killed at any point.
         self._spawner = _spawner(self.scratch, cgroup)
         stack.push_async_callback(self._spawner.close)
+        last_to_close = await stack.enter_async_context(AsyncExitStack())
         self.scratch.mkdir(0o700)
         stack.callback(safe_fs.remove, self.scratch)
         stack.enter_context(protected_from_cleanup(self.scratch))
@@ -91,7 +94,20 @@ class Runner:
             await asyncio.to_thread(self._sandbox.prepare, self.scratch / "sandbox")
         elif self._settings.python:
             python.survey(self._toolchains.python, self._toolchains.locations())
+        if sys.platform == "linux" and not self._settings.python:
+            self._forks = self._fork_client()
+            last_to_close.push_async_callback(self._forks.close)
         self._is_open = True
+
+    def _fork_client(self) -> ForkClient:
+        empty, sandbox = self.scratch / "empty", self._sandbox
+        paths = Paths(empty, empty, empty, python.STARTUP, self._sdk, self._toolchains.path, None)
+        return ForkClient(
+            self.scratch,
+            self.cgroup.folders if self.cgroup else [],
+            common_variables(sandbox.paths_outside(empty) if sandbox else paths, self._toolchains),
+            sandbox.bubblewrap if sandbox else None,
+        )
 
     def check_health(self) -> None:
         if not self._spawner.is_alive():
@@ -138,7 +154,8 @@ class Runner:
             command = Command(arguments, spec.tree / FILES, variables, cgroup_procs_files)
             if self._sandbox:
                 command, handshake = self._sandbox.wrap(spec, command, cleanup)
-            child = await self._spawner.spawn(command, log.write)
+            fork = await self._forks.spawn(spec, command, log.write) if self._forks else None
+            child = fork or await self._spawner.spawn(command, log.write)
             process = LiveProcess(child, log, spec, cgroup, cleanup.pop_all().aclose)
         self._live.add(process)
         process.ended.add_done_callback(lambda _: self._forget(process))

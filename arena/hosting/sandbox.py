@@ -93,6 +93,15 @@ class Sandbox:
         ours = _ROOT / "python"
         return Paths(_ROOT / "work", home, Path("/tmp"), ours, [ours / "sdk"], self._path, address)
 
+    @property
+    def bubblewrap(self) -> str:
+        return self._bubblewrap.command[0]
+
+    def paths_outside(self, empty: Path) -> Paths:
+        """The real paths of the SDK that bots see, with `empty` in place of a bot's folders."""
+        ours = self._folder / "python"
+        return Paths(empty, empty, empty, ours, [ours / "sdk"], self._path, None)
+
     def wrap(
         self, spec: ProcessSpec, command: Command, cleanup: AsyncExitStack
     ) -> tuple[Command, "StartupHandshake"]:
@@ -170,23 +179,28 @@ class StartupHandshake:
         for folder in _TEMPORARY:
             self._disks.append(os.open(f"/proc/{shell}/root{folder}", os.O_PATH))
         process.disks = self._disks
-        limits = spec.limits
-        if not spec.home:
-            # The kernel counts pending signals and descriptors in transit for each user, and
-            # compares them with the sender's own limit. A lower limit for bots leaves us room.
-            our_limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-            _lower(shell, resource.RLIMIT_NOFILE, min(_MAX_OPEN_FILES, our_limit // 2))
-            _lower(shell, resource.RLIMIT_SIGPENDING, _MAX_PENDING_SIGNALS)
-        _lower(shell, resource.RLIMIT_FSIZE, max(limits.disk, limits.memory) * 2)
-        if parse_version(platform.release()) >= (5, 14):
-            # This stops a fork bomb between two checks. Older kernels count across sandboxes.
-            _lower(shell, resource.RLIMIT_NPROC, limits.processes * 2)
+        for pid in process.process_tree.pids:  # A forked bot is there beside the shell.
+            _set_rlimits(pid, spec)
         self._outside.send(b"\n")
         self._outside.close()
 
     def _free_disks(self) -> None:
         while self._disks:
             os.close(self._disks.pop())
+
+
+def _set_rlimits(pid: int, spec: ProcessSpec) -> None:
+    limits = spec.limits
+    if not spec.home:
+        # The kernel counts pending signals and descriptors in transit for each user, and
+        # compares them with the sender's own limit. A lower limit for bots leaves us room.
+        our_limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        _lower(pid, resource.RLIMIT_NOFILE, min(_MAX_OPEN_FILES, our_limit // 2))
+        _lower(pid, resource.RLIMIT_SIGPENDING, _MAX_PENDING_SIGNALS)
+    _lower(pid, resource.RLIMIT_FSIZE, max(limits.disk, limits.memory) * 2)
+    if parse_version(platform.release()) >= (5, 14):
+        # This stops a fork bomb between two checks. Older kernels count across sandboxes.
+        _lower(pid, resource.RLIMIT_NPROC, limits.processes * 2)
 
 
 def _lower(pid: int, kind: int, limit: int) -> None:

@@ -27,6 +27,8 @@ class Command:
     """A file that it finds open as descriptor 3."""
     guard_devices: bool = False
     """Makes /dev read-only. A bot that root starts owns /dev/null, and could change its mode."""
+    fork_as: Sequence[str] = ()
+    """For the fork server: the bot's own Python command, without the sandbox's words."""
 
 
 class Child(Protocol):

@@ -18,7 +18,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -35,9 +35,25 @@ _BAD_PROGRAM = {
     *(errno.EISDIR, errno.ELOOP, errno.ENAMETOOLONG, errno.E2BIG),
 }
 _libc = ctypes.CDLL(None, use_errno=True)
+HANDLED_SIGNALS = (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+
+Start = Callable[[dict[str, Any], int, int], int]
+"""Starts a command with descriptors for its output and input, and returns its pid."""
 
 
-def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None:
+class Forked(BaseException):
+    """Raised in a fork that is to run a bot, so that it leaves the supervisor's code."""
+
+
+def main(start: Start) -> NoReturn:
+    # Ray kills a dead worker's children and process group, so we must be neither.
+    if os.fork() == 0:
+        control = socket.socket(fileno=0)
+        supervise(control, Path(sys.argv[1]), [*map(Path, sys.argv[2:])], start)
+    os._exit(0)
+
+
+def supervise(control: socket.socket, scratch: Path, groups: list[Path], start: Start) -> None:
     """A request is one byte, which is echoed, with descriptors for a socket, output and input."""
     os.dup2(os.open(os.devnull, os.O_RDONLY), _FD3)  # This reserves descriptor 3 in reapers.
     wakeup = _become_subreaper()
@@ -50,8 +66,8 @@ def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None
                     return
                 with suppress(OSError):  # The host sees that the socket is closed.
                     if (reaper := os.fork()) == 0:
-                        control.close()
-                        _run_reaper(descriptors)
+                        os.dup2(_FD3, control.detach())
+                        _run_reaper(descriptors, start)
                     reapers.add(reaper)
                 with suppress(OSError):
                     control.send(request)
@@ -63,26 +79,33 @@ def supervise(control: socket.socket, scratch: Path, groups: list[Path]) -> None
                 for orphan in set(procfs.children(os.getpid())) - reapers:
                     _kill([orphan, *procfs.descendants(orphan)])
     finally:
-        # Reapers finish first. Outside Linux, only they can find their bots' orphans.
-        deadline = time.monotonic() + 2
-        while _reap()[1] and time.monotonic() < deadline:
-            time.sleep(0.002)
-        _end_descendants(groups)
-        cgroups.remove_all(groups)
-        safe_fs.remove(scratch)
+        if not isinstance(sys.exception(), Forked):
+            _clean_up(scratch, groups)
 
 
-def _run_reaper(descriptors: list[int]) -> NoReturn:
-    status = 1
+def _clean_up(scratch: Path, groups: list[Path]) -> None:
+    # Reapers finish first. Outside Linux, only they can find their bots' orphans.
+    deadline = time.monotonic() + 2
+    while _reap()[1] and time.monotonic() < deadline:
+        time.sleep(0.002)
+    _end_descendants(groups)
+    cgroups.remove_all(groups)
+    safe_fs.remove(scratch)
+
+
+def _run_reaper(descriptors: list[int], start: Start) -> NoReturn:
     try:
         channel, output, stdin = descriptors
-        _run_bot(socket.socket(fileno=channel), output, stdin)
-        status = 0
-    finally:
-        os._exit(status)
+        with socket.socket(fileno=channel) as connection:
+            _run_bot(connection, output, stdin, start)
+    except Forked:
+        raise
+    except BaseException:
+        os._exit(1)
+    os._exit(0)
 
 
-def _run_bot(channel: socket.socket, output: int, stdin: int) -> None:
+def _run_bot(channel: socket.socket, output: int, stdin: int, start: Start) -> None:
     """Reads a command, starts it, reports that, and reports its status once nothing is left."""
     wakeup = _become_subreaper()
     command = json.loads(channel.makefile("rb").readline())
@@ -92,38 +115,36 @@ def _run_bot(channel: socket.socket, output: int, stdin: int) -> None:
             channel.sendall(json.dumps(facts).encode() + b"\n")
 
     try:
-        bot = _start(command, output, stdin)
+        bot = start(command, output, stdin)
     except (OSError, subprocess.SubprocessError) as error:
+        _end_descendants([])
         program = command["arguments"][0]
         if isinstance(error, OSError) and error.errno in _BAD_PROGRAM and error.filename == program:
             return report(bad_program=error.errno)
         return report(failure=str(error))
     os.close(output)
     os.close(stdin)
-    report(pid=bot.pid, reaper=os.getpid())
+    report(pid=bot, reaper=os.getpid())
     ended: dict[int, int] = {}
-    while bot.pid not in ended and not _wait(channel, wakeup):
+    while bot not in ended and not _wait(channel, wakeup):
         ended, _ = _reap()
     with suppress(OSError):
-        os.killpg(bot.pid, signal.SIGKILL)
+        os.killpg(bot, signal.SIGKILL)
     if sys.platform != "linux":
         _kill([*procfs.descendants(os.getpid()), *_marked()])
     ended = _end_descendants([Path(file).parent for file in command["cgroup_procs_files"]]) | ended
-    return report(status=ended[bot.pid])
+    return report(status=ended[bot])
 
 
-def _start(command: dict[str, Any], output: int, stdin: int) -> subprocess.Popen[bytes]:
+def start_program(command: dict[str, Any], output: int, stdin: int) -> int:
     def prepare() -> None:
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        for procs_file in command["cgroup_procs_files"]:
-            with open(procs_file, "wb", 0) as file:
-                file.write(b"0")
+        apply_limits(command)
         if command["guard_devices"]:
             _guard_devices()
 
     if command["fd3_file"]:
         os.dup2(os.open(command["fd3_file"], os.O_RDONLY), _FD3)
-    return subprocess.Popen(
+    program = subprocess.Popen(
         command["arguments"],
         cwd=command["folder"],
         env=command["environment"] | ({} if sys.platform == "linux" else _mark()),
@@ -134,6 +155,16 @@ def _start(command: dict[str, Any], output: int, stdin: int) -> subprocess.Popen
         start_new_session=True,
         preexec_fn=prepare,
     )
+    program.returncode = 0  # Otherwise Popen would collect the status, which `_reap` needs.
+    return program.pid
+
+
+def apply_limits(command: dict[str, Any]) -> None:
+    """Moves this process to the command's cgroup, and forbids core dumps."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for procs_file in command["cgroup_procs_files"]:
+        with open(procs_file, "wb", 0) as file:
+            file.write(b"0")
 
 
 def _guard_devices() -> None:
@@ -155,7 +186,7 @@ def _become_subreaper() -> int:
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     # A bot would inherit a signal that is ignored or blocked, but not a handler.
-    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for number in HANDLED_SIGNALS:
         signal.signal(number, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     return wakeup
@@ -221,7 +252,4 @@ def _marked() -> list[int]:
 
 
 if __name__ == "__main__":
-    # Ray kills a dead worker's children and process group, so we must be neither.
-    if os.fork() == 0:
-        supervise(socket.socket(fileno=0), Path(sys.argv[1]), [*map(Path, sys.argv[2:])])
-    os._exit(0)
+    main(start_program)

@@ -6,10 +6,10 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -19,21 +19,38 @@ from arena.hosting.spawning import BadProgram, Command, Output
 _CHUNK = 1 << 16
 
 
+class SupervisorProgram(NamedTuple):
+    arguments: Sequence[str]
+    environment: Mapping[str, str]
+    executable: str = sys.executable
+
+
+def _plain_supervisor() -> SupervisorProgram:
+    roots = [str(Path(module.__path__[0]).parent) for module in (arena, psutil)]
+    return SupervisorProgram(
+        [sys.executable, "-P", "-m", "arena.hosting.supervisor"],
+        os.environ | {"PYTHONPATH": os.pathsep.join(roots)},
+    )
+
+
 class SupervisorClient:
     """Our end of a supervisor, which removes `scratch` and `groups` when we close it or die."""
 
-    def __init__(self, scratch: Path, groups: Sequence[Path]) -> None:
+    def __init__(
+        self, scratch: Path, groups: Sequence[Path], program: SupervisorProgram | None = None
+    ) -> None:
+        self._program = program or _plain_supervisor()
         self._arguments = [str(path) for path in (scratch, *groups)]
         self._lock = asyncio.Lock()
         self._start()
 
     def _start(self) -> None:
-        roots = [str(Path(module.__path__[0]).parent) for module in (arena, psutil)]
         self._control, theirs = socket.socketpair()
         with theirs:
             self._starter = subprocess.Popen(
-                [sys.executable, "-P", "-m", "arena.hosting.supervisor", *self._arguments],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(roots)},
+                [*self._program.arguments, *self._arguments],
+                executable=self._program.executable,
+                env=self._program.environment,
                 cwd="/",
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
