@@ -16,7 +16,7 @@ _THREAD_COUNTS = (
 
 
 def common_variables(paths: Paths, toolchains: Toolchains) -> dict[str, str]:
-    """The variables that don't depend on the bot. They include all that Python reads at its start."""
+    """The variables that all programs get, including all that Python reads at its start."""
     return {
         **toolchains.locations(),
         "PATH": os.pathsep.join(paths.path),

@@ -4,7 +4,6 @@ import builtins
 import ctypes
 import io
 import os
-import resource
 import runpy
 import site
 import sys
@@ -22,13 +21,11 @@ _libc = ctypes.CDLL(None)
 _libc.sbrk.restype = _libc.malloc.restype = ctypes.c_void_p
 _set_field = ctypes.pythonapi.PyStructSequence_SetItem
 _set_field.argtypes = ctypes.py_object, ctypes.c_ssize_t, ctypes.py_object
-# The limit may be lowered for the bot, but a descriptor above the new limit must be closed too.
-_DESCRIPTORS, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
 
 
 def prepare(arguments: list[str], environment: dict[str, str]) -> Callable[[], object]:
     """Returns a function that runs `python [-P] FILE ...` or `python [-P] -m MODULE ...`."""
-    os.closerange(3, _DESCRIPTORS)
+    os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
     _show_in_proc(arguments, environment)
     _set_environment(environment)
     _reopen_standard_streams()

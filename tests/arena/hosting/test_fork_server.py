@@ -44,7 +44,7 @@ facts = {
     "environment": [dict(os.environ), sorted(read("environ").split("\\0"))],
     "descriptors": os.listdir("/proc/self/fd"),
     "kinds": [stat.S_IFMT(os.fstat(number).st_mode) for number in range(3)],
-    "streams": [(repr(s), s.errors, s.seekable(), s.write_through, repr(s.buffer)) for s in streams],
+    "streams": [(repr(s), s.errors, s.seekable(), s.write_through, str(s.buffer)) for s in streams],
     "writable shared memory": re.findall(r" .w.s .*", read("maps")),
     "read-only mounts": [os.statvfs(f"/proc/self/{n}").f_flag & 1 for n in ("exe", "cwd", "fd/0")],
     "python": [sys.argv, sys.orig_argv, sys.path, sys.executable, repr(sys.flags), site.USER_SITE],
@@ -151,7 +151,8 @@ with open("/proc/self/mem", "rb", 0) as memory:
     for start, end in re.findall(r"(?m)^(\\w+)-(\\w+) rw", open("/proc/self/maps").read()):
         try:
             memory.seek(int(start, 16))
-            found.update(re.findall(rb"secret[0-9a-f]{16}", memory.read(int(end, 16) - int(start, 16))))
+            data = memory.read(int(end, 16) - int(start, 16))
+            found.update(re.findall(rb"secret[0-9a-f]{16}", data))
         except OSError:
             pass
 print(random.random(), *(word.decode() for word in found))
@@ -183,8 +184,7 @@ async def test_the_server_starts_late_and_its_death_harms_no_bot(bench):
     host.check_health()
 
 
-async def test_bots_start_as_usual_if_the_server_cannot(bench, start, monkeypatch):
-    monkeypatch.setattr(fork_client, "ORDINARY_STARTS", 0)
+async def test_bots_start_as_usual_if_the_server_cannot(bench, always_fork, monkeypatch):
     monkeypatch.setattr(fork_client, "_SERVER", bench.folder / "missing.py")
     assert await bench.output(await bench.host("sandbox-watch"), IS_FORK) == "False"
 
