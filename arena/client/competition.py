@@ -95,14 +95,15 @@ class CompetitionClient:
             channel = grpc.secure_channel(str(self.address), self.credentials, self.options)
         else:
             channel = grpc.insecure_channel(str(self.address), self.options)
-        timeout_at = time.monotonic() + _CONNECT_TIMEOUT_MS / 1000
+        # gRPC rounds its clock, so it may give up a little early.
+        timeout_at = time.monotonic() + 0.9 * _CONNECT_TIMEOUT_MS / 1000
         with channel:
             try:
                 yield CompetitionStub(channel)
             except grpc.RpcError as error:
                 details = error.details() or ""
-                if "Handshake read failed" in details and time.monotonic() >= timeout_at:
-                    details = "timed out"  # gRPC reports that as a failure of TLS.
+                if "failed to connect" in details and time.monotonic() >= timeout_at:
+                    details = "timed out"  # With TLS, gRPC gives a misleading cause.
                 raise self.explain(error.code(), details) from None
 
     def status(self) -> pb.GetStatusResponse:
