@@ -132,7 +132,9 @@ def run_tournament(
     path = None if file is None else Path(file)
     config = load_settings(Tournament, path, keys)
     with plan_tournament(config, None if "bots" in keys else path) as plan:
-        play_tournament(plan, ProgressListener(), fresh=fresh)
+        outcome = play_tournament(plan, ProgressListener(), fresh=fresh)
+    if outcome.game_error:
+        raise outcome.game_error
     return open_results(config.out)
 
 
@@ -145,6 +147,8 @@ def run_duel(
 
     config = load_settings(DuelSettings, None, {**keys, "board": board, "bots": [new, old]})
     outcome = play_duel(config, ProgressListener(), fresh=fresh)
+    if outcome.game_error:
+        raise outcome.game_error
     gain = outcome.test.estimate()
     duel = Duel(outcome.is_better, 2 * outcome.test.groups, open_results(config.out / DUELS))
     if gain is None:

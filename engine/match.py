@@ -11,6 +11,7 @@ from google.protobuf.message import DecodeError, EncodeError
 
 from engine.chance import Chance, uint64_stream
 from engine.game import Board, Game
+from engine.hangs import RulesHang
 from engine.state import IllegalAction, Question, State, seen_by
 
 MAX_ACTION_BYTES = 16 << 10
@@ -182,7 +183,7 @@ def accept_action(state: State[Any], question: Question[Any], data: bytes) -> tu
     _check_size(data)  # It may have grown, and the replay must pass the same check.
     try:
         return data, state.accept(question.seat, action)
-    except Exception as error:
+    except (Exception, RulesHang) as error:
         # Any exception counts as a refusal. Otherwise a bot that is losing could stop its match
         # with an Action that the game's author did not expect.
         reason = str(error) if isinstance(error, IllegalAction) else f"they raised {error!r}"

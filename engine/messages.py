@@ -8,6 +8,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.game import Game
+from engine.limits import MAX_OPTIONS, MAX_PART_BYTES, check_option_count, check_view
 from engine.match import Answer, Match
 from engine.state import Outcome, seen_by
 
@@ -50,10 +51,14 @@ class SeatMessages:
         question = match.waiting[seat]
         if self._seed is None:
             self._seed = next(self._seeds)
+        view = state._encoded_view(seat)
+        if len(view) > MAX_PART_BYTES or len(question.options) > MAX_OPTIONS:
+            check_view(seat, view)
+            check_option_count(seat, len(question.options))
         decision = message.decisions.add(
             id=id,
             match=number,
-            view=state._encoded_view(seat),
+            view=view,
             events=seen_by(seat, state.log[self.events_sent :]),
             options=match.options(seat),
             picks=question.picks,

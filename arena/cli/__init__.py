@@ -30,6 +30,7 @@ from arena.cli import (
 from arena.cli.console import ConsoleHandler, fail
 from engine.catalog import game_ids
 from engine.errors import ArenaError, BadInput
+from engine.game_faults import GameError
 from engine.referee.process import HostError
 
 app = typer.Typer(
@@ -113,6 +114,10 @@ def main() -> None:
         app(prog_name="arena")
     except BadInput as error:
         fail(str(error), 2)
+    except GameError as error:
+        from arena.store.game_faults import save_and_describe
+
+        fail(save_and_describe(error.fault), 1)
     except (ArenaError, HostError) as error:
         fail(str(error), 1)
     except OSError as error:

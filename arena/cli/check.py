@@ -9,6 +9,7 @@ from typer import Argument, Option
 from arena.cli import options
 from arena.cli.console import info, strip_control_codes
 from engine.errors import BadInput
+from engine.game_faults import GameError
 
 
 def check(
@@ -79,6 +80,9 @@ def check(
             info(f"Building {package.name}")
         check_result = asyncio.run(examine())
     print(strip_control_codes("\n".join(format_check(check_result, package, worker_settings))))
+    for board_check in check_result.boards:
+        if board_check.game_faults:
+            raise GameError(board_check.game_faults[0])
     if strict and not all(board.reproducible for board in check_result.boards):
         info("With --strict, a bot that is not reproducible fails.")
         sys.exit(1)

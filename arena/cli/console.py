@@ -1,13 +1,10 @@
-"""Messages on standard error, and commands that work as they are printed."""
+"""Messages on standard error."""
 
 import logging
-import os
-import shlex
-import shutil
 import sys
-from pathlib import Path
 from typing import NoReturn
 
+from arena.config.command_line import format_command as format_command
 from leaderboards.escape import strip_control
 
 
@@ -32,18 +29,6 @@ class ConsoleHandler(logging.Handler):
 def fail(message: str, status: int) -> NoReturn:
     info(f"error: {message}")
     sys.exit(status)
-
-
-def format_command(*arguments: object) -> str:
-    """A command line that runs this same `arena`, even if it is not on the user's PATH."""
-    called, on_path = Path(sys.argv[0]), shutil.which("arena")
-    if called.stem != "arena":
-        program = [sys.executable, "-m", "arena"]
-    elif on_path and os.path.samefile(on_path, called):
-        program = ["arena"]
-    else:
-        program = [sys.argv[0]]
-    return shlex.join([*program, *map(str, arguments)])
 
 
 def pluralize(count: int, noun: str, plural: str | None = None) -> str:

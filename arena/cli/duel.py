@@ -75,6 +75,8 @@ def duel(
     show_faults(config.out / DUELS)
     info(format_throughput(outcome.stats))
     print(strip_control_codes(_describe(outcome)))
+    if outcome.game_error:
+        raise outcome.game_error
     sys.exit(_STATUS[outcome.is_better])
 
 

@@ -44,6 +44,7 @@ def faults(
         remote.faults(server, ca, bot, limit)
         return
     from arena.report.faults import count_faults, diverse_sample, explain_exclusion, explain_fault
+    from arena.store.game_faults import describe_all
     from arena.store.reader import read
 
     with read(folder) as store:
@@ -54,6 +55,8 @@ def faults(
             for exclusion in store.exclusions()
             if exclusion.bot in keys
         ]
+        if bot is None and (game_faults := store.game_faults()):
+            parts.append(describe_all(folder, game_faults))
         if found:
             parts.append(count_faults(found))
         for stored in islice(diverse_sample(found), limit):

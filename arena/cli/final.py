@@ -56,9 +56,13 @@ def final(
         update=flags.model_dump(include=flags.model_fields_set - {"hosting"})
     )
     plan = prepare_final(config, registry, matches)
-    play_and_show(plan, fresh)
+    outcome = play_and_show(plan, fresh)
+    if outcome.game_error and outcome.has_stopped_boards:
+        raise outcome.game_error  # Standings without that board would mislead.
     _publish(config, registry, plan.config.out, still_open or open_reason(config, registry))
     info(f"Anyone can check it with:  {format_command('verify', plan.config.out)}")
+    if outcome.game_error:
+        raise outcome.game_error
 
 
 def _publish(config: "Competition", registry: "Registry", folder: Path, doubt: str | None) -> None:

@@ -87,7 +87,7 @@ def match(
         packed = with_variables(resolver.with_params(packed, param or []), env or [])
         packages = dict(zip(given, packed, strict=True))
         for package in packages.values():
-            if reason := package.unfit(playing.game.id):
+            if reason := package.unfit(playing.name):
                 raise BadInput(reason)
         seated = [packages[bot] if bot in packages else ManualPlayer(bot) for bot in by_seat]
 

@@ -13,7 +13,7 @@ from arena.config.units import format_duration
 from arena.dispatch.dispatcher import RunStats
 from arena.store.reader import read
 from arena.store.settings import SettingsMismatch
-from arena.tournament.play import TournamentPlan, play_tournament
+from arena.tournament.play import TournamentOutcome, TournamentPlan, play_tournament
 from engine.errors import BadInput
 
 INTERRUPTED = 130
@@ -48,7 +48,7 @@ def showing_progress() -> Iterator[ProgressBar]:
         sys.exit(INTERRUPTED)
 
 
-def play_and_show(plan: TournamentPlan, fresh: bool) -> None:
+def play_and_show(plan: TournamentPlan, fresh: bool) -> TournamentOutcome:
     """Plays what is missing, and prints the leaderboards."""
     with showing_progress() as progress:
         outcome = play_tournament(plan, progress, fresh=fresh)
@@ -59,6 +59,7 @@ def play_and_show(plan: TournamentPlan, fresh: bool) -> None:
     info(f'{format_throughput(outcome.stats)} "{folder}" holds {total} of these boards.')
     if outcome.is_out_of_time:
         info("The time is up. Run the same command again to resume.")
+    return outcome
 
 
 def show_faults(folder: Path) -> None:

@@ -9,7 +9,9 @@ from typer import Option
 
 from arena.cli import options
 from arena.cli.console import strip_control_codes
+from engine.catalog import parse_board
 from engine.errors import ArenaError, BadInput
+from engine.game import Board
 
 if TYPE_CHECKING:
     from arena.store.reader import ResultsReader
@@ -17,7 +19,9 @@ if TYPE_CHECKING:
 
 
 def replay(
-    match: Annotated[str, Option(metavar="ID", help="From an export, a report or `arena faults`.")],
+    match: Annotated[
+        str | None, Option(metavar="ID", help="From an export, a report or `arena faults`.")
+    ] = None,
     folder: options.Folder = options.RESULTS,
     seat: Annotated[int | None, Option(metavar="N", help="Show only what this seat saw.")] = None,
     ask: Annotated[
@@ -32,6 +36,10 @@ def replay(
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Write it as one web page, with a viewer.")
     ] = None,
+    game_fault: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Repeat a game's fault that `match` or `check` has saved."),
+    ] = None,
     server: options.Server = None,
     ca: options.Ca = None,
 ) -> None:
@@ -41,9 +49,15 @@ def replay(
     """
     from arena.lineups import MatchId
     from arena.report.transcript import transcript
+    from arena.store import game_faults
     from arena.store.reader import read
     from engine.replay import BrokenReplay
 
+    if game_fault:
+        _repeat(*game_faults.load(game_fault))
+        return
+    if match is None:
+        raise BadInput("Name the match with --match ID. The ids are in: arena export")
     if bot is not None and ask is None:
         raise BadInput("--bot needs --ask SEAT, which says which seat's decisions to ask it.")
     if env and ask is None:
@@ -57,7 +71,11 @@ def replay(
         remote.replay(server, ca, match, seat, ask, bot, env or [])
         return
     with read(folder) as store:
-        stored = store.match(MatchId.parse(match))
+        id = MatchId.parse(match)
+        for fault in (failed.fault for failed in store.game_faults() if failed.match == id):
+            _repeat(parse_board(fault.board), fault.deal, fault.choices)
+            return
+        stored = store.match(id)
         for number in (seat, ask):
             if number is not None and not 0 <= number < len(stored.seats):
                 raise BadInput(f"This match has seats 0 to {len(stored.seats) - 1}, not {number}.")
@@ -77,6 +95,15 @@ def replay(
             raise ArenaError(
                 f"The replay is broken: {error}. Check the folder with: arena verify"
             ) from None
+
+
+def _repeat(board: Board, deal: bytes, choices: bytes) -> None:
+    from arena.store.game_faults import describe
+    from engine.game_faults import repeat
+
+    if fault := repeat(board, deal, choices):
+        raise ArenaError(describe(fault))
+    print(f"The game {board} does not fail in this match now.")
 
 
 def _write_page(store: "ResultsReader", stored: "StoredMatch", file: Path) -> None:

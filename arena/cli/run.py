@@ -94,8 +94,10 @@ def run(
 
             print(*describe_plan(plan, fresh=fresh), sep="\n")
             return
-        play_and_show(plan, fresh)
+        outcome = play_and_show(plan, fresh)
     _write_report(config.out)
+    if outcome.game_error:
+        raise outcome.game_error
     _suggest_next(config.out, plan.boards[0].board.name)
 
 

@@ -82,7 +82,7 @@ def provisional_reason(config: Competition, registry: Registry, decided: Overall
     entered = {
         (team, bot.version)
         for team, bot in registry.entrants().items()
-        if any(bot.plays(board.game.id) for board in config.boards)
+        if any(bot.plays(board.name) for board in config.boards)
     }
     if changed := sorted({team for team, _ in played ^ entered}):
         return f"Entries have changed since the final: {', '.join(changed)}. Run it again."
@@ -121,7 +121,7 @@ def _plan_boards(
 ) -> list[BoardPlan]:
     plans = []
     for board in config.boards:
-        bots = [bot for bot in entrants.values() if bot.plays(board.game.id)]
+        bots = [bot for bot in entrants.values() if bot.plays(board.name)]
         total = config.final.matches * len(bots) // min(len(board.slots), max(len(bots), 1))
         if bots:
             plans.append(BoardPlan(board, bots, min(matches or total, MAX_MATCHES)))

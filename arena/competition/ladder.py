@@ -15,6 +15,7 @@ from arena.competition.watchdog import Watchdog
 from arena.config.competition import Competition
 from arena.dispatch.dispatcher import Dispatcher
 from arena.dispatch.executor import drain
+from arena.dispatch.failing_games import GameFaultLog
 from arena.dispatch.priority import FreeWorker, Priority, PriorityPolicy
 from arena.lineups import Deals, Lineup
 from arena.packages.version import BotVersion
@@ -32,6 +33,7 @@ _BUSY_POLL_SECONDS, _IDLE_POLL_SECONDS = 0.05, 0.5
 _RATING_SHARE = 0.1
 """The most of this thread's time that is spent on rating."""
 _RETRY_BOT_SECONDS, _RETRY_WORKERS_SECONDS = 600.0, 30.0
+_RETRY_BOARD_SECONDS = 600.0
 _REMOTE_DEALS = 64
 
 logger = logging.getLogger(__name__)
@@ -66,6 +68,8 @@ class Ladder:
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._versions: dict[str, BotVersion] = {}
         self._retry_after: dict[str, float] = {}
+        self._paused_until: dict[str, float] = {}
+        self._game_fault_log = dispatcher.game_fault_log = GameFaultLog(store.folder)
         self._stale = set(self._matchmakers)
         self._rate_at = self._poll_at = 0.0
         self._suspensions = len(dispatcher.suspended)
@@ -126,7 +130,7 @@ class Ladder:
         self._versions, self.entrants = versions, entrants
         excluded = {(out.board, out.bot) for out in self._store.exclusions()}
         for name, matchmaker in self._matchmakers.items():
-            playing = (key for key, bot in versions.items() if bot.plays(matchmaker.board.game.id))
+            playing = (key for key, bot in versions.items() if bot.plays(matchmaker.board.name))
             matchmaker.field = [key for key in playing if (name, key) not in excluded]
 
     def has_met(self, remote_bot: BotVersion) -> bool:
@@ -176,8 +180,10 @@ class Ladder:
         return Batch(board.name, [Deals(lineup, counters)])
 
     def commit_remote_batch(self, lineup: Lineup, result: BatchResult) -> None:
-        self._store.add_matches([lineup], result.rows, result.faults)
-        self._matchmakers[lineup.board].played[lineup.members[0]] += len(result.rows)
+        self._store.add_matches([lineup], result.rows, result.faults, result.game_faults)
+        self._game_fault_log.record(result)
+        matches = len(result.rows) + len(result.game_faults)
+        self._matchmakers[lineup.board].played[lineup.members[0]] += matches
         self._stale.add(lineup.board)
 
     def _poll(self) -> bool:
@@ -192,8 +198,19 @@ class Ladder:
         if self._suspensions != len(self._dispatcher.suspended):
             self._suspensions = len(self._dispatcher.suspended)
             self.refresh()
+        self._pause_failing_boards()
         self.watchdog.expect(self._why_waiting())
         return is_due
+
+    def _pause_failing_boards(self) -> None:
+        failing = self._dispatcher.failing_games
+        for board in sorted(failing.boards):
+            failing.forget(board)
+            self._paused_until[board] = time.monotonic() + _RETRY_BOARD_SECONDS
+            logger.error(
+                "Nearly every group of %s fails, so the ladder pauses that board for %g min.",
+                *(board, _RETRY_BOARD_SECONDS / 60),
+            )
 
     def _why_waiting(self) -> str | None:
         """Says what the ladder is waiting for, or None if it has no work."""
@@ -214,6 +231,8 @@ class Ladder:
                 matchmaker.played.update(dict.fromkeys(counted, self._store.count(lineup)))
 
     def _ready(self, matchmaker: Matchmaker) -> list[str]:
+        if self._paused_until.get(matchmaker.board.name, 0) > time.monotonic():
+            return []
         return [bot for bot in matchmaker.field if self._retry_after.get(bot, 0) < time.monotonic()]
 
     def _plan(self, worker: FreeWorker) -> Batch | None:

@@ -63,7 +63,7 @@ def check_house_bots(config: Competition, house_bots: Sequence[BotVersion]) -> N
         if names.count(name) > 1 or name.endswith(REMOTE):
             raise BadInput(f'The name "{name}" is taken. Give that bot another `name` in [[bots]].')
     for board in config.boards:
-        if not any(bot.plays(board.game.id) for bot in house_bots):
+        if not any(bot.plays(board.name) for bot in house_bots):
             raise BadInput(f'None of `bots` plays {board}. Add one, such as "random".')
     if config.ladder.anchor not in (None, *names):
         raise BadInput(
@@ -81,7 +81,7 @@ def check_names(registry: Registry, house_bots: Sequence[BotVersion]) -> None:
 def anchor_for(config: Competition, house_bots: Sequence[BotVersion]) -> tuple[str, float]:
     """A bot that never changes keeps ratings comparable from one week to the next."""
     names = [bot.name for bot in house_bots]
-    built_in = [name for name in names if name in builtin.names(config.boards[0].game.id)]
+    built_in = [name for name in names if name in builtin.names(config.boards[0].name)]
     return config.ladder.anchor or [*built_in, *names][0], config.ladder.anchor_elo
 
 
@@ -93,7 +93,7 @@ async def qualify_house_bots(
 ) -> None:
     async with open_runner(worker_settings, archives.path) as runner:
         for bot in house_bots:
-            boards = [board.name for board in config.boards if bot.plays(board.game.id)]
+            boards = [board.name for board in config.boards if bot.plays(board.name)]
             for board, refused in (await runner.qualify(bot, boards)).items():
                 problem = f"{bot.name} can't play {board}: it {refused.reason.rstrip('.')}."
                 advice = "Fix it, or take it out of `bots`."

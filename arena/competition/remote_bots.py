@@ -15,7 +15,7 @@ from arena.competition.errors import STOPPING, NotAllowedNow, Refusal, TimedOut,
 from arena.competition.ladder import allows_remote
 from arena.competition.rate_limits import PerTeamSemaphore
 from arena.competition.registry import REMOTE, RateLimitKind, Team
-from arena.competition.unrated import find_opponent
+from arena.competition.unrated import find_opponent, game_failed
 from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion
 from arena.worker.match_runner import MatchRunner, open_runner
@@ -141,12 +141,15 @@ class RemoteBots:
     ) -> None:
         ladder = self.service.ladder
         opponent = find_opponent(ladder, against, boards)
-        for board in (board for board in boards if opponent.plays(board.game.id)):
+        for board in (board for board in boards if opponent.plays(board.name)):
             await self.service.rate_limits.count(team, RateLimitKind.TRIAL)
             async with self._cached_runner(team) as cached:
                 deal = partial(ladder.plan_single_matches, board, remote_bot.key, [opponent.key], 1)
                 batch = await ladder.call_in_thread(deal)
-                await self._play(cached, batch, {opponent.key: opponent}, remote_bot, session)
+                packages = {opponent.key: opponent}
+                report = await self._play(cached, batch, packages, remote_bot, session)
+            if report.game_faults:
+                raise game_failed(report)
 
     async def _play_rated(
         self,

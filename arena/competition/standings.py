@@ -78,7 +78,7 @@ def standings(
         for name, standing in entered.items():
             if shown[name].key in out:
                 standing.note = f"{standing.note} {out[shown[name].key]}".lstrip()
-        playing = [name for name in entered if shown[name].plays(board.game.id)]
+        playing = [name for name in entered if shown[name].plays(board.name)]
         is_played = board.name in store.boards()
         rated = rate_board(store, read_columns(store, board.name)) if is_played else None
         places = _places(rated, playing) if rated else {}

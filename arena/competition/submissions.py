@@ -21,6 +21,7 @@ from arena.devtools.check import check_bot
 from arena.devtools.check_report import format_check
 from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
+from arena.store.game_faults import save_and_describe
 from arena.worker.match_runner import open_runner
 from copsarena.v1 import competition_pb2 as pb
 from engine.errors import BadInput
@@ -85,7 +86,7 @@ class SubmissionQueue:
     def boards_for(self, package: BotVersion, wanted: Sequence[str] = ()) -> list[Board]:
         config = self._service.config
         boards = list(dict.fromkeys(map(config.board_named, wanted))) or config.boards
-        if played := [board for board in boards if package.plays(board.game.id)]:
+        if played := [board for board in boards if package.plays(board.name)]:
             return played
         games = ", ".join(dict.fromkeys(board.game.id for board in boards))
         raise BadInput(f"The bot plays none of these games: {games}. See `games` in its bot.toml.")
@@ -122,6 +123,9 @@ class SubmissionQueue:
             check_result = await check_bot(runner, package, boards, on_progress)
             if not check_result.passed:
                 runner.host.check_health()
+        for board_check in check_result.boards:
+            for fault in board_check.game_faults[:1]:
+                logger.error("In a check of %s: %s", package.key, save_and_describe(fault))
         log = check_result.build_log
         if check_result.problem and not check_result.build_seconds:
             log, check_result.log = check_result.log, ""

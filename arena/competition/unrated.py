@@ -1,27 +1,38 @@
 """Plays the unrated matches that a team asks for. They are not stored."""
 
+import logging
 from collections.abc import Sequence
 from functools import partial
 
 from arena.competition.context import ServiceContext
-from arena.competition.errors import NotAllowedNow
+from arena.competition.errors import NotAllowedNow, Unavailable
 from arena.competition.ladder import Ladder
 from arena.competition.registry import RateLimitKind, Team
 from arena.packages.version import BotVersion
 from arena.report.faults import describe_fault
 from arena.report.transcript import transcript
+from arena.store.game_faults import save_and_describe
 from arena.store.records import BoardInfo, StoredMatch
 from arena.worker.match_runner import open_runner
+from arena.worker.messages import BatchResult
 from engine.errors import BadInput, unknown_name_error
 from engine.game import Board
 from engine.replay import Replay
+
+logger = logging.getLogger(__name__)
+
+
+def game_failed(report: BatchResult) -> Unavailable:
+    """Logs the game's fault for the organiser, and returns what the team is told."""
+    logger.error("In an unrated match: %s", save_and_describe(report.game_faults[0].fault))
+    return Unavailable("The game's own rules failed in this match. Your bot is not blamed.")
 
 
 def find_opponent(ladder: Ladder, name: str, boards: Sequence[Board]) -> BotVersion:
     opponent = ladder.entrants.get(name)
     if opponent is None:
         raise unknown_name_error("bot on the ladder called", name[:100], ladder.entrants)
-    if not any(opponent.plays(board.game.id) for board in boards):
+    if not any(opponent.plays(board.name) for board in boards):
         raise BadInput(f"{name} doesn't play {boards[0].game.id}. Choose another board or bot.")
     return opponent
 
@@ -42,6 +53,8 @@ async def play_unrated(service: ServiceContext, team: Team, board: Board, agains
         open_runner(service.worker_settings, service.archives.path) as runner,
     ):
         report = await runner.play(batch, {own.key: own, opponent.key: opponent}, 0)
+    if report.game_faults:
+        raise game_failed(report)
     lineup = batch.deals[0].lineup
     match = StoredMatch.unpack(report.rows[0], lineup, BoardInfo.of(board))
     replay = Replay(

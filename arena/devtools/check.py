@@ -10,6 +10,8 @@ from arena.worker.match_runner import MatchRunner
 from engine.chance import deal_from_seed
 from engine.faults import Fault
 from engine.game import Board
+from engine.game_faults import RULES_ERRORS, GameFault
+from engine.hangs import calls_rules, watch_for_hangs
 from engine.match import Match
 from engine.referee.connection import BotFailure
 from engine.referee.live_match import LiveMatch
@@ -19,6 +21,7 @@ from engine.replay import Replay
 
 MATCHES_IN_A_SEAT = 2
 _DEALS_TO_SEARCH = 200
+_MAX_FAILED_DEALS = 3
 _SECONDS_FOR_A_BOARD = 5.0
 """After this long, random play finishes a slow bot's matches."""
 _RESTART_AFTER = 2
@@ -40,6 +43,8 @@ class BoardCheck:
     slowest: float = 0.0
     reproducible: bool = True
     faults: list[FaultWithReplay] = field(default_factory=list)
+    game_faults: list[GameFault] = field(default_factory=list)
+    """The matches in which the game failed. They count neither for the bot nor against it."""
 
 
 @dataclass
@@ -84,13 +89,16 @@ async def check_bot(
         for board in boards:
             on_progress(f"Playing {board}")
             result = BoardCheck(board)
-            seats = _seats_to_try(board)
-            restarted = await _play(first, board, seats, check_result, restart=True)
+            seats = _seats_to_try(result)
+            restarted = await _play(first, result, seats, check_result, restart=True)
             _record(result, restarted, seats)
             if not result.faults:
-                unbroken = await _play(second, board, seats, check_result, restart=False)
+                seats = {deal: seats[deal] for deal in restarted}
+                unbroken = await _play(second, result, seats, check_result, restart=False)
                 _record(result, unbroken, seats)
-                result.reproducible = all(map(_same, restarted, unbroken, seats.values()))
+                result.reproducible = all(
+                    _same(restarted[deal], unbroken[deal], seats[deal]) for deal in unbroken
+                )
             check_result.boards.append(result)
     except BotFailure as failure:
         await first.connection.reset()
@@ -101,8 +109,11 @@ async def check_bot(
     return check_result
 
 
-def _seats_to_try(board: Board) -> dict[bytes, int]:
+@calls_rules
+def _seats_to_try(result: BoardCheck) -> dict[bytes, int]:
     """Returns deals, each with a seat, that give the bot each role and each slot a few times."""
+    watch_for_hangs()
+    board = result.board
     chosen: dict[bytes, int] = {}
     needed = dict.fromkeys([*board.game.roles, *board.slots], MATCHES_IN_A_SEAT)
     for number in range(_DEALS_TO_SEARCH):
@@ -111,8 +122,14 @@ def _seats_to_try(board: Board) -> dict[bytes, int]:
             board.slots[number % len(board.slots)],
         )
         seat = slot[number // len(board.slots) % len(slot)]
-        role = Match(board, deal).state.role(seat)
-        if needed[role] > 0 or needed[slot] > 0:
+        try:
+            role = Match(board, deal).state.role(seat)
+        except RULES_ERRORS as error:
+            result.game_faults.append(GameFault.of(board, deal, None, error))
+            if len(result.game_faults) == _MAX_FAILED_DEALS:
+                break
+            continue
+        if needed.setdefault(role, 1) > 0 or needed[slot] > 0:
             chosen[deal] = seat
             needed[role] -= 1
             needed[slot] -= 1
@@ -123,12 +140,14 @@ def _seats_to_try(board: Board) -> dict[bytes, int]:
 
 async def _play(
     session: BotSession,
-    board: Board,
+    result: BoardCheck,
     seats: dict[bytes, int],
     check_result: CheckResult,
     *,
     restart: bool,
-) -> list[LiveMatch]:
+) -> dict[bytes, LiveMatch]:
+    """Returns the matches that ended with a result, by their deals."""
+    board = result.board
     live_matches: dict[bytes, LiveMatch] = {}
     specs = [
         MatchSpec(deal, deal, [session if other == seat else None for other in range(board.seats)])
@@ -145,7 +164,8 @@ async def _play(
         while session.due and time.monotonic() > stop_at and rounds > 2 * _RESTART_AFTER:
             # Each match that is still to begin gets one decision.
             session.due[0].live_match.play_randomly_for([session.due[0].seat])
-    return [live_matches[deal] for deal in seats]
+    result.game_faults += batch.game_faults.values()
+    return {deal: live_matches[deal] for deal in seats if deal in live_matches}
 
 
 def _record_memory(check_result: CheckResult, session: BotSession) -> None:
@@ -155,8 +175,10 @@ def _record_memory(check_result: CheckResult, session: BotSession) -> None:
         )
 
 
-def _record(result: BoardCheck, live_matches: Sequence[LiveMatch], seats: dict[bytes, int]) -> None:
-    for live_match in live_matches:
+def _record(
+    result: BoardCheck, live_matches: dict[bytes, LiveMatch], seats: dict[bytes, int]
+) -> None:
+    for live_match in live_matches.values():
         seat_state = live_match.seat_states[seats[live_match.deal]]
         result.roles.add(live_match.match.state.role(seat_state.seat))
         result.matches += 1

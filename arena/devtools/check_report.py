@@ -61,6 +61,8 @@ def format_check(
     for case in list(reversed(distinct.values()))[:5]:
         yield (describe_fault(name, f"in {case.replay.board}", case.fault, case.replay) + "\n")
     played = sum(result.matches for result in check_result.boards)
+    if failed := sum(len(result.game_faults) for result in check_result.boards):
+        yield f"The game's own rules failed in {failed} of the matches, so those don't count."
     if faults:
         yield f"Failed: {name} faulted in {len(faults)} of {played} matches."
     elif not any(result.decisions for result in check_result.boards):

@@ -12,6 +12,7 @@ from arena.hosting.build import BuildFailed
 from arena.packages.version import BotVersion
 from arena.worker.match_runner import MatchRunner
 from engine.game import Board
+from engine.game_faults import GameError
 from engine.referee.clock import NO_CLOCK
 from engine.referee.connection import RemoteBot
 from engine.referee.live_match import LiveMatch
@@ -81,18 +82,17 @@ async def play_match(
                 runner.referee.address,
                 stream.token,
             )
-    live_matches: list[LiveMatch] = []
+    live_matches: dict[int, LiveMatch] = {}
+    loop = MatchLoop(board, [MatchSpec(0, deal, sessions)], live_matches.__setitem__)
     try:
         for session in sessions:
             if isinstance(session.connection, RemoteBot):
                 # Even a seat that is never asked anything is waited for.
                 await session.connection.stream.wait(NO_CLOCK.start_time)
-        await MatchLoop(
-            board,
-            [MatchSpec(0, deal, sessions)],
-            lambda _, live_match: live_matches.append(live_match),
-        ).play()
+        await loop.play()
     finally:
         for session in sessions:
             await session.close()
+    if loop.game_faults:
+        raise GameError(loop.game_faults[0])
     return live_matches[0]

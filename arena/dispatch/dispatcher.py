@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from arena.dispatch.executor import MAX_ATTEMPTS, Executor, TaskDone, WorkerReady
+from arena.dispatch.failing_games import FailingGames, GameFaultLog
 from arena.dispatch.suspension import ConsecutiveFaults
 from arena.packages.version import BotVersion
 from arena.store.records import Exclusion
@@ -83,6 +84,9 @@ class Dispatcher:
         self.stats = RunStats()
         self.suspended = {(out.board, out.bot) for out in store.exclusions() if out.suspended}
         """Pairs of a board and a bot. A policy begins no more groups for them."""
+        self.failing_games = FailingGames()
+        self.game_fault_log: GameFaultLog | None = None
+        """A ladder sets this, since it has no end at which to report its game's faults."""
         self._store = store
         self._start_executor = start_executor
         self._schedule_name = schedule_name
@@ -173,8 +177,12 @@ class Dispatcher:
 
     def _commit(self, played: Batch, result: BatchResult) -> None:
         """Stores complete groups in one transaction, so no stored deal is still to be played."""
-        self._store.add_matches({lineup for lineup, _ in played.deals}, result.rows, result.faults)
-        for exclusion in self._faults.record(played, result.faults):
+        lineups = {lineup for lineup, _ in played.deals}
+        self._store.add_matches(lineups, result.rows, result.faults, result.game_faults)
+        self.failing_games.record(played.board, result)
+        if self.game_fault_log:
+            self.game_fault_log.record(result)
+        for exclusion in self._faults.record(played, result.faults, result.game_faults):
             self._suspend(exclusion)
         assert self._ready_at is not None
         self.stats.add(result)

@@ -85,6 +85,9 @@ class PriorityPolicy:
     def done(self, assignment: Assignment, result: BatchResult) -> None:
         del self._running[assignment]
         batch = assignment.batch
+        if not result.rows:  # The game failed in every group.
+            self._ended(batch, result.groups, None)
+            return
         self._record_thinking(batch, result)
         if self._priority(batch) is Priority.SLOW:
             self._slow_lead = min(self._slow_lead + result.seconds, _MAX_SLOW_LEAD)

@@ -63,6 +63,13 @@ class WorkQueue:
         queue.unopened = chain(queue.unopened, blocks)
         queue.matches += matches
 
+    def drop(self, board: str) -> None:
+        """Removes all the groups of the board that no worker has at the moment."""
+        queue = self._boards[board]
+        for block in queue.opened:
+            block.left = replace(block.left, deals=[])
+        queue.unopened = chain()
+
     @property
     def is_empty(self) -> bool:
         return not self._with_work()
@@ -103,7 +110,8 @@ class WorkQueue:
         block, queue = self._assigned.pop(assignment), self._boards[assignment.batch.board]
         block.start_seconds = max(block.start_seconds, result.start_seconds)
         queue.seconds += result.seconds - assignment.seconds
-        queue.seconds_per_match = (result.seconds - result.start_seconds) / len(result.rows)
+        if result.rows:
+            queue.seconds_per_match = (result.seconds - result.start_seconds) / len(result.rows)
         _, unplayed = assignment.batch.split(result.groups)
         if unplayed.deals:
             block.left = replace(unplayed, deals=[*unplayed.deals, *block.left.deals])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from arena.lineups import MatchId
-from arena.store.records import Exclusion, StoredFault
+from arena.store.records import Exclusion, StoredFault, StoredGameFault
 from arena.worker.messages import Batch
 
 MAX_CONSECUTIVE_FAULTS = 30
@@ -15,14 +15,22 @@ class ConsecutiveFaults:
     def __init__(self) -> None:
         self._counts: Counter[tuple[str, str]] = Counter()
 
-    def record(self, played: Batch, faults: Sequence[StoredFault]) -> Iterator[Exclusion]:
+    def record(
+        self,
+        played: Batch,
+        faults: Sequence[StoredFault],
+        game_faults: Sequence[StoredGameFault] = (),
+    ) -> Iterator[Exclusion]:
         """Counts matches in the order that they began, because those with a fault end early."""
         faulted = {(stored.match, stored.bot): stored.fault for stored in faults}
+        failed = {stored.match[:2] for stored in game_faults}
         suspects = {stored.bot for stored in faults}
         for bot in played.bots - suspects:
             self._counts.pop((played.board, bot), None)
         for rotation, (lineup, counters) in product(played.rotations, played.deals):
             for bot, counter in product(suspects.intersection(lineup.members), counters):
+                if (lineup.id, counter) in failed:
+                    continue
                 key = played.board, bot
                 fault = faulted.get((MatchId(lineup.id, counter, rotation), bot))
                 self._counts[key] = self._counts[key] + 1 if fault else 0

@@ -51,13 +51,14 @@ class BotVersion:
         *command, name = self.manifest.run
         return name if command[-2:] == RUN_BUILT_IN else ""
 
-    def plays(self, game_id: str) -> bool:
-        return self.unfit(game_id) is None
+    def plays(self, board: str) -> bool:
+        return self.unfit(board) is None
 
-    def unfit(self, game_id: str) -> str | None:
-        """A sentence that says why the bot does not play a game, or None if it does."""
+    def unfit(self, board: str) -> str | None:
+        """A sentence that says why the bot does not play a board, or None if it does."""
+        game_id = board.partition(":")[0]
         if (games := self.manifest.games) and game_id not in games:
             return f"{self.name} doesn't play {game_id}, only: {', '.join(games)}."
-        if reason := builtin.unfit(self.built_in, game_id):
-            return f"{self.name} doesn't play {game_id}: {reason}."
+        if reason := builtin.unfit(self.built_in, board):
+            return f"{self.name} doesn't play {board}: {reason}."
         return None

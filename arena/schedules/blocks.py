@@ -34,6 +34,7 @@ def missing_groups(results: ResultsReader, board: str, wanted: Mapping[Lineup, r
     for lineup in stored:
         counters = wanted[lineup]
         matches -= results.count(lineup, counters.stop) - results.count(lineup, counters.start)
+        matches -= len(results.failed(lineup, counters)) * lineup.rotations
     return Groups(board, not_begun(results, board, _merged(_tiles(wanted)), stored), matches)
 
 
@@ -46,7 +47,7 @@ def not_begun(
         for lineup, counters in block:
             if lineup in stored:
                 span = range(counters[0], counters[-1] + 1)
-                begun = set().union(*_played(results, lineup, span))
+                begun = results.failed(lineup, span).union(*_played(results, lineup, span))
                 counters = [counter for counter in counters if counter not in begun]
             if counters:
                 left.append(Deals(lineup, counters))
@@ -61,7 +62,8 @@ def incomplete_groups(results: ResultsReader, board: str, field: Collection[str]
         if set(lineup.members) <= set(field):
             played = _played(results, lineup, _ALL_DEALS)
             counters = defaultdict[tuple[int, ...], list[int]](list)
-            for counter in sorted(set.union(*played) - set.intersection(*played)):
+            partly = set.union(*played) - set.intersection(*played)
+            for counter in sorted(partly - results.failed(lineup, _ALL_DEALS)):
                 missing = (rotation for rotation, done in enumerate(played) if counter not in done)
                 counters[tuple(missing)].append(counter)
             for rotations, lacking in counters.items():

@@ -34,14 +34,23 @@ class SprtSchedule:
         self._max_groups = max_groups
         self._min_round = max(_FIRST_ROUND, concurrency)
         self._planned = 0
+        self._next_deal = 0
+        """The first deal that the test has not had. It never gets one in which the game failed."""
 
     def next_groups(self, results: ResultsReader) -> Groups | None:
         test, lineup, planned = self._test, self._lineup, self._planned
-        for group in results.complete_groups(lineup, range(test.groups, planned)):
-            if group[0].id.counter != test.groups or test.add_group(*self._split(group)):
-                return None
-        # Groups are missing if a bot was suspended.
-        if test.groups < planned or planned >= self._max_groups:
+        failed = results.failed(lineup, range(self._next_deal, planned))
+        groups = results.complete_groups(lineup, range(self._next_deal, planned))
+        for counter in range(self._next_deal, planned):
+            if counter not in failed:
+                group = next(groups, None)
+                # Other groups are missing if a bot was suspended.
+                if not group or group[0].id.counter != counter:
+                    return None
+                if test.add_group(*self._split(group)):
+                    return None
+        self._next_deal = planned
+        if planned >= self._max_groups:
             return None
         self._planned = min(
             planned + max(self._min_round, int(_GROWTH * planned)), self._max_groups

@@ -20,10 +20,12 @@ from arena.store.database import is_damage, open_for_reading, translate_errors
 from arena.store.migrations import RESULTS
 from arena.store.records import (
     FAULT_COLUMNS,
+    GAME_FAULT_COLUMNS,
     MATCH_COLUMNS,
     BoardInfo,
     Exclusion,
     StoredFault,
+    StoredGameFault,
     StoredMatch,
     StoredVersion,
     is_complete,
@@ -31,6 +33,7 @@ from arena.store.records import (
 from engine.catalog import board_name, is_installed, parse_board
 from engine.errors import ArenaError, BadInput, unknown_name_error
 from engine.faults import Fault, FaultKind
+from engine.game_faults import GameFault
 from engine.replay import Replay
 from engine.scoring import Measure
 
@@ -114,8 +117,9 @@ class ResultsReader:
             for rotation in range(lineup.rotations)
         )
 
-    def has_matches(self) -> bool:
-        return self.sql.execute("SELECT 1 FROM matches LIMIT 1").fetchone() is not None
+    def has_matches(self, lineup: Lineup | None = None) -> bool:
+        where, values = ("WHERE lineup = ?", [lineup.id]) if lineup else ("", [])
+        return bool(self.sql.execute(f"SELECT 1 FROM matches {where} LIMIT 1", values).fetchone())
 
     def count_all(self) -> int:
         count: int = self.sql.execute("SELECT count(*) FROM matches").fetchone()[0]
@@ -194,6 +198,26 @@ class ResultsReader:
             " (SELECT DISTINCT bot, kind, lineup, counter, rotation FROM faults) GROUP BY bot, kind"
         )
         return [(bot, FaultKind(kind), matches) for bot, kind, matches in rows]
+
+    def game_faults(self, board: str | None = None) -> list[StoredGameFault]:
+        columns = ", ".join(GAME_FAULT_COLUMNS)
+        rows = self.sql.execute(
+            f"SELECT board, {columns} FROM game_faults JOIN lineups ON lineup = id"
+            " WHERE board = coalesce(?, board) ORDER BY board, counter, lineup",
+            [board],
+        )
+        return [
+            StoredGameFault(MatchId(*id), GameFault(name, deal, choices, bool(hung), summary, text))
+            for name, *id, deal, choices, hung, summary, text in rows
+        ]
+
+    def failed(self, lineup: Lineup, counters: range) -> set[int]:
+        """Which of these deals are not played, because the game fails in them."""
+        rows = self.sql.execute(
+            "SELECT counter FROM game_faults WHERE lineup = ? AND counter >= ? AND counter < ?",
+            [lineup.id, counters.start, counters.stop],
+        )
+        return {counter for (counter,) in rows}
 
     def exclusions(self) -> list[Exclusion]:
         rows = self.sql.execute(

@@ -11,6 +11,7 @@ from engine import replay
 from engine.errors import BadInput
 from engine.faults import Fault, FaultKind, forfeit_side
 from engine.game import Board
+from engine.game_faults import GameFault
 from engine.scoring import Measure
 from engine.state import Outcome
 
@@ -44,6 +45,10 @@ MATCH_COLUMNS = ("lineup", "rotation", "counter", "turns", "seats", "choices", "
 FAULT_COLUMNS = (
     *("lineup", "counter", "rotation", "seat", "bot"),
     *("kind", "detail", "decision", "answer", "log"),
+)
+GAME_FAULT_COLUMNS = (
+    *("lineup", "counter", "rotation"),
+    *("deal", "choices", "is_hang", "summary", "traceback"),
 )
 
 
@@ -100,6 +105,12 @@ class StoredFault:
     match: MatchId
     bot: str
     fault: Fault
+
+
+@dataclass(frozen=True)
+class StoredGameFault:
+    match: MatchId
+    fault: GameFault
 
 
 class StoredSeat(NamedTuple):

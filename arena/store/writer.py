@@ -14,7 +14,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from arena.config import layout
-from arena.lineups import Lineup
+from arena.lineups import Lineup, MatchId
 from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
 from arena.release import release
@@ -23,11 +23,13 @@ from arena.store.migrations import RESULTS
 from arena.store.reader import ResultsReader
 from arena.store.records import (
     FAULT_COLUMNS,
+    GAME_FAULT_COLUMNS,
     MATCH_COLUMNS,
     BoardInfo,
     Exclusion,
     MatchRow,
     StoredFault,
+    StoredGameFault,
 )
 from engine.errors import BadInput
 
@@ -96,7 +98,11 @@ class ResultsWriter(ResultsReader):
             self.sql.executemany("UPDATE versions SET entered = 0 WHERE name = ?", zip(names))
 
     def add_matches(
-        self, lineups: Iterable[Lineup], rows: Iterable[MatchRow], faults: Iterable[StoredFault]
+        self,
+        lineups: Iterable[Lineup],
+        rows: Iterable[MatchRow],
+        faults: Iterable[StoredFault],
+        game_faults: Iterable[StoredGameFault] = (),
     ) -> None:
         """Commits matches with their replays and faults. Storing a match twice is an error."""
         now = time.time()
@@ -112,6 +118,15 @@ class ResultsWriter(ResultsReader):
                 _insert("matches", *MATCH_COLUMNS, "played_at"), ((*row, now) for row in rows)
             )
             self.sql.executemany(_insert("faults", *FAULT_COLUMNS), map(_fault_row, faults))
+            self.sql.executemany(
+                _insert("game_faults", *GAME_FAULT_COLUMNS), map(_game_fault_row, game_faults)
+            )
+
+    def delete_game_faults(self, matches: Iterable[MatchId]) -> None:
+        with self.sql:
+            self.sql.executemany(
+                "DELETE FROM game_faults WHERE lineup = ? AND counter = ? AND rotation = ?", matches
+            )
 
     def exclude(self, exclusion: Exclusion) -> None:
         with self.sql:
@@ -134,6 +149,11 @@ def _fault_row(stored: StoredFault) -> tuple[int | str, ...]:
     fault = stored.fault
     what = fault.kind.value, fault.detail, fault.decision, json.dumps(fault.answer), fault.log
     return (*stored.match, fault.seat, stored.bot, *what)
+
+
+def _game_fault_row(stored: StoredGameFault) -> tuple[int | str | bytes, ...]:
+    fault = stored.fault
+    return (*stored.match, fault.deal, fault.choices, fault.is_hang, fault.summary, fault.traceback)
 
 
 def check_folder(folder: Path) -> None:

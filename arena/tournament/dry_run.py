@@ -20,6 +20,8 @@ from arena.tournament.play import TournamentPlan
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.chance import Chance, deal_from_seed
 from engine.game import Board
+from engine.game_faults import RULES_ERRORS, GameError, GameFault
+from engine.hangs import calls_rules, watch_for_hangs
 from engine.match import Match, random_choices
 from engine.messages import SeatMessages
 
@@ -111,16 +113,22 @@ def _process_starts(groups: Groups) -> float:
     return starts * groups.matches / matches if matches else 0
 
 
+@calls_rules
 def _sample_matches(board: Board) -> _MatchCost:
+    watch_for_hangs()
     began, decisions = time.process_time(), 0
     for seed in range(_SAMPLE_MATCHES):
         deal = deal_from_seed(seed)
-        match, chance = Match(board, deal), Chance(deal)
-        seats = [SeatMessages(match, seat) for seat in range(board.seats)]
-        while match.waiting:
-            seat, question = next(iter(match.waiting.items()))
-            seats[seat].add_decision(RefereeMessage(), 1, 1)
-            seats[seat].answer(random_choices(question, chance, "random play"))
-            decisions += 1
+        match, chance = None, Chance(deal)
+        try:
+            match = Match(board, deal)
+            seats = [SeatMessages(match, seat) for seat in range(board.seats)]
+            while match.waiting:
+                seat, question = next(iter(match.waiting.items()))
+                seats[seat].add_decision(RefereeMessage(), 1, 1)
+                seats[seat].answer(random_choices(question, chance, "random play"))
+                decisions += 1
+        except RULES_ERRORS as error:
+            raise GameError(GameFault.of(board, deal, match, error)) from None
     seconds = time.process_time() - began
     return _MatchCost(decisions / _SAMPLE_MATCHES, seconds / _SAMPLE_MATCHES)

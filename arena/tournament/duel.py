@@ -36,6 +36,8 @@ class DuelOutcome:
     test: SPRT
     is_new_suspended: bool
     stats: RunStats
+    game_error: ArenaError | None
+    """The caller raises it, after it has shown the verdict of the other groups."""
 
     @property
     def is_better(self) -> bool | None:
@@ -62,7 +64,7 @@ def play_duel(
     with open_resolver(partial(resolve_version, config.out)) as resolver:
         new, old = pair = _pack(resolver, config.bots, params, variables)
         for bot in pair:
-            if reason := bot.unfit(board.game.id):
+            if reason := bot.unfit(board.name):
                 raise BadInput(reason)
         check_folder(config.out)
         settings = config.model_copy(update={"out": config.out / DUELS})
@@ -80,9 +82,11 @@ def play_duel(
             run.play([_ShownSchedule(schedule, test, progress)])
             if is_an_edit and test.verdict is Verdict.ELO1:
                 set_rejected(run.store, new.key, False)
+            if (game_error := run.game_error()) and run.stopped_boards and test.verdict is None:
+                raise game_error
             suspended = {out.bot for out in run.store.exclusions() if out.board == board.name}
     new_name, old_name = (bot.key if new.name == old.name else bot.name for bot in pair)
-    outcome = DuelOutcome(new_name, old_name, test, new.key in suspended, run.stats)
+    outcome = DuelOutcome(new_name, old_name, test, new.key in suspended, run.stats, game_error)
     if outcome.is_better is None and old.key in suspended:
         raise ArenaError(f"The duel can't go on, since {old_name} {SUSPENDED}. Name another OLD.")
     return outcome

@@ -85,7 +85,7 @@ def plan_boards(
         field = [
             bot
             for number, bot in enumerate(bots)
-            if bot.plays(board.game.id) and (number < len(given) or bot.name in meant)
+            if bot.plays(board.name) and (number < len(given) or bot.name in meant)
         ]
         if len(field) >= 2:
             plans.append(BoardPlan(board, field, _matches(config, board), challengers))
@@ -113,7 +113,7 @@ def _matches(config: Tournament, board: Board) -> int:
 
 
 def _opponents(board: Board) -> list[str]:
-    names = builtin.names(board.game.id)
+    names = builtin.names(board.name)
     quick = [name for name in names if name not in builtin.SLOW]
     return quick if len(quick) >= 2 else names
 
@@ -130,13 +130,13 @@ def _check_names(bots: Sequence[BotVersion], resolver: BotResolver) -> None:
 
 def _check_games(bot: BotVersion, boards: Sequence[Board]) -> None:
     missing = [game for game in bot.manifest.games if not is_installed(game)]
-    if not any(bot.plays(board.game.id) for board in boards):
+    if not any(bot.plays(board.name) for board in boards):
         if missing:
             raise BadInput(
                 f"{bot.name}: games: {unknown_name_error('game', missing[0], game_ids())}"
             )
         if not bot.manifest.games:
-            raise BadInput(bot.unfit(boards[0].game.id))
+            raise BadInput(bot.unfit(boards[0].name))
         plays = ", ".join(bot.manifest.games)
         raise BadInput(f"{bot.name} plays none of these boards. Its games are: {plays}.")
     for game in missing:

@@ -32,6 +32,9 @@ class TournamentPlan:
 class TournamentOutcome:
     stats: RunStats
     is_out_of_time: bool
+    game_error: ArenaError | None
+    """The caller raises it, after it has shown the results of the other groups."""
+    has_stopped_boards: bool
 
 
 @contextmanager
@@ -74,7 +77,9 @@ def play_tournament(
         if not schedules:
             raise ArenaError("Nothing was played, because too few of the bots qualified.")
         run.play(schedules)
-        return TournamentOutcome(run.stats, run.is_out_of_time)
+        return TournamentOutcome(
+            run.stats, run.is_out_of_time, run.game_error(), bool(run.stopped_boards)
+        )
 
 
 def make_schedule(config: Tournament, plan: BoardPlan, field: Sequence[str]) -> Schedule | None:

@@ -17,7 +17,9 @@ from arena.schedules.blocks import incomplete_groups
 from arena.store.records import Exclusion
 from arena.store.settings import check_before_writing, save_or_check_settings
 from arena.store.writer import ResultsWriter, archive_folder, write
+from arena.tournament.game_faults import clear_fixed_faults, game_error
 from arena.worker.messages import QualificationFailure
+from engine.errors import ArenaError
 from engine.game import Board
 
 _LOG_LINES = 12
@@ -51,6 +53,7 @@ class TournamentRun:
         self.is_out_of_time = False
         self._dispatcher = dispatcher
         self._progress = progress
+        self._fields: dict[str, Sequence[str]] = {}
         deadline = time.monotonic() + max_time
         self._queue = WorkQueue(dispatcher.suspended, deadline, dispatcher.concurrency)
 
@@ -58,9 +61,19 @@ class TournamentRun:
     def stats(self) -> RunStats:
         return self._dispatcher.stats
 
+    @property
+    def stopped_boards(self) -> set[str]:
+        """The boards that are not played further, because nearly every group fails."""
+        return self._dispatcher.failing_games.boards
+
+    def game_error(self) -> ArenaError | None:
+        """Describes the groups of this run, or of earlier ones, in which the game fails."""
+        return game_error(self.store, self._fields, self.stopped_boards)
+
     def qualify(self, entries: Mapping[str, Sequence[BotVersion]]) -> dict[str, list[str]]:
         """Tries the bots that are new to their boards. Returns the keys that may play each."""
-        proven = {(lineup.board, bot) for lineup in self.store.lineups() for bot in lineup.members}
+        played = filter(self.store.has_matches, self.store.lineups())
+        proven = {(lineup.board, bot) for lineup in played for bot in lineup.members}
         untried: dict[str, tuple[BotVersion, list[str]]] = {}
         for board, bots in entries.items():
             self._dispatcher.remember_variables(bots)
@@ -77,17 +90,21 @@ class TournamentRun:
         }
 
     def complete(self, board: str, field: Sequence[str]) -> None:
-        """Queues the missing rotations of any groups that are partly stored."""
+        """Queues the rest of any partly stored groups, and frees those whose game is fixed."""
+        self._fields[board] = field
+        clear_fixed_faults(self.store, board, field)
         self._queue.add(board, incomplete_groups(self.store, board, field), 0)
 
     def play(self, schedules: Sequence[Schedule]) -> None:
         """Plays a round of every schedule at a time, until they end or the time runs out."""
         while schedules and not self.is_out_of_time:
             asked = [(schedule, schedule.next_groups(self.store)) for schedule in schedules]
-            schedules = [schedule for schedule, groups in asked if groups]
-            for groups in filter(None, (groups for _, groups in asked)):
-                self._queue.add(groups.board, groups.blocks, groups.matches)
-                self._progress.expect(groups.matches)
+            schedules = []
+            for schedule, groups in asked:
+                if groups and groups.board not in self.stopped_boards:
+                    schedules = [*schedules, schedule]
+                    self._queue.add(groups.board, groups.blocks, groups.matches)
+                    self._progress.expect(groups.matches)
             self._finish()
 
     def _finish(self) -> None:
@@ -101,6 +118,8 @@ class TournamentRun:
                 return
             before = self.stats.matches
             dispatcher.poll(queue, min(left, _POLL_SECONDS))
+            for board in self.stopped_boards:
+                queue.drop(board)
             if self.stats.matches > before:
                 self._progress.advance(self.stats.matches - before)
 

@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from types import MappingProxyType
@@ -14,6 +15,7 @@ from arena.hosting.build import BuildFailed
 from arena.hosting.host import Host
 from arena.lineups import Deals
 from arena.packages.version import BotVersion
+from arena.worker.failed_groups import FailedGroups
 from arena.worker.messages import Batch, BatchResult, BotVersions, QualificationFailure
 from arena.worker.process_pool import PooledBot, ProcessPool
 from arena.worker.qualify import qualify
@@ -49,6 +51,7 @@ class MatchRunner:
         self._settings = settings
         self._archives = archives
         self._pool = ProcessPool(settings.memory)
+        self._hangs: Counter[Board] = Counter()
 
     async def launcher(self, bot: BotVersion) -> Launch:
         """Builds the bot if necessary, and returns what starts it. It may raise BuildFailed."""
@@ -81,7 +84,8 @@ class MatchRunner:
         try:
             await pooled.connection.open(self._settings.limits.start_time)
             for board in map(parse_board, boards):
-                if failure := await qualify(pooled.session, bot.key, board, self._settings.secret):
+                secret = self._settings.secret
+                if failure := await qualify(pooled.session, bot.key, board, secret, self._hangs):
                     failures[board.name] = failure
             await self._pool.release_all(())
         except BotFailure as error:
@@ -119,26 +123,29 @@ class MatchRunner:
             return (pooled or self._pool.add(self._pooled_bot(bots[bot], launches[bot]))).session
 
         recorder, first, *others = Recorder(board), *batch.rotations
-        allowed = seconds / (1 + len(others))
+        allowed, failed = seconds / (1 + len(others)), FailedGroups()
         for rotation in (first, *others):
             clock = self._play_clock()
-            specs = self._specs(board, rotation, batch.deals, session)
+            playing = replace(batch, deals=failed.others(batch))
+            specs = self._specs(board, rotation, playing.deals, session)
             loop = MatchLoop(board, specs, recorder.record)
             try:
                 await self._run(loop, clock + allowed, keep_going)
                 took = self._play_clock() - clock
-                batch = batch.split(loop.begun)[0]
-                await self._pool.release_all(batch.deals)
+                batch = failed.record(batch, loop)
+                await self._pool.release_all(playing.split(loop.begun)[0].deals)
             finally:
                 await self._pool.discard_acquired()
             if rotation == first:
                 allowed = seconds + _LATER_ROTATIONS * took
-        rows, faults, decisions = recorder.results(batch.deals)
+        rows, faults, decisions = recorder.results(failed.others(batch))
         if recorder.has_faults:
             self.host.check_health()
         spent, starting = time.monotonic() - began, self._pool.start_seconds - starts_before
-        memory = self._pool.peak_memory
-        return BatchResult(batch.groups, rows, faults, decisions, spent, starting, memory)
+        memory, game_faults = self._pool.peak_memory, failed.faults(batch)
+        return BatchResult(
+            batch.groups, rows, faults, decisions, spent, starting, memory, game_faults
+        )
 
     async def close(self) -> None:
         await asyncio.gather(*(session.close() for session in self._pool.sessions()))

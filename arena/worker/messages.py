@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from arena.lineups import Deals
 from arena.packages.version import BotVersion
-from arena.store.records import MatchRow, StoredFault
+from arena.store.records import MatchRow, StoredFault, StoredGameFault
 
 BotVersions = Mapping[str, BotVersion]
 """Versions of bots, by their keys."""
@@ -69,6 +69,8 @@ class BatchResult:
     """The part of `seconds` that was spent starting processes."""
     memory: int
     """The most memory that the worker's bot processes took together."""
+    game_faults: Sequence[StoredGameFault] = ()
+    """One for each of the `groups` in which the game failed. Those groups have no rows."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The short test at the start of a tournament: can a bot start, and answer at all?"""
 
+from collections import Counter
+
 from arena.lineups import Lineup
 from arena.worker.messages import QualificationFailure
 from engine.faults import FaultKind
@@ -10,17 +12,25 @@ from engine.referee.session import BotSession
 _TRIES = 9
 _TRIES_FOR_A_TIMEOUT = 3
 """A timeout takes seconds, where any other failure is seen at once."""
+_MAX_HANGS_IN_A_ROW = 3
 
 
 async def qualify(
-    session: BotSession, bot: str, board: Board, secret: bytes
+    session: BotSession, bot: str, board: Board, secret: bytes, hangs: Counter[Board]
 ) -> QualificationFailure | None:
-    """One legal answer is enough, in any seat. The deals are none that a rated match has."""
+    """One legal answer is enough, in any seat. The deals are none that a rated match has.
+
+    `hangs` counts the matches in a row in which a board's rules have hung. After a few, every bot
+    passes, so that a large field does not wait for one hang after another.
+    """
     alone = Lineup(board.name, (bot,), rotations=0)
     refused, failures = None, 0
     for counter in range(_TRIES):
+        if hangs[board] >= _MAX_HANGS_IN_A_ROW:
+            return None
         deal = alone.deal(secret, counter)
-        reply = await probe.first_decision(session, board, deal, counter % board.seats)
+        reply, game_fault = await probe.first_decision(session, board, deal, counter % board.seats)
+        hangs[board] = hangs[board] + 1 if game_fault and game_fault.is_hang else 0
         if reply is None:
             continue
         if reply.failure is None:

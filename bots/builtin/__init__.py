@@ -32,20 +32,21 @@ def written_for(game: str) -> dict[str, type[Bot]]:
     return import_module(module).BOTS if game.isidentifier() and find_spec(module) else {}
 
 
-def names(game: str) -> list[str]:
-    """The built-in bots that play a game."""
-    return [name for name in ("random", *written_for(game), "search") if not unfit(name, game)]
+def names(board: str) -> list[str]:
+    """The built-in bots that play a board. A game's id names its default board."""
+    own = written_for(board.partition(":")[0])
+    return [name for name in ("random", *own, "search") if not unfit(name, board)]
 
 
-def unfit(name: str, game: str) -> str | None:
-    """Why `search` can't play a game. None if it can, and for every other name."""
+def unfit(name: str, board: str) -> str | None:
+    """Why `search` can't play a board. None if it can, and for every other name."""
     if name != "search":
         return None
     # Imported here, so that the other built-in bots start without the engine.
-    from engine.catalog import find_game
+    from engine.catalog import parse_board
     from engine.state import can_imagine
 
-    if can_imagine(find_game(game).state):
+    if can_imagine(parse_board(board).game.state):
         return None
     return "it needs State.imagine() to look ahead, and this game does not define it"
 

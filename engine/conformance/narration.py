@@ -9,6 +9,7 @@ from engine.conformance.observation import action, view
 from engine.conformance.trajectory import Told
 from engine.conformance.violation import Rule, blame, require
 from engine.game import Game
+from engine.limits import check_options
 from engine.state import Question, State
 
 
@@ -47,6 +48,8 @@ class MessageChecker:
             data = self._actions[move] = action(self._game, move)
             message = self._game.decode("Action", data)
             self._words[move] = self._narrate("action", state, question.seat, message)
+        with blame(Rule.FITS, "Listing the options"):
+            check_options(question.seat, [self._actions[move] for move in question.options])
         for rule, names, what in (
             (Rule.QUESTIONS, self._actions, "are the same Action"),
             (Rule.NARRATES, self._words, "have the same words"),

@@ -11,6 +11,8 @@ from engine.conformance.open_actions import encode, judge, mutated_options, show
 from engine.conformance.trajectory import ask, told
 from engine.conformance.violation import Rule, blame, require
 from engine.game import Game
+from engine.hangs import calls_rules
+from engine.limits import check_setup, check_view
 from engine.state import Question, State
 
 _MUTATIONS = 8
@@ -46,6 +48,7 @@ def observe(state: State[Any], seat: int) -> Observation:
             )
     with blame(Rule.MESSAGES, f"role({seat}) or setup({seat})"):
         role, setup = state.role(seat), _encode(game, "Setup", state.setup(seat))
+        check_setup(seat, setup)
     return Observation(role, setup, view(state, seat), asked)
 
 
@@ -62,9 +65,13 @@ def _verdicts(state: State[Any], question: Question[Any]) -> list[str]:
     return verdicts
 
 
+@calls_rules
 def view(state: State[Any], seat: int | None) -> bytes:
     with blame(Rule.MESSAGES, f"view({seat})"):
-        return _encode(state.board.game, "View", state.view(seat))
+        data = _encode(state.board.game, "View", state.view(seat))
+        if seat is not None:  # The view with nothing hidden is sent to no bot.
+            check_view(seat, data)
+    return data
 
 
 def action(game: Game, move: Any) -> bytes:

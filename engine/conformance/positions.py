@@ -72,6 +72,7 @@ class PositionChecker:
 
     def _step(self, state: State[Any], step: Step, match: Trajectory, number: int) -> None:
         for place, question in enumerate(step.questions):
+            view(state, question.seat)  # Any position may have a view that is too large.
             for move in self._messages.options(state, question):
                 _try(state, step, place, _answer_with(move, question, step.answers[place]))
         shape = self._messages.events(state, step.told)

@@ -10,6 +10,8 @@ from engine.chance import Chance, deal_from_seed
 from engine.conformance.open_actions import accepted_moves
 from engine.conformance.violation import Rule, at, blame, require, require_type
 from engine.game import Board
+from engine.hangs import calls_rules, watch_for_hangs
+from engine.limits import check_events, check_option_count
 from engine.match import random_choices
 from engine.state import Outcome, Question, State
 
@@ -43,7 +45,9 @@ class Trajectory:
         return deal(self.board, Chance(self.deal))
 
 
+@calls_rules
 def deal(board: Board, chance: Chance) -> State[Any]:
+    watch_for_hangs()
     with blame(Rule.FACTS, "Setting up a match"):
         state = board.game.state(board, chance)
     require(hasattr(state, "log"), Rule.FACTS, "__init__() must call super().__init__().")
@@ -62,6 +66,8 @@ def record(board: Board, seed: int) -> Trajectory:
     opening = told(state)
     steps = play_on(state, Chance(deal_from_seed(f"answers/{seed}")))
     assert state.outcome is not None
+    with blame(Rule.MESSAGES, "Reading the events"):
+        check_events(state)
     return Trajectory(board, seed, opening, steps, state.outcome)
 
 
@@ -90,11 +96,13 @@ def random_answer(state: State[Any], question: Question[Any], chance: Chance) ->
     return [question.options[i] for i in sorted(random_choices(question, chance, "answers"))]
 
 
+@calls_rules
 def ask(state: State[Any]) -> list[Question[Any]]:
     """The state's questions, as copies that later steps can't change."""
     with blame(Rule.QUESTIONS, "ask()"):
         asked = [replace(q, options=tuple(q.options), limits=tuple(q.limits)) for q in state.ask()]
         for question in asked:
+            check_option_count(question.seat, len(question.options))
             problem = _problem(question, state.board.seats)
             require(not problem, Rule.QUESTIONS, f"The question to seat {question.seat} {problem}.")
     seats = {question.seat for question in asked}
@@ -118,6 +126,7 @@ def _problem(question: Question[Any], seats: int) -> str:
     return ""
 
 
+@calls_rules
 def play(state: State[Any], answers: Answers) -> list[Told]:
     """Takes a step, and returns its events."""
     since = len(state.log)

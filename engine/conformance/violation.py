@@ -6,6 +6,10 @@ from contextlib import contextmanager
 from enum import Enum
 from itertools import pairwise
 
+from engine import hangs
+from engine.hangs import RulesHang
+from engine.limits import OverLimit
+
 
 class Rule(Enum):
     FACTS = "What a game declares is true"
@@ -14,6 +18,7 @@ class Rule(Enum):
     ACCEPTS = "Every listed option is accepted"
     REFUSES = "Nothing but a listed option is accepted"
     JUDGES = "accept() gives the move of a legal Action, and refuses any other with a reason"
+    FITS = "A setup, a view, a list of options and a seat's events each fit a message"
     ENDS = "Every match ends"
     OUTCOME = "An outcome ranks every seat, and a side wins or loses together"
     REPLAYS = "The same deal and answers give the same match"
@@ -58,6 +63,10 @@ def blame(rule: Rule, doing: str) -> Iterator[None]:
         yield
     except Violation:
         raise
+    except OverLimit as error:
+        raise Violation(Rule.FITS, str(error)) from None
+    except RulesHang as error:
+        raise Violation(Rule.ENDS, f"{doing} took over {hangs.MAX_CALL_SECONDS:g} s.") from error
     except Exception as error:
         raise Violation(rule, f"{doing} raised {error!r}.") from error
 

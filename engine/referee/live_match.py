@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING
 from engine.chance import Chance
 from engine.faults import Fault, forfeiting, stand_in_stream, with_forfeits
 from engine.game import Board
-from engine.match import Match, random_choices
+from engine.game_faults import RULES_ERRORS, GameError, GameFault
+from engine.hangs import calls_rules, watch_for_hangs
+from engine.limits import OverLimit, check_end
+from engine.match import Answer, IllegalAnswer, Match, random_choices
 from engine.messages import SeatMessages
 from engine.state import Outcome
 
@@ -46,11 +49,27 @@ class SeatState(SeatMessages):
         """The total time in seconds. The decisions of one message share its time equally."""
         self.slowest = 0.0
 
+    @calls_rules
+    def answer(self, answer: Answer) -> None:
+        """Plays the answer, or raises IllegalAnswer. If the rules fail, the match is abandoned."""
+        try:
+            self.match.answer(self.seat, answer)
+        except IllegalAnswer:
+            raise
+        except RULES_ERRORS as error:
+            self.live_match.fail(error)
+        self._seed = None  # This is `mark_answered`, without the cost of a call.
+        self.answered += 1
+
 
 class LiveMatch:
     outcome: Outcome
     """The outcome with forfeits ranked last. It is set when the match is over."""
+    is_abandoned = False
+    """Whether it ended with no result."""
+    game_fault: GameFault | None = None
 
+    @calls_rules
     def __init__(
         self,
         board: Board,
@@ -58,9 +77,13 @@ class LiveMatch:
         sessions: Sequence[BotSession | None],
         done: Callable[[LiveMatch], None],
     ) -> None:
-        """A seat with no session is played at random."""
+        """A seat with no session is played at random. Raises GameError if dealing fails."""
+        watch_for_hangs()
         self.deal = deal
-        self.match = Match(board, deal)
+        try:
+            self.match = Match(board, deal)
+        except RULES_ERRORS as error:
+            raise GameError(GameFault.of(board, deal, None, error)) from None
         self.seat_states = {
             seat: SeatState(self, seat, session) for seat, session in enumerate(sessions) if session
         }
@@ -75,12 +98,36 @@ class LiveMatch:
         if self._absent:
             self._play_for_absent()
         for seat in waiting:
-            seat_state = self.seat_states[seat]
+            try:
+                seat_state = self.seat_states[seat]
+            except KeyError:
+                self.fail(OverLimit(f"A question is for seat {seat}, which does not exist."))
+                return
             if not seat_state.due:
                 seat_state.due = True
                 seat_state.session.due.append(seat_state)
-        if not waiting:
+        if not waiting and not self.is_abandoned and self._has_valid_end():
             self._end()
+
+    def fail(self, error: BaseException) -> None:
+        """Abandons the match because of an error in its rules."""
+        if not self.is_abandoned:  # A late answer to an abandoned match raises an error too.
+            self.game_fault = GameFault.of(self.match.board, self.deal, self.match, error)
+            self.abandon()
+
+    def abandon(self) -> None:
+        """Ends the match with no result. Its bots are told of a draw, so that they forget it."""
+        self.is_abandoned = True
+        self.match.waiting.clear()
+        seats = self.match.board.seats
+        self.outcome = Outcome([""] * seats, [1] * seats, 0)
+        for seat_state in self.seat_states.values():
+            seat_state.due = False
+            if seat_state in seat_state.session.due:
+                seat_state.session.due.remove(seat_state)
+            seat_state.events_sent = len(self.match.state.log)  # The rest may be over the limit.
+            seat_state.session.leave(seat_state, "")
+        self._done(self)
 
     def forfeit(self, fault: Fault) -> None:
         self.faults.append(fault)
@@ -97,12 +144,24 @@ class LiveMatch:
                     seat_state.session.due.remove(seat_state)
         self.advance()
 
+    @calls_rules
     def _play_for_absent(self) -> None:
         waiting = self.match.waiting
-        while absent := self._absent & waiting.keys():
-            seat = min(absent)
-            choices = random_choices(waiting[seat], self._stand_in, stand_in_stream(seat))
-            self.match.answer(seat, choices)
+        try:
+            while absent := self._absent & waiting.keys():
+                seat = min(absent)
+                choices = random_choices(waiting[seat], self._stand_in, stand_in_stream(seat))
+                self.match.answer(seat, choices)
+        except RULES_ERRORS as error:
+            self.fail(error)
+
+    @calls_rules
+    def _has_valid_end(self) -> bool:
+        try:
+            check_end(self.match.state)
+        except RULES_ERRORS as error:
+            self.fail(error)
+        return not self.is_abandoned
 
     def _end(self) -> None:
         outcome = self.match.state.outcome

@@ -1,11 +1,13 @@
 """Plays many matches at once among a set of bots. Only one bot thinks at a time."""
 
 import asyncio
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
 from engine.game import Board
+from engine.game_faults import GameError, GameFault
 from engine.referee.live_match import LiveMatch
 from engine.referee.session import MAX_DECISIONS, BotSession
 from engine.referee.waiting import WaitingSession
@@ -14,6 +16,8 @@ Key = TypeVar("Key")
 
 _LIVE_MATCHES_FOR_A_BOT = 32
 """Many bots need more matches at once than a few, or else their messages would be small."""
+_MAX_HANGS = 3
+"""Each hang takes seconds, so the matches that began after the third that hung are dropped."""
 
 
 class MatchSpec(NamedTuple, Generic[Key]):
@@ -30,7 +34,9 @@ class MatchLoop(Generic[Key]):
     def __init__(
         self, board: Board, specs: Iterable[MatchSpec[Key]], done: Callable[[Key, LiveMatch], None]
     ) -> None:
-        """`done` is called with each match as it ends."""
+        """`done` is called with each match as it ends with a result."""
+        self.game_faults: dict[Key, GameFault] = {}
+        """The matches that have no result because their rules failed."""
         self.begun = 0
         self.live = 0
         self._board = board
@@ -38,6 +44,10 @@ class MatchLoop(Generic[Key]):
         self._specs = iter(specs)
         self._next = next(self._specs, None)
         self._sessions: dict[BotSession, None] = {}
+        self._playing: dict[int, LiveMatch] = {}
+        """The live matches, by their place in the order in which they began."""
+        self._hangs: list[int] = []
+        self._max_matches = sys.maxsize
         self._waiting: dict[WaitingSession, asyncio.Task[None] | None] = {}
         """The sessions of bots that wait, each with its turn if that is in progress."""
         self._cpu = asyncio.Lock()
@@ -48,6 +58,11 @@ class MatchLoop(Generic[Key]):
         """Whether a bot that waits still lacks some of its first matches, which cost no time."""
         has_ended = any(session.has_ended_a_match for session in self._waiting)
         return not has_ended and any(session.has_room() for session in self._waiting)
+
+    @property
+    def settled(self) -> int:
+        """How many matches from the start were not dropped. In the end, all of them are over."""
+        return min(self.begun, self._max_matches)
 
     async def play(self) -> None:
         while await self.play_round():
@@ -108,23 +123,45 @@ class MatchLoop(Generic[Key]):
     def _has_room(self, spec: MatchSpec[Key]) -> bool:
         sessions = filter(None, spec.sessions)
         most = max(MAX_DECISIONS, _LIVE_MATCHES_FOR_A_BOT * len(self._sessions))
+        if self.begun >= self._max_matches:
+            return False
         latency = 0.0
         if self._waiting:
             latency = max((s.latency for s in self._waiting if s in spec.sessions), default=0.0)
         return self.live < most and all(session.has_room(latency) for session in sessions)
 
     def _begin(self, spec: MatchSpec[Key]) -> None:
+        place = self.begun
         self.begun += 1
-        self.live += 1
         for session in spec.sessions:
             if session and session not in self._sessions:
                 self._sessions[session] = None
                 session.begin_batch()
                 if isinstance(session, WaitingSession):
                     self._waiting[session] = None
-        done = partial(self._finish, spec.key)
-        LiveMatch(self._board, spec.deal, spec.sessions, done).advance()
+        done = partial(self._finish, place, spec.key)
+        try:
+            live_match = LiveMatch(self._board, spec.deal, spec.sessions, done)
+        except GameError as error:
+            self._record_fault(place, spec.key, error.fault)
+            return
+        self.live += 1
+        self._playing[place] = live_match
+        live_match.advance()
 
-    def _finish(self, key: Key, live_match: LiveMatch) -> None:
+    def _finish(self, place: int, key: Key, live_match: LiveMatch) -> None:
         self.live -= 1
-        self._done(key, live_match)
+        del self._playing[place]
+        if live_match.game_fault:
+            self._record_fault(place, key, live_match.game_fault)
+        elif not live_match.is_abandoned:
+            self._done(key, live_match)
+
+    def _record_fault(self, place: int, key: Key, fault: GameFault) -> None:
+        self.game_faults[key] = fault
+        if fault.is_hang:
+            self._hangs.append(place)
+            if len(self._hangs) >= _MAX_HANGS:
+                self._max_matches = sorted(self._hangs)[_MAX_HANGS - 1] + 1
+                for later in [other for other in self._playing if other >= self._max_matches]:
+                    self._playing[later].abandon()

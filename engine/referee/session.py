@@ -6,10 +6,14 @@ from collections.abc import Coroutine, Sequence
 
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.faults import AnswerSummary, Fault, FaultKind, summarize_answer
+from engine.game_faults import RULES_ERRORS
+from engine.hangs import calls_rules
+from engine.limits import MAX_SETUP_BYTES
 from engine.match import Answer, IllegalAnswer
 from engine.referee.clock import MAX_DELAY, Clock, TimeControl
 from engine.referee.connection import BotFailure, Connection
 from engine.referee.live_match import SeatState
+from engine.referee.outgoing import MAX_SENT_BYTES, Failures, over_limits, unsend_events
 from engine.referee.stream import BotStream
 
 MAX_DECISIONS = 512
@@ -104,18 +108,23 @@ class BotSession:
                 seat_state.due = False
                 seat_state.live_match.advance()
 
-    async def ask(self, seat_states: Sequence[SeatState]) -> list[Answer]:
-        """Sends one message, and returns the answer for each seat. Raises BotFailure."""
+    async def ask(self, seat_states: list[SeatState]) -> list[Answer]:
+        """Sends one message, and returns the answer for each seat. Raises BotFailure.
+
+        Seats whose game fails, or that don't fit the message, are removed from the list.
+        """
         connection, move_time = self.connection, self.limits.move_time
         stream = await connection.open(self.limits.start_time)
         if stream is not self._stream:
             self._reset_stream_state(stream)
         self._blame_uncertain |= stream.closed
+        message, data = self._fitting_message(seat_states, stream.next_id)
+        if not seat_states:
+            return []
         bank = seat_states[0].bank if len(seat_states) == 1 else 0.0
-        message = self._compose(seat_states, stream.next_id)
         max_delay = self._delay_left(seat_states)
         clock = connection.start_clock(move_time + connection.network_margin, bank, max_delay)
-        size = stream.send(message)
+        size = stream.send(message, data)
         in_time = await self._wait(stream, clock)
         elapsed = clock.elapsed()
         if elapsed > move_time:
@@ -180,22 +189,63 @@ class BotSession:
         message, self._next, self._unsent_bytes = self._next, RefereeMessage(), 0
         return message
 
-    def _compose(self, seat_states: Sequence[SeatState], first_id: int) -> RefereeMessage:
+    def _fitting_message(
+        self, seat_states: list[SeatState], first_id: int
+    ) -> tuple[RefereeMessage, bytes]:
+        """Composes the message again, for fewer seats, until it can be sent."""
+        while seat_states:
+            numbered = self._numbered
+            message, failures = self._compose(seat_states, first_id)
+            data = message.SerializeToString()
+            if len(data) > MAX_SETUP_BYTES and not failures:  # This is the lowest of the limits.
+                failures = over_limits(message, seat_states)
+            can_shrink = len(seat_states) > 1 or message.ended
+            if not failures and not (len(data) > MAX_SENT_BYTES and can_shrink):
+                return message, data
+            self._take_back(message, seat_states, numbered)
+            if not failures:
+                fitting = max(len(seat_states) * MESSAGE_BYTES // len(data), 1)
+                self.due.extendleft(reversed(seat_states[fitting:]))
+                del seat_states[fitting:]
+            for seat_state, error in failures.items():
+                seat_state.live_match.fail(error)
+            seat_states[:] = [seat for seat in seat_states if not seat.live_match.is_abandoned]
+            self.flush()
+        return RefereeMessage(), b""
+
+    def _take_back(
+        self, message: RefereeMessage, seat_states: Sequence[SeatState], numbered: int
+    ) -> None:
+        """Undoes `_compose`. `numbered` is how many matches had been started before it."""
+        unsend_events(message, seat_states)
+        self._known -= {seat_state for seat_state in seat_states if seat_state.number > numbered}
+        self._games -= {start.game for start in message.started if start.schema}
+        self._numbered = numbered
+        self._next.ended.extend(message.ended)
+
+    @calls_rules
+    def _compose(
+        self, seat_states: Sequence[SeatState], first_id: int
+    ) -> tuple[RefereeMessage, Failures]:
+        """Stops at the first seat whose game fails."""
         message, known, move_time = self._take_message(), self._known, self.limits.move_time
         limit_ms = math.ceil(move_time * 1000) if move_time < math.inf else 0
         for id, seat_state in enumerate(seat_states, first_id):
-            if seat_state not in known:
-                known.add(seat_state)
-                seat_state.number = self._numbered = self._numbered + 1
-                game = seat_state.match.board.game.id
-                seat_state.add_start(
-                    message, seat_state.number, with_schema=game not in self._games
+            try:
+                if seat_state not in known:
+                    known.add(seat_state)
+                    seat_state.number = self._numbered = self._numbered + 1
+                    game = seat_state.match.board.game.id
+                    seat_state.add_start(
+                        message, seat_state.number, with_schema=game not in self._games
+                    )
+                    self._games.add(game)
+                seat_state.add_decision(
+                    message, seat_state.number, id, limit_ms, int(seat_state.bank * 1000)
                 )
-                self._games.add(game)
-            seat_state.add_decision(
-                message, seat_state.number, id, limit_ms, int(seat_state.bank * 1000)
-            )
-        return message
+            except RULES_ERRORS as error:
+                return message, {seat_state: error}
+        return message, {}
 
     def _charge(self, seat_states: Sequence[SeatState], elapsed: float, overtime: float) -> None:
         share = elapsed / len(seat_states)

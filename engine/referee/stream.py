@@ -55,8 +55,11 @@ class BotStream:
         """Whether the bot has sent its Hello and has answered every decision."""
         return self.hello is not None and not self._unanswered
 
-    def send(self, message: RefereeMessage) -> int:
-        """Sends decisions whose ids count up from `next_id`, and returns the size in bytes."""
+    def send(self, message: RefereeMessage, data: bytes | None = None) -> int:
+        """Sends decisions whose ids count up from `next_id`, and returns the size in bytes.
+
+        `data` is the serialised message, if the caller already has it.
+        """
         if count := len(message.decisions):
             self.answers = [None] * count
             self.action_bytes = 0
@@ -66,7 +69,7 @@ class BotStream:
             self._may_be_empty += 1
         if self._trace:
             self._trace(message)
-        data = message.SerializeToString()
+        data = data or message.SerializeToString()
         self._outbox.put_nowait(data)
         return len(data)
 
