@@ -87,7 +87,7 @@ class MatchId(NamedTuple):
         found = re.fullmatch(r"([0-7][0-9a-f]{15})-(\d{1,15})-(\d{1,3})", text.strip().lower())
         if not found:
             raise BadInput(
-                f'"{text}" is no match id. One looks like 5c0ffee15bad1dea-12-0, '
+                f'"{text}" is not a valid match id. One looks like 5c0ffee15bad1dea-12-0, '
                 "and is in the first column of: arena export"
             )
         return MatchId(int(found[1], 16), int(found[2]), int(found[3]))

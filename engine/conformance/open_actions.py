@@ -23,21 +23,21 @@ _VALUES: dict[int, tuple[object, ...]] = {
 }
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
     """What the rules made of an Action."""
 
     move: Any
     refusal: str | None
 
 
-def judge(state: State[Any], question: Question[Any], data: bytes) -> Verdict:
+def judge(state: State[Any], question: Question[Any], data: bytes) -> Ruling:
     """Gives the Action to the rules as the referee does. They may raise only IllegalAction."""
     try:
-        return Verdict(accept_action(state, question, data)[1], None)
+        return Ruling(accept_action(state, question, data)[1], None)
     except IllegalAnswer as refusal:
         cause = refusal.__cause__
         if cause is None or (isinstance(cause, IllegalAction) and str(cause)):
-            return Verdict(None, str(refusal))
+            return Ruling(None, str(refusal))
         raise Violation(
             Rule.JUDGES,
             f"accept() raised {cause!r} for {show_action(state, data)}. To refuse an Action, raise "
