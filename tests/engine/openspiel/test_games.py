@@ -140,6 +140,11 @@ def test_a_game_with_no_search_plays_with_no_bots_given(tmp_path):
     assert {row["bot"] for row in exported(tmp_path)} == {"random", "random-2"}
 
 
+def test_search_is_refused_on_a_board_whose_options_hide_information():
+    board = "openspiel.goofspiel:imp_info=true"
+    assert f"search doesn't play {board}" in arena("match", board, "search", status=2).stderr
+
+
 def test_a_bot_that_declares_an_openspiel_game_is_planned_on_it(tmp_path):
     (tmp_path / "bot.toml").write_text('name = "mine"\nrun = ["x"]\ngames = ["openspiel.nim"]\n')
     planned = arena("run", "--bot", tmp_path, "--dry-run", "--out", tmp_path / "results")
