@@ -1,12 +1,12 @@
 """Turns a table with a row for each game of two players into one with a row for each seat."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from leaderboards.files.headings import GameColumns, simplify
+from leaderboards.files.headings import GameColumns, ask_for_order, simplify
 from leaderboards.files.table import BadTable, Column, Table, is_missing, listed, quoted
 from leaderboards.results import Flags, Floats
 
@@ -71,6 +71,27 @@ def to_seats(games: Table, found: GameColumns, blank_is_tie: bool | None) -> tup
     # Both seats of a game come together, so that an error names the first line that has it.
     by_game = np.arange(2 * count).reshape(2, count).T.ravel()
     return Table(seats, np.tile(games.lines, 2)).take(by_game), " ".join(sentences)
+
+
+def refuse_level_scores(found: GameColumns, read: Callable[[Sequence[str]], Table]) -> None:
+    """A "winner" with the loser's score may have drawn, or may have won a tie-break."""
+    if any(map(_is_tie_flag, found.tie_marks)):
+        return
+    for names in found.unused_scores:
+        try:
+            games = read([*found.players, *names])
+            if len(names) == 2:
+                level = _from_scores(games, names).result == _TIE
+            else:
+                level = games.columns[names[0]].floats(_score_line) == _TIE
+        except BadTable:
+            continue  # The file doesn't need these columns, so they may hold anything.
+        if level.any():
+            raise BadTable(
+                f"line {games.lines[level.argmax()]}: the game has a winner, but the scores in "
+                f"{listed(names)} are equal. Use --result {quoted(','.join(names))} if such games "
+                f"are ties, or --result {quoted(found.players[0])} if they are wins."
+            )
 
 
 def _left_out(games: Flags, reason: str) -> Iterator[str]:
@@ -160,8 +181,21 @@ def _from_one_column(
             ),
         )
 
+    by_score = cells.floats(_score_line)
+    if found.first_in_score is None:
+        games.refuse(
+            (np.abs(by_score) == 1) & ~is_first & ~is_second,
+            lambda row: (
+                f"{quoted(cells[row])} in {quoted(name)} may start with either player's score. "
+                + ask_for_order(found.players)
+            ),
+        )
+    elif found.first_in_score == found.players[1]:
+        by_score = -by_score
+
     def read(words: Mapping[str, float]) -> Floats:
         result = cells.floats(lambda cell: _result(cell, words))
+        result = np.where(np.isnan(by_score), result, by_score)
         return np.where(blank, _TIE if blank_is_tie else np.nan, result)
 
     # When a player meets itself, its name doesn't tell which seat won.
@@ -212,13 +246,18 @@ def _notations(name: str, found: GameColumns) -> dict[str, dict[str, float]]:
     return notations
 
 
-def _result(cell: str, words: Mapping[str, float]) -> float:
+def _score_line(cell: str) -> float:
+    """Returns the sign of the first number's lead in a cell such as 3-1, or NaN for other cells."""
     if line := _SCORE_LINE.fullmatch(cell):
         first, second = (
             0.5 if points in ("½", "1/2") else float(points.replace(",", "."))
             for points in line.groups()
         )
         return float(np.sign(first - second))
+    return np.nan
+
+
+def _result(cell: str, words: Mapping[str, float]) -> float:
     if _TIE_WORDS.fullmatch(cell):
         return _TIE
     if cell in _UNFINISHED_WORDS:

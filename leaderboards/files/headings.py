@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from leaderboards.files.table import BadTable, listed, quoted
 
-_ROLE_PAIRS = [("white", "black"), ("home", "away"), ("home", "visitor")]
+_CHESS = ("white", "black")
+_ROLE_PAIRS = [_CHESS, ("home", "away"), ("home", "visitor")]
 _NUMBERED = ("player", "model", "team", "bot", "p")
 _WINNER_AND_LOSER = ("winner", "loser")
 _PAIRS = [
@@ -19,7 +20,8 @@ _PAIRS = [
 _NAME_FORMS = ("{}", "{}name", "{}team", "team{}", "{}teamname", "{}player", "{}username", "{}id")
 _SCORE_FORMS = ("{}score", "score{}", "{}goals", "goals{}", "{}points", "points{}", "{}teamscore")
 _FOOTBALL_SCORES = ("fthg", "ftag")
-_ONE_COLUMN_RESULTS = ("winner", "winnername", "winnerid", "result", "outcome", "score", "ftr")
+_WINNERS = ("winner", "winnername", "winnerid")
+_ONE_COLUMN_RESULTS = (*_WINNERS, "result", "outcome", "score", "ftr", "ft")
 _TIE_MARKS = ("draw", "tie", "isdraw", "istie", "result", "outcome")
 
 
@@ -41,6 +43,10 @@ class GameColumns:
     """The columns that may say that a game between a "winner" and a "loser" was a tie."""
     neutral: Sequence[str]
     """The column that says that neither team was at home, if there is one."""
+    first_in_score: str | None
+    """The player column whose number is first in a result such as 3-1, or None if it is unclear."""
+    unused_scores: Sequence[tuple[str, ...]]
+    """The columns that may hold the scores of a "winner" and a "loser"."""
 
     @property
     def has_roles(self) -> bool:
@@ -64,9 +70,17 @@ def find_columns(
     """`players` and `result` are the columns that the user chose, or are empty."""
     by_key = _by_key(headings)
     names, sides = _players(headings, players)
-    results = [_chosen(headings, result, "--result")] if result else list(_results(by_key, sides))
-    tie_marks = []
-    if sides == _WINNER_AND_LOSER and not result:
+    results = list(_results(by_key, sides))
+    first = _first_in_score(headings, players, names)
+    tie_marks, unused_scores = [], []
+    if result:
+        chosen = _chosen(headings, result, "--result")
+        if len(chosen) == 2:
+            usual = [pair for pair in results if set(pair) == set(chosen) and not players]
+            chosen = usual[0] if usual else _in_order_of(names, chosen, first)
+        results = [chosen]
+    elif sides == _WINNER_AND_LOSER:
+        unused_scores = [found for found in results if simplify(found[0]) not in _WINNERS]
         results, tie_marks = [], [by_key[key] for key in _TIE_MARKS if key in by_key]
     elif not results:
         raise BadTable(
@@ -75,7 +89,14 @@ def find_columns(
             "or the two players' scores with --result COLUMN,COLUMN."
         )
     neutral = [by_key["neutral"]] if sides[0] == "home" and "neutral" in by_key else []
-    return GameColumns(names, sides, results, tie_marks, neutral)
+    # A chess result has white first, wherever the columns are.
+    first = names[0] if sides == _CHESS else first
+    return GameColumns(names, sides, results, tie_marks, neutral, first, unused_scores)
+
+
+def ask_for_order(players: tuple[str, str]) -> str:
+    flags = (f"--players {quoted(','.join(names))}" for names in (players[::-1], players))
+    return f"Say whose score is first with {' or '.join(flags)}."
 
 
 def describe_columns(headings: Sequence[str]) -> str:
@@ -113,7 +134,7 @@ def _players(
     if chosen:
         one, other = _chosen(headings, chosen, "--players")
         usual = _pairs(_by_key([one, other]))
-        # A usual pair keeps its own order, because its result is written in that order.
+        # A usual pair keeps its own order, because results such as 1 and 2 refer to that order.
         return next(usual, ((one, other), (simplify(one), simplify(other))))
     pairs = list(_pairs(_by_key(headings)))
     # Beside another pair, a "winner" column is the result.
@@ -124,6 +145,25 @@ def _players(
             f"Choose with --players {quoted(','.join(pairs[0][0]))}."
         )
     return pairs[0]
+
+
+def _first_in_score(
+    headings: Sequence[str], chosen: Sequence[str], players: tuple[str, str]
+) -> str | None:
+    """A file that has away before home may write its scores in either order."""
+    if chosen:
+        return _chosen(headings, chosen, "--players")[0]
+    return players[0] if headings.index(players[0]) < headings.index(players[1]) else None
+
+
+def _in_order_of(
+    players: tuple[str, str], scores: tuple[str, ...], first: str | None
+) -> tuple[str, ...]:
+    if first is None:
+        raise BadTable(
+            f"{quoted(scores[0])} may be either player's score. {ask_for_order(players)}"
+        )
+    return scores if first == players[0] else scores[::-1]
 
 
 def _results(by_key: dict[str, str], sides: tuple[str, str]) -> Iterator[tuple[str, ...]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from leaderboards.files import seat_rows
 from leaderboards.files.csv_table import CsvFile
-from leaderboards.files.game_rows import to_seats
+from leaderboards.files.game_rows import refuse_level_scores, to_seats
 from leaderboards.files.headings import describe_columns, find_columns, has_players
 from leaderboards.files.json_lines import JsonFile, is_json
 from leaderboards.files.pgn import is_pgn, read_pgn
@@ -90,6 +90,7 @@ def _from_columns(
         return _Seats(read(seat_rows.wanted(headings)), f"{kind} with a row for each seat.")
     if options.players or has_players(headings, ()):
         found = find_columns(headings, options.players, options.result)
+        refuse_level_scores(found, read)
         seats, description = to_seats(read(found.wanted), found, options.blank_is_tie)
         return _Seats(seats, f"{kind} with one record for each game. {description}")
     raise BadTable(

@@ -50,6 +50,7 @@ SHAPES = {
         FOOTBALL,
     ),
     "a score line": (csv_file("Home,Away,Score", "10:9", "0 - 2", "1-1"), FOOTBALL),
+    "a full-time score": (csv_file("Team 1,Team 2,FT", "2-1", "0-2", "1-1"), NO_ROLES),
     "football pools": (csv_file("Home,Away,Result", "1", "2", "X"), FOOTBALL),
     "names": (csv_file("Player 1,Player 2,Winner", "Ann", "cat", "tie"), NO_ROLES),
     "numbers": (csv_file("player1,player2,winner", "1", "2", "draw"), NO_ROLES),
@@ -102,6 +103,66 @@ def test_the_winner_column_comes_first_unless_a_column_marks_a_tie(read):
         "loser_id,winner_id,loser_name,winner_name,score,draw\n1,2,a,b,6-4 6-3,0\n1,2,a,b,,TRUE\n"
     )
     assert games(read(text)) == ["b > a", "b = a"]
+
+
+@pytest.mark.parametrize(
+    ("headings", "scores", "result"),
+    [
+        ("Winner score,Loser score", ["2,0", "1,1"], "Winner score,Loser score"),
+        ("Score", ["2-0", "1-1"], "Score"),
+        ("Result", ["1-0", "1/2-1/2"], "Result"),
+    ],
+)
+def test_a_winner_with_the_losers_score_is_a_tie_or_a_win_as_the_user_says(
+    read, headings, scores, result
+):
+    text = f"Winner,Loser,{headings}\na,b,{scores[0]}\nb,a,{scores[1]}\n"
+    with pytest.raises(BadTable, match=f'line 3: .* --result "{result}" .* --result "Winner"'):
+        read(text)
+    assert games(read(text, result=result.split(","))) == ["a > b", "b = a"]
+    assert games(read(text, result=["Winner"])) == ["a > b", "b > a"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "winner,loser,score,draw\na,b,1-1,no\n",
+        "winner,score,loser,score\na,2,b,1\n",
+        "winner,loser,winner_score,loser_score\na,b,walkover,\n",
+        '{"winner": "a", "loser": "b", "score": [2, 1]}',
+    ],
+)
+def test_scores_that_leave_no_doubt_about_the_winner_are_ignored(read, text):
+    assert games(read(text)) == ["a > b"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"result": ["away_score", "home_score"]},
+        {"result": ["away_score", "home_score"], "players": ["away", "home"]},
+        {"result": ["home_score", "away_score"], "players": ["home", "away"]},
+    ],
+)
+def test_each_chosen_score_goes_to_its_own_player(read, options):
+    file = read("away,home,away_score,home_score\na,h,3,1\n", **options)
+    assert (games(file), file.boards[0].score.tolist()) == (["h < a"], [1, 3])
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [("away,home,score\na,h,3-1\n", []), ("away,x,home,y\na,3,h,1\n", ["x", "y"])],
+)
+def test_with_away_before_home_the_user_says_whose_score_is_first(read, text, result):
+    with pytest.raises(BadTable, match='--players "away,home" or --players "home,away"'):
+        read(text, result=result)
+    assert games(read(text, result=result, players=["away", "home"])) == ["h < a"]
+    assert games(read(text, result=result, players=["home", "away"])) == ["h > a"]
+
+
+@pytest.mark.parametrize("players", [[], ["black", "white"]])
+def test_a_chess_result_always_has_white_first(read, players):
+    assert games(read("black,white,result\nb,w,1-0\n", players=players)) == ["w > b"]
 
 
 def test_a_player_whose_name_looks_like_a_column_is_not_read_as_one(read):
