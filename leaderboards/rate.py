@@ -67,7 +67,8 @@ def rate(
             shift, sd = anchor[1] - fitted.elo[fixed], gap_sd[fixed]
         members = np.flatnonzero(fitted.pool == fitted.pool[pool[0]])
         field_sd = _field_sd(members, bounds, covariance, gap_sd)
-        for rank, (player, tier, chance) in enumerate(_tiers(pool, ranking), 1):
+        tiers = _tiers(pool, ranking, results.identical)
+        for rank, (player, tier, chance) in enumerate(tiers, 1):
             elo, margin = float(fitted.elo[player] + shift), float(Z95 * sd[player])
             rows[player] = replace(
                 rows[player],
@@ -241,13 +242,17 @@ def _pools(results: Results, fitted: Fit, strength: Floats) -> list[list[int]]:
     return sorted(pools.values(), key=len, reverse=True)
 
 
-def _tiers(pool: Sequence[int], ranking: Ranking) -> Iterator[tuple[int, int, float | None]]:
+def _tiers(
+    pool: Sequence[int], ranking: Ranking, identical: Sequence[Sequence[int]]
+) -> Iterator[tuple[int, int, float | None]]:
     """Each player with its tier and its chance of being stronger than the next."""
     tier = 1
     for player, below in pairwise(pool):
         z = float(
             (ranking.strength[player] - ranking.strength[below]) / ranking.gap_sd[player, below]
         )
+        if any(player in same and below in same for same in identical):
+            z = 0.0  # Their gap is known to be luck, however large it is.
         yield player, tier, NormalDist().cdf(z)
         tier += z > Z95
     yield pool[-1], tier, None

@@ -105,6 +105,13 @@ def test_a_tier_ends_where_the_next_bot_is_clearly_weaker(results):
     assert c.stronger_than_next is None
 
 
+def test_luck_never_makes_a_bot_stronger_than_its_identical_neighbour(results):
+    lucky = results(*["a > b", "b > c"] * 40, *["b > a", "c > b"] * 10)
+    assert [row.tier for row in rate(lucky).rows] == [1, 2, 3]
+    a, b, c = rate(replace(lucky, identical=[[0, 1]])).rows
+    assert (a.stronger_than_next, a.tier, b.tier, c.tier) == (0.5, 1, 1, 2)
+
+
 @pytest.mark.parametrize("wins", [50, 1000])
 def test_a_perfect_score_gives_the_exact_binomial_bound(results, wins):
     board = rate(results(*["a > b"] * wins), anchor=("b", 0))
