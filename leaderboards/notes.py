@@ -34,9 +34,9 @@ def on_rows(rows: Sequence[Row]) -> Iterator[str]:
     if (pools := len({row.pool for row in rows} - {None})) > 1:
         yield f"The bots form {pools} pools that never met. Compare bots only within a pool."
     if bots := [row.bot for row in rows if row.bound is Bound.LOWER]:
-        yield f"{_listed(bots)} had a perfect score, so the Elo is a guess. ≥ is its lower limit."
+        yield f"{_listed(bots)} always won, so the Elo is a guess. ≥ is its lower limit."
     if bots := [row.bot for row in rows if row.bound is Bound.UPPER]:
-        yield f"{_listed(bots)} had a zero score, so the Elo is a guess. ≤ is its upper limit."
+        yield f"{_listed(bots)} always lost, so the Elo is a guess. ≤ is its upper limit."
     if remote := [row.bot for row in rows if row.remote]:
         yield f"Played remotely, on their own hardware: {_listed(remote)}."
 

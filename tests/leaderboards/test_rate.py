@@ -118,7 +118,8 @@ def test_a_perfect_score_gives_the_exact_binomial_bound(results, wins):
     assert [row.bound for row in board.rows] == [Bound.LOWER, Bound.UPPER]
     least = 0.025 ** (1 / wins)
     assert board.rows[0].low == pytest.approx(400 * np.log10(least / (1 - least)), abs=8)
-    assert says(board, "perfect score")
+    assert says(board, "a always won")
+    assert says(board, "b always lost")
 
 
 def test_tying_for_last_is_a_zero_score_but_a_draw_is_not(results):
