@@ -9,6 +9,8 @@ from tests.support.command import wait_until
 from tests.support.competition import Service
 from tests.support.local import stored_faults, stored_matches
 
+pytestmark = pytest.mark.slow
+
 FILE = """
 games = ["connect-four"]
 bots = ["random", { bot = "house", env = ["THE_KEY"] }]

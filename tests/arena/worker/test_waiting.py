@@ -85,7 +85,7 @@ def test_a_batch_is_large_enough_for_every_waiting_bot_in_it():
         ("raise", "crash", BOARD),
         ("hang", "timeout", BOARD),
         pytest.param("block", "timeout", BOARD, marks=pytest.mark.slow),
-        ("illegal", "illegal", "dice:rerolls=5"),
+        pytest.param("illegal", "illegal", "dice:rerolls=5", marks=pytest.mark.slow),
     ],
 )
 def test_a_waiting_bot_loses_just_the_matches_in_which_it_fails(tmp_path, how, kind, board):
@@ -104,6 +104,7 @@ def test_a_waiting_bot_loses_just_the_matches_in_which_it_fails(tmp_path, how, k
             assert not seat.fault or (seat.bot, following % every) == ("waiter", 0)
 
 
+@pytest.mark.slow
 def test_a_bot_that_fails_every_shared_message_is_soon_asked_one_decision_at_a_time(tmp_path):
     record = tmp_path / "sizes"
     out = play(tmp_path, 2, ["how=shy", f"record={record}"], board="connect-four")
