@@ -23,7 +23,7 @@ from leaderboards.scale import Z95
 
 _POOLED_WEIGHT = 10
 """The variance that the whole board suggests counts as much as this many of a bot's own groups."""
-_LINEUP_WEIGHT = 50
+_LINEUP_WEIGHT = 15
 """However often a line-up plays, it weighs less than this many matches of different line-ups."""
 _NEGLIGIBLE = 1e-11
 """An eigenvalue below this share of the largest one is a rounding error."""
