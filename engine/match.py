@@ -63,7 +63,8 @@ class Match:
         """The questions that are not answered yet, by seat. Empty once the match is over."""
         self.choices: list[Choice] = []
         """The replay: the choices of every step so far, in the order of its questions."""
-        self._encode = _actions(board.game).__getitem__
+        self.encode = _actions(board.game).__getitem__
+        """Gives a move as a serialised Action."""
         self._deal = deal
         self._play = play or self.state.play
         self._questions: Sequence[Question[Any]] = ()
@@ -72,7 +73,7 @@ class Match:
         self._advance()
 
     def options(self, seat: int) -> list[bytes]:
-        return list(map(self._encode, self.waiting[seat].options))
+        return list(map(self.encode, self.waiting[seat].options))
 
     def events(self, seat: int, since: int = 0) -> list[bytes]:
         """The events that the seat saw, starting at `state.log[since]`."""

@@ -60,7 +60,7 @@ class SeatMessages:
             match=number,
             view=view,
             events=seen_by(seat, state.log[self.events_sent :]),
-            options=match.options(seat),
+            options=list(map(match.encode, question.options)),
             picks=question.picks,
             time_limit_ms=limit_ms,
             time_bank_ms=bank_ms,

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,7 @@ from tests.support import faulty
 from tests.support.command import arena, wait_until
 from tests.support.competition import Service, bot
 from tests.support.installing import install  # noqa: F401
-from tests.support.local import stored_faults, stored_matches
+from tests.support.local import bad, play_locally, stored_faults, stored_matches
 
 BOTS = "--bot", "a=random", "--bot", "b=random"
 PAIR = [{"bot": "random", "name": "a"}, {"bot": "random", "name": "b"}]
@@ -75,6 +76,16 @@ def test_rules_that_raise_cost_only_their_groups(tmp_path, place):
     for text in (error, repeat(error)):
         assert re.search(r'last\):\n  File ".*faulty.py"', text)
         assert "\nRuntimeError: rare position\n" in text
+
+
+def test_a_bot_that_waits_is_not_blamed_for_a_match_that_is_abandoned_meanwhile(tmp_path):
+    (folder := tmp_path / "waiter").mkdir()
+    shutil.copy(bad("waiter"), folder / "bot.py")
+    (folder / "bot.toml").write_text(
+        'name = "waiter"\nrun = ["python", "bot.py"]\nconcurrency = 16'
+    )
+    play_locally(tmp_path / "out", ["faulty:place=view,rarity=3"], [folder, "random"], groups=30)
+    assert_only_the_odd_deals_failed(tmp_path / "out", 30, rarity=3)
 
 
 @pytest.mark.parametrize(
