@@ -44,11 +44,11 @@ def export_rows(store: ResultsReader, board: str | None = None) -> Iterator[tupl
                 for number, seat in enumerate(match.seats):
                     who = number, seat.bot, seat.version, seat.role, seat.side
                     yield *where, *who, seat.rank, seat.score, match.turns, seat.fault, *measure
+    if damaged:
+        logger.warning("The export holds only the groups whose matches can all be read.")
+        raise damage_error(store.folder, damaged[0] + " and others" * (len(damaged) > 1))
     if unrated:
         logger.info(describe_unrated(unrated))
-    if damaged:
-        logger.warning("The export holds every rated match but the damaged ones.")
-        raise damage_error(store.folder, damaged[0] + " and others" * (len(damaged) > 1))
 
 
 def write_csv(store: ResultsReader, board: str | None, out: TextIO) -> None:

@@ -17,6 +17,16 @@ _VFS_WITHOUT_LOCKS = "win32-none" if os.name == "nt" else "unix-none"
 logger = logging.getLogger(__name__)
 
 
+class _DamagedFile(BadInput):
+    """The file as a whole is damaged, and no match can be named."""
+
+
+def _damaged(path: Path, cause: object) -> _DamagedFile:
+    return _DamagedFile(
+        f'"{path}" is damaged, or is not a database ({cause!s:.100}). Restore it from a copy.'
+    )
+
+
 def is_damage(error: Exception) -> bool:
     name = getattr(error, "sqlite_errorname", "")
     is_garbled_text = str(error).startswith("Could not decode to UTF-8")
@@ -30,10 +40,7 @@ def translate_errors(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "")
         if is_damage(error):
-            raise BadInput(
-                f'"{path}" is damaged, or is not a database ({error!s:.100}). '
-                "Restore it from a copy."
-            ) from None
+            raise _damaged(path, error) from None
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")):
             raise ArenaError(
                 f'Cannot use "{path}": {error}. What is stored is safe. '
@@ -51,7 +58,9 @@ def open_for_writing(path: Path, schema: Schema) -> sqlite3.Connection:
     """Opens a database, and first creates it or upgrades it to the current format."""
     with ExitStack() as on_error:
         connection = on_error.enter_context(closing(_connect(path, "mode=rwc")))
-        version = schema.version_of(connection, path)
+        with connection:
+            connection.execute("BEGIN")
+            version = _checked_version(connection, path, schema)
         connection.execute("PRAGMA page_size = 16384")
         # With a write-ahead log, readers and the writer never wait for each other.
         connection.execute("PRAGMA journal_mode = WAL")
@@ -81,10 +90,13 @@ def checkpoint(connection: sqlite3.Connection, path: Path) -> None:
 
 
 @contextmanager
-def open_for_reading(path: Path, schema: Schema) -> Iterator[sqlite3.Connection | None]:
+def open_for_reading(
+    path: Path, schema: Schema, *, salvage: bool = False
+) -> Iterator[sqlite3.Connection | None]:
     """Gives a read-only snapshot in the current format, or None if nothing has been stored.
 
     A database in an older format stays as it is. The snapshot is then an upgraded temporary copy.
+    With `salvage`, a file that is found to be damaged gets a warning in place of a refusal.
     """
     if not path.is_file():
         yield None
@@ -92,7 +104,12 @@ def open_for_reading(path: Path, schema: Schema) -> Iterator[sqlite3.Connection 
     with ExitStack() as stack:
         connection = stack.enter_context(closing(_connect_reader(path)))
         connection.execute("BEGIN")
-        version = _version_despite_damage(connection, path, schema)
+        try:
+            version = _checked_version(connection, path, schema)
+        except (sqlite3.DatabaseError, _DamagedFile) as error:
+            if not (salvage and (isinstance(error, _DamagedFile) or is_damage(error))):
+                raise
+            version = stack.enter_context(_salvaging(connection, path, schema))
         if version == schema.version:
             stack.callback(_close_and_merge_log, connection, path)
         elif version:
@@ -106,18 +123,37 @@ def open_for_reading(path: Path, schema: Schema) -> Iterator[sqlite3.Connection 
         yield connection if version else None
 
 
-def _version_despite_damage(reader: sqlite3.Connection, path: Path, schema: Schema) -> int:
-    try:
-        return schema.version_of(reader, path)
-    except sqlite3.DatabaseError as error:
-        if not is_damage(error):
-            raise
+def _checked_version(connection: sqlite3.Connection, path: Path, schema: Schema) -> int:
+    """Returns the format, and refuses a file that ends inside a page. It needs a transaction.
+
+    SQLite itself would read the rest of that page as zeros, and so lose rows without an error.
+    """
+    version = schema.version_of(connection, path)
+    (page_size,) = connection.execute("PRAGMA page_size").fetchone()
+    # While the log holds pages, a checkpoint may be writing them, or may have been interrupted.
+    with suppress(FileNotFoundError):
+        if _log_of(path).stat().st_size:
+            return version
+    if path.stat().st_size % page_size:
+        raise _damaged(path, "its end is missing")
+    return version
+
+
+@contextmanager
+def _salvaging(reader: sqlite3.Connection, path: Path, schema: Schema) -> Iterator[int]:
+    """Lets the reader read what is left of a damaged file, and gives the file's format."""
     # SQLite refuses a file that was cut short, as by an interrupted copy. This pragma lifts that
     # check, so that the pages that are left can be read. Nothing is written.
     reader.execute("PRAGMA writable_schema = ON")
     version = schema.version_of(reader, path)
     logger.warning('"%s" is damaged. Only the parts that are left can be read.', path)
-    return version
+    try:
+        yield version
+    except sqlite3.OperationalError as error:
+        # The pragma also makes SQLite skip each table whose definition is damaged.
+        if error.sqlite_errorname == "SQLITE_ERROR":
+            raise _damaged(path, error) from None
+        raise
 
 
 def _connect_reader(path: Path) -> sqlite3.Connection:

@@ -289,7 +289,7 @@ def _lineup(board: str, members: str, rotations: int) -> Lineup:
 def read_if_any(folder: Path) -> Iterator[ResultsReader | None]:
     """Gives the results as they are at this moment, or None if the folder holds none."""
     path = folder / DATABASE
-    with translate_errors(path), open_for_reading(path, RESULTS) as connection:
+    with translate_errors(path), open_for_reading(path, RESULTS, salvage=True) as connection:
         if connection is None:
             yield None
             return

@@ -1,5 +1,7 @@
 import csv
+import gc
 import io
+import os
 import random
 import shutil
 import sqlite3
@@ -7,7 +9,10 @@ from contextlib import closing
 
 import pytest
 
+from arena.store.database import open_for_writing
+from arena.store.migrations import RESULTS
 from arena.store.reader import read
+from engine.errors import BadInput
 from tests.support.command import arena, exported
 from tests.support.local import play_locally
 
@@ -82,6 +87,35 @@ def test_only_the_matches_on_a_lost_page_are_lost(sound, folder, accident):
 def test_damage_to_another_table_is_reported_as_damage(folder, statement):
     alter(folder, statement)
     assert "is damaged" in arena("leaderboard", folder, status=2).stderr
+
+
+def test_a_file_that_ends_inside_a_page_is_reported_and_not_written_to(folder):
+    path = folder / "arena.sqlite"
+    os.truncate(path, path.stat().st_size - PAGE // 3)
+    before = path.read_bytes()
+    _, said = salvaged(folder)
+    assert "Only the parts that are left can be read" in said
+    assert "Run the tournament again" not in said
+    with pytest.raises(BadInput, match="its end is missing"):
+        open_for_writing(path, RESULTS)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", ["leaderboard", "export", "verify", "faults"])
+def test_a_damaged_list_of_tables_is_reported_as_damage(folder, command):
+    os.truncate(folder / "arena.sqlite", PAGE // 3)
+    assert "Restore it from a copy" in arena(command, folder, status=2).stderr
+
+
+@pytest.mark.parametrize("end", [PAGE // 3, -PAGE, -100])
+@pytest.mark.parametrize("command", [["list"], ["add", "bats"]])
+def test_a_competition_that_was_cut_short_is_refused(tmp_path, command, end):
+    whole, cut = tmp_path / "whole", tmp_path / "cut"
+    arena("team", "add", "owls", "--out", whole)
+    gc.collect()  # Closing the command's connection merges the log into the file.
+    cut.mkdir()
+    (cut / "competition.sqlite").write_bytes((whole / "competition.sqlite").read_bytes()[:end])
+    assert "Restore it from a copy" in arena("team", *command, "--out", cut, status=2).stderr
 
 
 def test_a_bug_is_not_blamed_on_a_sound_file(sound):
