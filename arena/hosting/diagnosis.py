@@ -10,6 +10,8 @@ from arena.packages.manifest import FILE_NAME
 _SHELLS = ("sh", "bash")
 # In the sandbox, a shell that is named "arena" starts the program.
 _EXEC_FAILED = re.compile(r"(arena|/usr/bin/env): ")
+# No folder could give a bot one of the kernel's files.
+_MISSING_FILE = re.compile(r"FileNotFoundError(?!.*: '/(proc|sys|dev)/)")
 _MISSING_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]{1,80})'")
 
 
@@ -69,7 +71,7 @@ def _check_error(spec: ProcessSpec, last_line: str) -> str:
             f"{missing[1]} can't be imported: put it in the bot's folder, or list its package "
             f"under `requirements` in {FILE_NAME}"
         )
-    if last_line.startswith("FileNotFoundError") and _is_one_file(spec):
+    if _MISSING_FILE.match(last_line) and _is_one_file(spec):
         return f"a one-file bot has no other files: make it a folder with a {FILE_NAME}"
     if "Read-only file system" in last_line:
         return "in the sandbox, write files in the folder that TMPDIR names"

@@ -49,3 +49,13 @@ async def test_a_failed_import_gets_the_fix_for_that_kind_of_bot_and_the_authors
         process = await bench.launch(host, resolver.pack(str(path)))
         assert words in (await process.wait()).describe()
         assert f'File "{bench.last_folder / failing}", line 1' in process.log_tail()
+
+
+@pytest.mark.parametrize(("missing", "has_hint"), [("weights.txt", True), ("/proc/0/stat", False)])
+async def test_a_folder_is_advised_only_for_a_file_that_it_could_hold(
+    bench, mode, missing, has_hint
+):
+    bench.pack({"bot.py": f"open({missing!r})"})
+    package = BotResolver(bench.archives, None).pack(str(bench.last_folder / "bot.py"))
+    process = await bench.launch(await bench.host(mode), package)
+    assert ("make it a folder" in (await process.wait()).describe()) == has_hint
