@@ -108,6 +108,7 @@ def _project(name: str, language: str, game: Game) -> dict[str, bytes]:
     values = {
         "name": name,
         "game": game,
+        "built_in": game.id in game_ids(outside=False),
         "types": _Types.of(game),
         "protos": sorted(protos),
         "edit": FILE_TO_EDIT[language],

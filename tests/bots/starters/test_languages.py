@@ -117,12 +117,13 @@ def test_vendored_as_their_readmes_say_all_six_play_with_fetching_off(lasting_ar
     bots = [lasting_arena.folder / f"vendored {language}" for language in PROGRAMS]
     for language, folder in zip(PROGRAMS, bots, strict=True):
         lasting_arena("new", folder, "--language", language, "--game", "dragnet")
+        manifest = folder / "bot.toml"
+        manifest.write_text(manifest.read_text().replace('games = ["dragnet"]', ""))
         if language in VENDORING:
             command, unwanted = VENDORING[language]
             assert command in (folder / "README.md").read_text()
             subprocess.run(command, shell=True, cwd=folder, check=True)
             if unwanted:
-                manifest = folder / "bot.toml"
                 manifest.write_text(re.sub(unwanted, "", manifest.read_text(), flags=re.MULTILINE))
     boards = [f"--game={board}" for board in [*GAMES, "dragnet:turns=10"]]
     play(lasting_arena, "vendored", bots, "--sandbox", *boards, fetch=False)

@@ -53,6 +53,8 @@ def test_a_game_from_outside_brings_its_proto_file_or_is_refused(tmp_path, monke
         assert (tmp_path / "java/proto/connect_four/connect_four.proto").is_file()
         source = (tmp_path / "java" / scaffold.FILE_TO_EDIT["java"]).read_text()
         assert "import connect_four.ConnectFourOuterClass.ConnectFour.View;" in source
+        bot = ArchiveStore(tmp_path / "archives").add_folder(tmp_path / "java")
+        assert bot.manifest.games == ("connect-four",)
 
         (package / "connect_four.proto").unlink()
         with pytest.raises(ArenaError, match="must ship it beside"):
