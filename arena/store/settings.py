@@ -85,8 +85,14 @@ def _differences(
     known = store.boards()
     for board in boards:
         theirs, ours = known.get(board.name), BoardInfo.of(board)
-        if theirs and theirs != ours:
+        if theirs is None or theirs == ours:
+            continue
+        if theirs.rules_version != ours.rules_version:
             yield f"rules version {theirs.rules_version} of {board}, not {ours.rules_version}"
+        elif theirs.measure != ours.measure:
+            yield f"{board} ranked by {theirs.measure}, not by {ours.measure}"
+        else:
+            yield f"other seats, roles or sides than {board} has now"
 
 
 def _show(name: str, value: Any) -> str:

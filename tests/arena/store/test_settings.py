@@ -1,8 +1,15 @@
+from dataclasses import replace
+
 import pytest
 
+from arena.config.settings import RunSettings
 from arena.lineups import make_secret
-from arena.store.settings import SettingsMismatch
+from arena.store.reader import read
+from arena.store.settings import SettingsMismatch, check_settings
+from engine import Board, Scoring
+from engine.catalog import parse_board
 from tests.support.local import entered, play_locally
+from tests.support.reports import fill
 
 BOTS = ["a=random", "b=random"]
 
@@ -18,3 +25,20 @@ def test_settings_bind_a_folder_only_once_it_holds_a_match(tmp_path):
         entered(tmp_path, ["abcs"], BOTS, seed="first", move_time=1),
     ):
         pass
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"rules_version": 99}, "rules version 1 of abcs, not 99"),
+        ({"scoring": Scoring(lowest=0)}, "abcs ranked by wins, not by score"),
+        ({"roles": ("cops", "robbers", "judge")}, "other seats, roles or sides than abcs has now"),
+    ],
+)
+def test_a_game_that_has_changed_is_refused_with_what_changed(tmp_path, change, words):
+    board = parse_board("abcs")
+    changed = Board(replace(board.game, **change), board.seats)
+    with read(fill(tmp_path, ["abcs"], "ab", 1)) as store:
+        check_settings(store, RunSettings(), [board])
+        with pytest.raises(SettingsMismatch, match=words):
+            check_settings(store, RunSettings(), [changed])
