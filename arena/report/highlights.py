@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from arena.store.columns import Columns
+from engine.scoring import Measure
 from leaderboards.results import Floats, Ints
 from leaderboards.site.content import SeatResult
 
@@ -48,8 +49,12 @@ def upset_scores(columns: Columns, elo: Floats) -> Floats:
 
 
 def pick(columns: Columns, surprise: Floats) -> list[Picks]:
-    """For each player, its most surprising matches with each result, from different line-ups."""
+    """For each player, its most surprising matches with each result, from different line-ups.
+
+    On a board that is ranked by score, they are its best wins and its lowest other scores.
+    """
     seats = columns.seats
+    scores = columns.scores if columns.board.measure is Measure.SCORE else None
     results = _for_all_copies(results_of(seats["rank"], seats["side"], seats["fault"]), columns)
     # Ties go to the earliest deal, so that the sample changes little as a run goes on.
     order = np.argsort(-surprise, kind="stable")
@@ -60,7 +65,11 @@ def pick(columns: Columns, surprise: Floats) -> list[Picks]:
     picks: list[Picks] = [{} for _ in columns.players]
     for key in range(count):
         player, result = key // len(_RESULTS), _RESULTS[key % len(_RESULTS)]
-        rows = order[places[starts[key] : starts[key + 1]] // columns.board.seats]
+        place, seat = np.divmod(places[starts[key] : starts[key + 1]], columns.board.seats)
+        rows = order[place]
+        if scores is not None:
+            sign = -1 if result is SeatResult.WIN else 1
+            rows = rows[np.argsort(sign * scores[rows, seat], kind="stable")]
         picks[player][result] = _varied(rows, columns.lineup[rows], _LISTED[result])
     return picks
 

@@ -5,6 +5,7 @@ import io
 import json
 import re
 
+import numpy as np
 import pytest
 
 from arena import run_duel
@@ -12,12 +13,14 @@ from arena.competition import standings
 from arena.competition.registry import Registry
 from arena.competition.to_proto import leaderboard_message
 from arena.config.competition import Competition, LadderSettings
+from arena.report import highlights
 from arena.schedules.ladder import Matchmaker
 from arena.store.columns import rate_board, read_columns
 from arena.store.reader import read
 from engine.catalog import parse_board
 from leaderboards.pairing import widest_margin
 from leaderboards.site import paths
+from leaderboards.site.content import SeatResult
 from tests.support import wager
 from tests.support.command import arena
 from tests.support.installing import install  # noqa: F401
@@ -73,6 +76,24 @@ def test_the_pages_show_the_score_first(folder):
     assert re.search(r"Bot Score 95% .* Elo Matches", Parsed(pages[paths.board("wager")]).text)
     assert f"Score {score} ±" in Parsed(pages[paths.bot("bold")]).text
     assert f"steady mean score {score}" in Parsed(pages[paths.bot("bold")]).text
+
+
+def test_a_bots_page_lists_its_largest_losses_and_wins_with_their_scores(folder):
+    pages = pages_of(folder)
+    steady, bold = (Parsed(pages[paths.bot(name)]).text for name in ("steady", "bold"))
+    largest = r"bold beat steady .{0,40}Scores: bold 3\.50*, steady -3\.50* ·"
+    assert len(re.findall(f"loss {largest}", steady)) == 3
+    assert len(re.findall(f"win {largest}", bold)) == 2
+
+
+def test_the_matches_that_are_listed_are_chosen_by_the_bots_own_score(tmp_path):
+    play(tmp_path / "out", ["a=random", "b=random"], "--matches", 100)
+    with read(tmp_path / "out") as store:
+        columns = read_columns(store, "wager")
+    own = columns.scores[columns.player == 0]
+    picks = highlights.pick(columns, np.zeros(len(own)))[0]
+    assert own[picks[SeatResult.LOSS]].tolist() == sorted(own)[:3]
+    assert own[picks[SeatResult.WIN]].tolist() == sorted(own, reverse=True)[:2]
 
 
 def test_standings_and_the_service_follow_the_score(folder, tmp_path):
