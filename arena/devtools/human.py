@@ -98,7 +98,8 @@ class Terminal:
             except ValueError:
                 often = ", none more often than it allows" * (turn.picks > 1)
                 last = len(turn.options)
-                print(f"That is not a valid answer. Type {wanted}, from 1 to {last}{often}.")
+                own = f", or an action such as {_example(turn)}" if turn.open else ""
+                print(f"That is not a valid answer. Type {wanted}, from 1 to {last}{often}{own}.")
             else:
                 return choices
 

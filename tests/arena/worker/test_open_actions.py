@@ -102,6 +102,6 @@ def test_a_person_types_an_action_and_may_try_again_after_a_refusal(folder):
     assert "You may also type an action of your own, such as: bid: 1" in shown
     assert "not 999. Try again." in shown
     assert 'no field named "bet"' in shown
-    assert "That is not a valid answer. Type a number, from 1 to 2." in shown
+    assert "Type a number, from 1 to 2, or an action such as bid: 1." in shown
     assert "\nbid: 12\n" in shown
     assert "forfeited" not in shown
