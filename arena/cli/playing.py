@@ -57,8 +57,10 @@ def play_and_show(plan: TournamentPlan, fresh: bool) -> TournamentOutcome:
     show_faults(folder)
     total = pluralize(matches, "rated match", "rated matches")
     info(f'{format_throughput(outcome.stats)} "{folder}" holds {total} of these boards.')
-    if outcome.is_out_of_time:
+    if outcome.is_out_of_time and outcome.stats.matches:
         info("The time is up. Run the same command again to resume.")
+    elif outcome.is_out_of_time:
+        info("The time ran out before the first matches were stored. Raise --max-time.")
     return outcome
 
 

@@ -91,6 +91,13 @@ def test_a_bot_that_keeps_faulting_is_suspended_and_keeps_its_record(tmp_path):
     assert board["matches"] == count_matches(tmp_path) == 2000 + flaky["matches"]
 
 
+def test_a_time_limit_too_short_for_any_match_asks_for_more_time(tmp_path):
+    flags = ["--game", "abcs", "--max-time", "500ms", "--workers", 1, "--out", tmp_path]
+    said = arena("run", *flags).stderr
+    assert "Raise --max-time" in said
+    assert "Run the same command again" not in said
+
+
 @pytest.mark.slow
 def test_max_time_stops_cleanly_and_a_gauntlet_keeps_to_its_challenger(tmp_path):
     flags = ["--game", "abcs", "--matches", 10**8, "--out", tmp_path, "--schedule", "gauntlet"]
