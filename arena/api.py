@@ -16,7 +16,7 @@ from arena.tournament.run import ProgressListener
 from engine.errors import ArenaError, BadInput
 
 if TYPE_CHECKING:
-    from leaderboards.leaderboard import Leaderboard
+    from leaderboards.standings import Leaderboard
 
 __all__ = [
     "ArenaError",

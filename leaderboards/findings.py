@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from leaderboards import notes
-from leaderboards.leaderboard import Leaderboard, Misfit, RepeatedLineup
 from leaderboards.misfits import PairMisfit, find_circles
 from leaderboards.results import Results
+from leaderboards.standings import Leaderboard, Misfit, RepeatedLineup
 
 _MAX_NOTES = 2
 """The most notes on each kind of finding. The JSON output lists all the findings."""

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from leaderboards.leaderboard import Misfit, RepeatedLineup, RoleMatchup, Row
 from leaderboards.scale import Bound
+from leaderboards.standings import Misfit, RepeatedLineup, RoleMatchup, Row
 
 NO_MATCHES = "There are no matches to rate, so no bot is rated."
 NO_DECISIONS = "No bot made a decision on this board. Luck settled every match, so no bot is rated."

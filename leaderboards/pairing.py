@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import ndtr
 
 from leaderboards.fit import gap_variances
-from leaderboards.leaderboard import Leaderboard
 from leaderboards.results import Flags, Floats, Ints
 from leaderboards.scale import ELO_SCALE, Z95
+from leaderboards.standings import Leaderboard
 
 _UNKNOWN_SD = 400.0
 """The standard deviation that we assume for an unrated bot, or for the level of a pool."""

@@ -12,13 +12,13 @@ from leaderboards import notes, records, roles, scores
 from leaderboards.findings import with_findings
 from leaderboards.fit import Fit, fit
 from leaderboards.head_to_head import SidePairs
-from leaderboards.leaderboard import Advantage, Leaderboard, Ranking, Row
 from leaderboards.misfits import find_misfits
 from leaderboards.model import Model
 from leaderboards.outcomes import merge
 from leaderboards.records import WinDrawLoss
 from leaderboards.results import Floats, Ints, RatedBot, Results
 from leaderboards.scale import ELO_SCALE, MEAN, Z95, Bound, ScoreScale
+from leaderboards.standings import Advantage, Leaderboard, Ranking, Row
 
 __all__ = ["Advantage", "Bound", "Leaderboard", "Row", "WinDrawLoss", "anchor_names", "rate"]
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from leaderboards.fit import Fit
-from leaderboards.leaderboard import Advantage, RoleMatchup
 from leaderboards.matrices import cross, incidence
 from leaderboards.model import Model
 from leaderboards.results import Floats
 from leaderboards.scale import Z95
+from leaderboards.standings import Advantage, RoleMatchup
 
 _NO_ROLE = "no role"
 _MAX_MATCHUPS = 12

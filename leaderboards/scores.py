@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from leaderboards.leaderboard import Ranking, Row
 from leaderboards.matrices import cross, incidence, sparse
 from leaderboards.mean_score import estimate
 from leaderboards.outcomes import number
 from leaderboards.results import Floats, Ints, Results
 from leaderboards.scale import Z95, ScoreScale
+from leaderboards.standings import Ranking, Row
 
 _MAX_DECIMALS = 6
 _LEAST_SD = 1e-6

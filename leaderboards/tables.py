@@ -14,9 +14,9 @@ from tabulate import tabulate
 from leaderboards import notes
 from leaderboards.escape import csv_cell, markdown, strip_control
 from leaderboards.formats import OutputFormat
-from leaderboards.leaderboard import Leaderboard, Row
 from leaderboards.records import WinDrawLoss
 from leaderboards.scale import ELO_SCALE, Bound, Rating, Scale
+from leaderboards.standings import Leaderboard, Row
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance

@@ -12,10 +12,10 @@ from arena.config.competition import Competition
 from arena.store.columns import rate_board, read_columns
 from arena.store.reader import ResultsReader
 from leaderboards.escape import csv_cell, strip_control
-from leaderboards.leaderboard import Leaderboard, Row
 from leaderboards.notes import NO_DECISIONS
 from leaderboards.scale import Bound
 from leaderboards.site.content import Overall, Placing
+from leaderboards.standings import Leaderboard, Row
 from leaderboards.tables import rating_cells
 
 _SCORE_FIELDS = "score", "score_low", "score_high"

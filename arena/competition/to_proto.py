@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from arena.competition.registry import Submission, SubmissionState
 from arena.config.competition import Competition
 from copsarena.v1 import competition_pb2 as pb
-from leaderboards.leaderboard import Leaderboard
+from leaderboards.standings import Leaderboard
 from leaderboards.tables import render
 
 _MAX_TEXT = 64 << 10

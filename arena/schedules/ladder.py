@@ -13,8 +13,8 @@ from arena.schedules.blocks import block_bots
 from arena.store.reader import ResultsReader
 from arena.worker.messages import Batch
 from engine.game import Board
-from leaderboards.leaderboard import Leaderboard
 from leaderboards.pairing import next_round, widest_margin
+from leaderboards.standings import Leaderboard
 
 _NEW_FOR = 60
 """For this many matches, a version goes before all that have had them."""

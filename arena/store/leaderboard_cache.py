@@ -13,7 +13,7 @@ from pathlib import Path
 
 import leaderboards
 from arena.config.cache import cache_folder
-from leaderboards.leaderboard import Leaderboard
+from leaderboards.standings import Leaderboard
 
 MAX_BYTES = 64 << 20
 """The size to which the older entries are trimmed when a new one is saved."""

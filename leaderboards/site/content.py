@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from leaderboards.leaderboard import Leaderboard, Row
+from leaderboards.standings import Leaderboard, Row
 
 
 class SeatResult(StrEnum):

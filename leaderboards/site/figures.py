@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import groupby
 
-from leaderboards.leaderboard import Row
 from leaderboards.scale import ELO, ELO_SCALE, MEAN, Bound, Scale
+from leaderboards.standings import Row
 
 _MAX_TICKS = 7
 _MARGIN = 0.1

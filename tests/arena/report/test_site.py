@@ -21,9 +21,9 @@ from arena.store.columns import rate_board, read_columns
 from arena.store.reader import read
 from arena.store.records import Exclusion
 from arena.store.writer import write
-from leaderboards.leaderboard import Misfit
 from leaderboards.site import paths
 from leaderboards.site.content import LiveStatus, Overall, Placing
+from leaderboards.standings import Misfit
 from leaderboards.tables import rating_cells
 from tests.support.local import bad, play_locally, stored_faults, stored_matches
 from tests.support.reports import Parsed, fill, package, pages_of, replay_data_in
