@@ -51,19 +51,11 @@ class RunStats:
     faults: int = 0
     seconds: float = 0.0
     """From when the first worker was ready until the last match was stored."""
-    worker_seconds: float = 0.0
-    start_seconds: float = 0.0
-    """The part of `worker_seconds` that was spent starting processes."""
-    memory: int = 0
-    """The most memory that one worker's bots took together."""
 
     def add(self, result: BatchResult) -> None:
         self.matches += len(result.rows)
         self.decisions += result.decisions
         self.faults += len(result.faults)
-        self.worker_seconds += result.seconds
-        self.start_seconds += result.start_seconds
-        self.memory = max(self.memory, result.memory)
 
 
 @dataclass
