@@ -48,10 +48,23 @@ class Service:
     process: psutil.Process
     log: Path
 
+    def processes(self) -> set[psutil.Process]:
+        """Returns the service and all that it started.
+
+        The supervisors of bots are not its children. They are found only if TMPDIR is in the
+        service's folder, because their arguments then name that folder.
+        """
+        found = set()
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process not in found and str(self.log.parent) in " ".join(process.cmdline()):
+                    found |= {process, *process.children(recursive=True)}
+        return found
+
     def memory(self) -> tuple[float, float]:
         """Returns the MiB of the service's own process, and of it with all that it started."""
         total = 0
-        for process in [self.process, *self.process.children(recursive=True)]:
+        for process in self.processes():
             with suppress(psutil.Error):
                 total += process.memory_full_info().pss
         return self.process.memory_info().rss / MIB, total / MIB

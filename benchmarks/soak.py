@@ -31,6 +31,7 @@ from arena.config.layout import DATABASE
 from arena.config.units import parse_duration
 from arena.report.verify import verify_matches
 from arena.store.reader import read
+from arena.worker.process_pool import MAX_PROCESSES
 from benchmarks import service as teams
 from benchmarks.service import BOARD, DIRECT, MANIFEST, MIB, Service, bearer, upload_request
 from copsarena.v1 import competition_pb2 as pb
@@ -59,7 +60,8 @@ LIMITS = {
     "memory of the service, MiB": 600,
     "memory of all its processes, MiB": 6000,
     "open files of the service": 1000,
-    "processes": 300,
+    # Two workers and the service itself have bots. In the sandbox each takes four processes.
+    "processes": 3 * 4 * MAX_PROCESSES + 100,
     "disk besides the ladder's database, MiB": 500,
 }
 MAX_GROWTH = 1.3
@@ -150,11 +152,15 @@ class Soak:
 
     async def measure(self) -> None:
         def sample() -> tuple[float, ...]:
-            process = self.service.process
-            children = process.children(recursive=True)
-            self.seen.update(children)
+            processes = self.service.processes()
+            self.seen.update(processes)
             disk = _size(self.folder) - (self.folder / "results" / DATABASE).stat().st_size
-            return *self.service.memory(), process.num_fds(), len(children), disk / MIB
+            return (
+                *self.service.memory(),
+                self.service.process.num_fds(),
+                len(processes),
+                disk / MIB,
+            )
 
         async with self._flooding:
             self.samples.append(await asyncio.to_thread(sample))
@@ -165,9 +171,12 @@ class Soak:
             share = max(end_at - time.monotonic(), 0) / (left + 1)
             await asyncio.sleep(self.random.uniform(0.5, 1.5) * share)
             name = next(self._victims)
-            if not (victims := list(_named(self.service.process, name))):
-                self.failures.append(f"The service has no process called {name}.")
-                continue
+            wait_until = time.monotonic() + RECOVERY_SECONDS
+            while not (victims := list(_named(self.service.process, name))):
+                if time.monotonic() > wait_until:
+                    self.failures.append(f"The service has no process called {name}.")
+                    return
+                await asyncio.sleep(0.5)  # Ray is still starting again.
             self.random.choice(victims).kill()
             killed_at = time.monotonic()
             await asyncio.sleep(1)  # Results that were on their way are no sign of recovery.
