@@ -4,7 +4,7 @@ isort:skip_file
 How a team talks to a competition. The same address serves the Referee, for remote bots.
 
 Every call but GetLeaderboard needs the metadata "authorization: Bearer <the team's token>".
-A refusal has one of these statuses, with a sentence that names the cause and the cure:
+A refusal has one of these statuses, with a sentence that names the cause and the fix:
   UNAUTHENTICATED      the token is missing, wrong or revoked
   PERMISSION_DENIED    the team is disqualified
   INVALID_ARGUMENT     a bad archive or bot.toml, or an unknown board, bot or match

@@ -101,7 +101,7 @@ class CompetitionServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def GetReplay(self, request, context):
-        """A rated match, once its whole group has been played. It holds no bot's log.
+        """A rated match, once every match of its group has been played. It holds no bot's log.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

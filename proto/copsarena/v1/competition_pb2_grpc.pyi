@@ -4,7 +4,7 @@ isort:skip_file
 How a team talks to a competition. The same address serves the Referee, for remote bots.
 
 Every call but GetLeaderboard needs the metadata "authorization: Bearer <the team's token>".
-A refusal has one of these statuses, with a sentence that names the cause and the cure:
+A refusal has one of these statuses, with a sentence that names the cause and the fix:
   UNAUTHENTICATED      the token is missing, wrong or revoked
   PERMISSION_DENIED    the team is disqualified
   INVALID_ARGUMENT     a bad archive or bot.toml, or an unknown board, bot or match
@@ -55,7 +55,7 @@ class CompetitionStub:
     ListFaults: _grpc.UnaryUnaryMultiCallable[_competition_pb2.ListFaultsRequest, _competition_pb2.ListFaultsResponse]
     """Why the caller's own bots forfeited matches."""
     GetReplay: _grpc.UnaryUnaryMultiCallable[_competition_pb2.GetReplayRequest, _competition_pb2.GetReplayResponse]
-    """A rated match, once its whole group has been played. It holds no bot's log."""
+    """A rated match, once every match of its group has been played. It holds no bot's log."""
     PlayUnrated: _grpc.UnaryUnaryMultiCallable[_competition_pb2.PlayUnratedRequest, _competition_pb2.PlayUnratedResponse]
     """Plays one unrated match between the caller's current version and any bot on the ladder."""
 
@@ -75,7 +75,7 @@ class CompetitionAsyncStub(CompetitionStub):
     ListFaults: _aio.UnaryUnaryMultiCallable[_competition_pb2.ListFaultsRequest, _competition_pb2.ListFaultsResponse]  # type: ignore[assignment]
     """Why the caller's own bots forfeited matches."""
     GetReplay: _aio.UnaryUnaryMultiCallable[_competition_pb2.GetReplayRequest, _competition_pb2.GetReplayResponse]  # type: ignore[assignment]
-    """A rated match, once its whole group has been played. It holds no bot's log."""
+    """A rated match, once every match of its group has been played. It holds no bot's log."""
     PlayUnrated: _aio.UnaryUnaryMultiCallable[_competition_pb2.PlayUnratedRequest, _competition_pb2.PlayUnratedResponse]  # type: ignore[assignment]
     """Plays one unrated match between the caller's current version and any bot on the ladder."""
 
@@ -122,7 +122,7 @@ class CompetitionServicer(metaclass=_abc_1.ABCMeta):
         request: _competition_pb2.GetReplayRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_competition_pb2.GetReplayResponse, _abc.Awaitable[_competition_pb2.GetReplayResponse]]:
-        """A rated match, once its whole group has been played. It holds no bot's log."""
+        """A rated match, once every match of its group has been played. It holds no bot's log."""
 
     @_abc_1.abstractmethod
     def PlayUnrated(
