@@ -52,8 +52,11 @@ class ProgressBar(ProgressListener):
         parts = [f"{self._done:,}{f' of {self._total:,}' * (not self._status)} matches"]
         if self._done:
             rate = self._done / (now - self._began)
-            left = f"{format_duration(max((self._total - self._done) / rate, 1))} left"
-            parts += [f"{rate:,.{0 if rate >= 10 else 2}f} a second", self._status or left]
+            parts.append(f"{rate:,.{0 if rate >= 10 else 2}f} a second")
+            if self._status:
+                parts.append(self._status)
+            elif left := max(self._total - self._done, 0):
+                parts.append(f"{format_duration(max(left / rate, 1))} left")
         text = ", ".join(parts)
         self._bar.update(self._task, description=text, total=self._total, completed=self._done)
         if self._bar.disable and now - self._logged > _LOG_EVERY and matches:

@@ -37,7 +37,8 @@ def format_size(size: float) -> str:
 
 
 def format_duration(seconds: float) -> str:
-    for unit, scale in (("days", 86400), ("h", 3600), ("min", 60), ("s", 0.5)):
+    units = ("years", 365.25 * 86400), ("days", 86400), ("h", 3600), ("min", 60), ("s", 0.5)
+    for unit, scale in units:
         if seconds >= 2 * scale:
             return f"{seconds / max(scale, 1):,.1f} {unit}"
     return f"{seconds * 1000:.3g} ms"

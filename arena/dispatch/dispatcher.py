@@ -191,7 +191,8 @@ class Dispatcher:
         if job.attempts >= MAX_ATTEMPTS:
             job.give_up(reason)
         else:
-            logger.warning("A worker failed %s. Trying again.", reason.partition("\n")[0])
+            first_line = reason.partition("\n")[0].rstrip(".")
+            logger.warning("A worker failed %s. Trying again.", first_line)
             self._waiting.appendleft(job)
 
 

@@ -52,5 +52,5 @@ def test_a_secret_without_a_seed_is_128_random_bits():
 def test_a_match_id_reads_back():
     id = MatchId(Lineup.of("abcs", "ab").id, 12, 1)
     assert MatchId.parse(str(id)) == id
-    with pytest.raises(BadInput, match="no match id"):
+    with pytest.raises(BadInput, match="not a valid match id"):
         MatchId.parse("12")
