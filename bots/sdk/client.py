@@ -4,12 +4,11 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from queue import SimpleQueue
-from types import CoroutineType
+from types import CoroutineType, ModuleType
 from typing import Any, Protocol
 
 import grpc
 
-from bots.sdk import coroutines
 from bots.sdk.turn import Result, Seat, Turn
 from copsarena.v1.referee_pb2 import BotMessage, Hello, RefereeMessage
 from copsarena.v1.referee_pb2_grpc import RefereeStub
@@ -58,14 +57,24 @@ class Matches:
             bot.end(Result(seat, end))
 
     def _decide(self, turns: Sequence[tuple[Player, Turn]]) -> Iterator[BotMessage]:
-        answers = list(coroutines.resolve(self._decide_many(turns)))
+        returned: Any = self._decide_many(turns)
+        answers = list(
+            _coroutines().resolve(returned) if type(returned) is CoroutineType else returned
+        )
         pairs = zip((turn for _, turn in turns), answers, strict=True)
         if CoroutineType not in map(type, answers):
             yield _encode(pairs)
             return
         waiting = {turn: _as_coroutine(answer) for turn, answer in pairs}
-        for ready in coroutines.run_together(waiting):
+        for ready in _coroutines().run_together(waiting):
             yield _encode(ready.items())
+
+
+def _coroutines() -> ModuleType:
+    """Imports asyncio only for a bot that needs it, because that makes a start much slower."""
+    from bots.sdk import coroutines
+
+    return coroutines
 
 
 async def _as_coroutine(answer: Any) -> Any:
