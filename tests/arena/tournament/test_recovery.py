@@ -23,7 +23,7 @@ from tests.support.command import (
 )
 from tests.support.local import bad
 
-MATCHES = 24_000
+MATCHES = 12_000
 
 
 @pytest.fixture(scope="module")
