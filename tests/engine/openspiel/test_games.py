@@ -20,7 +20,9 @@ def is_hosted(game_id):
 
 @pytest.mark.slow
 def test_all_91_games_play_store_verify_and_replay(tmp_path):
-    games = list(filter(is_hosted, openspiel.game_ids()))
+    # Other tests import open_spiel.python, which registers more games in this process.
+    listing = [sys.executable, "-c", "from engine import openspiel; print(*openspiel.game_ids())"]
+    games = list(filter(is_hosted, subprocess.check_output(listing, text=True).split()))
     assert len(games) == 91
     play_locally(tmp_path, games, ["random"], groups=1)
     rows = exported(tmp_path)
