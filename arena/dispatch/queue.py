@@ -8,15 +8,17 @@ import math
 import time
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, islice
 
 from arena.dispatch.dispatcher import Assignment, stop_the_run
 from arena.worker.messages import Batch, BatchResult
 
-_MIN_ROTATION_SECONDS, _ROTATION_SECONDS_FOR_A_BOT = 6.0, 0.5
+_MIN_ROTATION_SECONDS, _ROTATION_SECONDS_FOR_A_BOT = 6.0, 1.5
 """The last matches of a rotation end one by one, in small messages, so it should not be short."""
-_FIRST_BATCH_MATCHES = 600
-_MIN_MATCHES_FOR_A_BOT = 32
+_FIRST_BATCH_MATCHES, _FIRST_BATCH_BOTS = 600, 10
+"""A board's first batch is small, so that its first results come soon."""
+_MIN_MATCHES_FOR_A_BOT = 100
+"""A batch takes about as many messages for each bot however few matches it has."""
 _MIN_BATCH_GROUPS, _MAX_BATCH_GROUPS = 16, 8192
 _PLAY_PER_START_SECOND = 10
 """A worker leaves a block for another board only after this many times what its start took."""
@@ -88,11 +90,13 @@ class WorkQueue:
         # Near the deadline batches get shorter, so that each board still gets a turn.
         turns = math.ceil(len(queues) / workers) + 1
         seconds = min(usual, (self.deadline - time.monotonic()) / turns)
-        fitting = _FIRST_BATCH_MATCHES
         if queue.seconds_per_match:
             # Small batches cost more for each match, and must not make the next one smaller still.
             least = _MIN_MATCHES_FOR_A_BOT * bots if seconds == usual else 1
             fitting = max(math.ceil(seconds / queue.seconds_per_match), least)
+        else:
+            block.left, among_few = _few_bots_first(block.left)
+            fitting = min(_FIRST_BATCH_MATCHES, among_few * rotations)
         # With fewer boards than workers, even a board with few matches is shared among them.
         share = max(queue.matches / max(workers // len(queues), 1), _MIN_BATCH_GROUPS * rotations)
         groups = min(math.ceil(min(fitting, share) / rotations), _MAX_BATCH_GROUPS)
@@ -151,3 +155,12 @@ class WorkQueue:
             deals = [deals for deals in batch.deals if out.isdisjoint(deals.lineup.members)]
             block.left = replace(batch, deals=deals)
         return bool(block.left.deals)
+
+
+def _few_bots_first(batch: Batch) -> tuple[Batch, int]:
+    """Moves the groups among the batch's first few bots to the front, and counts them."""
+    bots = dict.fromkeys(bot for deals in batch.deals for bot in deals.lineup.members)
+    few = {*islice(bots, _FIRST_BATCH_BOTS), *batch.deals[0].lineup.members}
+    among_few = [deals for deals in batch.deals if few.issuperset(deals.lineup.members)]
+    others = [deals for deals in batch.deals if not few.issuperset(deals.lineup.members)]
+    return replace(batch, deals=among_few + others), replace(batch, deals=among_few).groups

@@ -24,8 +24,8 @@ _SHARE_OF_MOVE_TIME = 0.25
 """The share of `move_time` that a message of many decisions is expected to take."""
 _TARGET_ROUND_SECONDS = 0.05
 """The target time for one decision in each of a bot's matches, so that they all end soon."""
-_INITIAL_MAX_LIVE = 16
-"""The most matches that a bot holds at first and after a failure. A failure can take seconds."""
+_INITIAL_MAX_LIVE, _MAX_LIVE_AFTER_FAILURE = 64, 16
+"""The most matches that a bot holds until it finishes one. Each failure can take seconds."""
 _LOG_TAIL = 4000
 """Characters. Python's dump of its threads after a segfault takes 2,000 or so by itself."""
 
@@ -280,7 +280,7 @@ class BotSession:
         first = seat_states[0]
         may_retry = self._blame_uncertain and not first.retried and self.connection.restartable
         self._one_at_a_time = True
-        self._max_live = min(self._max_live, _INITIAL_MAX_LIVE)
+        self._max_live = min(self._max_live, _MAX_LIVE_AFTER_FAILURE)
         await self.restart()
         if len(seat_states) > 1:
             self.due.extend(seat_states)

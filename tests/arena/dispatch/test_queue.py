@@ -1,5 +1,6 @@
 import time
 from collections import Counter
+from itertools import combinations
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -83,3 +84,13 @@ def test_batches_fit_in_the_time_that_is_left_and_none_begins_at_the_end():
     assert queue.assign(0, workers=1).seconds <= 3
     queue.deadline = time.monotonic() + 0.5
     assert (queue.assign(1, workers=2), queue.is_out_of_time) == (None, True)
+
+
+def test_a_large_block_is_played_as_one_quick_batch_among_few_bots_and_then_all_the_rest():
+    pairs = [Lineup.of("one", pair) for pair in combinations(map(str, range(50)), 2)]
+    queue = WorkQueue(())
+    queue.add("one", [Batch("one", [Deals(pair, range(1)) for pair in pairs])], 2 * len(pairs))
+    first = queue.assign(0, workers=1)
+    assert (len(first.batch.bots), first.batch.groups) == (10, 45)
+    play(queue, first, seconds_per_match=0.1)
+    assert queue.assign(0, workers=1).batch.groups == len(pairs) - 45
