@@ -13,7 +13,7 @@ from itertools import chain, islice
 from arena.dispatch.dispatcher import Assignment, stop_the_run
 from arena.worker.messages import Batch, BatchResult
 
-_MIN_ROTATION_SECONDS, _ROTATION_SECONDS_FOR_A_BOT = 6.0, 1.5
+_MIN_ROTATION_SECONDS, _ROTATION_SECONDS_FOR_A_BOT = 6.0, 0.5
 """The last matches of a rotation end one by one, in small messages, so it should not be short."""
 _FIRST_BATCH_MATCHES, _FIRST_BATCH_BOTS = 600, 10
 """A board's first batch is small, so that its first results come soon."""
