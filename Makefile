@@ -13,7 +13,7 @@ run: .venv/.run  ## Play a tournament among the built-in bots
 	$(BIN)/arena run
 
 # One worker more than cores, because many tests wait for a process or a timeout.
-test: .venv/.dev  ## Most of the tests, in under five minutes on 2 cores
+test: .venv/.dev  ## Most of the tests, in about five minutes on 2 cores
 	$(BIN)/pytest -n 3 --dist worksteal -m "not slow"
 
 test-slow: .venv/.dev  ## The rest
