@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from arena.config.layout import DUELS
 from arena.config.loading import load_settings
 from arena.config.tournament import DuelSettings, Tournament
-from arena.report.matches import MatchRecord, find_matches, versions_named
+from arena.report.matches import MatchFilter, MatchRecord, SeatResult, list_matches, versions_named
 from arena.store.reader import read
 from arena.tournament.play import plan_tournament, play_tournament
 from arena.tournament.run import ProgressListener
@@ -61,6 +61,17 @@ class _DuelKeys(_RunKeys, total=False):
     elo1: float
 
 
+class _SeatKeys(TypedDict, total=False):
+    board: str | None
+    bot: str | None
+    against: str | None
+    role: str | None
+    won: bool | None
+    drew: bool | None
+    lost: bool | None
+    faulted: bool | None
+
+
 @dataclass(frozen=True)
 class Results:
     """A results folder. Each call reads it as it is at that moment, so it needs no closing."""
@@ -86,18 +97,20 @@ class Results:
                 versions_named(store, anchor[0])
             return rate_board(store, read_columns(store, store.board_named(board)), anchor=anchor)
 
-    def matches(
-        self,
-        *,
-        board: str | None = None,
-        bot: str | None = None,
-        against: str | None = None,
-        role: str | None = None,
-        lost: bool | None = None,
-    ) -> Generator[MatchRecord, None, None]:
-        """Yields the rated matches that fit. `role` and `lost` are about `bot`."""
+    def matches(self, **keys: Unpack[_SeatKeys]) -> Generator[MatchRecord, None, None]:
+        """Yields the rated matches that have a seat which fits all the keys."""
         with read(self.folder) as store:
-            yield from find_matches(store, board, bot, against, role, lost)
+            for match, _ in list_matches(store, _match_filter(**keys)):
+                yield MatchRecord.of(match)
+
+
+def _match_filter(
+    won: bool | None = None, drew: bool | None = None, lost: bool | None = None, **keys: Any
+) -> MatchFilter:
+    given = {SeatResult.WON: won, SeatResult.DREW: drew, SeatResult.LOST: lost}
+    wanted = [result for result in given if given[result]]
+    not_refused = [result for result in given if given[result] is None]
+    return MatchFilter(results=wanted or not_refused, **keys)
 
 
 @dataclass(frozen=True)

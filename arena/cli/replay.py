@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def replay(
     match: Annotated[
-        str | None, Option(metavar="ID", help="From an export, a report or `arena faults`.")
+        str | None, Option(metavar="ID", help="From `arena matches` or a report.")
     ] = None,
     folder: options.Folder = options.RESULTS,
     seat: Annotated[int | None, Option(metavar="N", help="Show only what this seat saw.")] = None,
@@ -57,7 +57,7 @@ def replay(
         _repeat(*game_faults.load(game_fault))
         return
     if match is None:
-        raise BadInput("Name the match with --match ID. The ids are in: arena export")
+        raise BadInput("Name the match with --match ID. List the ids with: arena matches")
     if bot is not None and ask is None:
         raise BadInput("--bot needs --ask SEAT, which says which seat's decisions to ask it.")
     if env and ask is None:

@@ -78,6 +78,32 @@ def test_only_complete_groups_are_rated_or_exported(altered):
     assert "Not rated" in abcs["notes"][-1]
 
 
+@pytest.mark.parametrize(
+    ("flags", "fits"),
+    [
+        (["--role", "cops", "--lost"], lambda row: (row["role"], row["rank"]) == ("cops", "2")),
+        (["--faulted"], lambda row: row["fault"]),
+        (["--game", "abcs", "--won", "--drew"], lambda r: (r["board"], r["rank"]) == ("abcs", "1")),
+    ],
+)
+def test_matches_lists_those_in_which_one_seat_fits_every_flag(folder, flags, fits):
+    expected = {row["match"] for row in exported(folder) if row["bot"] == "flaky" and fits(row)}
+    listed = arena("matches", folder, "--bot", "flaky", *flags, "--ids").stdout.split()
+    assert sorted(listed) == sorted(expected) != []
+
+
+def test_a_list_of_matches_is_cut_short_and_leads_to_a_replay(folder):
+    flags = ["--bot", "flaky", "--against", "random", "--faulted", "--limit", 1]
+    done = arena("matches", folder, *flags)
+    (row,) = done.stdout.splitlines()[2:]
+    assert re.search(r" flaky .* lost \(illegal\) .* random", row)
+    assert "Raise --limit" in done.stderr
+    command = shlex.split(re.search("Read one with: arena (.*)", done.stderr)[1])
+    assert "forfeited" in arena(*command).stdout
+    none = arena("matches", folder, "--bot", "random", "--faulted")
+    assert (none.stdout, none.stderr) == ("", "No match fits.\n")
+
+
 def test_a_replay_narrates_the_match_and_one_seat_sees_less(folder):
     match = next(row["match"] for row in exported(folder) if row["board"].startswith("departed"))
     whole = arena("replay", folder, "--match", match).stdout
