@@ -1,6 +1,6 @@
 """A results folder as a web site, to be served live or written out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from threading import Lock
@@ -15,7 +15,7 @@ from arena.store.reader import ResultsReader
 from engine.catalog import parse_board
 from engine.errors import ArenaError, BadInput
 from leaderboards.site import pages, paths
-from leaderboards.site.content import LiveStatus, SiteData, VersionSummary
+from leaderboards.site.content import LiveStatus, Navigation, SiteData, VersionSummary
 
 MAX_REPLAYS = 200
 """The most replay pages in a site. They are shared evenly among its boards."""
@@ -33,22 +33,28 @@ class Site:
         title: str | None = None,
         anchor: tuple[str, float] | None = None,
         live: LiveStatus | None = None,
+        navigation: Navigation | None = None,
+        bot_notes: Mapping[str, str] | None = None,
+        house_bots: Collection[str] = (),
     ) -> None:
         self._store = store
         self._live = live
         self._overall = live.final if live else read_standings(store.folder)
         self._title = title or (self._overall.title if self._overall else "Tournament results")
         self._anchor = anchor
+        showing = "The ladder" if live else "The final" if self._overall else ""
+        self._navigation = navigation or Navigation(showing)
+        self._bot_notes, self._house_bots = bot_notes or {}, house_bots
         self._lock = Lock()
         self._cached = lru_cache(_MAX_CACHED)(self._make)
 
     def paths(self) -> Iterable[str]:
         """Every page that another links to."""
         with self._lock:
-            replays = [paths.match(id) for board in self._report.boards for id in board.replays]
+            replays = [paths.match(id) for board in self.data.boards for id in board.replays]
             return [*self._assets, *self._contents, *replays]
 
-    def page(self, path: str) -> bytes | None:
+    def page(self, path: str, query: Mapping[str, str] | None = None) -> bytes | None:
         """Every rated match has a page, so that a link still works after the sample changes."""
         if not paths.ANY.fullmatch(path):
             return None
@@ -69,7 +75,7 @@ class Site:
             page = replay_page(self._store, stored, or_broken=True)
         except (BadInput, ArenaError):
             return None
-        return pages.replay(page, self._title)
+        return pages.replay(page, self._title, self._navigation)
 
     @cached_property
     def _assets(self) -> dict[str, Callable[[], bytes]]:
@@ -87,10 +93,11 @@ class Site:
 
     @cached_property
     def _contents(self) -> dict[str, Callable[[], bytes]]:
-        return pages.contents(self._report)
+        return pages.contents(self.data, self._navigation)
 
     @cached_property
-    def _report(self) -> SiteData:
+    def data(self) -> SiteData:
+        """What the pages show. The first call rates every board."""
         store, names = self._store, self._store.boards()
         bots: dict[str, list[VersionSummary]] = {}
         for stored in store.versions().values():
@@ -101,7 +108,16 @@ class Site:
         share = min(_REPLAYS_FOR_EACH_BOT * len(bots), MAX_REPLAYS // max(len(names), 1))
         boards = [report_board(store, name, self._anchor, share) for name in names]
         settings = list(describe_run_settings(store))
-        return SiteData(self._title, settings, bots, boards, self._overall, self._live)
+        return SiteData(
+            self._title,
+            settings,
+            bots,
+            boards,
+            self._overall,
+            self._live,
+            self._bot_notes,
+            self._house_bots,
+        )
 
 
 def write_site(

@@ -1,6 +1,6 @@
 """The data that the pages of a report show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -154,6 +154,18 @@ class LiveStatus:
 
 
 @dataclass(frozen=True)
+class Navigation:
+    """The bar at the top of every page. Its addresses are relative to the site's root."""
+
+    showing: str = ""
+    """Which results these are, such as "The ladder of round 2"."""
+    links: Sequence[tuple[str, str]] = ()
+    """The text and the address of each link."""
+    scripts: Sequence[str] = ()
+    """The addresses of scripts that every page loads."""
+
+
+@dataclass(frozen=True)
 class SiteData:
     title: str
     settings: Sequence[tuple[str, str]]
@@ -163,6 +175,10 @@ class SiteData:
     boards: Sequence[BoardReport]
     overall: Overall | None = None
     live: LiveStatus | None = None
+    bot_notes: Mapping[str, str] = field(default_factory=dict)
+    """Why a bot is no longer ranked, where the reason is not that it was withdrawn."""
+    house_bots: Collection[str] = ()
+    """The names of the organiser's own bots."""
 
     @property
     def current_bots(self) -> list[str]:

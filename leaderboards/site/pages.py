@@ -14,7 +14,7 @@ from leaderboards import notes, tables
 from leaderboards.escape import strip_control
 from leaderboards.formats import OutputFormat
 from leaderboards.site import figures, paths
-from leaderboards.site.content import BoardReport, ReplayPage, SiteData
+from leaderboards.site.content import BoardReport, Navigation, ReplayPage, SiteData
 
 _STYLES = ("site.css", "viewer.css")
 _SCRIPTS = ("protobuf_decode.js", "draw.js", "viewer.js")
@@ -29,9 +29,9 @@ def asset(name: str) -> bytes:
     return files(__package__).joinpath("assets", name).read_bytes()
 
 
-def contents(report: SiteData) -> dict[str, Callable[[], bytes]]:
+def contents(report: SiteData, navigation: Navigation) -> dict[str, Callable[[], bytes]]:
     """A function that makes each page and download, by its path. It omits replays and assets."""
-    nested = partial(_render, report=report, title=report.title, root="../")
+    nested = partial(_render, report=report, title=report.title, navigation=navigation, root="../")
     makers: dict[str, Callable[[], bytes]] = {paths.INDEX: partial(nested, "index.html", root="")}
     for board in report.boards:
         makers[paths.board(board.name)] = partial(nested, "board.html", board=board)
@@ -46,9 +46,11 @@ def contents(report: SiteData) -> dict[str, Callable[[], bytes]]:
     return makers
 
 
-def replay(page: ReplayPage, title: str) -> bytes:
+def replay(page: ReplayPage, title: str, navigation: Navigation) -> bytes:
     """A match's page within a site."""
-    return _render("match.html", **_replay_values(page), title=title, root="../")
+    return _render(
+        "match.html", **_replay_values(page), title=title, navigation=navigation, root="../"
+    )
 
 
 def lone_replay(page: ReplayPage) -> bytes:
@@ -83,7 +85,7 @@ def _download(board: BoardReport, form: OutputFormat, detail: bool) -> bytes:
 
 
 def _render(template: str, **values: object) -> bytes:
-    return _templates().get_template(template).render(values).encode()
+    return environment().get_template(template).render(values).encode()
 
 
 def _as_text(value: object) -> object:
@@ -93,8 +95,9 @@ def _as_text(value: object) -> object:
 
 
 @cache
-def _templates() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    """The templates and their helpers. Other pages can extend them through an overlay."""
+    templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
         finalize=_as_text,
@@ -103,8 +106,9 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(
+    templates.globals.update(
         paths=paths,
+        navigation=Navigation(),
         Axis=figures.Axis,
         tiers=figures.tiers,
         other_measure=tables.other_measure,
@@ -114,7 +118,7 @@ def _templates() -> Environment:
         scripts=_SCRIPTS,
         sources=_BESIDE,
     )
-    environment.filters.update(
+    templates.filters.update(
         chance=figures.chance,
         counted=figures.counted,
         duration=figures.duration,
@@ -124,4 +128,4 @@ def _templates() -> Environment:
         percent=figures.percent,
         shade=figures.shade,
     )
-    return environment
+    return templates

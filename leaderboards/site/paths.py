@@ -29,6 +29,10 @@ def bot(name: str) -> str:
     return f"bots/{_stem(name)}.html"
 
 
+def bot_matches(name: str) -> str:
+    return f"bots/{_stem(name)}.matches.html"
+
+
 def match(id: str) -> str:
     return f"matches/{id}.html"
 

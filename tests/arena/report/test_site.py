@@ -22,7 +22,7 @@ from arena.store.reader import read
 from arena.store.records import Exclusion
 from arena.store.writer import write
 from leaderboards.site import paths
-from leaderboards.site.content import LiveStatus, Overall, Placing
+from leaderboards.site.content import LiveStatus, Navigation, Overall, Placing
 from leaderboards.standings import Misfit
 from leaderboards.tables import rating_cells
 from tests.support.local import bad, play_locally, stored_faults, stored_matches
@@ -204,6 +204,24 @@ def test_a_withdrawn_bot_is_not_taken_for_a_superseded_one(tmp_path):
     page = pages_of(tmp_path)["bots/bob.html"]
     assert "It was withdrawn" in page
     assert "earlier versions" not in page
+
+
+def test_a_disqualified_team_is_not_said_to_have_withdrawn(tmp_path):
+    with write(fill(tmp_path, ["abcs"], ["ann", "bob"], 1)) as store:
+        store.withdraw(["bob"])
+    pages = pages_of(tmp_path, bot_notes={"bob": "It was disqualified."}, house_bots=["ann"])
+    assert "It was disqualified. It is not ranked" in pages["bots/bob.html"]
+    assert "It was withdrawn" not in pages["bots/bob.html"]
+    assert "ann organiser" in Parsed(pages["boards/abcs.html"]).text
+
+
+def test_every_page_says_which_results_it_shows(tmp_path):
+    navigation = Navigation("The ladder of round 2", [("Enter", "enter")])
+    pages = pages_of(fill(tmp_path, ["abcs"], ["ann", "bob"], 1), navigation=navigation)
+    for path in filter(lambda path: path.endswith(".html"), pages):
+        page = Parsed(pages[path])
+        assert "The ladder of round 2 Enter" in page.text
+        assert "../" * path.count("/") + "enter" in page.addresses
 
 
 def test_standings_show_each_weight_and_a_note_beside_its_team(tmp_path):

@@ -1,6 +1,13 @@
 import pytest
 
-from leaderboards.site.content import GameFacts, MatchSummary, ReplayPage, SeatResult, SeatSummary
+from leaderboards.site.content import (
+    GameFacts,
+    MatchSummary,
+    Navigation,
+    ReplayPage,
+    SeatResult,
+    SeatSummary,
+)
 from leaderboards.site.pages import replay
 from tests.support.reports import Parsed
 
@@ -24,6 +31,8 @@ def seat(name, side, rank, fault=None):
 def test_a_headline_tells_the_winners_from_the_losers_and_names_a_forfeit(seats, headline):
     match = MatchSummary("1-0-0", 9, [seat(*fields) for fields in seats], None)
     page = replay(
-        ReplayPage("game", GameFacts("Game", "", len(seats), 1), match, None, None), "Cup"
+        ReplayPage("game", GameFacts("Game", "", len(seats), 1), match, None, None),
+        "Cup",
+        Navigation(),
     )
     assert f"Replay {headline} This replay" in Parsed(page.decode()).text
