@@ -98,7 +98,7 @@ def test_a_list_of_matches_is_cut_short_and_leads_to_a_replay(folder):
     (row,) = done.stdout.splitlines()[2:]
     assert re.search(r" flaky .* lost \(illegal\) .* random", row)
     assert "Raise --limit" in done.stderr
-    command = shlex.split(re.search("Read one with: arena (.*)", done.stderr)[1])
+    command = shlex.split(re.search("Read one with: (.*)", done.stderr)[1])[1:]
     assert "forfeited" in arena(*command).stdout
     none = arena("matches", folder, "--bot", "random", "--faulted")
     assert (none.stdout, none.stderr) == ("", "No match fits.\n")
