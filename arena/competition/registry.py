@@ -29,7 +29,7 @@ REMOTE = " (remote)"
 """A team's remote bot has the team's name with this suffix."""
 _MAX_NAME = 48
 _HOUR = 3600
-_SELECT_TEAMS = "SELECT name, token, extra_time, disqualified FROM teams"
+_SELECT_TEAMS = "SELECT name, token, extra_time, disqualified, reason_is_public FROM teams"
 
 
 class SubmissionState(StrEnum):
@@ -55,6 +55,15 @@ class Team:
     token_hash: str | None
     extra_time: float
     disqualified: str | None
+    """The reason, which only the team and the organiser may see unless it is public."""
+    reason_is_public: bool = False
+
+    @property
+    def public_note(self) -> str:
+        """What anyone may know of its disqualification, or the empty string."""
+        if self.disqualified is None:
+            return ""
+        return f"disqualified: {self.disqualified}" if self.reason_is_public else "disqualified"
 
 
 @dataclass(frozen=True)
@@ -92,7 +101,7 @@ class Registry:
         elif not self._path.is_file():
             raise self._no_competition()
         else:
-            self._select("SELECT 1")  # Refuse a damaged or newer file at once.
+            self.select("SELECT 1")  # Refuse a damaged or newer file at once.
 
     def _no_competition(self) -> BadInput:
         return BadInput(
@@ -110,12 +119,16 @@ class Registry:
         return sql
 
     @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Stores all the changes that are made inside it, or none. It can be nested."""
+        if self._writer().in_transaction:
+            yield self._writer()
+            return
         with translate_errors(self._path), self._writer() as sql:
             sql.execute("BEGIN IMMEDIATE")
             yield sql
 
-    def _select(self, query: str, *values: object) -> list[Any]:
+    def select(self, query: str, *values: object) -> list[Any]:
         with translate_errors(self._path):
             if self._has_written:
                 return self._writer().execute(query, values).fetchall()
@@ -129,26 +142,32 @@ class Registry:
         return int(self._writer().execute("PRAGMA data_version").fetchone()[0])
 
     def get_metadata(self, name: MetadataKey) -> Any:
-        rows = self._select("SELECT value FROM notes WHERE name = ?", name)
+        rows = self.select("SELECT value FROM notes WHERE name = ?", name)
         return json.loads(rows[0][0]) if rows else None
 
     def set_metadata(self, name: MetadataKey, value: Any) -> None:
-        with self._writing() as sql:
+        with self.transaction() as sql:
             sql.execute("REPLACE INTO notes (name, value) VALUES (?, ?)", [name, json.dumps(value)])
 
     def teams(self) -> list[Team]:
-        return [Team(*row) for row in self._select(f"{_SELECT_TEAMS} ORDER BY name")]
+        return [Team(*row) for row in self.select(f"{_SELECT_TEAMS} ORDER BY name")]
+
+    def team(self, name: str) -> Team:
+        teams = {team.name: team for team in self.teams()}
+        if name not in teams:
+            raise unknown_name_error("team", name, teams)
+        return teams[name]
 
     def team_with(self, token: str) -> Team | None:
         return self.team_with_hash(hash_token(token))
 
     def team_with_hash(self, token_hash: str | None) -> Team | None:
-        rows = self._select(f"{_SELECT_TEAMS} WHERE token = ?", token_hash)
+        rows = self.select(f"{_SELECT_TEAMS} WHERE token = ?", token_hash)
         return Team(*rows[0]) if rows else None
 
     def add_teams(self, names: Sequence[str]) -> dict[str, str]:
         """Adds all the teams or none, and returns their tokens. Only their hashes are stored."""
-        with self._writing() as sql:
+        with self.transaction() as sql:
             teams = {team.name.casefold(): team.name for team in self.teams()}
             if len(teams) + len(names) > MAX_TEAMS:
                 raise BadInput(f"A competition has at most {MAX_TEAMS:,} teams.")
@@ -179,20 +198,21 @@ class Registry:
     def extend(self, name: str, seconds: float) -> None:
         self._change(name, "extra_time", seconds)
 
-    def disqualify(self, name: str, reason: str | None) -> None:
+    def disqualify(self, name: str, reason: str | None, *, public: bool = False) -> None:
         """A reason of None reinstates the team."""
-        self._change(name, "disqualified", reason)
+        with self.transaction():
+            self._change(name, "disqualified", reason)
+            self._change(name, "reason_is_public", public)
 
     def _change(self, name: str, column: str, value: object) -> None:
-        with self._writing() as sql:
-            if name not in (names := [team.name for team in self.teams()]):
-                raise unknown_name_error("team", name, names)
-            sql.execute(f"UPDATE teams SET {column} = ? WHERE name = ?", [value, name])
+        with self.transaction() as sql:
+            query = f"UPDATE teams SET {column} = ? WHERE name = ?"
+            sql.execute(query, [value, self.team(name).name])
 
     def attempt(self, team: str, kind: RateLimitKind, limit: int) -> float:
         """Counts a call and returns 0. If it is over the hourly limit, returns seconds to wait."""
         now = time.time()
-        with self._writing() as sql:
+        with self.transaction() as sql:
             sql.execute("DELETE FROM attempts WHERE at <= ?", [now - _HOUR])
             query = "SELECT at FROM attempts WHERE team = ? AND kind = ? ORDER BY at"
             times: list[float] = [at for (at,) in sql.execute(query, [team, kind])]
@@ -203,13 +223,13 @@ class Registry:
 
     def reserve_deals(self, count: int) -> range:
         """Returns counters of deals that have never been used."""
-        with self._writing() as sql:
+        with self.transaction() as sql:
             (first,) = sql.execute("SELECT next FROM deals").fetchone()
             sql.execute("UPDATE deals SET next = ?", [first + count])
         return range(first, first + count)
 
     def add_submission(self, package: BotVersion, upload: str, received: float) -> Submission:
-        with self._writing() as sql:
+        with self.transaction() as sql:
             query = "SELECT count(*) + 1 FROM submissions WHERE team = ?"
             (number,) = sql.execute(query, [package.name]).fetchone()
             what = package.files, package.manifest.as_json(), SubmissionState.PENDING
@@ -223,7 +243,7 @@ class Registry:
 
     def record_verdict(self, submission: Submission) -> None:
         verdict = submission.state, submission.report, submission.build_log
-        with self._writing() as sql:
+        with self.transaction() as sql:
             sql.execute(
                 "UPDATE submissions SET state = ?, report = ?, build_log = ?"
                 " WHERE team = ? AND number = ?",
@@ -255,7 +275,7 @@ class Registry:
     def _submissions(self, where: str, *values: object) -> list[Submission]:
         found = []
         columns = "team, number, received, upload, files, manifest, state, report, build_log"
-        for row in self._select(f"SELECT {columns} FROM submissions WHERE {where}", *values):
+        for row in self.select(f"SELECT {columns} FROM submissions WHERE {where}", *values):
             team, number, received, upload, archive, manifest, state, *words = row
             package = BotVersion(team, Manifest.model_validate_json(manifest), archive)
             found.append(

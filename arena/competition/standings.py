@@ -65,7 +65,7 @@ def standings(
     table = {team.name: Standing(team.name) for team in teams}
     for team in teams:
         if team.disqualified is not None:
-            table[team.name].note = f"disqualified: {team.disqualified}"
+            table[team.name].note = team.public_note
         elif team.name not in shown:
             table[team.name].note = "no working bot"
         else:

@@ -234,7 +234,7 @@ def test_the_final_waits_for_every_deadline_and_then_decides_the_standings(tmp_p
     assert (larks["abcs rank"], larks["abcs elo"]) == ("1", ""), "it alone plays that game"
     assert float(larks["points"]) == 100 + 100 * (4 - int(larks["higgins rank"]))
     assert (rows["idle"]["rank"], rows["idle"]["note"]) == ("", "no working bot")
-    assert rows["cheats"]["note"] == "disqualified: copied"
+    assert rows["cheats"]["note"] == "disqualified"
     assert owls["version"] in arena("standings", service.file, "--out", service.out).stdout
 
 

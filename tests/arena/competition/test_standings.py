@@ -89,7 +89,7 @@ def test_the_front_page_does_not_count_a_disqualified_bot(cup):
         store.withdraw({"larks"})
     cup.decide()
     assert "among 2 bots" in cup.front_page()
-    assert "larks disqualified: copied 0.0 –" in cup.front_page()
+    assert "larks disqualified 0.0 –" in cup.front_page()
 
 
 def test_a_rehearsal_has_no_winner_and_stays_provisional_after_the_deadline(cup):
