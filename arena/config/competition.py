@@ -1,16 +1,26 @@
 """The competition file."""
 
+from collections.abc import Collection
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StrictBool,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+)
 
 from arena.config.address import Address
-from arena.config.hosting import HostingSettings
+from arena.config.hosting import HostingSettings, ProcessCount
 from arena.config.limits import MAX_BOT_BYTES, MAX_BOT_FILES
 from arena.config.loading import load_settings
-from arena.config.settings import Concurrency, Count, RunSettings
+from arena.config.settings import Concurrency, Count, MoveTime, RunSettings, StartTime, TimeBank
 from arena.config.toml import ConfigModel
 from arena.config.tournament import MAX_BOTS, MAX_MATCHES, BotEntries, BotEntry
 from arena.config.units import Duration, Size
@@ -47,6 +57,9 @@ def _board_name(name: str) -> str:
 
 
 BoardName = Annotated[str, AfterValidator(_board_name)]
+Games = Annotated[tuple[BoardName, ...], Field(min_length=1, max_length=100)]
+Weight = Annotated[float, Field(ge=0, le=1e6)]
+Moment = Annotated[datetime, BeforeValidator(_moment)]
 
 
 class Tls(ConfigModel):
@@ -89,18 +102,48 @@ class RemoteSettings(ConfigModel):
 class FinalSettings(ConfigModel):
     matches: Matches = 1000
     """The number for each team on each board."""
+    baselines: tuple[str, ...] = ()
+    """The names of the organiser's bots that play in the final. They take no rank."""
+
+
+class RoundHosting(ConfigModel):
+    """The keys of [hosting] that a round may change."""
+
+    memory: Size | None = None
+    processes: ProcessCount | None = None
+    disk: Size | None = None
+
+
+class RoundSettings(ConfigModel):
+    """One of [[rounds]]. A key that it leaves out has the value from the top of the file."""
+
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
+    deadline: Moment
+    weight: Weight = 1.0
+    games: Games | None = None
+    weights: dict[BoardName, Weight] = Field(default_factory=dict)
+    move_time: MoveTime | None = None
+    time_bank: TimeBank | None = None
+    start_time: StartTime | None = None
+    hosting: RoundHosting = RoundHosting()
+    final: FinalSettings = FinalSettings()
 
 
 class Competition(RunSettings):
     share_cache: ClassVar[bool] = False
 
     title: Annotated[str, Field(min_length=1, max_length=200)] = "Competition"
-    games: Annotated[tuple[BoardName, ...], Field(min_length=1, max_length=100)]
+    description: Annotated[str, Field(max_length=50_000)] = ""
+    """Markdown, for the front page."""
+    contact: Annotated[str, Field(max_length=200)] = ""
+    """How teams reach the organiser, such as an e-mail address or a link."""
+    games: Games
     bots: Annotated[BotEntries, Field(min_length=1, max_length=MAX_BOTS)] = (
         BotEntry(bot="random"),
     )
-    weights: dict[BoardName, Annotated[float, Field(ge=0, le=1e6)]] = Field(default_factory=dict)
-    deadline: Annotated[datetime, BeforeValidator(_moment)] | None = None
+    weights: dict[BoardName, Weight] = Field(default_factory=dict)
+    deadline: Moment | None = None
+    rounds: Annotated[tuple[RoundSettings, ...], Field(max_length=100)] = ()
     listen: Annotated[str, AfterValidator(_address)] = "127.0.0.1:50051"
     web: Annotated[
         bool | str,
@@ -121,6 +164,34 @@ class Competition(RunSettings):
     def _safe_by_default(cls, hosting: HostingSettings) -> HostingSettings:
         sandbox = hosting.sandbox or "sandbox" not in hosting.model_fields_set
         return hosting.model_copy(update={"sandbox": sandbox, "fetch": bool(hosting.fetch)})
+
+    @field_validator("rounds")
+    @classmethod
+    def _in_order(
+        cls, rounds: tuple[RoundSettings, ...], info: ValidationInfo
+    ) -> tuple[RoundSettings, ...]:
+        if rounds and info.data.get("deadline"):
+            raise ValueError("Each round has its own deadline. Remove the one at the top")
+        names = [round.name.casefold() for round in rounds]
+        for earlier, later in pairwise(rounds):
+            if names.count(later.name.casefold()) > 1:
+                raise ValueError(f'Two rounds are called "{later.name}". Rename one of them')
+            if later.deadline <= earlier.deadline:
+                raise ValueError(
+                    f'The deadline of "{later.name}" must be after that of "{earlier.name}". '
+                    "List the rounds in the order in which they are played"
+                )
+        return rounds
+
+    def for_round(self, round: RoundSettings) -> Self:
+        """Returns the settings of one round, as those of a competition with no other."""
+        changes: dict[str, Any] = {"rounds": (), "weights": self.weights | round.weights}
+        for key in round.model_fields_set - {"name", "weight", "weights"}:
+            changes[key] = value = getattr(round, key)
+            if isinstance(value, ConfigModel):
+                given = {name: getattr(value, name) for name in value.model_fields_set}
+                changes[key] = getattr(self, key).model_copy(update=given)
+        return self.model_copy(update=changes)
 
     @property
     def boards(self) -> list[Board]:
@@ -147,15 +218,20 @@ class Competition(RunSettings):
         return self.model_copy(update={"hosting": hosting})
 
     def resolve_paths(self, file: Path) -> Self:
-        for board in self.weights.keys() - self.games:
-            raise BadInput(
-                f"{file}: weights: {unknown_name_error('board in games', board, self.games)}"
-            )
+        games = {*self.games, *(game for round in self.rounds for game in round.games or ())}
+        _check_weights(f"{file}", self.weights, games)
+        for number, round in enumerate(self.rounds, 1):
+            _check_weights(f"{file}: [[rounds]] {number}", round.weights, round.games or self.games)
         config = super().resolve_paths(file)
         if self.tls is None:
             return config
         paths = {name: (file.parent / path.expanduser()).absolute() for name, path in self.tls}
         return config.model_copy(update={"tls": Tls(**paths)})
+
+
+def _check_weights(place: str, weights: dict[str, float], games: Collection[str]) -> None:
+    for board in weights.keys() - games:
+        raise BadInput(f"{place}: weights: {unknown_name_error('board in games', board, games)}")
 
 
 def read_competition(file: Path) -> Competition:

@@ -17,6 +17,8 @@ NO_CGROUPS_WARNING = (
     "on and start arena with: systemd-run --user --scope -p Delegate=yes"
 )
 
+ProcessCount = Annotated[int, Field(ge=8, le=1 << 20)]
+
 
 class HostingSettings(ConfigModel):
     """Sizes are read only from strings with a unit, so change one with `model_copy`."""
@@ -26,7 +28,7 @@ class HostingSettings(ConfigModel):
     """Whether a bot may download dependencies. By default it may only without the sandbox."""
     memory: Size = 1 << 30
     """For a bot's process, with all that it starts."""
-    processes: Annotated[int, Field(ge=8, le=1 << 20)] = 512
+    processes: ProcessCount = 512
     """For a bot's process. Each thread counts as one."""
     disk: Size = 256 << 20
     """For the temporary files of a bot's process in the sandbox."""

@@ -10,6 +10,12 @@ REGISTRY = "competition.sqlite"
 UPLOADS = "uploads"
 FINAL = "final"
 """A competition's final has its own results folder and its own secret."""
+NEXT_FINAL = "final-unfinished"
+"""Where a final is played again, so that the published one stays until the new one is over."""
+ROUNDS = "rounds"
+"""The first round is in the competition's folder itself, and round N is in rounds/N."""
+OLD_LADDERS = "old-ladders"
+"""The ladders that a round had before its limits or rules changed, numbered from 1."""
 
 BEFORE_RESULTS = frozenset(
     {LOCK, DUELS, ".DS_Store", "lost+found"}

@@ -33,6 +33,9 @@ def _as_text(value: Any) -> Any:
 Text = Annotated[str, BeforeValidator(_as_text)]
 Count = Annotated[int, Field(strict=True, ge=1)]
 Concurrency = Annotated[Count, Field(le=512)]
+MoveTime = Annotated[Duration, Field(ge=0.001, le=_DAY)]
+TimeBank = Annotated[Duration, Field(ge=0, le=_DAY)]
+StartTime = Annotated[Duration, Field(ge=0.1, le=_DAY)]
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,9 @@ class RunSettings(ConfigModel):
 
     out: Path = Path("results")
     seed: Text | None = None
-    move_time: Annotated[Duration, Field(ge=0.001, le=_DAY)] = TimeControl.move_time
-    time_bank: Annotated[Duration, Field(ge=0, le=_DAY)] = TimeControl.time_bank
-    start_time: Annotated[Duration, Field(ge=0.1, le=_DAY)] = TimeControl.start_time
+    move_time: MoveTime = TimeControl.move_time
+    time_bank: TimeBank = TimeControl.time_bank
+    start_time: StartTime = TimeControl.start_time
     workers: Annotated[Count, Field(le=10_000)] | None = None
     worker_memory: Size = WORKER_MEMORY
     ray_address: str | None = None

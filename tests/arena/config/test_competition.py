@@ -18,6 +18,8 @@ from arena.config.toml import parse_toml
 from engine.errors import BadInput
 from tests.support.pages import ROOT
 
+ONE = '[[rounds]]\nname = "One"\ndeadline = 2030-06-01T18:00:00Z\n'
+
 
 @pytest.fixture
 def config(tmp_path):
@@ -52,11 +54,28 @@ def test_fetching_stays_off_even_without_the_sandbox(config):
         ("web = 8080", "HOST:PORT"),
         ("ladder = { caps = 3 }", 'Did you mean "cap"'),
         ("allowances = { upload_size = 5 }", "with a unit"),
+        ('[[rounds]]\nname = "One"', r'rounds]] 1: The key "deadline" is missing'),
+        (f"deadline = 2030-06-01T18:00:00Z\n{ONE}", "Remove the one at the top"),
+        (ONE + ONE.replace("One", "ONE").replace("2030", "2031"), 'Two rounds are called "ONE"'),
+        (ONE + ONE.replace("One", "Two"), 'deadline of "Two" must be after that of "One"'),
+        (f"{ONE}weights = {{ dice = 2 }}", 'rounds]] 1: weights: .*"dice"'),
+        (f"{ONE}move_time = 0", "rounds]] 1: move_time"),
+        (f"{ONE}hosting.memroy = 0", 'Did you mean "memory"'),
     ],
 )
 def test_a_bad_key_is_named(config, text, words):
     with pytest.raises(BadInput, match=words):
         config(text)
+
+
+def test_a_round_changes_only_the_keys_that_it_names(config):
+    top = 'time_bank = 5\nweights = { dice = 3 }\nhosting.disk = "1G"\nfinal.matches = 7\n'
+    own = 'games = ["dice"]\nmove_time = "2s"\nhosting.memory = "2G"\nfinal.baselines = ["random"]'
+    whole = config(top + ONE + own)
+    one = whole.for_round(whole.rounds[0])
+    assert (one.games, one.weights, one.move_time, one.time_bank) == (("dice",), {"dice": 3}, 2, 5)
+    assert (one.hosting.memory, one.hosting.disk, one.hosting.sandbox) == (2 << 30, 1 << 30, True)
+    assert (one.final.matches, one.final.baselines, one.deadline.year) == (7, ("random",), 2030)
 
 
 def test_the_pages_are_on_the_next_port_unless_they_are_moved_or_off(config):
