@@ -1,17 +1,14 @@
 """Turns an untrusted archive into a version of a bot, or refuses it."""
 
 import errno
-import gzip
-import io
 import os
 import shutil
-import tarfile
 import tempfile
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from arena.competition.errors import TooLarge
+from arena.competition.upload_formats import DAMAGED, ArchiveEntry, EntryKind, read_entries
+from arena.competition.upload_formats import too_large as too_large
 from arena.config.competition import TeamLimits
 from arena.config.units import format_size
 from arena.packages.archive import ArchiveStore
@@ -21,14 +18,7 @@ from engine.errors import BadInput
 
 _MAX_DEPTH = 40
 _MAX_PATH = 1024
-_HEADER_ROOM = 64 << 10
-_GZIP = b"\x1f\x8b"
 _CLASHES = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EILSEQ)
-_TRIM = f"Add what the bot doesn't need to `ignore` in {FILE_NAME}."
-
-
-def too_large(what: str) -> TooLarge:
-    return TooLarge(f"The archive is over the limit of {what}. {_TRIM}")
 
 
 def repack(archive: Path, archives: ArchiveStore, limits: TeamLimits) -> BotVersion:
@@ -37,66 +27,66 @@ def repack(archive: Path, archives: ArchiveStore, limits: TeamLimits) -> BotVers
     Nothing is unpacked until the whole archive has been checked. The files go beside the archive.
     """
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
-        folder = Path(scratch)
         try:
-            if FILE_NAME not in {str(name) for name, *_ in _files(archive, limits)}:
-                raise BadInput(f"The archive has no {FILE_NAME} at its top. Pack the bot's folder.")
-            for name, tar, entry in _files(archive, limits):
-                _write(folder, name, tar, entry)
+            folder = scratch / _bot_folder([name for name, _ in _files(archive, limits)])
+            for name, entry in _files(archive, limits):
+                _write(Path(scratch), name, entry)
         except BadInput:
             raise
-        except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
-            raise BadInput(f"The upload is not a tar or .tar.gz archive: {error}.") from None
+        except DAMAGED as error:
+            raise BadInput(
+                f"The upload is not a zip, tar or .tar.gz archive, or it is damaged: {error}."
+            ) from None
         try:
-            return archives.add_folder(folder)
+            return archives.add_folder(Path(folder))
         except BadInput as error:
             raise BadInput(str(error).replace(f"{folder}{os.sep}", "")) from None
 
 
-class _LimitedReader(io.RawIOBase):
-    """Limits how far tarfile may read, because it would load a header of any size into memory."""
+def _bot_folder(names: Sequence[PurePosixPath]) -> PurePosixPath:
+    """Finds the folder that has the manifest: the archive's top, or one that holds all its files.
 
-    def __init__(self, source: io.BufferedIOBase) -> None:
-        self.until = _HEADER_ROOM
-        self._source = source
-
-    def read(self, size: int = -1) -> bytes:
-        if self._source.tell() + size > self.until:
-            raise too_large(f"{format_size(_HEADER_ROOM)} for the header of a file")
-        return self._source.read(size)
-
-
-def _files(
-    archive: Path, limits: TeamLimits
-) -> Iterator[tuple[PurePosixPath, tarfile.TarFile, tarfile.TarInfo]]:
-    with archive.open("rb") as packed:
-        source = gzip.GzipFile(fileobj=packed) if packed.peek(2).startswith(_GZIP) else packed
-        limited, size, paths = _LimitedReader(source), 0, set[PurePosixPath]()
-        with tarfile.open(fileobj=limited, mode="r|") as tar:
-            for count, entry in enumerate(tar, 1):
-                name = _checked(entry)
-                paths.update([name, *name.parents])
-                if max(count, len(paths)) - 1 > limits.files:  # The top folder is not counted.
-                    raise too_large(f"{limits.files:,} files and folders")
-                # Extended headers are unpacked bytes too.
-                size += entry.size + sum(len(k) + len(v) for k, v in entry.pax_headers.items())
-                if size > limits.unpacked_size:
-                    raise too_large(f"{format_size(limits.unpacked_size)} unpacked")
-                entry.pax_headers = {}
-                limited.until = entry.offset_data + entry.size + _HEADER_ROOM
-                if entry.isfile():
-                    yield name, tar, entry
+    Hidden files don't count, because macOS puts some beside the folder.
+    """
+    manifests = (name for name in names if name.name == FILE_NAME)
+    manifest = min(manifests, key=lambda name: len(name.parts), default=None)
+    if manifest is None:
+        raise BadInput(
+            f"The archive has no {FILE_NAME}. Pack the bot's whole folder. "
+            "If the bot is one .py file, send that file as it is."
+        )
+    for name in names:
+        if not name.is_relative_to(manifest.parent) and not name.name.startswith("."):
+            raise BadInput(
+                f"The archive has no {FILE_NAME} at its top, and {str(name)[:100]!a} is outside "
+                f"the folder {str(manifest.parent)[:100]!a}. Pack only the bot's folder."
+            )
+    return manifest.parent
 
 
-def _checked(entry: tarfile.TarInfo) -> PurePosixPath:
+def _files(archive: Path, limits: TeamLimits) -> Iterator[tuple[PurePosixPath, ArchiveEntry]]:
+    size, paths = 0, set[PurePosixPath]()
+    for count, entry in enumerate(read_entries(archive, limits.files), 1):
+        name = _checked(entry)
+        paths.update([name, *name.parents])
+        if max(count, len(paths)) - 1 > limits.files:  # The top folder is not counted.
+            raise too_large(f"{limits.files:,} files and folders")
+        size += entry.size
+        if size > limits.unpacked_size:
+            raise too_large(f"{format_size(limits.unpacked_size)} unpacked")
+        if entry.kind is EntryKind.FILE:
+            yield name, entry
+
+
+def _checked(entry: ArchiveEntry) -> PurePosixPath:
     name = PurePosixPath(entry.name)
     if name.is_absolute() or ".." in name.parts:
         problem = "a path that leaves the bot's folder"
     elif len(entry.name) > _MAX_PATH or len(name.parts) > _MAX_DEPTH:
         problem = f"a path of over {_MAX_PATH:,} characters or {_MAX_DEPTH} levels"
-    elif entry.issym() or entry.islnk():
+    elif entry.kind is EntryKind.LINK:
         problem = "a link"
-    elif not (entry.isfile() or entry.isdir()) or entry.issparse() or entry.size < 0:
+    elif entry.kind is EntryKind.SPECIAL:
         problem = "a device or another special file"
     else:
         return name
@@ -106,12 +96,11 @@ def _checked(entry: tarfile.TarInfo) -> PurePosixPath:
     )
 
 
-def _write(folder: Path, name: PurePosixPath, tar: tarfile.TarFile, entry: tarfile.TarInfo) -> None:
-    target, source = folder / name, tar.extractfile(entry)
-    assert source is not None
+def _write(folder: Path, name: PurePosixPath, entry: ArchiveEntry) -> None:
+    target = folder / name
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("xb") as file:
+        with target.open("xb") as file, entry.open() as source:
             shutil.copyfileobj(source, file)
     except OSError as error:
         if error.errno not in _CLASHES:

@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import tarfile
+import zipfile
 from contextlib import contextmanager, suppress
 from itertools import count
 
@@ -43,6 +44,18 @@ def tar(files, mode="w"):
             data = b"" if entry is content else content.encode()
             entry.name, entry.size = name, len(data)
             archive.addfile(entry, io.BytesIO(data))
+    return packed.getvalue()
+
+
+def zipped(files, system=3, method=zipfile.ZIP_DEFLATED):
+    """A zip file of {name: text}. A pair in place of the text is a Unix mode and the text."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in files.items():
+            mode, text = content if isinstance(content, tuple) else (0o100644, content)
+            entry = zipfile.ZipInfo(name)
+            entry.create_system, entry.external_attr = system, mode << 16
+            archive.writestr(entry, text, method)
     return packed.getvalue()
 
 

@@ -1,5 +1,6 @@
 import gzip
 import tarfile
+import zipfile
 
 import pytest
 from hypothesis import given, settings
@@ -10,7 +11,7 @@ from arena.competition.uploads import repack
 from arena.config.competition import TeamLimits
 from arena.packages.archive import ArchiveStore
 from engine.errors import BadInput
-from tests.support.competition import MANIFEST, RANDOM, bot, tar
+from tests.support.competition import MANIFEST, RANDOM, bot, tar, zipped
 
 SMALL = TeamLimits(files=20, unpacked_size="1M")
 FILES = {"bot.toml": MANIFEST, "bot.py": RANDOM}
@@ -39,8 +40,11 @@ def test_an_upload_has_the_version_of_its_folder_however_it_was_packed(tmp_path)
     assert take(tmp_path, bot()).version == take(tmp_path, other).version == version
 
 
-def test_a_program_stays_executable_and_nothing_more(tmp_path):
-    package = take(tmp_path, tar(FILES | {"run": special(tarfile.REGTYPE, mode=0o6777)}))
+@pytest.mark.parametrize(
+    ("pack", "program"), [(tar, special(tarfile.REGTYPE, mode=0o6777)), (zipped, (0o106777, ""))]
+)
+def test_a_program_stays_executable_and_nothing_more(tmp_path, pack, program):
+    package = take(tmp_path, pack(FILES | {"run": program}))
     with tarfile.open(ArchiveStore(tmp_path / "archives").path(package)) as archive:
         assert archive.getmember("run").mode == 0o755
 
@@ -90,15 +94,69 @@ def test_an_archive_at_the_limit_of_files_is_taken(tmp_path):
     assert take(tmp_path, tar(FILES | {f"f{number}": "x" * 50_000 for number in range(18)})).files
 
 
-def test_an_archive_of_the_folder_above_is_told_what_is_missing(tmp_path):
-    with pytest.raises(BadInput, match=r"no bot\.toml at its top"):
-        take(tmp_path, tar({"mine/bot.toml": MANIFEST}))
+def within(folder, files):
+    return {folder + name: text for name, text in files.items()}
+
+
+def test_the_same_files_are_one_version_however_windows_or_macos_packs_them(tmp_path):
+    files = FILES | {"data/é.txt": "1"}
+    finder = {"my bot/": (0o40755, ""), "my bot/.DS_Store": "", "__MACOSX/my bot/._bot.py": ""}
+    unmarked = {name.replace("é", "##"): text for name, text in files.items()}
+    powershell = {name.replace("/", "\\"): text for name, text in within("mine/", files).items()}
+    archives = [
+        tar(files),
+        tar({"._mine": ""} | within("mine/", files), "w:gz"),
+        zipped(files, system=0),
+        zipped(within("mine/mine/", files), system=0, method=zipfile.ZIP_STORED),
+        zipped({"mine\\data\\": ""} | powershell, system=0),
+        zipped(finder | within("my bot/", unmarked)).replace(b"/##.txt", "/é.txt".encode()),
+    ]
+    assert len({take(tmp_path, archive).version for archive in archives}) == 1
+
+
+@pytest.mark.parametrize("pack", [tar, zipped])
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"bot.py": RANDOM}, "send that file as it is"),
+        (within("a/", FILES) | within("b/", FILES), "'b/bot.toml' is outside the folder 'a'"),
+    ],
+)
+def test_an_archive_that_is_not_one_bot_is_told_what_to_pack(tmp_path, pack, files, words):
+    with pytest.raises(BadInput, match=words):
+        take(tmp_path, pack(files))
+
+
+@pytest.mark.parametrize(
+    ("archive", "words"),
+    [
+        (zipped(FILES | {"../out": "x"}), "leaves the bot's folder"),
+        (zipped(FILES | {"..\\out": "x"}, system=0), "leaves the bot's folder"),
+        (zipped(FILES | {"/nowhere/out": "x"}), "leaves the bot's folder"),
+        (zipped(FILES | {"link": (0o120777, "..")}), "a link"),
+        (zipped(FILES | {"pipe": (0o010644, "")}), "special file"),
+        (zipped(FILES | {"a/" * 50 + "b": ""}), "40 levels"),
+        (zipped(FILES | {"./bot.py": "again"}), "Rename it"),
+        (zipped(FILES | {f"f{number}": "" for number in range(19)}), "20 files"),
+        (zipped(FILES | {f"__MACOSX/{number}": "" for number in range(3000)}), "20 files"),
+        (zipped(FILES | {"zeros": "\0" * (1 << 20)}), "1 MiB unpacked"),
+        (zipped(FILES, method=zipfile.ZIP_BZIP2), "unusual compression"),
+        (zipped(FILES).replace(b"\x14\0\0\0\x08", b"\x14\0\1\0\x08"), "password"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_zip_file_gets_the_same_checks(tmp_path, archive, words):
+    with pytest.raises(BadInput, match=words):
+        take(tmp_path, archive)
+    assert [path.name for path in tmp_path.rglob("*")] == ["upload"]
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
-@given(st.integers(0, 2047), st.binary(max_size=8), st.integers(0, 3000), st.booleans())
-def test_a_damaged_archive_is_taken_or_refused_in_words(tmp_path_factory, at, junk, cut, zipped):
-    whole = gzip.compress(bot(), mtime=0) if zipped else bot()
+@given(
+    st.sampled_from([bot(), gzip.compress(bot(), mtime=0), zipped(FILES)]),
+    *(st.integers(0, 2047), st.binary(max_size=8), st.integers(0, 3000)),
+)
+def test_a_damaged_archive_is_taken_or_refused_in_words(tmp_path_factory, whole, at, junk, cut):
     at %= len(whole)
     damaged = (whole[:at] + junk + whole[at + len(junk) :])[:cut]
     try:
