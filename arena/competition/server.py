@@ -18,7 +18,7 @@ from arena.competition.operations import Operations
 from arena.competition.registry import MetadataKey, Registry
 from arena.competition.remote_bots import RemoteBots
 from arena.competition.submissions import SubmissionQueue
-from arena.competition.web import serve_pages
+from arena.competition.web.server import serve_pages
 from arena.config.address import Address
 from arena.config.competition import Competition
 from arena.config.toml import decode
@@ -100,7 +100,7 @@ async def _run(
             stack.push_async_callback(remote_bots.close)
             stack.push_async_callback(submission_queue.close)
             if web_port:
-                await stack.enter_async_context(serve_pages(config, anchor, web_port))
+                await stack.enter_async_context(serve_pages(service, operations, anchor, web_port))
                 scheme = "https" if config.tls else "http"
                 logger.info("The leaderboards are at %s://%s/", scheme, web_port.address)
             logger.info("Listening on %s%s", grpc_port.address, ", with TLS" if config.tls else "")

@@ -8,17 +8,16 @@ from types import SimpleNamespace
 
 import grpc
 import pytest
+from starlette.responses import PlainTextResponse
 
 from arena.client.competition import CompetitionClient
 from arena.competition.grpc_server import serve_grpc
 from arena.competition.listener import Listener
-from arena.competition.registry import Registry, Team
-from arena.competition.web import serve_pages
+from arena.competition.registry import Team
+from arena.competition.web.server import serve_http
 from arena.config.address import Address
-from arena.config.competition import Competition
 from copsarena.v1 import competition_pb2 as pb
 from copsarena.v1.competition_pb2_grpc import CompetitionStub
-from tests.support.reports import fill
 
 LIMIT = 20
 
@@ -58,7 +57,7 @@ def channel_to(listener):
 
 
 @pytest.fixture(params=["web", "grpc"])
-def port(request, listener, tmp_path):
+def port(request, listener):
     """How to serve the port, and how an honest client finds the title there."""
 
     def get_page():
@@ -72,9 +71,7 @@ def port(request, listener, tmp_path):
 
     if request.param == "grpc":
         return SimpleNamespace(serving=serving_grpc(listener, Operations()), ask=call)
-    Registry(fill(tmp_path, ["abcs"], ["ann", "bob"], 1), create=True)
-    config = Competition(title="The Cup", games=["abcs"], out=tmp_path)
-    serving = serve_pages(config, ("ann", 1000), listener)
+    serving = serve_http(PlainTextResponse("The Cup"), listener, None)
     return SimpleNamespace(serving=serving, ask=lambda: asyncio.to_thread(get_page))
 
 

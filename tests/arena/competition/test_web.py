@@ -3,13 +3,14 @@
 import asyncio
 from contextlib import closing
 from http.client import HTTPConnection
+from types import SimpleNamespace
 from urllib.parse import urljoin
 
 import pytest
 
 from arena.competition.listener import Listener
 from arena.competition.registry import Registry
-from arena.competition.web import serve_pages
+from arena.competition.web.server import serve_pages
 from arena.config.address import Address
 from arena.config.competition import Competition
 from arena.report.final_standings import save_standings
@@ -37,7 +38,7 @@ def visit(folder, path="/", deadline=None):
 
     async def serve():
         with Listener(Address("127.0.0.1", 0), "--web") as listener:
-            async with serve_pages(config, ("ann", 1000), listener):
+            async with serve_pages(SimpleNamespace(config=config), None, ("ann", 1000), listener):
                 return await asyncio.to_thread(get, listener.getsockname()[1])
 
     return asyncio.run(serve())
