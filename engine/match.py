@@ -72,6 +72,14 @@ class Match:
         """For each seat that has answered in this step, its choices and their moves."""
         self._advance()
 
+    def clone(self) -> Match:
+        """A match at the same position, with the answers that this step already has."""
+        twin = Match(self.board, self._deal, self.state.clone())
+        twin.choices, twin._given = self.choices.copy(), self._given.copy()
+        for seat in self._given:
+            del twin.waiting[seat]
+        return twin
+
     def options(self, seat: int) -> list[bytes]:
         return list(map(self.encode, self.waiting[seat].options))
 

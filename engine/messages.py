@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
@@ -26,6 +27,14 @@ class SeatMessages:
         self.events_sent = 0
         self._seeds = match.seeds(seat)
         self._seed: int | None = None
+
+    def clone(self, match: Match) -> "SeatMessages":
+        """The same record of what was sent, for a clone of the match."""
+        twin = SeatMessages(match, self.seat)
+        twin.answered, twin.events_sent = self.answered, self.events_sent
+        twin._seed, drawn = self._seed, self.answered + (self._seed is not None)
+        twin._seeds = islice(twin._seeds, drawn, None)
+        return twin
 
     def add_start(self, message: RefereeMessage, number: int, *, with_schema: bool) -> None:
         """Introduces the match as `number`. The next decision then holds all the events so far."""
