@@ -27,8 +27,15 @@ class Replay:
     deal: bytes
     choices: Sequence[Choice]
 
-    def play(self, watch: Callable[[State[Any]], None] = lambda state: None) -> Match:
-        """The finished match. `watch` is shown the state at the start and after each step."""
+    def play(
+        self,
+        watch: Callable[[State[Any]], None] = lambda state: None,
+        on_decision: Callable[[int], None] = lambda seat: None,
+    ) -> Match:
+        """The finished match. `watch` is shown the state at the start and after each step.
+
+        `on_decision` is given each seat just before it answers.
+        """
         state = self.board.game.state(self.board, Chance(self.deal))
 
         def play_and_watch(answers: Sequence[Sequence[Any]]) -> None:
@@ -37,8 +44,8 @@ class Replay:
 
         watch(state)
         match = Match(self.board, self.deal, state, play_and_watch)
-        for _ in self.answers(match):
-            pass
+        for seat in self.decisions(match):
+            on_decision(seat)
         return match
 
     def decisions(self, match: Match) -> Iterator[int]:

@@ -12,6 +12,7 @@ from arena.store.reader import Replays, ResultsReader
 from arena.store.records import FAULT_CODES, BoardInfo, StoredMatch
 from engine.catalog import parse_board
 from engine.errors import ArenaError, BadInput
+from engine.faults import forfeit_side
 from engine.scoring import Measure
 from leaderboards.rate import Leaderboard, Row, anchor_names
 from leaderboards.results import Floats
@@ -31,7 +32,7 @@ Anchor = tuple[str, float]
 
 
 def report_board(
-    store: ResultsReader, name: str, anchor: Anchor | None, max_replays: int
+    store: ResultsReader, name: str, anchor: Anchor | None, extra_replays: int
 ) -> BoardReport:
     columns = read_columns(store, name)
     leaderboard = rate_board(store, columns, anchor=anchor)
@@ -53,9 +54,7 @@ def report_board(
         return describe_match(stored, labels, float(surprise[row]))
 
     no_replays = _why_no_replays(store, columns.board)
-    watched = highlights.to_watch(
-        [picks[player] for player in shown], 0 if no_replays else max_replays
-    )
+    watched = [] if no_replays else highlights.to_watch([picks[p] for p in shown], extra_replays)
     watched.sort(key=lambda row: -surprise[row])
     entrants = _entrants(columns, picks, match)
     return BoardReport(
@@ -84,10 +83,16 @@ def describe_match(
     sides = stored.outcome.sides
     numbers = [(seat.rank, sides.index(seat.side), bool(seat.fault)) for seat in stored.seats]
     rank, side, fault = np.array(numbers).T[:, None]
-    seats = []
+    seats, forfeits = [], set(map(forfeit_side, range(len(sides))))
     for seat, code in zip(stored.seats, highlights.results_of(rank, side, fault)[0], strict=True):
         key = f"{seat.bot}@{seat.version}"
-        outcome = seat.side, seat.rank, list(SeatResult)[code], seat.fault, seat.score
+        outcome = (
+            None if seat.side in forfeits else seat.side,
+            seat.rank,
+            list(SeatResult)[code],
+            seat.fault,
+            seat.score,
+        )
         seats.append(SeatSummary(seat.bot, labels.get(key, key), seat.role, *outcome))
     return MatchSummary(
         str(stored.id), stored.turns, seats, surprise if surprise >= _UPSET else None

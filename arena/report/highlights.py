@@ -13,7 +13,8 @@ from leaderboards.site.content import SeatResult
 _LISTED = {SeatResult.FORFEIT: 2, SeatResult.LOSS: 3, SeatResult.WIN: 2, SeatResult.DRAW: 1}
 """How many of its matches with each result a bot's page lists."""
 _RESULTS = tuple(SeatResult)
-_WATCHED_FIRST = (SeatResult.LOSS, SeatResult.WIN, SeatResult.FORFEIT, SeatResult.DRAW)
+_PROMISED = (SeatResult.LOSS, SeatResult.FORFEIT)
+_WATCHED_FIRST = (SeatResult.WIN, SeatResult.LOSS, SeatResult.FORFEIT, SeatResult.DRAW)
 
 Picks = dict[SeatResult, list[int]]
 """Rows of a board's columns, the most surprising first."""
@@ -97,10 +98,17 @@ def _varied(rows: Ints, lineups: Ints, limit: int) -> list[int]:
     return sorted(chosen, key=chosen.__getitem__)
 
 
-def to_watch(picks: Sequence[Picks], limit: int) -> list[int]:
-    """The matches that get a replay: each bot's worst loss, then each bot's best win, and so on."""
-    queues = (_interleave(own[result] for result in _WATCHED_FIRST) for own in picks)
-    return list(dict.fromkeys(_interleave(queues)))[:limit]
+def to_watch(picks: Sequence[Picks], extra: int) -> list[int]:
+    """The matches that get a replay: each bot's worst loss and first forfeit, and `extra` more.
+
+    Of those, each bot's best win is taken first.
+    """
+    promised = dict.fromkeys(row for own in picks for kind in _PROMISED for row in own[kind][:1])
+    queues = (
+        [row for row in _interleave(map(own.__getitem__, _WATCHED_FIRST)) if row not in promised]
+        for own in picks
+    )
+    return [*promised, *list(dict.fromkeys(_interleave(queues)))[:extra]]
 
 
 def _interleave(queues: Iterable[list[int]]) -> list[int]:

@@ -7,7 +7,7 @@ Turning them into JSON here would cost several times as much as playing the matc
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
@@ -26,18 +26,27 @@ _Step = tuple[int, list[bytes]]
 """The length of the log so far, and the View from each viewpoint."""
 
 
-def replay_frames(replay: Replay) -> dict[str, object]:
+class Recording(NamedTuple):
+    data: dict[str, object]
+    """What viewer.js plays."""
+    decision_steps: list[list[int]]
+    """For each seat, the step that shows each of its decisions."""
+
+
+def record(replay: Replay) -> Recording:
     """Viewpoints that saw the same share one perspective. A game with no secrets has only one."""
     game = replay.board.game
     viewpoints = [None, *range(replay.board.seats)]
     steps: list[_Step] = []
+    decision_steps: list[list[int]] = [[] for _ in range(replay.board.seats)]
 
     def watch(state: State[Any]) -> None:
         step = len(state.log), [state.view(seat).SerializeToString() for seat in viewpoints]
-        if not steps or step != steps[-1]:
+        is_decision = any(own[-1:] == [len(steps)] for own in decision_steps)
+        if not steps or step != steps[-1] or is_decision:
             steps.append(step)
 
-    state = replay.play(watch).state
+    state = replay.play(watch, lambda seat: decision_steps[seat].append(len(steps))).state
     numbers: dict[object, int] = {}
     perspectives: list[dict[str, object]] = []
     chosen = []
@@ -50,12 +59,13 @@ def replay_frames(replay: Replay) -> dict[str, object]:
             lines = dict(zip(seen, narrate_events(state, seat), strict=True))
             perspectives.append(_perspective(game, setup, views, _by_step(lines, steps)))
         chosen.append(numbers[setup, views, seen])
-    return {
+    data = {
         "perspectives": perspectives,
         "open": chosen[0],
         "seats": chosen[1:],
         "schema": _schema(game),
     }
+    return Recording(data, decision_steps)
 
 
 def _by_step(lines: dict[int, str], steps: Sequence[_Step]) -> list[list[str]]:

@@ -1,13 +1,15 @@
 """Gathers the data for the replay page of a stored match."""
 
-from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from arena.report.boards import describe_game, describe_match
-from arena.report.replay_data import replay_frames
+from arena.report.matches import label_versions
+from arena.report.replay_data import record
 from arena.store.reader import ResultsReader
-from arena.store.records import StoredMatch
+from arena.store.records import BoardInfo, StoredMatch
+from engine.faults import Fault
 from engine.game import Game
-from engine.replay import BrokenReplay
+from engine.replay import BrokenReplay, Replay
 from leaderboards.site.content import Renderer, ReplayPage
 
 
@@ -15,21 +17,33 @@ def replay_page(
     store: ResultsReader, stored: StoredMatch, *, or_broken: bool = False
 ) -> ReplayPage:
     """With `or_broken`, a broken replay gives a page that says so, and raises no error."""
-    replay = store.replay(stored)
+    replay, facts = store.replay(stored), store.boards()[stored.lineup.board]
+    faults = [found.fault for found in store.faults(stored.id)]
+    labels = label_versions(key for key, version in store.versions().items() if version.shown)
     try:
-        data = replay_frames(replay)
+        return page_of_match(stored, replay, faults, facts, labels)
     except BrokenReplay:
         if not or_broken:
             raise
-        data = None
-    shown = {
-        key: version.package.name for key, version in store.versions().items() if version.shown
+    return ReplayPage(facts.name, describe_game(facts), describe_match(stored, labels), None, None)
+
+
+def page_of_match(
+    match: StoredMatch,
+    replay: Replay,
+    faults: Sequence[Fault],
+    facts: BoardInfo,
+    labels: Mapping[str, str],
+) -> ReplayPage:
+    """The page of a match that need not be stored. `labels` names the versions by their keys."""
+    data, steps = record(replay)
+    fault_steps = {
+        fault.seat: step
+        for fault in faults
+        for step in steps[fault.seat][fault.decision : fault.decision + 1]
     }
-    sharing = Counter(shown.values())
-    labels = {key: name for key, name in shown.items() if sharing[name] == 1}
-    facts = store.boards()[stored.lineup.board]
-    match, picture = describe_match(stored, labels), renderer_of(replay.board.game)
-    return ReplayPage(facts.name, describe_game(facts), match, data, picture)
+    summary, picture = describe_match(match, labels), renderer_of(replay.board.game)
+    return ReplayPage(facts.name, describe_game(facts), summary, data, picture, fault_steps)
 
 
 def renderer_of(game: Game) -> Renderer | None:

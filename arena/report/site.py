@@ -17,9 +17,9 @@ from engine.errors import ArenaError, BadInput
 from leaderboards.site import pages, paths
 from leaderboards.site.content import LiveStatus, Navigation, SiteData, VersionSummary
 
-MAX_REPLAYS = 200
-"""The most replay pages in a site. They are shared evenly among its boards."""
-_REPLAYS_FOR_EACH_BOT = 4
+MAX_EXTRA_REPLAYS = 200
+"""The most replays in a site beside each bot's loss and forfeit. Its boards share them evenly."""
+_EXTRA_REPLAYS_FOR_EACH_BOT = 3
 _MAX_CACHED = 512
 
 
@@ -36,7 +36,10 @@ class Site:
         navigation: Navigation | None = None,
         bot_notes: Mapping[str, str] | None = None,
         house_bots: Collection[str] = (),
+        served: bool = False,
     ) -> None:
+        """`served` says that `page` answers a reader's requests. A live site is always served."""
+        self._served = served or live is not None
         self._store = store
         self._live = live
         self._overall = live.final if live else read_standings(store.folder)
@@ -105,7 +108,9 @@ class Site:
                 stored.package.version, stored.added, stored.shown, stored.remote
             )
             bots.setdefault(stored.package.name, []).append(version)
-        share = min(_REPLAYS_FOR_EACH_BOT * len(bots), MAX_REPLAYS // max(len(names), 1))
+        share = min(
+            _EXTRA_REPLAYS_FOR_EACH_BOT * len(bots), MAX_EXTRA_REPLAYS // max(len(names), 1)
+        )
         boards = [report_board(store, name, self._anchor, share) for name in names]
         settings = list(describe_run_settings(store))
         return SiteData(
@@ -117,6 +122,7 @@ class Site:
             self._live,
             self._bot_notes,
             self._house_bots,
+            self._served,
         )
 
 

@@ -22,7 +22,8 @@ class SeatSummary:
     label: str
     """The name, with the version where the name alone is ambiguous."""
     role: str
-    side: str
+    side: str | None
+    """None if the seat left its side by a forfeit."""
     rank: int
     result: SeatResult
     fault: str | None
@@ -39,8 +40,25 @@ class MatchSummary:
 
     @property
     def first(self) -> list[SeatSummary]:
+        return [self.seats[number] for number in self.first_seats]
+
+    @property
+    def first_seats(self) -> list[int]:
         best = min(seat.rank for seat in self.seats)
-        return [seat for seat in self.seats if seat.rank == best]
+        return [number for number, seat in enumerate(self.seats) if seat.rank == best]
+
+    @property
+    def roles(self) -> dict[str, list[SeatSummary]]:
+        """The seats that were dealt each role."""
+        roles: dict[str, list[SeatSummary]] = {}
+        for seat in self.seats:
+            roles.setdefault(seat.role, []).append(seat)
+        return roles
+
+    @property
+    def has_named_sides(self) -> bool:
+        """Whether the sides say more than the seat numbers do."""
+        return any(seat.side not in (None, f"seat {n}") for n, seat in enumerate(self.seats))
 
     @property
     def rest(self) -> list[SeatSummary]:
@@ -163,6 +181,7 @@ class Navigation:
     """The text and the address of each link."""
     scripts: Sequence[str] = ()
     """The addresses of scripts that every page loads."""
+    styles: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -179,6 +198,8 @@ class SiteData:
     """Why a bot is no longer ranked, where the reason is not that it was withdrawn."""
     house_bots: Collection[str] = ()
     """The names of the organiser's own bots."""
+    is_served: bool = False
+    """Whether pages are made on request. Then every rated match has one."""
 
     @property
     def current_bots(self) -> list[str]:
@@ -208,3 +229,5 @@ class ReplayPage:
     data: Mapping[str, object] | None
     """What viewer.js plays, or None if the replay is broken."""
     picture: Renderer | None
+    fault_steps: Mapping[int, int] = field(default_factory=dict)
+    """For each seat that faulted, the first step that random play made for it."""

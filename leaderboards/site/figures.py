@@ -12,6 +12,8 @@ from leaderboards.standings import Row
 
 _MAX_TICKS = 7
 _MARGIN = 0.1
+_EDGE = 0.04
+"""This share at each end of an axis has no tick, because its label would be cut off."""
 _SHADES = (0.025, 0.1, 0.2, 0.35)
 """How far from an even score each deeper shade begins."""
 
@@ -27,14 +29,16 @@ class Axis:
         points = list(values) or [MEAN]
         low, high = min(points), max(points)
         margin = max((high - low) * _MARGIN, 5 / 10**scale.decimals)
-        smallest_step = (high - low + 2 * margin) / _MAX_TICKS
+        return Axis._between(low - margin, high + margin, _MAX_TICKS)
+
+    @staticmethod
+    def _between(low: float, high: float, max_ticks: int) -> "Axis":
+        smallest_step = (high - low) / max_ticks
         power = 10 ** math.floor(math.log10(smallest_step))
         step = next(power * size for size in (1, 2, 5, 10) if power * size >= smallest_step)
-        # A label at the very edge would be cut off.
-        first, last = math.ceil((low - margin / 2) / step), math.floor((high + margin / 2) / step)
-        return Axis(
-            low - margin, high + margin, [round(step * n, 12) for n in range(first, last + 1)]
-        )
+        edge = (high - low) * _EDGE
+        first, last = math.ceil((low + edge) / step), math.floor((high - edge) / step)
+        return Axis(low, high, [round(step * n, 12) for n in range(first, last + 1)])
 
     @staticmethod
     def of(rows: Iterable[Row], scale: Scale = ELO_SCALE) -> "Axis":
@@ -48,8 +52,21 @@ class Axis:
         )
         return Axis.around(ends, scale)
 
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    def resized(self, span: float, max_ticks: int) -> "Axis":
+        """An axis with the same middle."""
+        middle = (self.low + self.high) / 2
+        return Axis._between(middle - span / 2, middle + span / 2, max_ticks)
+
+    def share(self, value: float) -> float:
+        """How far along the axis the value is, from 0 to 1."""
+        return (value - self.low) / self.span
+
     def at(self, value: float) -> str:
-        return f"{(value - self.low) / (self.high - self.low):.2%}"
+        return f"{self.share(value):.2%}"
 
 
 def tiers(rows: Sequence[Row]) -> list[list[Row]]:

@@ -14,6 +14,7 @@ from leaderboards import notes, tables
 from leaderboards.escape import strip_control
 from leaderboards.formats import OutputFormat
 from leaderboards.site import figures, paths
+from leaderboards.site.cards import cards
 from leaderboards.site.content import BoardReport, Navigation, ReplayPage, SiteData
 
 _STYLES = ("site.css", "viewer.css")
@@ -110,6 +111,7 @@ def environment() -> Environment:
         paths=paths,
         navigation=Navigation(),
         Axis=figures.Axis,
+        cards=cards,
         tiers=figures.tiers,
         other_measure=tables.other_measure,
         rating_cells=tables.rating_cells,

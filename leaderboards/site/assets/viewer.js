@@ -35,18 +35,22 @@
     return element("p", {}, words, ...tag);
   }
 
-  function linesAt(at) {
-    if (perspective.lines[at].length || (at > 0 && at < last)) return perspective.lines[at];
-    return [at === 0 ? "The match begins." : "The match ends."];
+  // The paragraphs that tell one step.
+  function tell(at) {
+    const lines = [...perspective.lines[at]];
+    if (at === 0 && !lines.length) lines.push("The match begins.");
+    const remarks = (selector) => [...byId("remarks").content.querySelectorAll(selector)].map((found) => found.cloneNode(true));
+    return [...remarks(`[data-step="${at}"]`), ...lines.map(sentence), ...(at === last ? remarks(".verdict") : [])];
   }
 
   function watchAs(chosen) {
     seat = Number.isInteger(chosen) && chosen in replay.seats ? chosen : null;
     perspective = replay.perspectives[seat === null ? replay.open : replay.seats[seat]];
     viewpoints[seat === null ? 0 : seat + 1].checked = true;
-    const isTold = (at) => linesAt(at).length > 0;
-    stops = [...perspective.views.keys()].filter((at) => isTold(at) || perspective.views[at] !== perspective.views[at - 1]);
-    story.replaceChildren(...stops.filter(isTold).map((at) => element("li", { value: at }, ...linesAt(at).map(sentence))));
+    const items = perspective.views.map((_, at) => element("li", { value: at }, ...tell(at)));
+    const isTold = (item) => item.hasChildNodes();
+    stops = [...items.keys()].filter((at) => isTold(items[at]) || perspective.views[at] !== perspective.views[at - 1]);
+    story.replaceChildren(...items.filter(isTold));
   }
 
   function picture() {
@@ -66,7 +70,8 @@
     story.querySelector("[aria-current]")?.removeAttribute("aria-current");
     told.setAttribute("aria-current", "step");
     requestAnimationFrame(centreStory);
-    byId("spoken").textContent = linesAt(told.value).join(" ");
+    byId("spoken").textContent = [...told.children].map((line) => line.textContent).join(" ");
+    for (const line of viewer.querySelectorAll(".takeover")) line.hidden = step < Number(line.dataset.step);
     byId("slider").value = step;
     byId("link").textContent = `${step} / ${last}`;
     byId("link").href = `#step=${step}${seat === null ? "" : `&seat=${seat}`}`;
@@ -131,13 +136,18 @@
 
   document.addEventListener("keydown", (event) => {
     const act = KEYS[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    const ownKey = event.target.matches(event.key === " " ? "button, select" : "select");
+    const ownKey = event.key === " " && event.target.matches("button");
     if (!act || ownKey || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     act();
   });
-  byId("back").addEventListener("click", KEYS.ArrowLeft);
-  byId("forward").addEventListener("click", KEYS.ArrowRight);
+  for (const [id, act] of [["back", KEYS.ArrowLeft], ["forward", KEYS.ArrowRight]]) {
+    byId(id).addEventListener("click", (event) => {
+      act();
+      // Space presses the button that has the focus. After a mouse click, a reader expects it to play.
+      if (event.detail) byId("play").focus({ preventScroll: true });
+    });
+  }
   byId("play").addEventListener("click", togglePlaying);
   byId("speed").addEventListener("change", () => setPlaying(playing !== null));
   byId("slider").addEventListener("input", (event) => jump(event.target.valueAsNumber));

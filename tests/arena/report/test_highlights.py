@@ -47,11 +47,12 @@ def test_a_bot_in_several_seats_has_each_match_listed_once_by_its_best_seat(tmp_
     assert picks[SeatResult.LOSS] == np.flatnonzero(~won.any(axis=1))[:3].tolist()
 
 
-def test_every_bot_gets_a_replay_before_any_gets_two():
+def test_every_bot_gets_a_loss_and_a_forfeit_and_then_a_win_before_any_gets_more():
     nothing = {result: [] for result in SeatResult}
     picks = [
         nothing | {SeatResult.LOSS: [1, 2, 3], SeatResult.WIN: [4]},
         nothing | {SeatResult.WIN: [1, 5]},
-        nothing | {SeatResult.FORFEIT: [6]},
+        nothing | {SeatResult.LOSS: [8], SeatResult.FORFEIT: [6, 7]},
     ]
-    assert highlights.to_watch(picks, 4) == [1, 6, 4, 5]
+    assert highlights.to_watch(picks, 0) == [1, 8, 6]
+    assert highlights.to_watch(picks, 4) == [1, 8, 6, 4, 5, 7, 2]

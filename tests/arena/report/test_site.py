@@ -128,13 +128,18 @@ def test_a_match_whose_group_is_not_whole_has_no_page(tmp_path):
     assert unfinished not in str(pages_of(tmp_path))
 
 
-def test_the_sample_is_bounded_but_any_rated_match_can_be_served(folder, monkeypatch):
-    monkeypatch.setattr(site_module, "MAX_REPLAYS", 6)
+def test_every_bot_has_a_loss_to_watch_and_any_rated_match_can_be_served(folder, monkeypatch):
+    monkeypatch.setattr(site_module, "MAX_EXTRA_REPLAYS", 0)
     with read(folder) as store:
         site = Site(store)
         sampled = replays(site.paths())
         others = {paths.match(str(each.id)) for each in stored_matches(folder)} - set(sampled)
-        assert len(sampled) == 6
+        assert len(sampled) <= 2 * len(NAMES)
+        for name in NAMES:
+            boards = Parsed(site.page(paths.bot(name)).decode()).text.split("worst first")[1:]
+            assert [bool(re.match(r" loss .*? turns? Watch", text)) for text in boards] == [
+                True
+            ] * 2
         assert replay_data_in(site.page(min(others)).decode())["perspectives"]
 
 
@@ -148,7 +153,7 @@ def test_there_is_no_other_page(folder, path):
 
 
 def test_served_live_every_listed_match_has_a_link_and_no_command(folder, monkeypatch):
-    monkeypatch.setattr(site_module, "MAX_REPLAYS", 0)
+    monkeypatch.setattr(site_module, "MAX_EXTRA_REPLAYS", 0)
     with read(folder) as store:
         site = Site(store, live=LiveStatus(None, False, None))
         page = Parsed(site.page("bots/ann.html").decode())
@@ -232,7 +237,7 @@ def test_standings_show_each_weight_and_a_note_beside_its_team(tmp_path):
     overall = Overall("Cup", ["abcs"], placings, [], False, {"abcs": 2.5})
     save_standings(fill(tmp_path, ["abcs"], ["ann", "bob"], 1), overall, "")
     text = Parsed(pages_of(tmp_path)["index.html"]).text
-    assert f"abcs weight 2.5 1 ann 250.0 1 cy {MARKUP} 0.0" in text
+    assert f"abcs weight 2.5 1 ann 250.0 1 cy 0.0 – {MARKUP}" in text
 
 
 def test_threads_can_share_a_site(folder, pages):
@@ -247,7 +252,7 @@ def test_a_bot_has_a_rating_for_each_version_oldest_first(tmp_path):
     fill(tmp_path, ["higgins"], [new, "bob"], 8)
     pages = pages_of(tmp_path, anchor=("ann", 2000))
     history = Parsed(pages["bots/ann.html"]).text.partition("Versions over time")[2]
-    assert re.search(rf"{old.version} \d+ ±\d+ 16 .* {new.version} 2000 ", history)
+    assert re.search(rf"{old.version} .*? UTC \d+ ±\d+ 16 .* {new.version} .*? UTC 2000 ", history)
     assert old.version not in Parsed(pages["index.html"]).text
 
 

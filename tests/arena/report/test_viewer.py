@@ -47,7 +47,7 @@ WATCH_ALL = """() => {
     return {
         pictures: pictures.size,
         flaw: all.match(/.{0,80}(NaN|undefined|null|Unspecified|Infinity).{0,80}/)?.[0] ?? null,
-        story: [...document.querySelectorAll("#story p")].map((line) => line.firstChild.data),
+        story: [...story.querySelectorAll("p:not(.remark)")].map((line) => line.firstChild.data),
     };
 }"""
 
@@ -76,7 +76,7 @@ def events_sent(replay, seat=None):
 
 
 def without_ends(story):
-    return [line for line in story if line not in ("The match begins.", "The match ends.")]
+    return [line for line in story if line != "The match begins."]
 
 
 def step_of(page):

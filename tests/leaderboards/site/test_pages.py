@@ -13,7 +13,7 @@ from tests.support.reports import Parsed
 
 
 def seat(name, side, rank, fault=None):
-    return SeatSummary(name, name, side, side, rank, SeatResult.WIN, fault, None)
+    return SeatSummary(name, name, "player", side, rank, SeatResult.WIN, fault, None)
 
 
 @pytest.mark.parametrize(
@@ -21,8 +21,8 @@ def seat(name, side, rank, fault=None):
     [
         ([("a", "cops", 1), ("b", "gang", 2)], "a beat b"),
         ([("a", "cops", 1), ("b", "gang", 1)], "a and b drew"),
-        ([("a", "cops", 1), ("b", "cops", 1), ("a", "gang", 2)], "Cops won"),
-        ([("a", "solo", 1), ("b", "cops", 2), ("a", "gang", 2)], "a won as solo"),
+        ([("a", "cops", 1), ("b", "cops", 1), ("a", "gang", 2)], "a and b won in seats 0 and 1"),
+        ([("a", "solo", 1), ("b", "cops", 2), ("a", "gang", 2)], "a won in seat 0"),
         ([("a", "cops", 1), ("b", "gang", 2, "crash"), ("b", "gang", 2)], "a beat b by forfeit"),
         ([("a", "x", 1), ("b", "y", 2), ("c", "z", 3, "crash")], "a beat b and c; c forfeited"),
         ([("a", "cops", 1, "crash"), ("b", "gang", 1, "crash")], "a and b forfeited"),
