@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from arena.config.layout import DUELS
 from arena.config.loading import load_settings
 from arena.config.tournament import DuelSettings, Tournament
-from arena.report.matches import MatchFilter, MatchRecord, SeatResult, list_matches, versions_named
+from arena.report.matches import MatchFilter, MatchRecord, MatchResult, list_matches, versions_named
 from arena.store.reader import read
 from arena.tournament.play import plan_tournament, play_tournament
 from arena.tournament.run import ProgressListener
@@ -40,6 +40,7 @@ class _RunKeys(TypedDict, total=False):
     time_bank: float | str
     start_time: float | str
     sandbox: bool
+    notes: bool
     workers: int
     worker_memory: str
     ray_address: str
@@ -107,7 +108,7 @@ class Results:
 def _match_filter(
     won: bool | None = None, drew: bool | None = None, lost: bool | None = None, **keys: Any
 ) -> MatchFilter:
-    given = {SeatResult.WON: won, SeatResult.DREW: drew, SeatResult.LOST: lost}
+    given = {MatchResult.WON: won, MatchResult.DREW: drew, MatchResult.LOST: lost}
     wanted = [result for result in given if given[result]]
     not_refused = [result for result in given if given[result] is None]
     return MatchFilter(results=wanted or not_refused, **keys)

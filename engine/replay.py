@@ -1,9 +1,10 @@
 """Plays a match again from its board, deal and choices, with no bots."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from engine.chance import Chance
 from engine.game import Board
@@ -21,20 +22,32 @@ class BrokenReplay(ValueError):
     """The choices don't make a complete match under these rules."""
 
 
+class Note(NamedTuple):
+    """A remark that a bot attached to an answer."""
+
+    seat: int
+    decision: int
+    """Counts the seat's own decisions, from 0."""
+    text: str
+
+
 @dataclass(frozen=True)
 class Replay:
     board: Board
     deal: bytes
     choices: Sequence[Choice]
+    notes: Sequence[Note] = ()
+    """Only those that the reader of this replay may see."""
 
     def play(
         self,
         watch: Callable[[State[Any]], None] = lambda state: None,
         on_decision: Callable[[int], None] = lambda seat: None,
+        on_note: Callable[[Note], None] = lambda note: None,
     ) -> Match:
         """The finished match. `watch` is shown the state at the start and after each step.
 
-        `on_decision` is given each seat just before it answers.
+        `on_decision` is given each seat just before it answers, and `on_note` then gets its note.
         """
         state = self.board.game.state(self.board, Chance(self.deal))
 
@@ -44,9 +57,18 @@ class Replay:
 
         watch(state)
         match = Match(self.board, self.deal, state, play_and_watch)
-        for seat in self.decisions(match):
+        for seat, _, note in self.noted_answers(match):
             on_decision(seat)
+            if note:
+                on_note(note)
         return match
+
+    def noted_answers(self, match: Match) -> Iterator[tuple[int, Answer, Note | None]]:
+        """Like `answers`, with the note on each answer."""
+        notes, answered = {note[:2]: note for note in self.notes}, Counter[int]()
+        for seat, answer in self.answers(match):
+            yield seat, answer, notes.get((seat, answered[seat]))
+            answered[seat] += 1
 
     def decisions(self, match: Match) -> Iterator[int]:
         """Plays the choices into a new match, and yields each seat just before it answers."""

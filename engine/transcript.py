@@ -1,15 +1,70 @@
 """Describes a match in words, using its game's narrator."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from engine.replay import Replay
+from engine.match import Answer, IllegalAnswer, Match
+from engine.replay import BrokenReplay, Note, Replay
 from engine.state import Outcome, State, seen_indexes
 
 
-def narrate(replay: Replay, seat: int | None = None) -> Iterator[str]:
-    """A line for each event that the seat saw (all events for None). Secret ones are marked."""
-    return narrate_events(replay.play().state, seat)
+def narrate(replay: Replay, seat: int | None = None, *, decisions: bool = False) -> Iterator[str]:
+    """A line for each event that the seat saw (all events for None). Secret ones are marked.
+
+    Each of the seat's notes comes just before the events of its move. With `decisions`, so do
+    the position and the options that the seat had.
+    """
+    match, told, answered = Match(replay.board, replay.deal), 0, Counter[int]()
+    for asked, answer, note in replay.noted_answers(match):
+        answered[asked] += 1
+        if seat not in (None, asked) or not (note or decisions):
+            continue
+        yield from narrate_events(match.state, seat, told)
+        told = len(match.state.log)
+        if decisions:
+            yield from ["", f"Decision {answered[asked]} of seat {asked}:"]
+            yield from describe_decision(match, asked)
+            yield f"  It chose: {describe_answer(match, asked, answer)}"
+        if note:
+            yield describe_note(note)
+    yield from narrate_events(match.state, seat, told)
+
+
+def describe_note(note: Note) -> str:
+    return f"[note of seat {note.seat}] {note.text}"
+
+
+def describe_decision(match: Match, seat: int, most_options: int | None = None) -> Iterator[str]:
+    """Indented lines with the position that a waiting seat sees, and its options by index."""
+    state, question, options = match.state, match.waiting[seat], describe_options(match, seat)
+    yield f"  It was {state.role(seat)}, and saw:"
+    view = match.board.game.narrator.view(state.setup(seat), state.view(seat))
+    yield from (f"    {line}".rstrip() for line in view.splitlines())
+    or_action = "any action, or for " * question.open
+    yield f"  It was asked for {or_action}{question.picks} of {len(options)} options:"
+    shown = options[:most_options]
+    yield from (f"    {index}: {words}" for index, words in enumerate(shown))
+    if len(options) > len(shown):
+        yield f"    and {len(options) - len(shown)} more"
+
+
+def describe_options(match: Match, seat: int) -> list[str]:
+    state = match.state
+    narrator, setup = match.board.game.narrator, state.setup(seat)
+    return [narrator.action(setup, state.action(move)) for move in match.waiting[seat].options]
+
+
+def describe_answer(match: Match, seat: int, answer: Answer) -> str:
+    """A waiting seat's answer in words. It raises BrokenReplay if the answer is not legal."""
+    game, options = match.board.game, match.waiting[seat].options
+    try:
+        choices, _ = match.check(seat, answer)
+    except IllegalAnswer as error:
+        raise BrokenReplay(f"seat {seat} {error}") from None
+    actions = (one if isinstance(one, bytes) else match.encode(options[one]) for one in choices)
+    setup = match.state.setup(seat)
+    return "; ".join(game.narrator.action(setup, game.decode("Action", data)) for data in actions)
 
 
 def narrate_events(state: State[Any], seat: int | None = None, since: int = 0) -> Iterator[str]:

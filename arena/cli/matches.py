@@ -80,9 +80,9 @@ def filter_from_flags(
     lost: bool,
     faulted: bool | None,
 ) -> "MatchFilter":
-    from arena.report.matches import MatchFilter, SeatResult
+    from arena.report.matches import MatchFilter, MatchResult
 
-    flags = {SeatResult.WON: won, SeatResult.DREW: drew, SeatResult.LOST: lost}
+    flags = {MatchResult.WON: won, MatchResult.DREW: drew, MatchResult.LOST: lost}
     results = [result for result, is_given in flags.items() if is_given] or list(flags)
     return MatchFilter(
         board=board, bot=bot, against=against, role=role, results=results, faulted=faulted
@@ -91,11 +91,11 @@ def filter_from_flags(
 
 def _row(found: "FoundMatch", labels: Mapping[str, str]) -> list[str]:
     """Describes the match from the first of the seats that fit."""
-    from arena.report.matches import SeatResult, version_key
+    from arena.report.matches import MatchResult, version_key
 
     match, number = found.match, found.seats[0]
     seat = match.seats[number]
-    result = SeatResult.of(seat, match.seats) + (f" ({seat.fault})" if seat.fault else "")
+    result = MatchResult.of(seat, match.seats) + (f" ({seat.fault})" if seat.fault else "")
     others = (labels[version_key(other)] for other in match.seats if other.side != seat.side)
     who = labels[version_key(seat)], seat.role
     against = ", ".join(dict.fromkeys(others))

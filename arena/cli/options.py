@@ -61,6 +61,9 @@ Ca = Annotated[
     Path | None,
     Option(metavar="FILE", envvar="ARENA_CA", help="Trust this certificate for the server's TLS."),
 ]
+Notes = Annotated[
+    bool | None, Option("--notes/--no-notes", help="Store the notes that bots attach to answers.")
+]
 Fresh = Annotated[bool, Option("--fresh", help="Rename the folder's old results first.")]
 
 

@@ -88,7 +88,11 @@ def replay(
                 faults = [found.fault for found in store.faults(stored.id)]
                 print(
                     strip_control_codes(
-                        "\n".join(transcript(stored, store.replay(stored), faults, seat))
+                        "\n".join(
+                            transcript(
+                                stored, store.replay(stored, range(len(stored.seats))), faults, seat
+                            )
+                        )
                     )
                 )
         except BrokenReplay as error:

@@ -109,11 +109,16 @@ def prepare_final(config: Competition, registry: Registry, matches: int | None) 
 
 
 def _final_settings(config: Competition) -> Final:
-    """The final has the ladder's settings but not its secret, since teams have seen those deals."""
+    """The final has the ladder's settings but not its secret, since teams have seen those deals.
+
+    It keeps no notes, because its folder is published.
+    """
     with read(config.out) as ladder:
         config = config.with_sandbox(ladder.settings()["sandbox"]).with_hidden_paths()
     keys = {name: getattr(config, name) for name in RunSettings.model_fields}
-    return Final().model_copy(update=keys | {"out": config.out / FINAL, "seed": None})
+    return Final().model_copy(
+        update=keys | {"out": config.out / FINAL, "seed": None, "notes": False}
+    )
 
 
 def _plan_boards(

@@ -180,7 +180,9 @@ class Ladder:
         return Batch(board.name, [Deals(lineup, counters)])
 
     def commit_remote_batch(self, lineup: Lineup, result: BatchResult) -> None:
-        self._store.add_matches([lineup], result.rows, result.faults, result.game_faults)
+        self._store.add_matches(
+            [lineup], result.rows, result.faults, result.game_faults, result.notes
+        )
         self._game_fault_log.record(result)
         matches = len(result.rows) + len(result.game_faults)
         self._matchmakers[lineup.board].played[lineup.members[0]] += matches

@@ -113,7 +113,9 @@ class Operations:
         return await self._read(team, query)
 
     async def replay(self, team: Team, match: str, seat: int | None) -> pb.GetReplayResponse:
-        return await self._read(team, partial(queries.get_replay, match_id=match, seat=seat))
+        return await self._read(
+            team, partial(queries.get_replay, team=team.name, match_id=match, seat=seat)
+        )
 
     async def play_unrated(self, team: Team, board: str, opponent: str) -> pb.PlayUnratedResponse:
         team = self._access.authorize(team)

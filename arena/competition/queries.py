@@ -1,4 +1,4 @@
-"""Answers a team's questions from the results. A team sees only its own logs."""
+"""Answers a team's questions from the results. A team sees only its own logs and notes."""
 
 from collections import Counter
 from itertools import islice
@@ -13,7 +13,7 @@ from arena.report.faults import count_faults, diverse_sample, explain_exclusion,
 from arena.report.final_standings import read_standings
 from arena.report.transcript import transcript
 from arena.store.reader import ResultsReader
-from arena.store.records import StoredVersion
+from arena.store.records import StoredMatch, StoredVersion
 from copsarena.v1 import competition_pb2 as pb
 from engine.errors import BadInput, unknown_name_error
 from engine.replay import split_actions
@@ -25,6 +25,11 @@ _MAX_FAULT = 32 << 10
 def _own(store: ResultsReader, team: str) -> dict[str, StoredVersion]:
     names = team, team + REMOTE
     return {key: stored for key, stored in store.versions().items() if stored.package.name in names}
+
+
+def own_seats(match: StoredMatch, team: str) -> list[int]:
+    """The seats whose notes the team may read."""
+    return [number for number, seat in enumerate(match.seats) if seat.bot in (team, team + REMOTE)]
 
 
 def version_records(store: ResultsReader, team: str) -> list[pb.VersionRecord]:
@@ -91,7 +96,9 @@ def list_faults(store: ResultsReader, team: str, bot: str, limit: int) -> pb.Lis
     )
 
 
-def get_replay(store: ResultsReader, match_id: str, seat: int | None) -> pb.GetReplayResponse:
+def get_replay(
+    store: ResultsReader, team: str, match_id: str, seat: int | None
+) -> pb.GetReplayResponse:
     try:
         id = MatchId.parse(match_id[:100])
     except BadInput:  # Its advice needs the competition's folder, which no team has.
@@ -110,7 +117,8 @@ def get_replay(store: ResultsReader, match_id: str, seat: int | None) -> pb.GetR
         )
     if seat is not None and seat >= len(match.seats):
         raise BadInput(f"This match has seats 0 to {len(match.seats) - 1}, not {seat}.")
-    replay, faults = store.replay(match), [stored.fault for stored in store.faults(id)]
+    replay = store.replay(match, notes_of=own_seats(match, team))
+    faults = [stored.fault for stored in store.faults(id)]
     choices, actions = split_actions(replay.choices)
     return pb.GetReplayResponse(
         story="\n".join(transcript(match, replay, faults, seat)),

@@ -18,6 +18,7 @@ from arena.competition.registry import REMOTE, RateLimitKind, Team
 from arena.competition.unrated import find_opponent, game_failed
 from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion
+from arena.store.records import notes_of_matches
 from arena.worker.match_runner import MatchRunner, open_runner
 from arena.worker.messages import Batch, BatchResult, BotVersions
 from copsarena.v1.referee_pb2 import Hello
@@ -260,4 +261,4 @@ def _drop_unstarted_matches(report: BatchResult) -> BatchResult:
     }
     rows = [row for row in report.rows if row[2] not in unstarted]
     faults = [stored for stored in report.faults if stored.match.counter not in unstarted]
-    return replace(report, rows=rows, faults=faults)
+    return replace(report, rows=rows, faults=faults, notes=notes_of_matches(report.notes, rows))

@@ -2,17 +2,19 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from arena.competition.context import ServiceContext
 from arena.competition.errors import NotAllowedNow, Unavailable
 from arena.competition.ladder import Ladder
+from arena.competition.queries import own_seats
 from arena.competition.registry import RateLimitKind, Team
 from arena.packages.version import BotVersion
 from arena.report.faults import describe_fault
 from arena.report.transcript import transcript
 from arena.store.game_faults import save_and_describe
-from arena.store.records import BoardInfo, StoredMatch
+from arena.store.records import BoardInfo, StoredMatch, unpack_notes
 from arena.worker.match_runner import open_runner
 from arena.worker.messages import BatchResult
 from engine.errors import BadInput, unknown_name_error
@@ -38,7 +40,7 @@ def find_opponent(ladder: Ladder, name: str, boards: Sequence[Board]) -> BotVers
 
 
 async def play_unrated(service: ServiceContext, team: Team, board: Board, against: str) -> str:
-    """Plays the team's current version, and describes the match. Only its own log is shown."""
+    """Plays the team's current version, and describes the match with its own log and notes."""
     ladder = service.ladder
     if team.name not in ladder.entrants:
         reason = f"{team.name} has no bot on the ladder yet. Send one with: arena submit"
@@ -50,16 +52,17 @@ async def play_unrated(service: ServiceContext, team: Team, board: Board, agains
     )
     async with (
         service.check_slots.take(team.name),
-        open_runner(service.worker_settings, service.archives.path) as runner,
+        open_runner(replace(service.worker_settings, notes=True), service.archives.path) as runner,
     ):
         report = await runner.play(batch, {own.key: own, opponent.key: opponent}, 0)
     if report.game_faults:
         raise game_failed(report)
     lineup = batch.deals[0].lineup
     match = StoredMatch.unpack(report.rows[0], lineup, BoardInfo.of(board))
-    replay = Replay(
-        board, lineup.deal(service.worker_settings.secret, match.id.counter), match.choices
-    )
+    deal = lineup.deal(service.worker_settings.secret, match.id.counter)
+    ours = own_seats(match, team.name)
+    notes = [note for row in report.notes for note in unpack_notes(row) if note.seat in ours]
+    replay = Replay(board, deal, match.choices, notes)
     _, *story = transcript(match, replay, [stored.fault for stored in report.faults])
     faults = [
         "\n" + describe_fault(team.name, f"in {board}", stored.fault, replay)

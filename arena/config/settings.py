@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, StrictBool
 
 from arena.config.hosting import HostingSettings
 from arena.config.toml import ConfigModel
@@ -49,6 +49,8 @@ class WorkerSettings:
     """The memory that one worker's bot processes may take together."""
     share_cache: bool = True
     """False for untrusted bots, so that no build can see the files of another."""
+    notes: bool = False
+    """Whether the notes that bots attach to their answers are kept."""
 
 
 class RunSettings(ConfigModel):
@@ -65,6 +67,7 @@ class RunSettings(ConfigModel):
     workers: Annotated[Count, Field(le=10_000)] | None = None
     worker_memory: Size = WORKER_MEMORY
     ray_address: str | None = None
+    notes: StrictBool = False
     hosting: HostingSettings = HostingSettings()
 
     @property

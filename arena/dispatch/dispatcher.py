@@ -170,7 +170,9 @@ class Dispatcher:
     def _commit(self, played: Batch, result: BatchResult) -> None:
         """Stores complete groups in one transaction, so no stored deal is still to be played."""
         lineups = {lineup for lineup, _ in played.deals}
-        self._store.add_matches(lineups, result.rows, result.faults, result.game_faults)
+        self._store.add_matches(
+            lineups, result.rows, result.faults, result.game_faults, result.notes
+        )
         self.failing_games.record(played.board, result)
         if self.game_fault_log:
             self.game_fault_log.record(result)

@@ -1,8 +1,7 @@
 """Describes a fault, so that the bot's author can fix it."""
 
-import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from tabulate import tabulate
@@ -13,6 +12,7 @@ from engine.errors import ArenaError, BadInput
 from engine.faults import Fault, FaultKind, format_answer
 from engine.match import Match
 from engine.replay import BrokenReplay, Replay
+from engine.transcript import describe_decision
 
 _LOG_LINES = 12
 _OPTIONS_SHOWN = 8
@@ -55,7 +55,7 @@ def describe_fault(name: str, where: str, fault: Fault, replay: Replay | None) -
         f"  {fault.kind}: it {fault.detail}, at its decision {fault.decision + 1}.",
     ]
     if replay:
-        lines += (f"  {line}" for line in _decision(replay, fault.seat, fault.decision))
+        lines += _decision(replay, fault.seat, fault.decision)
     lines.append(f"  It answered: {format_answer(fault.answer)}")
     return "\n".join([*lines, *log_tail(fault.log)])
 
@@ -69,21 +69,5 @@ def log_tail(log: str, lines: int = _LOG_LINES) -> list[str]:
 def _decision(replay: Replay, seat: int, decision: int) -> Iterator[str]:
     match = Match(replay.board, replay.deal)
     its_own = (asked for asked in replay.decisions(match) if asked == seat)
-    if next(islice(its_own, decision, None), None) is None:
-        return
-    state, narrator, picks = match.state, replay.board.game.narrator, match.waiting[seat].picks
-    options = describe_options(match, seat)
-    yield f"It was {state.role(seat)}, and saw:"
-    view = narrator.view(state.setup(seat), state.view(seat))
-    yield from textwrap.indent(view, "  ").splitlines()
-    or_action = "any action, or for " * match.waiting[seat].open
-    yield f"It was asked for {or_action}{picks} of {len(options)} options:"
-    yield from (f"  {index}: {words}" for index, words in enumerate(options[:_OPTIONS_SHOWN]))
-    if len(options) > _OPTIONS_SHOWN:
-        yield f"  and {len(options) - _OPTIONS_SHOWN} more"
-
-
-def describe_options(match: Match, seat: int) -> Sequence[str]:
-    state = match.state
-    narrator, setup = match.board.game.narrator, state.setup(seat)
-    return [narrator.action(setup, state.action(move)) for move in match.waiting[seat].options]
+    if next(islice(its_own, decision, None), None) is not None:
+        yield from describe_decision(match, seat, _OPTIONS_SHOWN)

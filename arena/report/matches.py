@@ -13,17 +13,19 @@ from arena.store.records import StoredMatch, StoredSeat
 from engine.errors import BadInput, unknown_name_error
 
 
-class SeatResult(StrEnum):
+class MatchResult(StrEnum):
     WON = "won"
     DREW = "drew"
     LOST = "lost"
 
     @staticmethod
-    def of(seat: StoredSeat, seats: Sequence[StoredSeat]) -> "SeatResult":
+    def of(seat: StoredSeat, seats: Sequence[StoredSeat]) -> "MatchResult":
         """A seat has lost if another ranks above it, and has drawn if all have the same rank."""
         if any(other.rank < seat.rank for other in seats):
-            return SeatResult.LOST
-        return SeatResult.WON if any(other.rank > seat.rank for other in seats) else SeatResult.DREW
+            return MatchResult.LOST
+        return (
+            MatchResult.WON if any(other.rank > seat.rank for other in seats) else MatchResult.DREW
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +38,7 @@ class MatchFilter:
     against: str | None = None
     """A bot that ended on another side."""
     role: str | None = None
-    results: Collection[SeatResult] = tuple(SeatResult)
+    results: Collection[MatchResult] = tuple(MatchResult)
     faulted: bool | None = None
 
 
@@ -98,7 +100,7 @@ def find_matches(store: ResultsReader, wanted: MatchFilter) -> Iterator[FoundMat
             (ours is None or version_key(seat) in ours)
             and wanted.role in (None, seat.role)
             and wanted.faulted in (None, seat.fault is not None)
-            and SeatResult.of(seat, seats) in wanted.results
+            and MatchResult.of(seat, seats) in wanted.results
             and (theirs is None or not theirs.isdisjoint(opponents))
         )
 
@@ -128,7 +130,7 @@ def _fitting(
 def list_matches(store: ResultsReader, wanted: MatchFilter) -> Iterator[FoundMatch]:
     """Like `find_matches`, but refuses a result alone, which nearly every match would fit."""
     names_a_seat = any((wanted.bot, wanted.against, wanted.role))
-    if not names_a_seat and set(wanted.results) != set(SeatResult):
+    if not names_a_seat and set(wanted.results) != set(MatchResult):
         raise BadInput("A result is that of one bot or role, so name the bot too.")
     return find_matches(store, wanted)
 

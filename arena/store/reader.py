@@ -3,7 +3,7 @@
 import json
 import shlex
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import groupby
@@ -22,6 +22,7 @@ from arena.store.records import (
     FAULT_COLUMNS,
     GAME_FAULT_COLUMNS,
     MATCH_COLUMNS,
+    NOTE_COLUMNS,
     BoardInfo,
     Exclusion,
     StoredFault,
@@ -29,12 +30,13 @@ from arena.store.records import (
     StoredMatch,
     StoredVersion,
     is_complete,
+    unpack_notes,
 )
 from engine.catalog import board_name, is_installed, parse_board
 from engine.errors import ArenaError, BadInput, unknown_name_error
 from engine.faults import Fault, FaultKind
 from engine.game_faults import GameFault
-from engine.replay import Replay
+from engine.replay import Note, Replay
 from engine.scoring import Measure
 
 _MATCH = ", ".join([*MATCH_COLUMNS, "played_at"])
@@ -169,12 +171,21 @@ class ResultsReader:
         if row is None:
             raise BadInput(
                 f'There is no match {id} in "{self.folder}". '
-                f"List them with: arena export {shlex.quote(str(self.folder))}"
+                f"List them with: arena matches {shlex.quote(str(self.folder))}"
             )
         return StoredMatch.unpack(row[3:-1], _lineup(*row[:3]), self.boards()[row[0]], row[-1])
 
-    def replay(self, match: StoredMatch) -> Replay:
-        return self.replays(match.lineup).of(match)
+    def replay(self, match: StoredMatch, notes_of: Collection[int] = ()) -> Replay:
+        """Notes are private, so it has only those of the seats in `notes_of`."""
+        return self.replays(match.lineup).of(match, self.notes(match.id, notes_of))
+
+    def notes(self, match: MatchId, seats: Collection[int]) -> list[Note]:
+        query = (
+            f"SELECT {', '.join(NOTE_COLUMNS)} FROM notes"
+            " WHERE lineup = ? AND counter = ? AND rotation = ? AND seat = ?"
+        )
+        rows = (row for seat in seats for row in self.sql.execute(query, [*match, seat]))
+        return [note for row in rows for note in unpack_notes(row)]
 
     def replays(self, lineup: Lineup) -> "Replays":
         return Replays(self.boards()[lineup.board], self.secret())
@@ -277,8 +288,9 @@ class Replays:
                 f"version {self.board.game.rules_version} is installed. Install that one to replay."
             )
 
-    def of(self, match: StoredMatch) -> Replay:
-        return Replay(self.board, match.lineup.deal(self._secret, match.id.counter), match.choices)
+    def of(self, match: StoredMatch, notes: Sequence[Note] = ()) -> Replay:
+        deal = match.lineup.deal(self._secret, match.id.counter)
+        return Replay(self.board, deal, match.choices, notes)
 
 
 def _lineup(board: str, members: str, rotations: int) -> Lineup:

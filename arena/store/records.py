@@ -1,7 +1,8 @@
 """The records of a results database, and how a finished match is packed for it."""
 
+import json
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -42,6 +43,9 @@ FAULT_CODES = (
 MatchRow = tuple[int, int, int, int, bytes, bytes, bytes | None]
 """The values of MATCH_COLUMNS. Workers pack them, so that the one writer has little to do."""
 MATCH_COLUMNS = ("lineup", "rotation", "counter", "turns", "seats", "choices", "scores")
+NoteRow = tuple[int, int, int, int, str]
+"""The values of NOTE_COLUMNS: all the notes of one seat in one match."""
+NOTE_COLUMNS = ("lineup", "counter", "rotation", "seat", "notes")
 FAULT_COLUMNS = (
     *("lineup", "counter", "rotation", "seat", "bot"),
     *("kind", "detail", "decision", "answer", "log"),
@@ -172,6 +176,23 @@ def pack_scores(outcome: Outcome) -> tuple[Sequence[int], bytes | None]:
     if all(FLOAT_SCORE < score < -NO_SCORE and score == int(score) for score in scores):
         return list(map(int, scores)), None
     return [FLOAT_SCORE] * seats, struct.pack(f"<{seats}d", *scores)
+
+
+def pack_notes(id: MatchId, notes: Sequence[replay.Note]) -> Iterator[NoteRow]:
+    for seat in sorted({note.seat for note in notes}):
+        texts = {note.decision: note.text for note in notes if note.seat == seat}
+        yield *id, seat, json.dumps(texts, ensure_ascii=False, separators=(",", ":"))
+
+
+def notes_of_matches(notes: Sequence[NoteRow], rows: Sequence[MatchRow]) -> list[NoteRow]:
+    """Leaves out the notes of matches that were played, but are not among the rows."""
+    kept = {(row[0], row[2], row[1]) for row in rows} if notes else ()
+    return [row for row in notes if row[:3] in kept]
+
+
+def unpack_notes(row: NoteRow) -> Iterator[replay.Note]:
+    *_, seat, texts = row
+    return (replay.Note(seat, int(number), text) for number, text in json.loads(texts).items())
 
 
 def _seat(fields: tuple[Any, ...], lineup: Lineup, board: BoardInfo) -> StoredSeat:

@@ -64,7 +64,12 @@ def _worker_settings(store: ResultsReader, settings: RunSettings) -> WorkerSetti
     hidden = (*settings.hosting.hidden, store.folder.resolve())
     hosting = settings.hosting.model_copy(update={"hidden": hidden})
     return WorkerSettings(
-        store.secret(), settings.limits, hosting, settings.worker_memory, settings.share_cache
+        store.secret(),
+        settings.limits,
+        hosting,
+        settings.worker_memory,
+        settings.share_cache,
+        settings.notes,
     )
 
 

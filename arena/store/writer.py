@@ -25,9 +25,11 @@ from arena.store.records import (
     FAULT_COLUMNS,
     GAME_FAULT_COLUMNS,
     MATCH_COLUMNS,
+    NOTE_COLUMNS,
     BoardInfo,
     Exclusion,
     MatchRow,
+    NoteRow,
     StoredFault,
     StoredGameFault,
 )
@@ -103,6 +105,7 @@ class ResultsWriter(ResultsReader):
         rows: Iterable[MatchRow],
         faults: Iterable[StoredFault],
         game_faults: Iterable[StoredGameFault] = (),
+        notes: Iterable[NoteRow] = (),
     ) -> None:
         """Commits matches with their replays and faults. Storing a match twice is an error."""
         now = time.time()
@@ -118,6 +121,7 @@ class ResultsWriter(ResultsReader):
                 _insert("matches", *MATCH_COLUMNS, "played_at"), ((*row, now) for row in rows)
             )
             self.sql.executemany(_insert("faults", *FAULT_COLUMNS), map(_fault_row, faults))
+            self.sql.executemany(_insert("notes", *NOTE_COLUMNS), notes)
             self.sql.executemany(
                 _insert("game_faults", *GAME_FAULT_COLUMNS), map(_game_fault_row, game_faults)
             )

@@ -17,6 +17,7 @@ from arena.lineups import Deals
 from arena.packages.version import BotVersion
 from arena.worker.failed_groups import FailedGroups
 from arena.worker.messages import Batch, BatchResult, BotVersions, QualificationFailure
+from arena.worker.notes import note_cleaner
 from arena.worker.process_pool import PooledBot, ProcessPool
 from arena.worker.qualify import qualify
 from arena.worker.recorder import MatchKey, Recorder
@@ -53,10 +54,13 @@ class MatchRunner:
         self._pool = ProcessPool(settings.memory)
         self._hangs: Counter[Board] = Counter()
 
-    async def launcher(self, bot: BotVersion) -> Launch:
-        """Builds the bot if necessary, and returns what starts it. It may raise BuildFailed."""
+    async def launcher(self, bot: BotVersion, label: str | None = None) -> Launch:
+        """Builds the bot if necessary, and returns what starts it. It may raise BuildFailed.
+
+        `label` replaces the bot's name in front of its output.
+        """
         built = await self.host.build(bot, partial(self._archives, bot))
-        return partial(self.host.launch, built, bot)
+        return partial(self.host.launch, built, replace(bot, name=label) if label else bot)
 
     async def build_log(self, bot: BotVersion) -> str:
         return (await self.host.build(bot, partial(self._archives, bot))).log
@@ -65,7 +69,9 @@ class MatchRunner:
         """Returns a session outside the pool, which the caller must close."""
         connection = LocalBot(self.referee, launch, trace)
         limits, manifest = self._settings.limits, bot.manifest
-        return waiting.new_session(connection, limits, manifest.max_matches, manifest.concurrency)
+        made = waiting.new_session(connection, limits, manifest.max_matches, manifest.concurrency)
+        made.clean_note = note_cleaner(bot.variables) if self._settings.notes else None
+        return made
 
     async def qualify(
         self, bot: BotVersion, boards: Sequence[str]
@@ -114,6 +120,8 @@ class MatchRunner:
         """
         board, began = parse_board(batch.board), time.monotonic()
         launches = {key: await self._built(bots[key]) for key in batch.bots - remote_bots.keys()}
+        for remote in remote_bots.values():
+            remote.clean_note = note_cleaner({}) if self._settings.notes else None
         starts_before, self._pool.peak_memory = self._pool.start_seconds, 0
 
         def session(bot: str, deals: Sequence[Deals]) -> BotSession:
@@ -143,8 +151,9 @@ class MatchRunner:
             self.host.check_health()
         spent, starting = time.monotonic() - began, self._pool.start_seconds - starts_before
         memory, game_faults = self._pool.peak_memory, failed.faults(batch)
+        notes = recorder.notes(rows)
         return BatchResult(
-            batch.groups, rows, faults, decisions, spent, starting, memory, game_faults
+            batch.groups, rows, faults, decisions, spent, starting, memory, game_faults, notes
         )
 
     async def close(self) -> None:

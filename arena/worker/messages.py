@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from arena.lineups import Deals
 from arena.packages.version import BotVersion
-from arena.store.records import MatchRow, StoredFault, StoredGameFault
+from arena.store.records import MatchRow, NoteRow, StoredFault, StoredGameFault
 
 BotVersions = Mapping[str, BotVersion]
 """Versions of bots, by their keys."""
@@ -71,6 +71,7 @@ class BatchResult:
     """The most memory that the worker's bot processes took together."""
     game_faults: Sequence[StoredGameFault] = ()
     """One for each of the `groups` in which the game failed. Those groups have no rows."""
+    notes: Sequence[NoteRow] = ()
 
 
 @dataclass(frozen=True)

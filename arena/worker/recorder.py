@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from arena.lineups import Deals, Lineup, MatchId
-from arena.store.records import FAULT_CODES, SEAT, BoardInfo, MatchRow, StoredFault, pack_scores
+from arena.store.records import (
+    FAULT_CODES,
+    SEAT,
+    BoardInfo,
+    MatchRow,
+    NoteRow,
+    StoredFault,
+    notes_of_matches,
+    pack_notes,
+    pack_scores,
+)
 from engine import replay
 from engine.game import Board
 from engine.referee.live_match import LiveMatch
@@ -25,6 +35,7 @@ class Recorder:
         self._matches: list[tuple[MatchRow, int]] = []
         """Each match's row, with the number of decisions in it."""
         self._faults: list[StoredFault] = []
+        self._notes: list[NoteRow] = []
         self._roles = {name: code for code, name in enumerate(facts.roles)}
         self._sides = {name: code for code, name in enumerate(facts.sides)}
 
@@ -37,6 +48,8 @@ class Recorder:
             faults[fault.seat] = FAULT_CODES.index(fault.kind)
             id = MatchId(lineup.id, counter, rotation)
             self._faults.append(StoredFault(id, lineup.members[seating[fault.seat]], fault))
+        if live_match.notes:
+            self._notes += pack_notes(MatchId(lineup.id, counter, rotation), live_match.notes)
         seats, decisions = b"", 0
         for seat, seat_state in live_match.seat_states.items():
             decisions += seat_state.answered
@@ -58,6 +71,9 @@ class Recorder:
     @property
     def has_faults(self) -> bool:
         return bool(self._faults)
+
+    def notes(self, rows: Sequence[MatchRow]) -> list[NoteRow]:
+        return notes_of_matches(self._notes, rows)
 
     def results(self, deals: Sequence[Deals]) -> tuple[list[MatchRow], list[StoredFault], int]:
         """Returns the rows and faults of these deals, and their number of decisions."""

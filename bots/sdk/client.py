@@ -84,6 +84,8 @@ async def _as_coroutine(answer: Any) -> Any:
 def _encode(answers: Iterable[tuple[Turn, Any]]) -> BotMessage:
     reply = BotMessage()
     add = reply.answers.answers.add
+    if Turn._any_notes:
+        answers = list(answers)
     for turn, answer in answers:
         if type(answer) is int:  # Setting fields is faster than passing them to `add`.
             choice = add()
@@ -93,6 +95,9 @@ def _encode(answers: Iterable[tuple[Turn, Any]]) -> BotMessage:
             add(id=turn._decision.id, action=encoded)
         else:
             add(id=turn._decision.id, choices=encoded)
+    if Turn._any_notes:
+        for (turn, _), sent in zip(answers, reply.answers.answers, strict=False):
+            sent.note = getattr(turn, "_note", "")
     return reply
 
 

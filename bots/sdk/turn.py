@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from random import Random
-from typing import Any
+from typing import Any, ClassVar
 
 from google.protobuf.message import Message
 
 from bots.sdk import schema
 from copsarena.v1.referee_pb2 import Decision, MatchEnd, MatchStart
+
+MAX_NOTE_CHARS = 200
 
 
 class Seat:
@@ -61,7 +63,10 @@ class Seat:
 class Turn:
     """One decision to make."""
 
-    __slots__ = ("_decision", "_known", "_options", "_random", "_view", "seat")
+    __slots__ = ("_decision", "_known", "_note", "_options", "_random", "_view", "seat")
+
+    _any_notes: ClassVar[bool] = False
+    """Whether this process has made a note. Until it has, no answer is checked for one."""
 
     def __init__(self, seat: Seat, decision: Decision) -> None:
         self.seat = seat
@@ -143,6 +148,14 @@ class Turn:
         options, choices = self._decision.options, self._choices(self._random_indexes())
         chosen = self.seat._decode("Action", [options[index] for index in choices])
         return chosen[0] if len(chosen) == 1 else chosen
+
+    def note(self, text: object) -> None:
+        """Attaches a remark to this turn's answer, such as an evaluation, for you to read later.
+
+        Its first 200 characters are kept. A second call replaces the first.
+        """
+        self._note = str(text)[:MAX_NOTE_CHARS].encode(errors="replace").decode()
+        Turn._any_notes = True
 
     def _history(self) -> list[bytes]:
         return self.seat._history[: self._known]

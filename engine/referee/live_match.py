@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -13,10 +14,14 @@ from engine.hangs import calls_rules, watch_for_hangs
 from engine.limits import OverLimit, check_end
 from engine.match import Answer, IllegalAnswer, Match, random_choices
 from engine.messages import SeatMessages
+from engine.replay import Note
 from engine.state import Outcome
 
 if TYPE_CHECKING:
     from engine.referee.session import BotSession
+
+MAX_NOTE_BYTES = 16 << 10
+"""For all the notes of one seat in one match. The notes past this limit are dropped."""
 
 
 class SeatState(SeatMessages):
@@ -49,6 +54,15 @@ class SeatState(SeatMessages):
         """The total time in seconds. The decisions of one message share its time equally."""
         self.slowest = 0.0
 
+    def keep_note(self, text: str) -> None:
+        """Keeps the note on the answer that is about to be played."""
+        live_match = self.live_match
+        if not live_match.note_bytes:
+            live_match.note_bytes = Counter()
+        live_match.note_bytes[self.seat] += len(text.encode())
+        if text and live_match.note_bytes[self.seat] <= MAX_NOTE_BYTES:
+            live_match.notes.append(Note(self.seat, self.answered, text))
+
     @calls_rules
     def answer(self, answer: Answer) -> None:
         """Plays the answer, or raises IllegalAnswer. If the rules fail, the match is abandoned."""
@@ -68,6 +82,7 @@ class LiveMatch:
     is_abandoned = False
     """Whether it ended with no result."""
     game_fault: GameFault | None = None
+    note_bytes: Counter[int] | None = None
 
     @calls_rules
     def __init__(
@@ -88,6 +103,7 @@ class LiveMatch:
             seat: SeatState(self, seat, session) for seat, session in enumerate(sessions) if session
         }
         self.faults: list[Fault] = []
+        self.notes: list[Note] = []
         self._done = done
         self._absent = set(range(board.seats)) - self.seat_states.keys()
         self._stand_in = Chance(deal)
@@ -131,6 +147,8 @@ class LiveMatch:
 
     def forfeit(self, fault: Fault) -> None:
         self.faults.append(fault)
+        # An illegal answer is not played, so its note has no move.
+        self.notes = [note for note in self.notes if note[:2] != (fault.seat, fault.decision)]
         self.play_randomly_for(forfeiting(self.match.board, [fault.seat]))
 
     def play_randomly_for(self, seats: Iterable[int]) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.faults import AnswerSummary, Fault, FaultKind, summarize_answer
@@ -33,6 +33,8 @@ _LOG_TAIL = 4000
 class BotSession:
     _blame_uncertain: bool
     """Whether a failure now might have been caused by another match."""
+    clean_note: Callable[[str], str] | None = None
+    """Set it to keep the bot's notes, as this function returns them. Otherwise none are read."""
 
     def __init__(
         self, connection: Connection, limits: TimeControl, max_matches: int | None = None
@@ -42,6 +44,8 @@ class BotSession:
         self.due: deque[SeatState] = deque()
         """The seats that it has yet to answer for."""
         self.seats_held = 0
+        self.notes: dict[SeatState, str] = {}
+        """The notes on the answers to the last message."""
         self._max_matches = max_matches or math.inf
         self._max_live = min(self._max_matches, _INITIAL_MAX_LIVE)
         self._delays: dict[SeatState, float] = {}
@@ -98,6 +102,9 @@ class BotSession:
             self._play(seat_states, answers)
 
     def _play(self, seat_states: Sequence[SeatState], answers: Sequence[Answer]) -> None:
+        if self.notes:
+            for seat_state in filter(self.notes.__contains__, seat_states):
+                seat_state.keep_note(self.notes[seat_state])
         for seat_state, answer in zip(seat_states, answers, strict=True):
             try:
                 seat_state.answer(answer)
@@ -125,7 +132,13 @@ class BotSession:
         max_delay = self._delay_left(seat_states)
         clock = connection.start_clock(move_time + connection.network_margin, bank, max_delay)
         size = stream.send(message, data)
-        in_time = await self._wait(stream, clock)
+        stream.notes = {} if self.clean_note else None
+        try:
+            in_time = await self._wait(stream, clock)
+        finally:  # Even after a failure, a bot that waits has its timely answers played.
+            if clean := self.clean_note:
+                given = (stream.notes or {}).items()
+                self.notes = {seat_states[index]: clean(note) for index, note in given if note}
         elapsed = clock.elapsed()
         if elapsed > move_time:
             self._record_delay(seat_states, clock)

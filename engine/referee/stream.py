@@ -44,6 +44,8 @@ class BotStream:
         """The answer to each decision of the last message that had any."""
         self.action_bytes = 0
         """The total size of the Actions among those answers."""
+        self.notes: dict[int, str] | None = None
+        """The notes on those answers, by the same indexes. While it is None, none are read."""
         self._trace = trace
         self._unanswered = 0
         self._may_be_empty = 0
@@ -164,4 +166,6 @@ class BotStream:
             else:
                 answers[index] = action = answer.action
                 self.action_bytes += len(action)
+        if self.notes is not None:
+            self.notes |= {answer.id - first: answer.note for answer in given.answers}
         self._unanswered -= len(given.answers)

@@ -136,11 +136,16 @@ class Answer(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     CHOICES_FIELD_NUMBER: _builtins.int
     ACTION_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The Decision's id."""
     action: _builtins.bytes
     """Only for an open Decision, and in place of `choices`: any serialised Action of the game, of at
     most 16 KiB. If the rules refuse it, the seat forfeits, and MatchEnd.fault gives their reason.
+    """
+    note: _builtins.str
+    """A remark for the bot's author, such as its evaluation of the position. No other bot sees it.
+    Where notes are kept, the referee keeps the first 200 characters, and 16 KiB for each match.
     """
     @_builtins.property
     def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
@@ -152,10 +157,11 @@ class Answer(_message.Message):
         id: _builtins.int = ...,
         choices: _abc.Iterable[_builtins.int] | None = ...,
         action: _builtins.bytes | None = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action", "choices", b"choices", "id", b"id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action", "choices", b"choices", "id", b"id", "note", b"note"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__action: _TypeAlias = _typing.Literal["action"]  # noqa: Y015
     _WhichOneofArgType__action: _TypeAlias = _typing.Literal["_action", b"_action"]  # noqa: Y015
