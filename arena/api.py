@@ -54,6 +54,12 @@ class _TournamentKeys(_RunKeys, total=False):
     schedule: str
     challengers: Sequence[str]
     precision: float
+    best_of: int
+    elimination: str
+    swiss_rounds: int
+    top: int
+    ratings: StrPath
+    hidden: bool
     max_time: float | str
 
 

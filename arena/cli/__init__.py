@@ -10,6 +10,7 @@ import sys
 import typer
 
 from arena.cli import (
+    bracket,
     check,
     duel,
     faults,
@@ -57,6 +58,7 @@ for command in (
     run.run,
     results.leaderboard,
     results.export,
+    bracket.bracket,
     report.report,
     matches.matches,
     replay.replay,

@@ -9,8 +9,12 @@ from pathlib import Path
 from arena.cli.console import format_command, info, pluralize
 from arena.cli.faults import summarise_faults
 from arena.cli.progress import ProgressBar
+from arena.config.tournament import ScheduleName
 from arena.config.units import format_duration
 from arena.dispatch.dispatcher import RunStats
+from arena.report.bracket_text import bracket_text
+from arena.schedules.bracket import read_bracket
+from arena.store.draws import read_draws
 from arena.store.reader import read
 from arena.store.settings import SettingsMismatch
 from arena.tournament.play import TournamentOutcome, TournamentPlan, play_tournament
@@ -49,19 +53,38 @@ def showing_progress() -> Iterator[ProgressBar]:
 
 
 def play_and_show(plan: TournamentPlan, fresh: bool) -> TournamentOutcome:
-    """Plays what is missing, and prints the leaderboards."""
+    """Plays what is missing, and prints the leaderboards or the brackets."""
     with showing_progress() as progress:
         outcome = play_tournament(plan, progress, fresh=fresh)
     folder = plan.config.out
-    matches = _print_leaderboards(folder, [board_plan.board.name for board_plan in plan.boards])
-    show_faults(folder)
-    total = pluralize(matches, "rated match", "rated matches")
-    info(f'{format_throughput(outcome.stats)} "{folder}" holds {total} of these boards.')
+    boards = [board_plan.board.name for board_plan in plan.boards]
+    if plan.config.schedule.has_bracket:
+        show_brackets(folder, boards, plan.config.schedule)
+        info(format_throughput(outcome.stats))
+    else:
+        total = pluralize(_print_leaderboards(folder, boards), "rated match", "rated matches")
+        show_faults(folder)
+        info(f'{format_throughput(outcome.stats)} "{folder}" holds {total} of these boards.')
     if outcome.is_out_of_time and outcome.stats.matches:
         info("The time is up. Run the same command again to resume.")
     elif outcome.is_out_of_time:
         info("The time ran out before the first matches were stored. Raise --max-time.")
     return outcome
+
+
+def show_brackets(folder: Path, boards: Sequence[str], schedule: ScheduleName) -> None:
+    with read(folder) as store:
+        brackets = [
+            read_bracket(store, draw)
+            for draw in read_draws(store)
+            if draw.board in boards and draw.schedule is schedule
+        ]
+    for bracket in brackets:
+        print(bracket_text(bracket), end="\n\n", flush=True)
+    if any(bracket.is_hidden for bracket in brackets):
+        info(f"Reveal the next stage with: {format_command('bracket', folder, '--reveal', 'next')}")
+    else:
+        show_faults(folder)
 
 
 def show_faults(folder: Path) -> None:

@@ -29,7 +29,10 @@ def run(
     out: options.Out = None,
     fresh: options.Fresh = False,
     schedule: Annotated[
-        str | None, Option(metavar="NAME", help="round-robin (the default), gauntlet or adaptive.")
+        str | None,
+        Option(
+            metavar="NAME", help="round-robin (default), gauntlet, adaptive, swiss or knockout."
+        ),
     ] = None,
     challenger: Annotated[
         list[str] | None,
@@ -38,6 +41,24 @@ def run(
     precision: Annotated[
         float | None, Option(metavar="ELO", help="Stop an adaptive run at this 95% margin.")
     ] = None,
+    best_of: Annotated[
+        int | None, Option(metavar="N", help="The groups in each tie of a bracket.")
+    ] = None,
+    elimination: Annotated[
+        str | None, Option(metavar="KIND", help="For a knockout: single (default) or double.")
+    ] = None,
+    swiss_rounds: Annotated[
+        int | None, Option(metavar="N", help="The rounds of a Swiss tournament.")
+    ] = None,
+    top: Annotated[
+        int | None, Option(metavar="N", help="Only the highest seeds enter the bracket.")
+    ] = None,
+    ratings: Annotated[
+        Path | None, Option(metavar="DIR", help="Seed the bracket from this results folder.")
+    ] = None,
+    hidden: Annotated[
+        bool, Option("--hidden", help="Keep the bracket's results secret until you reveal them.")
+    ] = False,
     move_time: options.MoveTime = None,
     time_bank: options.TimeBank = None,
     start_time: options.StartTime = None,
@@ -78,6 +99,12 @@ def run(
         schedule=schedule,
         challengers=challenger,
         precision=precision,
+        best_of=best_of,
+        elimination=elimination,
+        swiss_rounds=swiss_rounds,
+        top=top,
+        ratings=ratings and ratings.absolute(),
+        hidden=hidden or None,
         move_time=move_time,
         time_bank=time_bank,
         start_time=start_time,
@@ -98,7 +125,8 @@ def run(
     _write_report(config.out)
     if outcome.game_error:
         raise outcome.game_error
-    _suggest_next(config.out, plan.boards[0].board.name)
+    if not config.schedule.has_bracket:
+        _suggest_next(config.out, plan.boards[0].board.name)
 
 
 def _suggest_next(folder: Path, board: str) -> None:

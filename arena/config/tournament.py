@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field
 
+from arena.config.bracket import BracketSettings
 from arena.config.settings import Count, RunSettings, Text
 from arena.config.toml import ConfigModel
 from arena.config.units import Duration
@@ -19,6 +20,12 @@ class ScheduleName(StrEnum):
     ROUND_ROBIN = "round-robin"
     GAUNTLET = "gauntlet"
     ADAPTIVE = "adaptive"
+    SWISS = "swiss"
+    KNOCKOUT = "knockout"
+
+    @property
+    def has_bracket(self) -> bool:
+        return self in (ScheduleName.SWISS, ScheduleName.KNOCKOUT)
 
 
 def _path_as_text(value: Any) -> Any:
@@ -53,13 +60,19 @@ class _OwnBotsSettings(RunSettings):
         return super().resolve_paths(file).with_sandbox(self.sandbox)
 
 
-class Tournament(_OwnBotsSettings):
+class Tournament(_OwnBotsSettings, BracketSettings):
     games: tuple[str, ...] = ()
     matches: Annotated[Count, Field(le=MAX_MATCHES)] | None = None
     schedule: ScheduleName = ScheduleName.ROUND_ROBIN
     challengers: tuple[str, ...] = ()
     precision: Annotated[float, Field(ge=0.1)] | None = None
     max_time: Annotated[Duration, Field(gt=0)] | None = None
+    ratings: Path | None = None
+    """The results folder whose ratings seed a bracket."""
+
+    def resolve_paths(self, file: Path) -> Self:
+        ratings = self.ratings and file.parent / self.ratings.expanduser()
+        return super().resolve_paths(file).model_copy(update={"ratings": ratings})
 
 
 class DuelSettings(_OwnBotsSettings):

@@ -1,18 +1,20 @@
 """A results folder as a web site, to be served live or written out."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
 
 from arena.lineups import MatchId
 from arena.report.boards import report_board
+from arena.report.bracket_site import BRACKET_PAGE, write_bracket_site
 from arena.report.final_standings import read_standings
-from arena.report.replay_page import renderer_of, replay_page
+from arena.report.replay_page import replay_page
 from arena.report.run_settings import describe_run_settings
+from arena.report.site_assets import site_assets
 from arena.report.site_writer import check_site_folder, replace_site
+from arena.store.draws import read_draws
 from arena.store.reader import ResultsReader
-from engine.catalog import parse_board
 from engine.errors import ArenaError, BadInput
 from leaderboards.site import pages, paths
 from leaderboards.site.content import LiveStatus, Navigation, SiteData, VersionSummary
@@ -21,6 +23,7 @@ MAX_EXTRA_REPLAYS = 200
 """The most replays in a site beside each bot's loss and forfeit. Its boards share them evenly."""
 _EXTRA_REPLAYS_FOR_EACH_BOT = 3
 _MAX_CACHED = 512
+_TITLE = "Tournament results"
 
 
 class Site:
@@ -43,7 +46,7 @@ class Site:
         self._store = store
         self._live = live
         self._overall = live.final if live else read_standings(store.folder)
-        self._title = title or (self._overall.title if self._overall else "Tournament results")
+        self._title = title or (self._overall.title if self._overall else _TITLE)
         self._anchor = anchor
         showing = "The ladder" if live else "The final" if self._overall else ""
         self._navigation = navigation or Navigation(showing)
@@ -82,17 +85,7 @@ class Site:
 
     @cached_property
     def _assets(self) -> dict[str, Callable[[], bytes]]:
-        makers: dict[str, Callable[[], bytes]] = {
-            paths.asset(name): partial(pages.asset, name) for name in pages.ASSETS
-        }
-        for board in self._store.boards():
-            try:
-                picture = renderer_of(parse_board(board).game)
-            except (BadInput, ArenaError):
-                continue
-            if picture:
-                makers[paths.picture(picture.game)] = partial(bytes, picture.script)
-        return makers
+        return site_assets(self._store)
 
     @cached_property
     def _contents(self) -> dict[str, Callable[[], bytes]]:
@@ -135,6 +128,11 @@ def write_site(
 ) -> Path:
     """Writes the site in place of any earlier one there, and returns its front page."""
     check_site_folder(folder)
-    site = Site(store, title=title, anchor=anchor)
+    navigation = None
+    if read_draws(store):
+        if write_bracket_site(store, folder, title or _TITLE).is_hidden:
+            return folder / BRACKET_PAGE
+        navigation = Navigation(links=[("The bracket", BRACKET_PAGE)])
+    site = Site(store, title=title, anchor=anchor, navigation=navigation)
     replace_site(folder, {path: page for path in site.paths() if (page := site.page(path))})
     return folder / paths.INDEX

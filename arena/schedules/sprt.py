@@ -1,13 +1,10 @@
 """Plays two bots until a sequential probability ratio test (SPRT) can tell which is better."""
 
-from collections.abc import Iterator, Sequence
-from statistics import fmean
-
 from arena.lineups import Lineup
 from arena.schedules.base import Groups
 from arena.schedules.blocks import missing_groups
+from arena.schedules.pair_results import pair_results
 from arena.store.reader import ResultsReader
-from arena.store.records import StoredMatch
 from engine.game import Board
 from engine.scoring import Measure
 from leaderboards.sprt import SPRT, ScoreSPRT
@@ -30,7 +27,7 @@ class SprtSchedule:
         self._lineup = Lineup.of(board.name, [new, old])
         self._new = new
         self._test = test
-        self._seat_results = _SEAT_RESULTS[board.measure]
+        self._measure = board.measure
         self._max_groups = max_groups
         self._min_round = max(_FIRST_ROUND, concurrency)
         self._planned = 0
@@ -47,7 +44,7 @@ class SprtSchedule:
                 # Other groups are missing if a bot was suspended.
                 if not group or group[0].id.counter != counter:
                     return None
-                if test.add_group(*self._split(group)):
+                if test.add_group(*pair_results(group, self._new, self._measure)):
                     return None
         self._next_deal = planned
         if planned >= self._max_groups:
@@ -57,33 +54,9 @@ class SprtSchedule:
         )
         return missing_groups(results, lineup.board, {lineup: range(planned, self._planned)})
 
-    def _split(self, group: Sequence[StoredMatch]) -> tuple[list[float], list[float]]:
-        """Returns the results of the new bot's seats, and those of the old bot's."""
-        new: list[float] = []
-        old: list[float] = []
-        for match in group:
-            for seat, result in zip(match.seats, self._seat_results(match), strict=True):
-                (new if f"{seat.bot}@{seat.version}" == self._new else old).append(result)
-        return new, old
-
 
 def new_test(board: Board, elo0: float, elo1: float) -> SPRT:
     """Returns the test that suits the board's measure."""
     if board.scoring and board.measure is Measure.SCORE:
         return ScoreSPRT(elo0, elo1, board.scoring.lowest)
     return SPRT(elo0, elo1)
-
-
-def _shares_beaten(match: StoredMatch) -> Iterator[float]:
-    """Yields, for each seat, the share of the other sides that it beat. A tie counts half."""
-    ranks = {seat.side: seat.rank for seat in match.seats}
-    for seat in match.seats:
-        others = [rank for side, rank in ranks.items() if side != seat.side]
-        yield fmean([(seat.rank < rank) + (seat.rank == rank) / 2 for rank in others] or [0.5])
-
-
-def _scores(match: StoredMatch) -> Iterator[float]:
-    return (seat.score or 0 for seat in match.seats)
-
-
-_SEAT_RESULTS = {Measure.WINS: _shares_beaten, Measure.SCORE: _scores}

@@ -16,6 +16,7 @@ from arena.schedules.round_robin import RoundRobin
 from arena.store.reader import ResultsReader, read_if_any
 from arena.store.settings import check_settings, save_or_check_settings
 from arena.store.writer import check_folder, write
+from arena.tournament.brackets import describe_brackets
 from arena.tournament.play import TournamentPlan
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.chance import Chance, deal_from_seed
@@ -61,6 +62,8 @@ def describe_plan(plan: TournamentPlan, *, fresh: bool) -> Iterator[str]:
     yield ""
     if config.schedule is ScheduleName.ADAPTIVE:
         yield "The adaptive schedule chooses its line-ups as it goes, and may stop sooner."
+    if config.schedule.has_bracket:
+        yield from describe_brackets(config, plan.boards)
     workers = config.workers or usable_cpus()
     yield (
         f"{to_play:,} matches to play. With Python bots that answer at once, they take about "

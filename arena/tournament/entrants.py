@@ -19,6 +19,15 @@ _DEFAULT_MATCHES = 1000
 """For a board whose game suggests no number."""
 _SECOND_RANDOM = "random-2"
 """A copy of `random`, which is its opponent if no bot is given and a game has no other built-in."""
+_BRACKET_KEYS = {
+    "elimination": [ScheduleName.KNOCKOUT],
+    "swiss_rounds": [ScheduleName.SWISS],
+    **{
+        key: [ScheduleName.KNOCKOUT, ScheduleName.SWISS]
+        for key in ("best_of", "top", "hidden", "ratings")
+    },
+}
+"""The schedules that use each of these keys."""
 
 logger = logging.getLogger(__name__)
 
@@ -144,6 +153,12 @@ def _check_games(bot: BotVersion, boards: Sequence[Board]) -> None:
 
 
 def _check_schedule(config: Tournament) -> None:
+    for key, schedules in _BRACKET_KEYS.items():
+        if getattr(config, key) and config.schedule not in schedules:
+            raise BadInput(
+                f"--{key.replace('_', '-')} is not for the {config.schedule} schedule. "
+                f"Remove it, or use: --schedule {' or '.join(schedules)}"
+            )
     if config.challengers and config.schedule is not ScheduleName.GAUNTLET:
         raise BadInput("Challengers are for a gauntlet. Remove them, or add: --schedule gauntlet")
     if config.precision is not None and config.schedule is not ScheduleName.ADAPTIVE:

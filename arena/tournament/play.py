@@ -13,6 +13,7 @@ from arena.packages.resolve import BotResolver, open_resolver
 from arena.schedules.base import Schedule
 from arena.schedules.round_robin import RoundRobin
 from arena.store.versions import resolve_version
+from arena.tournament.brackets import check_brackets, play_brackets
 from arena.tournament.entrants import BoardPlan, pack_entries, plan_boards
 from arena.tournament.run import ProgressListener, open_run
 from engine.errors import ArenaError
@@ -58,6 +59,8 @@ def play_tournament(
     config, resolver = plan.config, plan.resolver
     boards = [board_plan.board for board_plan in plan.boards]
     entries = {board_plan.board.name: board_plan.bots for board_plan in plan.boards}
+    if config.schedule.has_bracket:
+        check_brackets(config, plan.boards, fresh=fresh)
     opening = open_run(
         config, boards, config.schedule, progress, fresh=fresh, max_time=config.max_time
     )
@@ -66,30 +69,34 @@ def play_tournament(
         run.store.register_versions(list(entered.values()), resolver.archives, resolver.archived)
         if config.precision:
             progress.set_status(f"until every margin is within ±{config.precision:g}")
-        fields, schedules = run.qualify(entries), []
+        fields, playable = run.qualify(entries), []
         for board_plan in plan.boards:
             board = board_plan.board.name
-            if schedule := make_schedule(config, board_plan, fields[board]):
+            if _makes_a_lineup(board_plan, fields[board]):
                 run.complete(board, fields[board])
-                schedules.append(schedule)
+                playable.append((board_plan, fields[board]))
             else:
                 logger.warning("%s is not played, because too few of its bots qualified.", board)
-        if not schedules:
+        if not playable:
             raise ArenaError("Nothing was played, because too few of the bots qualified.")
-        run.play(schedules)
+        if config.schedule.has_bracket:
+            play_brackets(run, config, playable)
+        else:
+            run.play([_make_schedule(config, *entry) for entry in playable])
         return TournamentOutcome(
             run.stats, run.is_out_of_time, run.game_error(), bool(run.stopped_boards)
         )
 
 
-def make_schedule(config: Tournament, plan: BoardPlan, field: Sequence[str]) -> Schedule | None:
-    """Returns None if the bots of the field cannot make a line-up."""
+def _makes_a_lineup(plan: BoardPlan, field: Sequence[str]) -> bool:
     challengers = plan.challengers.intersection(field)
-    if len(field) < 2 or (plan.challengers and len(challengers) in (0, len(field))):
-        return None
+    return len(field) >= 2 and (not plan.challengers or 0 < len(challengers) < len(field))
+
+
+def _make_schedule(config: Tournament, plan: BoardPlan, field: Sequence[str]) -> Schedule:
     if config.schedule is ScheduleName.ADAPTIVE:
         from arena.schedules.adaptive import Adaptive  # It imports SciPy, which is slow to load.
 
         concurrency = max(bot.manifest.concurrency for bot in plan.bots if bot.key in field)
         return Adaptive(plan.board, field, plan.matches, config.precision, concurrency)
-    return RoundRobin(plan.board, field, plan.matches, challengers)
+    return RoundRobin(plan.board, field, plan.matches, plan.challengers.intersection(field))

@@ -47,11 +47,12 @@ def contents(report: SiteData, navigation: Navigation) -> dict[str, Callable[[],
     return makers
 
 
-def replay(page: ReplayPage, title: str, navigation: Navigation) -> bytes:
+def replay(
+    page: ReplayPage, title: str, navigation: Navigation, *, has_bot_pages: bool = True
+) -> bytes:
     """A match's page within a site."""
-    return _render(
-        "match.html", **_replay_values(page), title=title, navigation=navigation, root="../"
-    )
+    values = {**_replay_values(page), "title": title, "navigation": navigation}
+    return _render("match.html", **values, root="../", has_bot_pages=has_bot_pages)
 
 
 def lone_replay(page: ReplayPage) -> bytes:
@@ -64,6 +65,7 @@ def lone_replay(page: ReplayPage) -> bytes:
         **_replay_values(page),
         title=None,
         root=None,
+        has_bot_pages=False,
         # In a data URL, no text in them can close the element that holds them.
         style=f"data:text/css;charset=utf-8;base64,{b64encode(style).decode()}",
         script=f"data:text/javascript;charset=utf-8;base64,{b64encode(script).decode()}",

@@ -37,7 +37,7 @@ def fill(folder, boards, bots, groups=2, *, rotations=None):
             for members in combinations(packages, min(len(board.slots), len(packages))):
                 lineup = Lineup.of(board.name, [member.key for member in members])
                 rows = [
-                    _row(board, lineup, lineup.deal(secret, counter), counter, rotation)
+                    random_row(board, lineup, lineup.deal(secret, counter), counter, rotation)
                     for counter in range(groups)
                     for rotation in range(rotations or lineup.rotations)
                 ]
@@ -45,7 +45,7 @@ def fill(folder, boards, bots, groups=2, *, rotations=None):
     return folder
 
 
-def _row(board, lineup, deal, counter, rotation):
+def random_row(board, lineup, deal, counter, rotation):
     match = play_randomly(Match(board, deal), Chance(deal[rotation:] + deal[:rotation]))
     facts, state, seats = BoardInfo.of(board), match.state, b""
     for seat, member in enumerate(lineup.seating(board, deal, rotation)):
