@@ -49,14 +49,14 @@ def add(
     Example: arena team add --csv roster.csv > tokens.csv
     """
     from arena.competition.registry import MetadataKey
-    from arena.competition.roster import read_roster
+    from arena.competition.roster import Student, enrol, read_roster
 
     if (name is None) == (roster is None):
         raise BadInput("Give either a team's name or --csv FILE.")
-    names = read_roster(roster) if roster else [str(name)]
+    students = read_roster(roster) if roster else [Student(str(name), {})]
     registry = _registry(out, create=True)
     is_new = not (registry.teams() or registry.get_metadata(MetadataKey.FILE))
-    tokens = registry.add_teams(names)
+    tokens = enrol(registry, students, replace=False)
     if roster:
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         rows = [(csv_cell(team), token) for team, token in tokens.items()]

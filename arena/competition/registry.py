@@ -252,27 +252,32 @@ class Registry:
 
     def submissions(self, team: str, limit: int) -> list[Submission]:
         """Returns the team's latest submissions, newest first."""
-        return self._submissions("team = ? ORDER BY number DESC LIMIT ?", team, limit)
+        return self.submissions_where("team = ? ORDER BY number DESC LIMIT ?", team, limit)
 
     def pending(self) -> list[Submission]:
-        return self._submissions("state = ? ORDER BY number, received", SubmissionState.PENDING)
+        return self.submissions_where(
+            "state = ? ORDER BY number, received", SubmissionState.PENDING
+        )
 
     def qualified(self, package: BotVersion) -> Submission | None:
         """An earlier submission of the same files by the same team, if it qualified."""
         where = "team = ? AND files = ? AND state = ? LIMIT 1"
-        found = self._submissions(where, package.name, package.files, SubmissionState.QUALIFIED)
+        found = self.submissions_where(
+            where, package.name, package.files, SubmissionState.QUALIFIED
+        )
         return found[0] if found else None
 
     def entrants(self) -> dict[str, BotVersion]:
         """The last qualified version of each team that has one and is not disqualified."""
-        newest = self._submissions(
+        newest = self.submissions_where(
             "(team, number) IN (SELECT team, max(number) FROM submissions JOIN teams ON name = team"
             " WHERE state = ? AND disqualified IS NULL GROUP BY team) ORDER BY team",
             SubmissionState.QUALIFIED,
         )
         return {submission.package.name: submission.package for submission in newest}
 
-    def _submissions(self, where: str, *values: object) -> list[Submission]:
+    def submissions_where(self, where: str, *values: object) -> list[Submission]:
+        """`where` is an SQL condition, with a question mark for each value."""
         found = []
         columns = "team, number, received, upload, files, manifest, state, report, build_log"
         for row in self.select(f"SELECT {columns} FROM submissions WHERE {where}", *values):

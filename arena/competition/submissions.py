@@ -12,10 +12,12 @@ from pathlib import Path
 
 from arena.competition.context import ServiceContext
 from arena.competition.errors import TimedOut
+from arena.competition.kept import keep_failed
 from arena.competition.registry import Submission, SubmissionState
+from arena.competition.same_code import note_submission
 from arena.competition.to_proto import truncate_text, verdict_message
 from arena.competition.uploads import repack, too_large
-from arena.config.layout import UPLOADS
+from arena.config.layout import UPLOADED_BOT, UPLOADS
 from arena.config.units import format_duration, format_size
 from arena.devtools.check import check_bot
 from arena.devtools.check_report import format_check
@@ -31,7 +33,6 @@ OnProgress = Callable[[str], None]
 """Passes a progress report to the team that is waiting for the verdict."""
 
 _FIRST_WAIT, _MAX_WAIT = 2.0, 300.0
-_BOT = "bot"
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +80,9 @@ class SubmissionQueue:
             reason = f"The upload took over {format_duration(limits.upload_time)}. Try again."
             raise TimedOut(reason) from None
         received = time.time()
-        package = await asyncio.to_thread(repack, archive, ArchiveStore(folder / _BOT), limits)
+        package = await asyncio.to_thread(
+            repack, archive, ArchiveStore(folder / UPLOADED_BOT), limits
+        )
         archive.unlink()
         return replace(package, name=team), received
 
@@ -97,7 +100,7 @@ class SubmissionQueue:
         """Writes the submission to the disk, and starts its check."""
 
         def save() -> Submission:
-            _sync_folders(folder / _BOT, folder, self._uploads)
+            _sync_folders(folder / UPLOADED_BOT, folder, self._uploads)
             return self._service.registry.add_submission(package, folder.name, received)
 
         submission = await asyncio.to_thread(save)
@@ -117,7 +120,9 @@ class SubmissionQueue:
             on_progress("Waiting for its turn")
         async with (
             service.check_slots.take(package.name),
-            open_runner(service.worker_settings, ArchiveStore(folder / _BOT).path) as runner,
+            open_runner(
+                service.worker_settings, ArchiveStore(folder / UPLOADED_BOT).path
+            ) as runner,
         ):
             on_progress("Building")
             check_result = await check_bot(runner, package, boards, on_progress)
@@ -163,8 +168,11 @@ class SubmissionQueue:
 
         def save() -> None:
             if verdict.passed:
-                service.archives.copy_from(ArchiveStore(folder / _BOT), package)
+                service.archives.copy_from(ArchiveStore(folder / UPLOADED_BOT), package)
                 _sync_folders(service.archives.folder)
+            note_submission(service.registry, submission, service.config.all_games)
+            if not verdict.passed:
+                keep_failed(service.registry, submission, service.config.allowances.failed_size)
             service.registry.record_verdict(
                 replace(submission, state=state, report=verdict.report, build_log=verdict.build_log)
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from enum import StrEnum
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -23,10 +24,10 @@ from arena.config.loading import load_settings
 from arena.config.settings import Concurrency, Count, MoveTime, RunSettings, StartTime, TimeBank
 from arena.config.toml import ConfigModel
 from arena.config.tournament import MAX_BOTS, MAX_MATCHES, BotEntries, BotEntry
-from arena.config.units import Duration, Size
+from arena.config.units import Duration, Size, parse_extra_time
 from engine.catalog import board_name, parse_board
 from engine.errors import BadInput, unknown_name_error
-from engine.game import Board
+from engine.game import Board, Game
 
 Matches = Annotated[Count, Field(le=MAX_MATCHES)]
 SmallCount = Annotated[Count, Field(le=1000)]
@@ -79,6 +80,8 @@ class TeamLimits(ConfigModel):
     trials_an_hour: Count = 60
     """Checks and unrated matches."""
     streams: SmallCount = 4
+    failed_size: Size = 50 << 20
+    """The disk space for its newest submissions that failed their check."""
 
 
 class LadderSettings(ConfigModel):
@@ -106,6 +109,20 @@ class FinalSettings(ConfigModel):
     """The names of the organiser's bots that play in the final. They take no rank."""
 
 
+class PointsRule(StrEnum):
+    """Which rank on a board gives a team its points."""
+
+    RANK = "rank"
+    EXPECTED_RANK = "expected rank"
+
+
+class LateSettings(ConfigModel):
+    period: Annotated[float, BeforeValidator(parse_extra_time)] = 0.0
+    """How long after a team's deadline its submissions are still accepted."""
+    penalty: Annotated[float, Field(ge=0, le=100)] = 0.0
+    """The percentage of a round's grade that is lost for each day, or part of a day."""
+
+
 class RoundHosting(ConfigModel):
     """The keys of [hosting] that a round may change."""
 
@@ -127,6 +144,8 @@ class RoundSettings(ConfigModel):
     start_time: StartTime | None = None
     hosting: RoundHosting = RoundHosting()
     final: FinalSettings = FinalSettings()
+    points: PointsRule = PointsRule.RANK
+    late: LateSettings = LateSettings()
 
 
 class Competition(RunSettings):
@@ -142,7 +161,9 @@ class Competition(RunSettings):
         BotEntry(bot="random"),
     )
     weights: dict[BoardName, Weight] = Field(default_factory=dict)
+    points: PointsRule = PointsRule.RANK
     deadline: Moment | None = None
+    late: LateSettings = LateSettings()
     rounds: Annotated[tuple[RoundSettings, ...], Field(max_length=100)] = ()
     listen: Annotated[str, AfterValidator(_address)] = "127.0.0.1:50051"
     web: Annotated[
@@ -196,6 +217,12 @@ class Competition(RunSettings):
     @property
     def boards(self) -> list[Board]:
         return list(dict.fromkeys(map(parse_board, self.games)))
+
+    @property
+    def all_games(self) -> set[Game]:
+        """The games of every round."""
+        rounds = [self, *map(self.for_round, self.rounds)]
+        return {board.game for round in rounds for board in round.boards}
 
     @property
     def web_address(self) -> Address | None:

@@ -29,6 +29,16 @@ def parse_duration(value: object) -> float:
     return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(part, text))
 
 
+def parse_extra_time(value: object) -> float:
+    """Returns the seconds in a time past a deadline. A bare number would be a mistake here."""
+    text = str(value).strip()
+    if re.fullmatch(_NUMBER, text) and float(text):
+        raise ValueError(f'"{value}" has no unit. Write it like "90m", "36h" or "2d"')
+    if (seconds := parse_duration(text)) > 366 * _SECONDS["d"]:
+        raise ValueError("It can be at most 366 days. For more, move the deadline")
+    return seconds
+
+
 def format_size(size: float) -> str:
     for unit, scale in reversed(_BYTES.items()):
         if size >= scale:

@@ -68,7 +68,7 @@ def write(folder: Path, language: str, game: Game) -> None:
     """Fills a new or empty folder with a bot that is named after it. Its example plays `game`."""
     if language not in FILE_TO_EDIT:
         raise unknown_name_error("language", language, FILE_TO_EDIT)
-    write_files(folder, lambda: _project(_bot_name(folder), language, game))
+    write_files(folder, lambda: project(_bot_name(folder), language, game))
 
 
 def write_files(folder: Path, make_files: Callable[[], dict[str, bytes]]) -> None:
@@ -101,7 +101,8 @@ def _bot_name(folder: Path) -> str:
         ) from None
 
 
-def _project(name: str, language: str, game: Game) -> dict[str, bytes]:
+def project(name: str, language: str, game: Game) -> dict[str, bytes]:
+    """Returns the files of a starter, by their paths."""
     games = [*map(find_game, game_ids(outside=False)), game]
     protos = _protos([referee_pb2.DESCRIPTOR, *(known.types.DESCRIPTOR.file for known in games)])
     example = _example(game.id)

@@ -68,7 +68,7 @@ def test_a_roster_gives_each_team_a_token(tmp_path):
 )
 def test_a_roster_is_read_as_spreadsheets_write_it(tmp_path, text):
     (tmp_path / "roster.csv").write_text(text)
-    assert read_roster(tmp_path / "roster.csv") == ["a", "b"]
+    assert [row.team for row in read_roster(tmp_path / "roster.csv")] == ["a", "b"]
 
 
 @pytest.mark.parametrize(

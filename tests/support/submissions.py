@@ -1,0 +1,34 @@
+"""Stores submissions with real files as the service does, but with no check and no process."""
+
+import secrets
+import shutil
+import time
+from dataclasses import replace
+
+from arena.competition.kept import keep_failed
+from arena.competition.registry import SubmissionState
+from arena.competition.same_code import note_submission
+from arena.packages.archive import ArchiveStore
+from tests.support.competition import MANIFEST
+
+
+def send(registry, team, files, *, passes=True, received=None, failed_size=1 << 20):
+    """`files` is {name: text or bytes}. It gets a bot.toml if it has none."""
+    files = {"bot.toml": MANIFEST} | files
+    upload = registry.folder / "uploads" / secrets.token_hex(8)
+    archives = ArchiveStore(upload / "bot")
+    contents = {
+        name: text.encode() if isinstance(text, str) else text for name, text in files.items()
+    }
+    package = replace(archives.add_files(contents), name=team)
+    submission = registry.add_submission(package, upload.name, received or time.time())
+    note_submission(registry, submission, ())
+    if passes:
+        ArchiveStore(registry.folder / "bots").copy_from(archives, package)
+    else:
+        keep_failed(registry, submission, failed_size)
+    state = SubmissionState.QUALIFIED if passes else SubmissionState.FAILED
+    submission = replace(submission, state=state, report="Passed" if passes else "It crashed")
+    registry.record_verdict(submission)
+    shutil.rmtree(upload)
+    return submission
