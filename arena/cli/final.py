@@ -3,7 +3,7 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -11,13 +11,12 @@ from arena.cli import options
 from arena.cli.console import format_command, info
 from engine.errors import BadInput
 
-if TYPE_CHECKING:
-    from arena.competition.registry import Registry
-    from arena.config.competition import Competition
-
 File = Annotated[
     Path | None,
     Argument(metavar="[FILE.toml]", help="The competition file.  [default: a saved copy]"),
+]
+RoundName = Annotated[
+    str | None, Option("--round", metavar="NAME", help="A round's name, or its number.")
 ]
 
 
@@ -29,6 +28,7 @@ class StandingsFormat(StrEnum):
 def final(
     file: File = None,
     out: options.Out = None,
+    round_name: RoundName = None,
     matches: Annotated[
         int | None, Option(metavar="N", min=1, max=10**9, help="The total for each board.")
     ] = None,
@@ -39,75 +39,94 @@ def final(
 ) -> None:
     """Play a competition's final among the last qualified versions, on fresh deals.
 
-    Its results, site and standings.csv go to DIR/final. Run it again to resume: only what is
-    missing is played.
+    Its results, site and standings.csv go to DIR/final, or for a later round to
+    DIR/rounds/N/final. Run it again to resume: only what is missing is played. With [[rounds]],
+    `arena serve` runs it by itself after each deadline.
 
     Example: arena final competition.toml
     """
-    from arena.cli.playing import play_and_show
-    from arena.competition.final import find_competition, open_reason, prepare_final
+    from dataclasses import replace
+
+    from arena.cli.playing import show_outcome, showing_progress
+    from arena.competition import log
+    from arena.competition.entries import open_reason
+    from arena.competition.final import prepare_final, usual_round
+    from arena.competition.publish import publish_final
+    from arena.competition.rounds import find_round, load_rounds
+    from arena.competition.served_file import find_competition, save_copy
+    from arena.competition.standings import as_table
+    from arena.config.layout import SITE
     from arena.config.settings import RunSettings
+    from arena.report.final_standings import SHEET
+    from arena.tournament.play import play_tournament
+    from leaderboards.site.paths import INDEX
 
     config, registry = find_competition(file, out)
-    if (still_open := open_reason(config, registry)) and not now:
-        raise BadInput(f"{still_open} Wait, or add --now.")
     flags = options.settings_from_flags(RunSettings, workers=workers, ray_address=ray_address)
     config = config.model_copy(
         update=flags.model_dump(include=flags.model_fields_set - {"hosting"})
     )
-    plan = prepare_final(config, registry, matches)
-    outcome = play_and_show(plan, fresh)
+    rounds = load_rounds(config, registry)
+    round = (
+        find_round(rounds, round_name)
+        if round_name
+        else usual_round(registry, rounds, rehearsal=now)
+    )
+    if (still_open := open_reason(registry, round)) and not now:
+        raise BadInput(f"{still_open} Wait, or add --now.")
+    plan = prepare_final(config, registry, round, matches, fresh=fresh)
+    if file:
+        save_copy(registry, file)
+    if round.name:
+        info(f"This is the final of {round}.")
+    with showing_progress() as progress:
+        outcome = play_tournament(plan, progress, fresh=fresh)
     if outcome.game_error and outcome.has_stopped_boards:
+        show_outcome(plan, outcome)
         raise outcome.game_error  # Standings without that board would mislead.
-    _publish(config, registry, plan.config.out, still_open or open_reason(config, registry))
-    info(f"Anyone can check it with:  {format_command('verify', plan.config.out)}")
+    is_rehearsal = bool(still_open or open_reason(registry, round))
+    table, folder = (
+        publish_final(registry, round, plan, is_rehearsal=is_rehearsal),
+        round.final_folder,
+    )
+    what = "a rehearsal of the final" if is_rehearsal else "the final"
+    log.record(registry, f"Played {what} of {round}{' on new deals' * fresh}.")
+    show_outcome(replace(plan, config=plan.config.model_copy(update={"out": folder})), outcome)
+    print(f"\n{as_table(table)}", flush=True)
+    if table.doubt:
+        info(f"These are provisional. {table.doubt}")
+    info(f"\nThe standings:   {folder / SHEET}")
+    info(f"The site:        {(folder / SITE / INDEX).resolve().as_uri()}")
+    info(f"Anyone can check it with:  {format_command('verify', folder)}")
     if outcome.game_error:
         raise outcome.game_error
-
-
-def _publish(config: "Competition", registry: "Registry", folder: Path, doubt: str | None) -> None:
-    from arena.competition import standings as tables
-    from arena.config.layout import SITE
-    from arena.report.final_standings import SHEET, save_standings
-    from arena.report.site import write_site
-    from arena.store.reader import read
-
-    with read(folder) as store:
-        table = tables.standings(config, registry.teams(), store, provisional=bool(doubt))
-        save_standings(folder, tables.as_overall(table, config.title), tables.as_csv(table))
-        print(f"\n{tables.as_table(table)}", flush=True)
-        if doubt:
-            info(f"These are provisional. {doubt}")
-        front_page = write_site(store, folder / SITE)
-    info(f"\nThe standings:   {folder / SHEET}")
-    info(f"The site:        {front_page.resolve().as_uri()}")
 
 
 def standings(
     file: File = None,
     out: options.Out = None,
+    round_name: RoundName = None,
     format: Annotated[StandingsFormat, Option(case_sensitive=False)] = StandingsFormat.TABLE,
 ) -> None:
     """List every team, with its rank on each board and its points overall.
 
-    They are the final's, or until that has been played, the ladder's. They are marked as
-    provisional while they may still change.
+    They are the final's, or until that has been played, the ladder's. With [[rounds]] they combine
+    the finals so far, unless you name a round. They are marked as provisional while they may
+    still change.
 
     Example: arena standings competition.toml --format csv
     """
     from arena.competition import standings as tables
-    from arena.competition.final import find_competition, provisional_reason
-    from arena.config.layout import FINAL
-    from arena.report.final_standings import read_standings
-    from arena.store.reader import read
+    from arena.competition.rounds import find_round
+    from arena.competition.scoreboard import Scoreboard
+    from arena.competition.served_file import differs_from_copy, find_competition
 
     config, registry = find_competition(file, out)
-    decided = read_standings(config.out / FINAL)
-    doubt: str | None = "They are from the ladder, and `arena final` decides."
-    if decided:
-        doubt = provisional_reason(config, registry, decided)
-    with read(config.out / FINAL if decided else config.out) as store:
-        table = tables.standings(config, registry.teams(), store, provisional=bool(doubt))
+    scoreboard = Scoreboard(registry, config)
+    round = find_round(scoreboard.rounds, round_name) if round_name else scoreboard.current
+    table = (None if round_name else scoreboard.overall()) or scoreboard.standings(round)
+    if round.name and not table.is_overall:
+        info(f"These are the standings of {round}.")
     if format is StandingsFormat.CSV:
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         print(tables.as_csv(table), flush=True)
@@ -115,7 +134,10 @@ def standings(
             info(note)
     else:
         print(tables.as_table(table), flush=True)
-    if doubt:
-        info(f"These are provisional. {doubt}")
-    elif tables.as_overall(table, config.title) != decided:
-        info("The final's site and standings.csv say otherwise. `arena final` writes them again.")
+    if table.doubt:
+        info(f"These are provisional. {table.doubt}")
+    if file and differs_from_copy(registry, file):
+        info(
+            f'"{file}" has changed, and teams still see the standings by the file as it was. '
+            "To publish the change, start `arena serve` or `arena final` with it."
+        )

@@ -56,6 +56,11 @@ def play_and_show(plan: TournamentPlan, fresh: bool) -> TournamentOutcome:
     """Plays what is missing, and prints the leaderboards or the brackets."""
     with showing_progress() as progress:
         outcome = play_tournament(plan, progress, fresh=fresh)
+    show_outcome(plan, outcome)
+    return outcome
+
+
+def show_outcome(plan: TournamentPlan, outcome: TournamentOutcome) -> None:
     folder = plan.config.out
     boards = [board_plan.board.name for board_plan in plan.boards]
     if plan.config.schedule.has_bracket:
@@ -69,7 +74,6 @@ def play_and_show(plan: TournamentPlan, fresh: bool) -> TournamentOutcome:
         info("The time is up. Run the same command again to resume.")
     elif outcome.is_out_of_time:
         info("The time ran out before the first matches were stored. Raise --max-time.")
-    return outcome
 
 
 def show_brackets(folder: Path, boards: Sequence[str], schedule: ScheduleName) -> None:

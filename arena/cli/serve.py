@@ -35,6 +35,10 @@ def serve(
         bool | None,
         Option("--sandbox/--no-sandbox", help="Without it, submissions run as you.  [default: on]"),
     ] = None,
+    new_ladder: Annotated[
+        bool,
+        Option("--new-ladder", help="If limits or rules have changed, start the ladder afresh."),
+    ] = False,
     workers: options.Workers = None,
     ray_address: options.RayAddress = None,
 ) -> None:
@@ -47,7 +51,7 @@ def serve(
     if sys.platform != "linux":
         raise ArenaError("arena serve needs Linux. Teams can take part from any system.")
     from arena.competition import server
-    from arena.competition.preflight import require_tls
+    from arena.competition.preflight import require_tls, warn_of_guessable_seed
     from arena.config.competition import Competition
     from arena.store.settings import SettingsMismatch
 
@@ -66,11 +70,13 @@ def serve(
         with _service_log():
             if not config.hosting.sandbox:
                 logger.warning("The sandbox is off: any team can read and change all that you can.")
-            server.serve(config, file)
+            warn_of_guessable_seed(config)
+            server.serve(config, file, new_ladder=new_ladder)
     except SettingsMismatch as error:
         raise BadInput(
             f"{error} Results from different settings can't be mixed. "
-            "Change the setting back, or name a new folder with --out."
+            "Change the setting back, or add --new-ladder. That starts the ladder afresh, and "
+            "keeps the teams, their bots and the old ladder."
         ) from None
 
 

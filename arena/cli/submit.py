@@ -120,11 +120,24 @@ def status(server: Server, ca: options.Ca = None) -> None:
 
 def _describe_standing(own: "pb.Standing") -> str:
     place = f"rank {own.rank} of {own.ranked_teams}, with {own.points:.1f} points"
+    where = f" in {own.round}" if own.round else ""
     return (
-        f"{'Provisional' if own.provisional else 'Final'} standing: "
-        f"{place if own.HasField('rank') else 'no rank'}{f' ({own.note})' * bool(own.note)}. "
-        "The ratings below are the ladder's, and don't count."
+        f"{'Provisional' if own.provisional else 'Final'} standing{where}: "
+        f"{place if own.HasField('rank') else 'no rank'}{f' ({own.note})' * bool(own.note)}."
     )
+
+
+def _describe_entry(own: "pb.GetStatusResponse") -> Iterator[str]:
+    """Says so if the team's bot must qualify again, because the games or limits have changed."""
+    entry = own.entry
+    if entry.state == entry.STATE_PENDING:
+        yield f"Submission {entry.number} is being checked again, for the new games or limits."
+    elif entry.state == entry.STATE_FAILED:
+        yield from filter(None, [own.entry_verdict.build_log.rstrip(), own.entry_verdict.report])
+        yield (
+            f"Submission {entry.number} has failed its check for the new games or limits, so you "
+            "have no bot now. Send one with: arena submit BOT"
+        )
 
 
 def _describe(own: "pb.GetStatusResponse") -> Iterator[str]:
@@ -147,14 +160,15 @@ def _describe(own: "pb.GetStatusResponse") -> Iterator[str]:
         deadline = moment(own.deadline) + ", which has passed" * has_passed
     lines = [
         f"{own.team}, in {own.title}",
-        f"Deadline: {deadline}",
+        f"Deadline{f' of {own.round}' * bool(own.round)}: {deadline}",
         f"Limits: {terms.move_time_ms / 1000:g} s a move, a bank of {terms.time_bank_ms / 1000:g} s"
         f", {format_size(terms.memory_bytes)}. Fetching is {'on' if terms.fetch else 'off'}, "
         f"and remote bots are {'on' if terms.remote else 'off'}.",
     ]
     yield "\n".join(lines + [f"Disqualified: {own.disqualified}"] * bool(own.disqualified))
     if own.HasField("standing"):
-        yield _describe_standing(own.standing)
+        standings = "\n".join(map(_describe_standing, [*own.round_standings, own.standing]))
+        yield f"{standings} The ratings below are the ladder's, and don't count."
     states = {number: name[len("STATE_") :].lower() for name, number in Submission.State.items()}
     submissions = [
         [sent.number, moment(sent.received), sent.version, states.get(sent.state), brief(sent)]
@@ -168,6 +182,7 @@ def _describe(own: "pb.GetStatusResponse") -> Iterator[str]:
         yield "You have not submitted anything yet. Send a bot with: arena submit BOT"
     if own.HasField("last_verdict") and not own.last_verdict.passed:
         yield from filter(None, [own.last_verdict.build_log.rstrip(), own.last_verdict.report])
+    yield from _describe_entry(own)
     versions = [
         [record.bot, record.version, "yes" * record.current, record.matches, record.faults]
         for record in own.versions

@@ -33,6 +33,12 @@ def _registry(out: Path, *, create: bool = False) -> "Registry":
     return Registry(out, create=create)
 
 
+def _publish(out: Path) -> None:
+    from arena.competition.publish import publish
+
+    publish(_registry(out))
+
+
 @app.command()
 def add(
     name: Annotated[str | None, Argument(metavar="[NAME]", help="The new team.")] = None,
@@ -66,6 +72,7 @@ def add(
     info(
         f'Added {pluralize(len(tokens), "team")} to "{out.absolute()}". A token is not shown again.'
     )
+    _publish(out)
     if is_new:
         info("This starts a new competition. If you meant another one, name its folder with --out.")
 
@@ -78,17 +85,24 @@ def list_teams(out: Out = RESULTS) -> None:
     """
     from tabulate import tabulate
 
+    from arena.competition import entries
+    from arena.competition.registry import MetadataKey
+    from arena.competition.scoreboard import Scoreboard
     from arena.config.units import format_duration
 
     registry = _registry(out)
-    entrants = registry.entrants()
+    is_served = registry.get_metadata(MetadataKey.FILE) is not None
+    round = Scoreboard(registry).current if is_served else None
+    entrants = entries.entrants(registry, round) if round else {}
     rows = [
         [
             strip_control(team.name),
             "valid" if team.token_hash else "revoked",
             sum(last.number for last in registry.submissions(team.name, 1)),
             entrants[team.name].version if team.name in entrants else "",
-            format_duration(team.extra_time) if team.extra_time else "",
+            format_duration(extra)
+            if (extra := team.extra_time(round.number if round else 1))
+            else "",
             strip_control(team.disqualified or ""),
         ]
         for team in registry.teams()
@@ -138,6 +152,7 @@ def extend(
     if seconds > _MAX_EXTENSION:
         raise BadInput("A team can be given at most 366 days. Move the deadline in the file.")
     _registry(out).extend(name, seconds)
+    _publish(out)
     info(f"{name} has {format_duration(seconds) if seconds else 'no time'} past the deadline.")
 
 
@@ -156,6 +171,7 @@ def disqualify(
     if not 0 < len(reason) <= 200:
         raise BadInput("Give a --reason of 1 to 200 characters.")
     _registry(out).disqualify(name, strip_control(reason))
+    _publish(out)
     info(f"{name} is disqualified. `arena team reinstate` undoes it.")
 
 
@@ -166,4 +182,5 @@ def reinstate(name: Name, out: Out = RESULTS) -> None:
     Example: arena team reinstate owls
     """
     _registry(out).disqualify(name, None)
+    _publish(out)
     info(f"{name} is back in the competition.")

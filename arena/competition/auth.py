@@ -1,6 +1,7 @@
 """Decides which team is calling, and whether it may have bots built and played."""
 
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from datetime import datetime
 
 from arena.competition.errors import (
     STOPPING,
@@ -10,11 +11,7 @@ from arena.competition.errors import (
     Unavailable,
 )
 from arena.competition.registry import Registry, Team, hash_token
-from arena.config.competition import Competition
-
-
-def deadline_for(team: Team, config: Competition) -> datetime | None:
-    return config.deadline and config.deadline + timedelta(seconds=team.extra_time)
+from arena.competition.rounds import Round, open_round
 
 
 def format_moment(moment: datetime) -> str:
@@ -24,9 +21,9 @@ def format_moment(moment: datetime) -> str:
 class AccessControl:
     """It reads the registry at every call, so that `arena team` takes effect at once."""
 
-    def __init__(self, config: Competition, registry: Registry) -> None:
+    def __init__(self, rounds: Sequence[Round], registry: Registry) -> None:
         self.is_stopping = False
-        self._config = config
+        self._rounds = rounds
         self._registry = registry
 
     def authenticate(self, token: str) -> Team:
@@ -42,13 +39,15 @@ class AccessControl:
             raise Unavailable(STOPPING)
         return team
 
-    def check_deadline(self, team: Team, now: float) -> None:
-        deadline = deadline_for(team, self._config)
-        if deadline and now > deadline.timestamp():
-            raise NotAllowedNow(
-                f"The deadline was {format_moment(deadline)}. "
-                "Only the organiser can give more time."
-            )
+    def check_deadline(self, team: Team, now: float) -> Round:
+        """Returns the round that is open for the team, and refuses if none is."""
+        if round := open_round(self._rounds, team, now):
+            return round
+        deadline = self._rounds[-1].closes_for(team)
+        assert deadline is not None
+        raise NotAllowedNow(
+            f"The deadline was {format_moment(deadline)}. Only the organiser can give more time."
+        )
 
     def _team_with(self, token_hash: str | None) -> Team:
         if team := self._registry.team_with_hash(token_hash):

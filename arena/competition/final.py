@@ -1,135 +1,145 @@
-"""The final: a tournament among the teams' last qualified versions, on deals of its own."""
+"""A round's final: a tournament among the teams' entries and the baselines, on deals of its own."""
 
-import logging
-import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Sequence
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from arena.competition.auth import deadline_for, format_moment
+from arena.competition.entries import entrants, open_reason
 from arena.competition.registry import MetadataKey, Registry
-from arena.config.competition import Competition, read_competition
-from arena.config.layout import ARCHIVES, FINAL
+from arena.competition.rounds import Round, current_round
+from arena.config.competition import Competition, RoundHosting
+from arena.config.layout import ARCHIVES, NEXT_FINAL
 from arena.config.settings import RunSettings
-from arena.config.toml import MAX_BYTES, decode, parse_toml
 from arena.config.tournament import MAX_MATCHES, Tournament
 from arena.packages.archive import ArchiveStore
 from arena.packages.resolve import BotResolver
+from arena.packages.variables import set_variables
 from arena.packages.version import BotVersion
-from arena.report.final_standings import delete_standings
-from arena.store.reader import read
+from arena.report.final_standings import FinalRecord, has_standings, read_record
+from arena.store.reader import read, read_if_any
+from arena.store.settings import check_before_writing
 from arena.store.versions import resolve_version
 from arena.store.writer import write
 from arena.tournament.entrants import BoardPlan
 from arena.tournament.play import TournamentPlan
-from engine.errors import BadInput
-from leaderboards.site.content import Overall
-
-logger = logging.getLogger(__name__)
+from engine.errors import BadInput, unknown_name_error
 
 
 class Final(Tournament):
     share_cache: ClassVar[bool] = False
 
 
-def find_competition(file: Path | None, out: Path | None) -> tuple[Competition, Registry]:
-    """Reads the file, or else the copy of the file that was last served in the folder."""
-    config = read_competition(file) if file else None
-    registry = Registry(out or (config or RunSettings()).out)
-    if config is None:
-        if (served := registry.get_metadata(MetadataKey.FILE)) is None:
-            raise BadInput(f'"{registry.folder}" has never been served. Run: arena serve FILE.toml')
-        path, text = served
-        if _has_changed(Path(path), text):
-            logger.warning(
-                f'"{path}" has changed since it was served. This uses the copy that was saved '
-                "then. Name the file to use it as it is now."
-            )
-        config = parse_toml(text.encode(), Competition, path).resolve_paths(Path(path))
-    return config.model_copy(update={"out": registry.folder}), registry
-
-
-def _has_changed(file: Path, text: str) -> bool:
-    """A missing file counts as unchanged, because the folder may be on another machine now."""
-    with suppress(OSError), file.open("rb") as original:
-        try:
-            return decode(original.read(MAX_BYTES + 1), str(file)) != text
-        except BadInput:
-            return True
-    return False
-
-
-def open_reason(config: Competition, registry: Registry) -> str | None:
-    """Why the entrants may still change, if they may."""
-    teams = {team.name: team for team in registry.teams() if team.disqualified is None}
-    for team in sorted(teams.values(), key=lambda team: -team.extra_time)[:1]:
-        deadline = deadline_for(team, config)
-        if deadline and time.time() <= deadline.timestamp():
-            who = team.name if team.extra_time else "Teams"
-            return f"{who} may submit until {format_moment(deadline)}."
-    if waiting := sorted({sent.package.name for sent in registry.pending()} & teams.keys()):
-        return f"Submissions from {', '.join(waiting)} are still to be checked by `arena serve`."
-    return None
-
-
-def provisional_reason(config: Competition, registry: Registry, decided: Overall) -> str | None:
-    """Why a final that has been played may still change, or None if it can't."""
-    if reason := open_reason(config, registry):
-        return reason
-    played = {(row.team, row.version) for row in decided.placings if row.version}
-    entered = {
-        (team, bot.version)
-        for team, bot in registry.entrants().items()
-        if any(bot.plays(board.name) for board in config.boards)
-    }
-    if changed := sorted({team for team, _ in played ^ entered}):
+def replay_reason(registry: Registry, round: Round, record: FinalRecord) -> str | None:
+    """Says why a final must be played again. It need not be for a team that has left."""
+    entered = entrants(registry, round).items()
+    if changed := [team for team, bot in entered if record.versions.get(team) != bot.version]:
         return f"Entries have changed since the final: {', '.join(changed)}. Run it again."
-    if decided.provisional:
+    if record.is_rehearsal:
         return "The final was played before every submission was in. Run it again."
     return None
 
 
-def prepare_final(config: Competition, registry: Registry, matches: int | None) -> TournamentPlan:
-    """Plans the final, and clears what an earlier run of it has left that is now out of date.
+def has_opponents(registry: Registry, round: Round) -> bool:
+    """Whether the round has a team's bot, and another bot for it to play in the final."""
+    teams = len(entrants(registry, round))
+    return teams > 0 and teams + len(round.config.final.baselines) > 1
+
+
+def is_due(registry: Registry, round: Round) -> bool:
+    """Whether the round's entries are all in, and its final has not been played among them."""
+    if not round.is_past_deadline or open_reason(registry, round):
+        return False
+    record = read_record(round.final_folder)
+    is_needed = record is None or replay_reason(registry, round, record) is not None
+    return is_needed and has_opponents(registry, round)
+
+
+def usual_round(registry: Registry, rounds: Sequence[Round], *, rehearsal: bool) -> Round:
+    """The round whose final is meant if the organiser names none."""
+    past = [round for round in rounds if round.is_past_deadline]
+    if len(rounds) > 1 and (due := [round for round in past if is_due(registry, round)]):
+        return due[0]
+    return past[-1] if past and not rehearsal else current_round(rounds)
+
+
+def prepare_final(
+    config: Competition, registry: Registry, round: Round, matches: int | None, *, fresh: bool
+) -> TournamentPlan:
+    """Plans the final. A published one is played again in a copy, which `publish_final` takes.
 
     `matches` is the total for each board, in place of the file's number for each team.
     """
-    entrants = registry.entrants()
-    boards, settings = _plan_boards(config, entrants, matches), _final_settings(config)
-    delete_standings(settings.out)
+    teams = list(entrants(registry, round).values())
+    if not teams:
+        raise BadInput("No team has a qualified bot, so there is no final. See: arena team list")
+    bots = [*teams, *_baselines(registry, round)]
+    settings = final_settings(config, round)
+    if not fresh:
+        check_before_writing(settings, round.config.boards)
+    if has_standings(round.final_folder):
+        settings = settings.model_copy(update={"out": round.folder / NEXT_FINAL})
+        if not fresh:
+            _copy_unless_begun(round.final_folder, settings.out)
     if settings.out.exists():  # A team may have been disqualified since the last run.
         with write(settings.out) as store:
-            store.withdraw({team.name for team in registry.teams()} - entrants.keys())
-    archives = ArchiveStore(config.out / ARCHIVES)
-    return TournamentPlan(
-        settings, boards, BotResolver(archives, partial(resolve_version, config.out))
+            names = {stored.package.name for stored in store.versions().values()}
+            store.withdraw(names - {bot.name for bot in bots})
+    resolver = BotResolver(
+        ArchiveStore(config.out / ARCHIVES), partial(resolve_version, config.out)
     )
+    return TournamentPlan(settings, _plan_boards(round.config, teams, bots, matches), resolver)
 
 
-def _final_settings(config: Competition) -> Final:
+def final_settings(config: Competition, round: Round) -> Final:
     """The final has the ladder's settings but not its secret, since teams have seen those deals.
 
     It keeps no notes, because its folder is published.
     """
-    with read(config.out) as ladder:
-        config = config.with_sandbox(ladder.settings()["sandbox"]).with_hidden_paths()
-    keys = {name: getattr(config, name) for name in RunSettings.model_fields}
+    with read(round.folder) as ladder:
+        whole = config.with_sandbox(ladder.settings()["sandbox"]).with_hidden_paths()
+    hosting = {name: getattr(round.config.hosting, name) for name in RoundHosting.model_fields}
+    keys = {name: getattr(whole, name) for name in RunSettings.model_fields}
+    keys |= asdict(round.config.limits) | {"hosting": whole.hosting.model_copy(update=hosting)}
     return Final().model_copy(
-        update=keys | {"out": config.out / FINAL, "seed": None, "notes": False}
+        update=keys | {"out": round.final_folder, "seed": None, "notes": False}
     )
 
 
+def _copy_unless_begun(published: Path, folder: Path) -> None:
+    with read_if_any(folder) as begun:
+        if begun:
+            return
+    with read(published) as source, write(folder) as copy:
+        source.sql.backup(copy.sql)
+
+
+def _baselines(registry: Registry, round: Round) -> list[BotVersion]:
+    """Returns the organiser's bots in the versions that played on the round's ladder."""
+    names = registry.get_metadata(MetadataKey.HOUSE_BOTS) or []
+    variables = {name: entry.env for name, entry in zip(names, round.config.bots, strict=False)}
+    teams = {team.name for team in registry.teams()}
+    with read(round.folder) as ladder:
+        shown = (bot.package for bot in ladder.versions().values() if bot.shown and not bot.remote)
+        house_bots = {bot.name: bot for bot in shown if bot.name not in teams}
+    wanted = dict.fromkeys(round.config.final.baselines)
+    for name in wanted.keys() - house_bots.keys():
+        unknown = unknown_name_error("bot of yours on the ladder called", name, house_bots)
+        raise BadInput(f"final: baselines: {unknown}")
+    return [set_variables(house_bots[name], variables.get(name, ())) for name in wanted]
+
+
 def _plan_boards(
-    config: Competition, entrants: Mapping[str, BotVersion], matches: int | None
+    config: Competition,
+    teams: Sequence[BotVersion],
+    field: Sequence[BotVersion],
+    matches: int | None,
 ) -> list[BoardPlan]:
     plans = []
     for board in config.boards:
-        bots = [bot for bot in entrants.values() if bot.plays(board.name)]
-        total = config.final.matches * len(bots) // min(len(board.slots), max(len(bots), 1))
-        if bots:
+        if any(bot.plays(board.name) for bot in teams):
+            bots = [bot for bot in field if bot.plays(board.name)]
+            total = config.final.matches * len(bots) // min(len(board.slots), len(bots))
             plans.append(BoardPlan(board, bots, min(matches or total, MAX_MATCHES)))
-    if not plans:
-        raise BadInput("No team has a qualified bot, so there is no final. See: arena team list")
     return plans

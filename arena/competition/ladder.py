@@ -9,15 +9,21 @@ from itertools import cycle, islice
 from queue import SimpleQueue
 from typing import TypeVar
 
+from arena.competition.entries import entrants
+from arena.competition.errors import ROUND_IS_OVER, Unavailable
+from arena.competition.preflight import anchor_for
 from arena.competition.registry import REMOTE, Registry
+from arena.competition.rounds import Round
 from arena.competition.to_proto import leaderboard_message
 from arena.competition.watchdog import Watchdog
-from arena.config.competition import Competition
+from arena.config.layout import ARCHIVES
+from arena.config.settings import WorkerSettings
 from arena.dispatch.dispatcher import Dispatcher
 from arena.dispatch.executor import drain
 from arena.dispatch.failing_games import GameFaultLog
 from arena.dispatch.priority import FreeWorker, Priority, PriorityPolicy
 from arena.lineups import Deals, Lineup
+from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
 from arena.schedules.ladder import Demand, Matchmaker
 from arena.store.columns import rate_board, read_columns
@@ -44,21 +50,23 @@ class Ladder:
 
     def __init__(
         self,
-        config: Competition,
+        round: Round,
         store: ResultsWriter,
         registry: Registry,
         dispatcher: Dispatcher,
         house_bots: Sequence[BotVersion],
-        anchor: tuple[str, float],
+        worker_settings: WorkerSettings,
     ) -> None:
+        config = round.config
+        self.round, self.house_bots, self.worker_settings = round, house_bots, worker_settings
         self.entrants: Mapping[str, BotVersion] = {}
         """The current version of each team and of each of the organiser's bots, by name."""
         self.leaderboards: Mapping[str, pb.Leaderboard] = {}
-        self.is_draining = False
-        """Once this is set, no batch begins."""
+        self.is_draining = self.is_paused = False
+        """While either is set, no batch begins, and the workers are given up. A final pauses it."""
         self.watchdog = Watchdog()
         self._store, self._registry, self._dispatcher = store, registry, dispatcher
-        self._house_bots, self._anchor = house_bots, anchor
+        self._anchor = anchor_for(config, house_bots)
         dispatcher.remember_variables(house_bots)
         self._matchmakers = {
             board.name: Matchmaker(board, config.ladder, registry.reserve_deals)
@@ -73,12 +81,14 @@ class Ladder:
         self._stale = set(self._matchmakers)
         self._rate_at = self._poll_at = 0.0
         self._suspensions = len(dispatcher.suspended)
-        self.is_playing = self._is_over = False
+        self.is_playing = self._is_over = self._is_stopped = False
         self._count_matches()
         self.refresh()
         self._rate()
 
     async def call_in_thread(self, work: Callable[[], T]) -> T:
+        if self._is_stopped:
+            raise Unavailable(ROUND_IS_OVER)
         future: Future[T] = Future()
         future.set_running_or_notify_cancel()  # A result is stored even if its caller has gone.
 
@@ -98,6 +108,7 @@ class Ladder:
 
     def stop(self) -> None:
         """Ends `run`, after all the calls that were made before this one."""
+        self._is_stopped = True
         self._inbox.put(lambda: setattr(self, "_is_over", True))
 
     def run(self) -> None:
@@ -113,21 +124,21 @@ class Ladder:
 
     def refresh(self) -> None:
         """Makes the store and the boards agree with the registry."""
-        entrants = {bot.name: bot for bot in self._house_bots} | self._registry.entrants()
+        bots = {bot.name: bot for bot in self.house_bots} | entrants(self._registry, self.round)
         stored = self._store.versions().items()
         current = {key: version.package for key, version in stored if version.shown}
         teams = (team for team in self._registry.teams() if team.disqualified is None)
-        names = {*entrants, *(team.name + REMOTE for team in teams)}
+        names = {*bots, *(team.name + REMOTE for team in teams)}
         gone = {bot.name for bot in current.values()} - names
-        new = [bot for bot in entrants.values() if bot.key not in current]
+        new = [bot for bot in bots.values() if bot.key not in current]
         if gone or new:
             self._store.withdraw(gone)
-            self._store.register_versions(new, self._store.archives)
+            self._store.register_versions(new, ArchiveStore(self._registry.folder / ARCHIVES))
             self._stale.update(self._matchmakers)
-        versions = {bot.key: bot for bot in entrants.values()}
+        versions = {bot.key: bot for bot in bots.values()}
         for key in self._versions.keys() - versions.keys():
             self._dispatcher.forget(self._versions[key])
-        self._versions, self.entrants = versions, entrants
+        self._versions, self.entrants = versions, bots
         excluded = {(out.board, out.bot) for out in self._store.exclusions()}
         for name, matchmaker in self._matchmakers.items():
             playing = (key for key, bot in versions.items() if bot.plays(matchmaker.board.name))
@@ -188,8 +199,17 @@ class Ladder:
         self._matchmakers[lineup.board].played[lineup.members[0]] += matches
         self._stale.add(lineup.board)
 
+    @property
+    def _is_held(self) -> bool:
+        return self.is_draining or self.is_paused
+
     def _poll(self) -> bool:
         """Gives the dispatcher a turn, unless its workers have lately failed to start."""
+        if self._is_held and not self._dispatcher.is_busy:
+            self._dispatcher.close()  # On a cluster, a final can only get CPUs that are free.
+            self.is_playing = False
+            self.watchdog.expect(None)
+            return False
         if is_due := time.monotonic() >= self._poll_at:
             try:
                 self._dispatcher.poll(self._policy, _BUSY_POLL_SECONDS)
@@ -239,7 +259,7 @@ class Ladder:
 
     def _plan(self, worker: FreeWorker) -> Batch | None:
         """Plans a batch on the board that has the bot with the fewest matches."""
-        if self.is_draining:
+        if self._is_held:
             return None
         demands = []
         for name, matchmaker in self._matchmakers.items():

@@ -12,13 +12,16 @@ from functools import partial
 from typing import TypeVar
 
 from arena.competition import queries, to_proto
-from arena.competition.auth import deadline_for
 from arena.competition.context import ServiceContext
+from arena.competition.entries import entries
 from arena.competition.errors import Unavailable
 from arena.competition.rate_limits import PerTeamSemaphore
 from arena.competition.registry import RateLimitKind, SubmissionState, Team
+from arena.competition.rounds import Round, open_round
 from arena.competition.submissions import SubmissionQueue
 from arena.competition.unrated import play_unrated
+from arena.config.layout import UPLOADED_BOT
+from arena.packages.archive import ArchiveStore
 from arena.store.reader import ResultsReader, read
 from copsarena.v1 import competition_pb2 as pb
 
@@ -41,6 +44,10 @@ class Operations:
     def authenticate(self, token: str) -> Team:
         return self._access.authenticate(token)
 
+    def round_for(self, team: Team) -> Round:
+        """The round to which the team submits now, or else the last one."""
+        return open_round(self._service.rounds, team, time.time()) or self._service.rounds[-1]
+
     async def submit(self, team: Team, size: int, chunks: AsyncIterator[bytes]) -> Updates:
         """Stores an upload and reports on its check, which goes on even if the caller leaves."""
         team, queue = self._access.authorize(team), self._submissions
@@ -52,11 +59,11 @@ class Operations:
                 unless_accepted.callback(queue.discard, folder)
                 package, received = await queue.receive(team.name, size, chunks, folder)
                 team = self._access.authorize(team)
-                queue.boards_for(package)
-                self._access.check_deadline(team, received)
+                round = self._access.check_deadline(team, received)
+                queue.boards_for(round, package)
                 unless_accepted.pop_all()
             progress = _Progress()
-            accepting = queue.accept(package, folder, received, progress.report)
+            accepting = queue.accept(round, package, folder, received, progress.report)
             submission, verdict = await asyncio.shield(accepting)
             yield pb.SubmitResponse(received=to_proto.submission_message(submission))
             async for update in progress.until(verdict):
@@ -73,8 +80,14 @@ class Operations:
             cleanup.callback(queue.discard, folder)
             package, _ = await queue.receive(team.name, size, chunks, folder)
             self._access.authorize(team)
-            progress, played = _Progress(), queue.boards_for(package, boards)
-            verdict = asyncio.create_task(queue.check(package, folder, played, progress.report))
+            round, progress = self.round_for(team), _Progress()
+            played, archives = (
+                queue.boards_for(round, package, boards),
+                ArchiveStore(folder / UPLOADED_BOT),
+            )
+            verdict = asyncio.create_task(
+                queue.check(round, package, archives, played, progress.report)
+            )
             try:
                 async for update in progress.until(verdict):
                     yield update
@@ -86,17 +99,24 @@ class Operations:
         config, registry = self._service.config, self._service.registry
         submissions = registry.submissions(team.name, _MAX_SUBMISSIONS_SHOWN)
         async with self._readers.take(team.name):
-            standing = await asyncio.to_thread(queries.standing, config, registry, team)
+            standing, by_round = await asyncio.to_thread(queries.standings, registry, team)
+            round = self.round_for(team)
+            entry = (await asyncio.to_thread(entries, registry, round)).get(team.name)
         status = pb.GetStatusResponse(
             title=config.title,
             team=team.name,
             disqualified=team.disqualified or "",
-            terms=to_proto.terms_message(config),
+            terms=to_proto.terms_message(round.config),
             submissions=map(to_proto.submission_message, submissions),
             versions=await self._read(team, partial(queries.version_records, team=team.name)),
             standing=standing,
+            round=round.name,
+            round_standings=by_round,
+            entry=to_proto.submission_message(entry) if entry else None,
         )
-        if deadline := deadline_for(team, config):
+        if entry and entry.state is not SubmissionState.PENDING:
+            status.entry_verdict.CopyFrom(to_proto.verdict_message(entry))
+        if deadline := round.closes_for(team):
             status.deadline.FromDatetime(deadline)
         if submissions and submissions[0].state is not SubmissionState.PENDING:
             status.last_verdict.CopyFrom(to_proto.verdict_message(submissions[0]))
@@ -104,7 +124,7 @@ class Operations:
 
     def leaderboard(self, board: str = "") -> pb.GetLeaderboardResponse:
         """Returns one board of the ladder, or all of them. This is public, so it takes no team."""
-        config, rated = self._service.config, self._service.ladder.leaderboards
+        config, rated = self._service.round.config, self._service.ladder.leaderboards
         names = [config.board_named(board[:_MAX_BOARD_NAME]).name] if board else rated
         return pb.GetLeaderboardResponse(title=config.title, boards=[rated[name] for name in names])
 
@@ -120,13 +140,13 @@ class Operations:
     async def play_unrated(self, team: Team, board: str, opponent: str) -> pb.PlayUnratedResponse:
         team = self._access.authorize(team)
         with self._rate_limits.stream(team):
-            named = self._service.config.board_named(board[:_MAX_BOARD_NAME])
+            named = self._service.round.config.board_named(board[:_MAX_BOARD_NAME])
             story = await play_unrated(self._service, team, named, opponent)
         return pb.PlayUnratedResponse(story=story)
 
     async def _read(self, team: Team, query: Callable[[ResultsReader], T]) -> T:
         def run() -> T:
-            with read(self._service.config.out) as store:
+            with read(self._service.round.folder) as store:
                 return query(store)
 
         async with self._readers.take(team.name):

@@ -1,11 +1,13 @@
 """The checks that a competition must pass before its workers start."""
 
+import logging
 import re
 import ssl
 from base64 import b64decode
 from collections.abc import Sequence
 
 from arena.competition.registry import REMOTE, Registry
+from arena.competition.rounds import rounds_in_file
 from arena.config.address import Address
 from arena.config.competition import Competition, Tls
 from arena.config.settings import WorkerSettings
@@ -22,6 +24,19 @@ _KEY_KINDS = (
     bytes.fromhex("06052b81040022"),  # P-384
 )
 """The DER object identifiers of the keys that gRPC's TLS library accepts in a handshake."""
+_MIN_SEED_LENGTH, _MIN_SEED_CHARACTERS = 24, 8
+
+logger = logging.getLogger(__name__)
+
+
+def warn_of_guessable_seed(config: Competition) -> None:
+    """A team can test guesses on its own machine, against the deal of any replay."""
+    seed = config.seed
+    if seed is not None and (len(seed) < _MIN_SEED_LENGTH or len(set(seed)) < _MIN_SEED_CHARACTERS):
+        logger.warning(
+            "The seed is easy to guess, and a team that guesses it knows every deal on the "
+            "ladder. Leave `seed` out of a new competition, or make one with: openssl rand -hex 16"
+        )
 
 
 def require_tls(config: Competition, *, insecure: bool) -> None:
@@ -62,9 +77,12 @@ def check_house_bots(config: Competition, house_bots: Sequence[BotVersion]) -> N
     for name in names:
         if names.count(name) > 1 or name.endswith(REMOTE):
             raise BadInput(f'The name "{name}" is taken. Give that bot another `name` in [[bots]].')
-    for board in config.boards:
-        if not any(bot.plays(board.name) for bot in house_bots):
-            raise BadInput(f'None of `bots` plays {board}. Add one, such as "random".')
+    for round in rounds_in_file(config):
+        for board in round.config.games:
+            if not any(bot.plays(board) for bot in house_bots):
+                raise BadInput(f'None of `bots` plays {board}. Add one, such as "random".')
+        for name in set(round.config.final.baselines) - set(names):
+            raise BadInput(f"final: baselines: {unknown_name_error('bot', name, names)}")
     if config.ladder.anchor not in (None, *names):
         raise BadInput(
             f"ladder: anchor: {unknown_name_error('bot', str(config.ladder.anchor), names)}"
@@ -80,7 +98,7 @@ def check_names(registry: Registry, house_bots: Sequence[BotVersion]) -> None:
 
 def anchor_for(config: Competition, house_bots: Sequence[BotVersion]) -> tuple[str, float]:
     """A bot that never changes keeps ratings comparable from one week to the next."""
-    names = [bot.name for bot in house_bots]
+    names = [bot.name for bot in house_bots if any(map(bot.plays, config.games))]
     built_in = [name for name in names if name in builtin.names(config.boards[0].name)]
     return config.ladder.anchor or [*built_in, *names][0], config.ladder.anchor_elo
 

@@ -3,14 +3,12 @@
 from collections import Counter
 from itertools import islice
 
-from arena.competition.final import provisional_reason
 from arena.competition.registry import REMOTE, Registry, Team
+from arena.competition.scoreboard import Scoreboard
+from arena.competition.standings import Standings
 from arena.competition.to_proto import truncate_text
-from arena.config.competition import Competition
-from arena.config.layout import FINAL
 from arena.lineups import MatchId
 from arena.report.faults import count_faults, diverse_sample, explain_exclusion, explain_fault
-from arena.report.final_standings import read_standings
 from arena.report.transcript import transcript
 from arena.store.reader import ResultsReader
 from arena.store.records import StoredMatch, StoredVersion
@@ -54,20 +52,25 @@ def version_records(store: ResultsReader, team: str) -> list[pb.VersionRecord]:
     ]
 
 
-def standing(config: Competition, registry: Registry, team: Team) -> pb.Standing | None:
-    """Returns the standing that the final published, unless the team was disqualified later."""
-    decided = read_standings(config.out / FINAL)
-    placings = decided.placings if decided else ()
-    own = next((placing for placing in placings if placing.team == team.name), None)
-    if decided is None or own is None or (own.rank and team.disqualified is not None):
-        return None
-    return pb.Standing(
-        rank=own.rank,
-        ranked_teams=sum(placing.rank is not None for placing in placings),
-        points=own.points,
-        note=own.note,
-        provisional=bool(provisional_reason(config, registry, decided)),
-    )
+def standings(registry: Registry, team: Team) -> tuple[pb.Standing | None, list[pb.Standing]]:
+    """Returns the team's place overall, and in each of the [[rounds]] that has had its final."""
+
+    def place(table: Standings, round: str = "") -> pb.Standing:
+        own = next(row for row in table.rows if row.team == team.name)
+        return pb.Standing(
+            rank=own.rank,
+            ranked_teams=sum(row.rank is not None for row in table.rows),
+            points=own.points,
+            note=own.note,
+            provisional=table.provisional,
+            round=round,
+        )
+
+    scoreboard = Scoreboard(registry)
+    overall = scoreboard.overall()
+    finals = ((round.name, scoreboard.final(round)) for round in scoreboard.rounds if round.name)
+    by_round = [place(final, name) for name, final in finals if final]
+    return place(overall) if overall else None, by_round
 
 
 def list_faults(store: ResultsReader, team: str, bot: str, limit: int) -> pb.ListFaultsResponse:

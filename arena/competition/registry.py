@@ -6,9 +6,9 @@ import shlex
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from hashlib import sha256
 from pathlib import Path
@@ -29,7 +29,10 @@ REMOTE = " (remote)"
 """A team's remote bot has the team's name with this suffix."""
 _MAX_NAME = 48
 _HOUR = 3600
-_SELECT_TEAMS = "SELECT name, token, extra_time, disqualified, reason_is_public FROM teams"
+_SELECT_TEAMS = (
+    "SELECT name, token, (SELECT json_group_object(CAST(round AS TEXT), seconds)"
+    " FROM extensions WHERE team = name), disqualified, reason_is_public FROM teams"
+)
 
 
 class SubmissionState(StrEnum):
@@ -53,10 +56,14 @@ class MetadataKey(StrEnum):
 class Team:
     name: str
     token_hash: str | None
-    extra_time: float
+    extensions: Mapping[int, float] = field(hash=False)
+    """Its seconds past the deadline, by the number of the round."""
     disqualified: str | None
     """The reason, which only the team and the organiser may see unless it is public."""
     reason_is_public: bool = False
+
+    def extra_time(self, round: int) -> float:
+        return self.extensions.get(round, 0.0)
 
     @property
     def public_note(self) -> str:
@@ -76,6 +83,10 @@ class Submission:
     state: SubmissionState
     report: str = ""
     build_log: str = ""
+    round: int = 1
+    """The number of the round that was open for its team when it arrived."""
+    terms: str | None = None
+    """The `Round.terms` under which it was checked, if they are known."""
 
 
 def hash_token(token: str) -> str:
@@ -150,7 +161,7 @@ class Registry:
             sql.execute("REPLACE INTO notes (name, value) VALUES (?, ?)", [name, json.dumps(value)])
 
     def teams(self) -> list[Team]:
-        return [Team(*row) for row in self.select(f"{_SELECT_TEAMS} ORDER BY name")]
+        return [_team(*row) for row in self.select(f"{_SELECT_TEAMS} ORDER BY name")]
 
     def team(self, name: str) -> Team:
         teams = {team.name: team for team in self.teams()}
@@ -163,7 +174,7 @@ class Registry:
 
     def team_with_hash(self, token_hash: str | None) -> Team | None:
         rows = self.select(f"{_SELECT_TEAMS} WHERE token = ?", token_hash)
-        return Team(*rows[0]) if rows else None
+        return _team(*rows[0]) if rows else None
 
     def add_teams(self, names: Sequence[str]) -> dict[str, str]:
         """Adds all the teams or none, and returns their tokens. Only their hashes are stored."""
@@ -195,8 +206,10 @@ class Registry:
     def revoke(self, name: str) -> None:
         self._change(name, "token", None)
 
-    def extend(self, name: str, seconds: float) -> None:
-        self._change(name, "extra_time", seconds)
+    def extend(self, name: str, seconds: float, round: int = 1) -> None:
+        with self.transaction() as sql:
+            query = "REPLACE INTO extensions (team, round, seconds) VALUES (?, ?, ?)"
+            sql.execute(query, [self.team(name).name, round, seconds])
 
     def disqualify(self, name: str, reason: str | None, *, public: bool = False) -> None:
         """A reason of None reinstates the team."""
@@ -228,24 +241,26 @@ class Registry:
             sql.execute("UPDATE deals SET next = ?", [first + count])
         return range(first, first + count)
 
-    def add_submission(self, package: BotVersion, upload: str, received: float) -> Submission:
+    def add_submission(
+        self, package: BotVersion, upload: str, received: float, round: int = 1
+    ) -> Submission:
         with self.transaction() as sql:
             query = "SELECT count(*) + 1 FROM submissions WHERE team = ?"
             (number,) = sql.execute(query, [package.name]).fetchone()
             what = package.files, package.manifest.as_json(), SubmissionState.PENDING
-            row = package.name, number, received, upload, *what
+            row = package.name, number, received, upload, *what, round
             sql.execute(
-                "INSERT INTO submissions (team, number, received, upload, files, manifest, state)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO submissions (team, number, received, upload, files, manifest, state,"
+                " round) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 row,
             )
-        return Submission(number, received, upload, package, SubmissionState.PENDING)
+        return Submission(number, received, upload, package, SubmissionState.PENDING, round=round)
 
     def record_verdict(self, submission: Submission) -> None:
-        verdict = submission.state, submission.report, submission.build_log
+        verdict = submission.state, submission.report, submission.build_log, submission.terms
         with self.transaction() as sql:
             sql.execute(
-                "UPDATE submissions SET state = ?, report = ?, build_log = ?"
+                "UPDATE submissions SET state = ?, report = ?, build_log = ?, terms = ?"
                 " WHERE team = ? AND number = ?",
                 [*verdict, submission.package.name, submission.number],
             )
@@ -259,27 +274,18 @@ class Registry:
             "state = ? ORDER BY number, received", SubmissionState.PENDING
         )
 
-    def qualified(self, package: BotVersion) -> Submission | None:
-        """An earlier submission of the same files by the same team, if it qualified."""
-        where = "team = ? AND files = ? AND state = ? LIMIT 1"
-        found = self.submissions_where(
-            where, package.name, package.files, SubmissionState.QUALIFIED
-        )
+    def qualified(self, package: BotVersion, terms: str | None = None) -> Submission | None:
+        """The team's submission of the same files, if it qualified under these terms, or any."""
+        where = "team = ? AND files = ? AND state = ? AND terms IS coalesce(?, terms) LIMIT 1"
+        values = package.name, package.files, SubmissionState.QUALIFIED, terms
+        found = self.submissions_where(where, *values)
         return found[0] if found else None
-
-    def entrants(self) -> dict[str, BotVersion]:
-        """The last qualified version of each team that has one and is not disqualified."""
-        newest = self.submissions_where(
-            "(team, number) IN (SELECT team, max(number) FROM submissions JOIN teams ON name = team"
-            " WHERE state = ? AND disqualified IS NULL GROUP BY team) ORDER BY team",
-            SubmissionState.QUALIFIED,
-        )
-        return {submission.package.name: submission.package for submission in newest}
 
     def submissions_where(self, where: str, *values: object) -> list[Submission]:
         """`where` is an SQL condition, with a question mark for each value."""
         found = []
         columns = "team, number, received, upload, files, manifest, state, report, build_log"
+        columns += ", round, terms"
         for row in self.select(f"SELECT {columns} FROM submissions WHERE {where}", *values):
             team, number, received, upload, archive, manifest, state, *words = row
             package = BotVersion(team, Manifest.model_validate_json(manifest), archive)
@@ -287,6 +293,11 @@ class Registry:
                 Submission(number, received, upload, package, SubmissionState(state), *words)
             )
         return found
+
+
+def _team(name: str, token_hash: str | None, extensions: str, *rest: Any) -> Team:
+    seconds = {int(round): extra for round, extra in json.loads(extensions).items()}
+    return Team(name, token_hash, seconds, *rest)
 
 
 def _check_team_name(name: str, teams: dict[str, str], bots: set[str]) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Collection, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -11,10 +12,18 @@ from functools import partial
 from hashlib import blake2b
 
 from arena.competition.context import ServiceContext
-from arena.competition.errors import STOPPING, NotAllowedNow, Refusal, TimedOut, Unavailable
+from arena.competition.errors import (
+    ROUND_IS_OVER,
+    STOPPING,
+    NotAllowedNow,
+    Refusal,
+    TimedOut,
+    Unavailable,
+)
 from arena.competition.ladder import allows_remote
 from arena.competition.rate_limits import PerTeamSemaphore
 from arena.competition.registry import REMOTE, RateLimitKind, Team
+from arena.competition.rounds import Round
 from arena.competition.unrated import find_opponent, game_failed
 from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion
@@ -71,7 +80,8 @@ class RemoteBots:
         self.service = service
         self.tasks: set[asyncio.Task[Exception | None]] = set()
         self._slots = PerTeamSemaphore(service.config.remote.at_once)
-        self._free: list[_CachedRunner] = []
+        self._free: defaultdict[int, list[_CachedRunner]] = defaultdict(list)
+        """The runners of each round, since they hold bots to that round's limits."""
         self._newest: dict[str, str] = {}
         """For each team, the key of the remote version that connected last."""
 
@@ -93,10 +103,16 @@ class RemoteBots:
             raise reason
 
     async def close(self) -> None:
+        await self.end_round(self.service.round)
+
+    async def end_round(self, round: Round) -> None:
+        """Ends every session. Matches in progress are dropped, and no bot is blamed."""
         for task in self.tasks:
             task.cancel()
         await asyncio.gather(*self.tasks, return_exceptions=True)
-        await asyncio.gather(*(cached.stack.aclose() for cached in self._free))
+        await asyncio.gather(
+            *(cached.stack.aclose() for cached in self._free.pop(round.number, ()))
+        )
 
     async def _host(self, team: Team, stream: BotStream) -> Exception | None:
         """Returns the reason to give to the bot, if we end its session before it does."""
@@ -105,7 +121,7 @@ class RemoteBots:
         except (Refusal, BadInput) as error:
             return error
         except asyncio.CancelledError:
-            return Unavailable(STOPPING)
+            return Unavailable(STOPPING if self.service.access.is_stopping else ROUND_IS_OVER)
         except Exception as error:
             logger.error("Could not play a remote bot's matches: %r", error)
             return Unavailable(_NOT_YOURS)
@@ -114,7 +130,7 @@ class RemoteBots:
         return None
 
     async def _serve(self, team: Team, stream: BotStream) -> None:
-        config = self.service.config
+        config = self.service.round.config
         if not await stream.wait(config.start_time):
             raise TimedOut(f"The bot sent no Hello within {config.start_time:g} s.")
         if stream.closed or stream.hello is None:
@@ -210,8 +226,8 @@ class RemoteBots:
     async def _cached_runner(self, team: Team) -> AsyncIterator[_CachedRunner]:
         service = self.service
         async with self._slots.take(team.name):
-            if self._free:
-                cached = self._free.pop()
+            if free := self._free[service.round.number]:
+                cached = free.pop()
             else:
                 # Together the runners take no more memory than one worker.
                 memory = service.worker_settings.memory // service.config.remote.at_once
@@ -228,7 +244,7 @@ class RemoteBots:
                 raise
             finally:
                 if is_sound:
-                    self._free.append(cached)
+                    free.append(cached)
                 else:
                     with suppress(Exception):
                         await cached.stack.aclose()

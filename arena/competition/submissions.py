@@ -6,14 +6,17 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from arena.competition.context import ServiceContext
+from arena.competition.entries import record_recheck
 from arena.competition.errors import TimedOut
 from arena.competition.kept import keep_failed
 from arena.competition.registry import Submission, SubmissionState
+from arena.competition.rounds import Round
 from arena.competition.same_code import note_submission
 from arena.competition.to_proto import truncate_text, verdict_message
 from arena.competition.uploads import repack, too_large
@@ -31,6 +34,7 @@ from engine.game import Board
 
 OnProgress = Callable[[str], None]
 """Passes a progress report to the team that is waiting for the verdict."""
+Check = Callable[[], Awaitable[pb.Verdict]]
 
 _FIRST_WAIT, _MAX_WAIT = 2.0, 300.0
 
@@ -42,6 +46,7 @@ class SubmissionQueue:
         self._service = service
         self._uploads = service.config.out / UPLOADS
         self._tasks: set[asyncio.Task[pb.Verdict]] = set()
+        self._rechecked: set[tuple[str, int, str]] = set()
 
     def resume(self) -> None:
         """Checks the submissions that an earlier run acknowledged, and deletes other uploads."""
@@ -86,8 +91,10 @@ class SubmissionQueue:
         archive.unlink()
         return replace(package, name=team), received
 
-    def boards_for(self, package: BotVersion, wanted: Sequence[str] = ()) -> list[Board]:
-        config = self._service.config
+    def boards_for(
+        self, round: Round, package: BotVersion, wanted: Sequence[str] = ()
+    ) -> list[Board]:
+        config = round.config
         boards = list(dict.fromkeys(map(config.board_named, wanted))) or config.boards
         if played := [board for board in boards if package.plays(board.name)]:
             return played
@@ -95,34 +102,56 @@ class SubmissionQueue:
         raise BadInput(f"The bot plays none of these games: {games}. See `games` in its bot.toml.")
 
     async def accept(
-        self, package: BotVersion, folder: Path, received: float, on_progress: OnProgress
+        self,
+        round: Round,
+        package: BotVersion,
+        folder: Path,
+        received: float,
+        on_progress: OnProgress,
     ) -> tuple[Submission, asyncio.Task[pb.Verdict]]:
         """Writes the submission to the disk, and starts its check."""
 
         def save() -> Submission:
             _sync_folders(folder / UPLOADED_BOT, folder, self._uploads)
-            return self._service.registry.add_submission(package, folder.name, received)
+            return self._service.registry.add_submission(
+                package, folder.name, received, round.number
+            )
 
         submission = await asyncio.to_thread(save)
         return submission, self.validate(submission, on_progress)
 
     def validate(self, submission: Submission, on_progress: OnProgress) -> asyncio.Task[pb.Verdict]:
-        task = asyncio.create_task(self._validate(submission, on_progress))
+        check = partial(self._validate_once, submission, on_progress)
+        return self._start(submission, check, on_progress)
+
+    def recheck(self, round: Round, entry: Submission) -> None:
+        """Starts to check an entry under the terms of a round, unless that has begun already."""
+        if (key := (entry.package.name, entry.number, round.terms)) not in self._rechecked:
+            self._rechecked.add(key)
+            self._start(entry, partial(self._recheck_once, round, entry), lambda _: None)
+
+    def _start(
+        self, submission: Submission, check: Check, on_progress: OnProgress
+    ) -> asyncio.Task[pb.Verdict]:
+        task = asyncio.create_task(self._until_done(submission, check, on_progress))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
 
     async def check(
-        self, package: BotVersion, folder: Path, boards: Sequence[Board], on_progress: OnProgress
+        self,
+        round: Round,
+        package: BotVersion,
+        archives: ArchiveStore,
+        boards: Sequence[Board],
+        on_progress: OnProgress,
     ) -> pb.Verdict:
-        service = self._service
+        service, settings = self._service, self._service.check_settings(round)
         if service.check_slots.must_wait(package.name):
             on_progress("Waiting for its turn")
         async with (
             service.check_slots.take(package.name),
-            open_runner(
-                service.worker_settings, ArchiveStore(folder / UPLOADED_BOT).path
-            ) as runner,
+            open_runner(settings, archives.path) as runner,
         ):
             on_progress("Building")
             check_result = await check_bot(runner, package, boards, on_progress)
@@ -134,17 +163,19 @@ class SubmissionQueue:
         log = check_result.build_log
         if check_result.problem and not check_result.build_seconds:
             log, check_result.log = check_result.log, ""
-        report = "\n".join(format_check(check_result, package, service.worker_settings))
+        report = "\n".join(format_check(check_result, package, settings))
         return pb.Verdict(
             passed=check_result.passed, report=truncate_text(report), build_log=truncate_text(log)
         )
 
-    async def _validate(self, submission: Submission, on_progress: OnProgress) -> pb.Verdict:
+    async def _until_done(
+        self, submission: Submission, check: Check, on_progress: OnProgress
+    ) -> pb.Verdict:
         """A bot is never blamed for a failure of the service, so this retries until it works."""
         wait = _FIRST_WAIT
         while True:
             try:
-                return await self._validate_once(submission, on_progress)
+                return await check()
             except Exception as error:
                 logger.error("Could not check %s: %r", submission.package.key, error)
                 on_progress(f"The service failed, not the bot. It tries again in {wait:g} s")
@@ -154,17 +185,16 @@ class SubmissionQueue:
     async def _validate_once(self, submission: Submission, on_progress: OnProgress) -> pb.Verdict:
         service, package = self._service, submission.package
         folder = self._uploads / submission.upload
-        if earlier := service.registry.qualified(package):
+        round = service.rounds[submission.round - 1]
+        if earlier := service.registry.qualified(package, round.terms):
             on_progress(
                 f"These are the files of submission {earlier.number}, so it is the same version"
             )
             verdict = verdict_message(earlier)
         else:
-            try:
-                verdict = await self.check(package, folder, self.boards_for(package), on_progress)
-            except BadInput as error:  # The boards have changed since it was received.
-                verdict = pb.Verdict(report=f"Failed: {error}")
-        state = SubmissionState.QUALIFIED if verdict.passed else SubmissionState.FAILED
+            archives = ArchiveStore(folder / UPLOADED_BOT)
+            verdict = await self._check_every_board(round, package, archives, on_progress)
+        checked = _with_verdict(submission, round, verdict)
 
         def save() -> None:
             if verdict.passed:
@@ -173,15 +203,45 @@ class SubmissionQueue:
             note_submission(service.registry, submission, service.config.all_games)
             if not verdict.passed:
                 keep_failed(service.registry, submission, service.config.allowances.failed_size)
-            service.registry.record_verdict(
-                replace(submission, state=state, report=verdict.report, build_log=verdict.build_log)
-            )
+            service.registry.record_verdict(checked)
             self.discard(folder)
 
         await asyncio.to_thread(save)
         await service.ladder.call_in_thread(service.ladder.refresh)
-        logger.info("Submission %d of %s has %s.", submission.number, package.key, state)
+        logger.info("Submission %d of %s has %s.", submission.number, package.key, checked.state)
         return verdict
+
+    async def _recheck_once(self, round: Round, entry: Submission) -> pb.Verdict:
+        service = self._service
+        verdict = await self._check_every_board(
+            round, entry.package, service.archives, lambda _: None
+        )
+        checked = _with_verdict(entry, round, verdict)
+        await asyncio.to_thread(record_recheck, service.registry, round, checked)
+        logger.info(
+            "%s was checked again for %s, and has %s.", entry.package.key, round, checked.state
+        )
+        return verdict
+
+    async def _check_every_board(
+        self, round: Round, package: BotVersion, archives: ArchiveStore, on_progress: OnProgress
+    ) -> pb.Verdict:
+        try:
+            boards = self.boards_for(round, package)
+            return await self.check(round, package, archives, boards, on_progress)
+        except BadInput as error:  # The boards have changed since it was received.
+            return pb.Verdict(report=f"Failed: {error}")
+
+
+def _with_verdict(submission: Submission, round: Round, verdict: pb.Verdict) -> Submission:
+    state = SubmissionState.QUALIFIED if verdict.passed else SubmissionState.FAILED
+    return replace(
+        submission,
+        state=state,
+        report=verdict.report,
+        build_log=verdict.build_log,
+        terms=round.terms,
+    )
 
 
 async def _save(chunks: AsyncIterator[bytes], size: int, path: Path) -> None:

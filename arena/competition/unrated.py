@@ -41,7 +41,7 @@ def find_opponent(ladder: Ladder, name: str, boards: Sequence[Board]) -> BotVers
 
 async def play_unrated(service: ServiceContext, team: Team, board: Board, against: str) -> str:
     """Plays the team's current version, and describes the match with its own log and notes."""
-    ladder = service.ladder
+    ladder, settings = service.ladder, service.worker_settings
     if team.name not in ladder.entrants:
         reason = f"{team.name} has no bot on the ladder yet. Send one with: arena submit"
         raise NotAllowedNow(reason)
@@ -52,14 +52,14 @@ async def play_unrated(service: ServiceContext, team: Team, board: Board, agains
     )
     async with (
         service.check_slots.take(team.name),
-        open_runner(replace(service.worker_settings, notes=True), service.archives.path) as runner,
+        open_runner(replace(settings, notes=True), service.archives.path) as runner,
     ):
         report = await runner.play(batch, {own.key: own, opponent.key: opponent}, 0)
     if report.game_faults:
         raise game_failed(report)
     lineup = batch.deals[0].lineup
     match = StoredMatch.unpack(report.rows[0], lineup, BoardInfo.of(board))
-    deal = lineup.deal(service.worker_settings.secret, match.id.counter)
+    deal = lineup.deal(settings.secret, match.id.counter)
     ours = own_seats(match, team.name)
     notes = [note for row in report.notes for note in unpack_notes(row) if note.seat in ours]
     replay = Replay(board, deal, match.choices, notes)

@@ -139,8 +139,10 @@ class Dispatcher:
             self._executor.forget(bot)
 
     def close(self) -> None:
-        if self._executor:
-            self._executor.close()
+        """Ends the workers. If no task was in progress, a later `poll` starts new ones."""
+        executor, self._executor, self._workers = self._executor, None, {}
+        if executor:
+            executor.close()
 
     def _version(self, key: str) -> BotVersion:
         if key not in self._versions:

@@ -99,6 +99,22 @@ class ResultsWriter(ResultsReader):
         with self.sql:
             self.sql.executemany("UPDATE versions SET entered = 0 WHERE name = ?", zip(names))
 
+    def enter(self, times: Mapping[str, float]) -> None:
+        """Shows these stored versions for their names, and sets when each of them was entered."""
+        with self.sql:
+            self.sql.executemany(
+                "UPDATE versions SET added = ?, entered = (SELECT max(entered) + 1 FROM versions)"
+                " WHERE key = ?",
+                [(added, key) for key, added in times.items()],
+            )
+
+    def clear(self) -> None:
+        """Deletes all but the settings."""
+        query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'settings'"
+        with self.sql:
+            for (table,) in self.sql.execute(query).fetchall():
+                self.sql.execute(f"DELETE FROM {table}")
+
     def add_matches(
         self,
         lineups: Iterable[Lineup],

@@ -93,7 +93,7 @@ def test_a_competition_is_served_with_its_teams_bots_and_matches(sample):
 
 def test_teams_and_submissions_are_there(sample):
     registry = Registry(sample / "folder")
-    assert [(team.name, team.extra_time) for team in registry.teams()] == [("alice", 3600)]
+    assert [(team.name, team.extra_time(1)) for team in registry.teams()] == [("alice", 3600)]
     (submission,) = registry.submissions("alice", 10)
     assert (submission.state, submission.package.manifest.max_matches) == (
         SubmissionState.QUALIFIED,

@@ -5,16 +5,13 @@ import mimetypes
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
-from arena.competition.final import provisional_reason
-from arena.competition.registry import Registry
-from arena.config.competition import Competition
-from arena.config.layout import FINAL
-from arena.report.final_standings import read_standings
+from arena.competition.context import ServiceContext
+from arena.competition.scoreboard import Scoreboard
+from arena.competition.standings import as_overall
 from arena.report.site import Site
 from arena.store.reader import read
 from engine.errors import ArenaError
@@ -32,9 +29,8 @@ _HEADERS = {"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
 class ResultPages:
     """One thread makes every page, from a snapshot that is replaced when it gets old."""
 
-    def __init__(self, config: Competition, anchor: tuple[str, float]) -> None:
-        self._config, self._anchor = config, anchor
-        self._registry = Registry(config.out)
+    def __init__(self, service: ServiceContext) -> None:
+        self._service, self._config = service, service.config
         self._thread = ThreadPoolExecutor(1)
         self._snapshot = ExitStack()
         self._site: Site | None = None
@@ -74,9 +70,11 @@ class ResultPages:
         time.sleep(max(-self._budget / _CPU_SHARE, 0))
         began = time.thread_time()
         if self._site is None:
-            live = _live_status(self._config, self._registry)
-            store = self._snapshot.enter_context(read(self._config.out))
-            self._site = Site(store, title=self._config.title, anchor=self._anchor, live=live)
+            round, live = self._service.round, _live_status(self._service)
+            store = self._snapshot.enter_context(read(round.folder))
+            self._site = Site(
+                store, title=self._config.title, anchor=self._service.anchor(round), live=live
+            )
             self._old_at = time.monotonic() + _FRESH_FOR
         page = self._site.page(path)
         spent, now = time.thread_time() - began, time.monotonic()
@@ -86,12 +84,11 @@ class ResultPages:
         return page
 
 
-def _live_status(config: Competition, registry: Registry) -> LiveStatus:
+def _live_status(service: ServiceContext) -> LiveStatus:
     try:
-        final = read_standings(config.out / FINAL)
+        table = Scoreboard(service.registry).overall()
     except ArenaError:  # The ladder can still be shown, and `arena standings` tells the organiser.
-        final = None
-    if final and provisional_reason(config, registry, final):
-        final = replace(final, provisional=True)
+        table = None
+    config, final = service.round.config, as_overall(table, service.config.title) if table else None
     deadline = config.deadline.timestamp() if config.deadline else None
     return LiveStatus(deadline, deadline is not None and time.time() > deadline, final)

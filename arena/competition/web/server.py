@@ -19,9 +19,9 @@ from arena.config.competition import Tls
 
 @asynccontextmanager
 async def serve_pages(
-    service: ServiceContext, operations: Operations, anchor: tuple[str, float], listener: Listener
+    service: ServiceContext, operations: Operations, listener: Listener
 ) -> AsyncIterator[None]:
-    results = ResultPages(service.config, anchor)
+    results = ResultPages(service)
     refreshing = asyncio.create_task(results.keep_fresh())
     try:
         app = Starlette(routes=_routes(service, results))

@@ -222,11 +222,19 @@ class GetStatusResponse(_message.Message):
     VERSIONS_FIELD_NUMBER: _builtins.int
     LAST_VERDICT_FIELD_NUMBER: _builtins.int
     STANDING_FIELD_NUMBER: _builtins.int
+    ROUND_FIELD_NUMBER: _builtins.int
+    ROUND_STANDINGS_FIELD_NUMBER: _builtins.int
+    ENTRY_FIELD_NUMBER: _builtins.int
+    ENTRY_VERDICT_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     """The competition's title."""
     team: _builtins.str
     disqualified: _builtins.str
     """Why the team is disqualified. Empty if it is not."""
+    round: _builtins.str
+    """The round to which the team submits now, which `deadline` and `terms` describe. Empty if the
+    competition has no rounds.
+    """
     @_builtins.property
     def deadline(self) -> _timestamp_pb2.Timestamp:
         """The team's own deadline, with any extra time. Unset if there is none."""
@@ -247,7 +255,21 @@ class GetStatusResponse(_message.Message):
 
     @_builtins.property
     def standing(self) -> Global___Standing:
-        """Unset until the final has been played, and for a team that was added since."""
+        """Its place over all the rounds. Unset until a final has been played."""
+
+    @_builtins.property
+    def round_standings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Standing]:
+        """Its place in each round whose final has been played. Empty if the competition has no rounds."""
+
+    @_builtins.property
+    def entry(self) -> Global___Submission:
+        """The submission that counts in `round`, if there is one. Where the games or limits have changed
+        since it qualified, its state is that of its new check.
+        """
+
+    @_builtins.property
+    def entry_verdict(self) -> Global___Verdict:
+        """The verdict on `entry`, unless it is pending."""
 
     def __init__(
         self,
@@ -261,10 +283,14 @@ class GetStatusResponse(_message.Message):
         versions: _abc.Iterable[Global___VersionRecord] | None = ...,
         last_verdict: Global___Verdict | None = ...,
         standing: Global___Standing | None = ...,
+        round: _builtins.str = ...,
+        round_standings: _abc.Iterable[Global___Standing] | None = ...,
+        entry: Global___Submission | None = ...,
+        entry_verdict: Global___Verdict | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "last_verdict", b"last_verdict", "standing", b"standing", "terms", b"terms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "entry", b"entry", "entry_verdict", b"entry_verdict", "last_verdict", b"last_verdict", "standing", b"standing", "terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "disqualified", b"disqualified", "last_verdict", b"last_verdict", "standing", b"standing", "submissions", b"submissions", "team", b"team", "terms", b"terms", "title", b"title", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "disqualified", b"disqualified", "entry", b"entry", "entry_verdict", b"entry_verdict", "last_verdict", b"last_verdict", "round", b"round", "round_standings", b"round_standings", "standing", b"standing", "submissions", b"submissions", "team", b"team", "terms", b"terms", "title", b"title", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -272,7 +298,7 @@ Global___GetStatusResponse: _TypeAlias = GetStatusResponse  # noqa: Y015
 
 @_typing.final
 class Standing(_message.Message):
-    """A team's place overall, as the final decided it."""
+    """A team's place in a round's final, or over all of them."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -281,6 +307,7 @@ class Standing(_message.Message):
     POINTS_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
     PROVISIONAL_FIELD_NUMBER: _builtins.int
+    ROUND_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     """From 1. Equal points share a rank. Unset if it had no bot in the final."""
     ranked_teams: _builtins.int
@@ -290,6 +317,8 @@ class Standing(_message.Message):
     """Why it has no rank, or was left off a board, in words."""
     provisional: _builtins.bool
     """Whether the final was a rehearsal, or its entrants have changed or still may."""
+    round: _builtins.str
+    """The round's name. Empty for the place overall."""
     def __init__(
         self,
         *,
@@ -298,10 +327,11 @@ class Standing(_message.Message):
         points: _builtins.float = ...,
         note: _builtins.str = ...,
         provisional: _builtins.bool = ...,
+        round: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "rank", b"rank"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "note", b"note", "points", b"points", "provisional", b"provisional", "rank", b"rank", "ranked_teams", b"ranked_teams"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "note", b"note", "points", b"points", "provisional", b"provisional", "rank", b"rank", "ranked_teams", b"ranked_teams", "round", b"round"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__rank: _TypeAlias = _typing.Literal["rank"]  # noqa: Y015
     _WhichOneofArgType__rank: _TypeAlias = _typing.Literal["_rank", b"_rank"]  # noqa: Y015

@@ -7,8 +7,11 @@ from dataclasses import replace
 
 import pytest
 
+from arena.competition.entries import entrants
 from arena.competition.registry import RateLimitKind, Registry, SubmissionState
 from arena.competition.roster import read_roster
+from arena.competition.rounds import rounds_in_file
+from arena.config.competition import Competition
 from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion
 from engine.errors import BadInput
@@ -51,7 +54,7 @@ def test_extra_time_needs_a_unit_unless_it_is_none(registry):
     registry.extend("owls", 60)
     assert "unit" in arena("team", "extend", "owls", "2", "--out", registry.folder, status=2).stderr
     arena("team", "extend", "owls", "0", "--out", registry.folder)
-    assert registry.teams()[0].extra_time == 0
+    assert registry.teams()[0].extra_time(1) == 0
 
 
 def test_a_roster_gives_each_team_a_token(tmp_path):
@@ -103,7 +106,7 @@ def test_the_entrant_is_the_last_submitted_that_qualified_in_any_order_of_verdic
         (0, SubmissionState.QUALIFIED),
     ):
         registry.record_verdict(replace(sent[number], state=state))
-    assert registry.entrants()["owls"].files == "b"
+    assert entrants(registry, rounds_in_file(Competition(games=["abcs"]))[0])["owls"].files == "b"
     assert registry.pending() == [sent[3]]
 
 

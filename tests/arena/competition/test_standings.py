@@ -7,13 +7,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from arena.competition import queries
+from arena.competition import queries, scoreboard
 from arena.competition import standings as tables
-from arena.competition.final import find_competition, provisional_reason
 from arena.competition.registry import MetadataKey, Registry, SubmissionState
-from arena.report.final_standings import delete_standings, read_standings, save_standings
+from arena.competition.scoreboard import Scoreboard
+from arena.competition.served_file import find_competition
+from arena.report.final_standings import FinalRecord, read_standings, save_standings
 from arena.store.columns import rate_board
-from arena.store.reader import read
 from arena.store.writer import write
 from engine.errors import ArenaError
 from leaderboards.notes import NO_DECISIONS
@@ -43,20 +43,20 @@ class Cup:
         self.registry.record_verdict(replace(submission, state=SubmissionState.QUALIFIED))
 
     def decide(self, provisional=False):
-        with read(self.final) as store:
-            teams = self.registry.teams()
-            table = tables.standings(self.config, teams, store, provisional=provisional)
+        record = FinalRecord({team: package(team).version for team in TEAMS}, provisional)
+        board = Scoreboard(self.registry)
+        table = board.final_as_played(board.current, record)
         save_standings(
-            self.final, tables.as_overall(table, self.config.title), tables.as_csv(table)
+            self.final, tables.as_overall(table, self.config.title), tables.as_csv(table), record
         )
         return table
 
     def doubt(self):
-        return provisional_reason(self.config, self.registry, read_standings(self.final))
+        return Scoreboard(self.registry).overall().doubt
 
     def standing(self, name):
         (team,) = (team for team in self.registry.teams() if team.name == name)
-        return queries.standing(self.config, self.registry, team)
+        return queries.standings(self.registry, team)[0]
 
     def front_page(self):
         return Parsed(pages_of(self.final)["index.html"]).text
@@ -68,7 +68,7 @@ def cup(tmp_path):
 
 
 def rated_as(monkeypatch, change):
-    monkeypatch.setattr(tables, "rate_board", lambda *given: change(rate_board(*given)))
+    monkeypatch.setattr(scoreboard, "rate_board", lambda *given: change(rate_board(*given)))
 
 
 def test_any_report_of_a_final_has_its_title_its_winner_and_every_team(cup):
@@ -77,9 +77,9 @@ def test_any_report_of_a_final_has_its_title_its_winner_and_every_team(cup):
     assert "Spring <Cup>" in text
     assert (f"{first.team} won." if second.rank > 1 else "share first place") in text
     assert f"1 {first.team} 100.0 1" in text
-    assert "idle no working bot 0.0 –" in text
+    assert "idle 0.0 – no working bot" in text
     assert "<b>rooks" in text
-    delete_standings(cup.final)
+    (cup.final / ".standings.json").unlink()
     assert "Tournament results" in cup.front_page()
 
 
@@ -89,7 +89,7 @@ def test_the_front_page_does_not_count_a_disqualified_bot(cup):
         store.withdraw({"larks"})
     cup.decide()
     assert "among 2 bots" in cup.front_page()
-    assert "larks disqualified 0.0 –" in cup.front_page()
+    assert "larks 0.0 – disqualified" in cup.front_page()
 
 
 def test_a_rehearsal_has_no_winner_and_stays_provisional_after_the_deadline(cup):
@@ -99,12 +99,12 @@ def test_a_rehearsal_has_no_winner_and_stays_provisional_after_the_deadline(cup)
     assert "before every submission was in" in cup.doubt()
 
 
-def test_a_new_version_or_a_disqualification_puts_a_final_in_doubt(cup):
+def test_a_new_version_puts_a_final_in_doubt_but_a_disqualification_does_not(cup):
     cup.decide()
     assert cup.doubt() is None
     cup.qualify(package("owls", "other files"))
     cup.registry.disqualify("larks", "copied")
-    assert "since the final: larks, owls." in cup.doubt()
+    assert "since the final: owls." in cup.doubt()
 
 
 def test_standings_are_provisional_while_a_team_may_submit(cup):

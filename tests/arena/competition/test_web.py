@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import closing
+from dataclasses import replace
 from http.client import HTTPConnection
 from types import SimpleNamespace
 from urllib.parse import urljoin
@@ -9,13 +10,13 @@ from urllib.parse import urljoin
 import pytest
 
 from arena.competition.listener import Listener
-from arena.competition.registry import Registry
+from arena.competition.registry import MetadataKey, Registry, SubmissionState
+from arena.competition.scoreboard import Scoreboard
 from arena.competition.web.server import serve_pages
 from arena.config.address import Address
-from arena.config.competition import Competition
 from arena.report.final_standings import save_standings
 from leaderboards.site.content import Overall, Placing
-from tests.support.reports import Parsed, fill
+from tests.support.reports import Parsed, fill, package
 
 PAST, FUTURE = "2001-06-01T18:00:00+02:00", "2999-06-01T18:00:00+02:00"
 NO_RESULT = "The ladder's ratings don't decide the result"
@@ -23,12 +24,21 @@ NO_RESULT = "The ladder's ratings don't decide the result"
 
 @pytest.fixture
 def folder(tmp_path):
-    Registry(fill(tmp_path, ["abcs"], ["ann", "bob"], 1), create=True).add_teams(["ann", "bob"])
+    registry = Registry(fill(tmp_path, ["abcs"], ["ann", "bob"], 1), create=True)
+    registry.add_teams(["bob"])
+    sent = registry.add_submission(package("bob"), "", 0)
+    registry.record_verdict(replace(sent, state=SubmissionState.QUALIFIED))
     return tmp_path
 
 
 def visit(folder, path="/", deadline=None):
-    config = Competition(title="The Cup", games=["abcs"], out=folder, deadline=deadline)
+    file = 'title = "The Cup"\ngames = ["abcs"]\n' + f"deadline = {deadline}" * bool(deadline)
+    registry = Registry(folder)
+    registry.set_metadata(MetadataKey.FILE, ["cup.toml", file])
+    board = Scoreboard(registry)
+    service = SimpleNamespace(
+        config=board.config, registry=registry, round=board.current, anchor=lambda _: ("ann", 1000)
+    )
 
     def get(port):
         with closing(HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
@@ -38,14 +48,15 @@ def visit(folder, path="/", deadline=None):
 
     async def serve():
         with Listener(Address("127.0.0.1", 0), "--web") as listener:
-            async with serve_pages(SimpleNamespace(config=config), None, ("ann", 1000), listener):
+            async with serve_pages(service, None, listener):
                 return await asyncio.to_thread(get, listener.getsockname()[1])
 
     return asyncio.run(serve())
 
 
 def decide(folder):
-    placings = [Placing("bob", "", 1, 100, {"abcs": 1}, "")]
+    fill(folder / "final", ["abcs"], ["ann", "bob"], 1)
+    placings = [Placing("bob", package("bob").version, 1, 100, {"abcs": 1}, "")]
     save_standings(folder / "final", Overall("The Cup", ["abcs"], placings, [], False), "")
 
 

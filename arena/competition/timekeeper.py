@@ -1,0 +1,162 @@
+"""Does what falls due as time passes: the next round's ladder, new checks, and the finals."""
+
+import asyncio
+import logging
+import signal
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from arena.competition.context import ServiceContext
+from arena.competition.entries import awaiting_recheck, open_reason
+from arena.competition.final import is_due, replay_reason
+from arena.competition.publish import publish
+from arena.competition.rounds import Round, current_round
+from arena.competition.submissions import SubmissionQueue
+from arena.config.layout import NEXT_FINAL
+from arena.config.units import format_duration
+from arena.report.final_standings import read_record
+
+_POLL_SECONDS = 1.0
+_CPU_SHARE = 0.05
+"""With many teams and rounds it looks less often, so that it takes no more of a CPU than this."""
+_FIRST_WAIT, _MAX_WAIT = 30.0, 3600.0
+_MAX_LINE = 1 << 20
+
+logger = logging.getLogger(__name__)
+
+
+class Timekeeper:
+    """It keeps no plan. All that is due follows from the clock and from what is stored."""
+
+    def __init__(
+        self,
+        service: ServiceContext,
+        submissions: SubmissionQueue,
+        begin_round: Callable[[Round], Awaitable[None]],
+    ) -> None:
+        self._service = service
+        self._submissions = submissions
+        self._begin_round = begin_round
+        self._doubts: list[str | None] | None = None
+        self._retry_at: dict[int, float] = {}
+        self._failures: dict[int, int] = {}
+
+    async def run(self) -> None:
+        """Runs until it is cancelled, or a round's ladder cannot be opened."""
+        tasks = [
+            asyncio.create_task(self._follow_deadlines()),
+            *map(
+                asyncio.create_task, map(_repeat, [self._recheck, self._publish, self._play_final])
+            ),
+        ]
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    async def _follow_deadlines(self) -> None:
+        while True:
+            if (round := current_round(self._service.rounds)).number > self._service.round.number:
+                await self._begin_round(round)
+            await asyncio.sleep(0.2)
+
+    @property
+    def _begun(self) -> list[Round]:
+        return list(self._service.rounds[: self._service.round.number])
+
+    async def _recheck(self) -> None:
+        for round in reversed(self._begun):
+            for entry in await asyncio.to_thread(awaiting_recheck, self._service.registry, round):
+                self._submissions.recheck(round, entry)
+
+    async def _publish(self) -> None:
+        """Standings become provisional or final without any command, as when extra time ends."""
+        registry = self._service.registry
+
+        def doubt(round: Round) -> str | None:
+            record = read_record(round.final_folder)
+            reason = open_reason(registry, round)
+            return reason or (replay_reason(registry, round, record) if record else None)
+
+        doubts = await asyncio.to_thread(lambda: list(map(doubt, self._begun)))
+        if doubts != self._doubts:
+            await asyncio.to_thread(publish, registry)
+            self._doubts = doubts
+
+    async def _play_final(self) -> None:
+        """In a file without [[rounds]], it is the organiser who starts the final."""
+        service = self._service
+        for round in self._begun if service.config.rounds else ():
+            if time.monotonic() < self._retry_at.get(round.number, 0):
+                continue
+            if not await asyncio.to_thread(is_due, service.registry, round):
+                continue
+            logger.info("Playing the final of %s. The ladder waits until it is over.", round)
+            service.ladder.is_paused = True
+            try:
+                await _run_command(self._final_command(round))
+            finally:
+                service.ladder.is_paused = False
+            if await asyncio.to_thread(is_due, service.registry, round):
+                self._wait_before_retry(round)
+            else:
+                logger.info("The final of %s is over.", round)
+
+    def _final_command(self, round: Round) -> list[str]:
+        """Teams may have seen the deals of a rehearsal, so the real final draws new ones."""
+        config, record = self._service.config, read_record(round.final_folder)
+        flags = {
+            "out": config.out,
+            "round": round.name,
+            "workers": config.workers,
+            "ray-address": config.ray_address,
+        }
+        is_fresh = record and record.is_rehearsal and not (round.folder / NEXT_FINAL).exists()
+        given = [f"--{flag}={value}" for flag, value in flags.items() if value]
+        return ["final", *given, *["--fresh"] * bool(is_fresh)]
+
+    def _wait_before_retry(self, round: Round) -> None:
+        failures = self._failures.get(round.number, 0)
+        wait = min(_FIRST_WAIT * 2**failures, _MAX_WAIT)
+        self._failures[round.number] = min(failures + 1, 10)
+        self._retry_at[round.number] = time.monotonic() + wait
+        logger.error("The final of %s is not over. It resumes in %s.", round, format_duration(wait))
+
+
+async def _repeat(step: Callable[[], Awaitable[None]]) -> None:
+    """A failure is logged and the step is tried again, since the rest of the service may work."""
+    while True:
+        began = time.monotonic()
+        try:
+            await step()
+            wait = min(max((time.monotonic() - began) / _CPU_SHARE, _POLL_SECONDS), 10)
+        except Exception as error:
+            logger.error("%s The service tries again in %g s.", error, _FIRST_WAIT)
+            wait = _FIRST_WAIT
+        await asyncio.sleep(wait)
+
+
+async def _run_command(arguments: list[str]) -> None:
+    """Runs arena in a process of its own, so that rating a large final delays no team's call."""
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", "arena", *arguments),
+        stdin=asyncio.subprocess.DEVNULL,
+        stdout=asyncio.subprocess.DEVNULL,
+        stderr=asyncio.subprocess.PIPE,
+        limit=_MAX_LINE,
+    )
+    assert process.stderr is not None
+    try:
+        async for line in process.stderr:
+            if text := line.decode(errors="replace").rstrip():
+                logger.info("final: %s", text)
+    except BaseException:
+        with suppress(ProcessLookupError):
+            process.send_signal(signal.SIGINT)
+        raise
+    finally:
+        await process.communicate()
