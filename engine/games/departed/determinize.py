@@ -23,7 +23,7 @@ from engine.games.departed.pieces import (
     side_of,
 )
 from engine.games.departed.table import DepartedTable
-from engine.games.encoding import LogEntry
+from engine.games.wire_format import LogEntry
 from engine.state import Seen, seen_by
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from copsarena.v1.departed_pb2 import Departed
 from engine.games.departed.pieces import Ending, Equipment, Identity, Injury, Move, Spot, Verb
-from engine.games.encoding import LogEntry
+from engine.games.wire_format import LogEntry
 
 SECRET_VERBS = (Verb.PASS, Verb.KEEP)
 

@@ -21,7 +21,7 @@ from engine.games.departed.pieces import (
     side_of,
 )
 from engine.games.departed.table import DepartedTable
-from engine.games.encoding import encode, encode_values, headers
+from engine.games.wire_format import encode, encode_values, headers
 
 _PLAYER_HEADER = headers(Departed.View, "players")
 _TURN = encode_values(Departed.View, "turn", range(MAX_TURNS + 1))

@@ -4,9 +4,9 @@ from functools import cache
 
 from copsarena.v1.higgins_pb2 import Higgins
 from engine import Board
-from engine.games.encoding import LogEntry, encode, encode_values, headers
 from engine.games.higgins.dice import INSPECTOR_DICE, ROBBER_DIE
 from engine.games.higgins.town import GANG, HIDEOUT, HOUSES, JAIL, NEIGHBOURS, PLACES, Move
+from engine.games.wire_format import LogEntry, encode, encode_values, headers
 
 MAX_ROUNDS = 1000
 

@@ -6,7 +6,7 @@ from copsarena.v1.higgins_pb2 import Higgins
 from engine import Chance
 from engine.catalog import parse_board
 from engine.chance import deal_from_seed
-from engine.games.encoding import encode_values, headers
+from engine.games.wire_format import encode_values, headers
 from engine.match import Match, random_choices
 
 
