@@ -1,7 +1,7 @@
 """Write a bot in Python.
 
-The public interface is the names below, `bots.simulate` and `bots.openspiel`. Every other module of
-this package is private, and may change in any release.
+The public interface is the names below, `bots.simulate`, `bots.learn` and `bots.openspiel`. Every
+other module of this package is private, and may change in any release.
 """
 
 from bots.sdk.bot import Bot, param

@@ -5,6 +5,7 @@ Every other module of this package is private, and may change in any release.
 """
 
 from engine.chance import Chance
+from engine.encoding import Encoding
 from engine.game import Board, Game, Narrator, Option
 from engine.scoring import Measure, Scoring
 from engine.state import IllegalAction, Outcome, Question, Seen, State
@@ -12,6 +13,7 @@ from engine.state import IllegalAction, Outcome, Question, Seen, State
 __all__ = [
     "Board",
     "Chance",
+    "Encoding",
     "Game",
     "IllegalAction",
     "Measure",

@@ -9,6 +9,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from engine.encoding import Encoding
 from engine.scoring import Measure, Scoring
 from engine.state import State
 
@@ -87,6 +88,8 @@ class Game:
     narrator: Narrator = field(default_factory=Narrator)
     picture: Traversable | None = None
     """A script that draws a View in the replay viewer. The default is the narrator's text."""
+    encoding: type[Encoding] | None = None
+    """Its action ids and observation arrays. `bots.learn` needs them, and nothing else does."""
     showcase: Mapping[str, int] = field(default_factory=dict)
     """The boards that a plain `arena run` plays, each with its number of matches."""
 

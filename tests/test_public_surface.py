@@ -7,9 +7,10 @@ import pytest
 PUBLIC = {
     "arena": "ArenaError BadInput Duel Results open_results run_duel run_tournament",
     "bots": "Bot Result Seat Turn param",
+    "bots.learn": "Encoder gymnasium_env pettingzoo_env",
     "bots.simulate": "Simulation imagine play",
-    "engine": "Board Chance Game IllegalAction Measure Narrator Option Outcome Question Scoring "
-    "Seen State",
+    "engine": "Board Chance Encoding Game IllegalAction Measure Narrator Option Outcome Question "
+    "Scoring Seen State",
     "engine.conformance": "Violation check",
 }
 

@@ -14,6 +14,7 @@ from typing import Any
 
 from bots import Bot, Turn, param
 from bots.simulate.determinize import Determinizer
+from bots.simulate.rivals import rivals, win_margin
 from engine import Outcome, Question, State
 from engine.match import pool
 
@@ -85,8 +86,8 @@ def _play_out(worlds: Determinizer, world: bytes, seat: int, candidate: Candidat
             moves += question.picks
         state.play(answers)
         steps += 1
-    candidate.results.append(_result(state.outcome, seat) * DISCOUNT**steps)
-    candidate.margins.append(_margin(state.outcome, seat))
+    candidate.results.append(win_margin(state.outcome, seat) * DISCOUNT**steps)
+    candidate.margins.append(_score_margin(state.outcome, seat))
     return WORK_PER_PLAYOUT + steps + moves
 
 
@@ -100,7 +101,7 @@ def _reply(state: State[Any], random: Random, seat: int, candidate: Candidate) -
     if candidate.refutation and candidate.refutation[0] in question.options:
         answer = candidate.refutation
     state.play([answer])
-    won = state.outcome is not None and _result(state.outcome, question.seat) > 0
+    won = state.outcome is not None and win_margin(state.outcome, question.seat) > 0
     candidate.refutation = answer if won else None
 
 
@@ -111,21 +112,11 @@ def _random_moves(question: Question[Any], random: Random) -> list[Any]:
     return [options[index] for index in sorted(random.sample(pool(question), question.picks))]
 
 
-def _rivals(outcome: Outcome, seat: int) -> list[int]:
-    return [other for other, side in enumerate(outcome.sides) if side != outcome.sides[seat]]
-
-
-def _result(outcome: Outcome, seat: int) -> float:
-    """From 1 for beating every rival to -1 for losing to them all."""
-    mine, ranks = outcome.ranks[seat], [outcome.ranks[rival] for rival in _rivals(outcome, seat)]
-    return fmean([(mine < rank) - (mine > rank) for rank in ranks] or [0])
-
-
-def _margin(outcome: Outcome, seat: int) -> float:
+def _score_margin(outcome: Outcome, seat: int) -> float:
     """The lead in score, which tells more than who won when playouts are few."""
     if (scores := outcome.scores) is None:
         return 0
-    return scores[seat] - fmean([scores[rival] for rival in _rivals(outcome, seat)] or [0])
+    return scores[seat] - fmean([scores[rival] for rival in rivals(outcome, seat)] or [0])
 
 
 def _best_first(candidates: list[Candidate]) -> list[Candidate]:

@@ -6,6 +6,7 @@ from google.protobuf.message import Message
 
 from engine import openspiel
 from engine.conformance.violation import Rule, blame, require
+from engine.encoding import Encoding
 from engine.game import Board, Game, Narrator, Option, Value
 from engine.scoring import Scoring
 from engine.state import State
@@ -49,6 +50,8 @@ def _check_types(game: Game) -> None:
     field("narrator", isinstance(game.narrator, Narrator), "an instance of engine.Narrator")
     scoring = game.scoring is None or isinstance(game.scoring, Scoring) or callable(game.scoring)
     field("scoring", scoring, "an engine.Scoring, or a function from a Board to one")
+    encoding = game.encoding is None or _extends(game.encoding, Encoding)
+    field("encoding", encoding, "a subclass of engine.Encoding")
     field("picture", game.picture is None or hasattr(game.picture, "is_file"), "a Path")
     missing = ", ".join(f"{name}()" for name in sorted(game.state.__abstractmethods__))
     require(not missing, Rule.FACTS, f"{game.state.__name__} must define {missing}.")

@@ -49,7 +49,7 @@ class MessageChecker:
             message = self._game.decode("Action", data)
             self._words[move] = self._narrate("action", state, question.seat, message)
         with blame(Rule.FITS, "Listing the options"):
-            check_options(question.seat, [self._actions[move] for move in question.options])
+            check_options(question.seat, self.encoded(question))
         for rule, names, what in (
             (Rule.QUESTIONS, self._actions, "are the same Action"),
             (Rule.NARRATES, self._words, "have the same words"),
@@ -59,6 +59,10 @@ class MessageChecker:
                 if (twin := first.setdefault(names[move], move)) != move:
                     require(False, rule, f"The moves {twin!r} and {move!r} {what}.")
         return new
+
+    def encoded(self, question: Question[Any]) -> list[bytes]:
+        """The Action of each option. `options` must have checked the question."""
+        return [self._actions[move] for move in question.options]
 
     def equal_moves(self, question: Question[Any]) -> None:
         """Checks that equal moves are the same Action, since a match encodes each only once."""

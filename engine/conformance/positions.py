@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.chance import Chance, deal_from_seed
 from engine.conformance import leaks
+from engine.conformance.encodings import EncodingChecker
 from engine.conformance.narration import MessageChecker
 from engine.conformance.observation import difference, observe, snapshot, view
 from engine.conformance.open_actions import accepted_moves, check_round_trip
@@ -42,6 +43,7 @@ class PositionChecker:
     def __init__(self, game: Game) -> None:
         self._messages = MessageChecker(game)
         self._chance = Chance(deal_from_seed("examiner"))
+        self._encoding: EncodingChecker | None = None
         self._kinds: Counter[Hashable] = Counter()
         self.has_secrets = False
         """Whether a seat has imagined a state that was not the real one."""
@@ -50,6 +52,8 @@ class PositionChecker:
 
     def examine(self, match: Trajectory) -> None:
         state, seats = match.start(), range(match.board.seats)
+        if kind := match.board.game.encoding:
+            self._encoding = EncodingChecker(match.board, kind)
         dealt = [observe(state, seat) for seat in seats]
         for role in (observation.role for observation in dealt):
             require(role in match.board.game.roles, Rule.FACTS, f'No role "{role}" is declared.')
@@ -67,14 +71,21 @@ class PositionChecker:
             last = observe(state, seat)
             changed = (last.role, last.setup) != (first.role, first.setup)
             require(not changed, Rule.FACTS, f"The role or setup of seat {seat} changed in play.")
-            self._messages.view(state, seat)
+            self._view(state, seat)
         self._messages.view(state, None)
+
+    def _view(self, state: State[Any], seat: int) -> None:
+        self._messages.view(state, seat)
+        if self._encoding:
+            self._encoding.observation(state, seat)
 
     def _step(self, state: State[Any], step: Step, match: Trajectory, number: int) -> None:
         for place, question in enumerate(step.questions):
             view(state, question.seat)  # Any position may have a view that is too large.
             for move in self._messages.options(state, question):
                 _try(state, step, place, _answer_with(move, question, step.answers[place]))
+            if self._encoding and has_choice(question):
+                self._encoding.options(state, self._messages.encoded(question), question.picks)
         shape = self._messages.events(state, step.told)
         kinds: list[Hashable] = [shape, *((match.board.seats, field) for field in shape)]
         self._kinds.update(kinds)
@@ -91,7 +102,7 @@ class PositionChecker:
         asked = [question.seat for question in step.questions]
         bystander = self._chance.below("seats", state.board.seats)
         for seat in dict.fromkeys([*asked, bystander]):
-            self._messages.view(state, seat)
+            self._view(state, seat)
             leaks.check_future(state, seat, self._new_deal())
             for _ in range(_DISGUISES if seat in asked else 1):
                 self._disguise(state, seat, step, after)

@@ -28,6 +28,7 @@ class Rule(Enum):
     REMEMBERS = "A seat's own moves are among its events"
     IMAGINES = "An imagined state agrees with all that the seat was sent"
     DISGUISES = "A game with secrets can disguise them"
+    ENCODES = "An encoding has an id for every option, and observes numbers from 0 to 1"
     SECRETS = "A seat learns only what it may know"
 
 

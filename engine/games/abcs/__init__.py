@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from copsarena.v1.abcs_pb2 import Abcs
 from engine import Game
+from engine.games.abcs.encoding import AbcsEncoding
 from engine.games.abcs.narrator import AbcsNarrator
 from engine.games.abcs.rules import COPS, ROBBERS, SIDES, AbcsState
 
@@ -20,5 +21,6 @@ GAME = Game(
     types=Abcs,
     narrator=AbcsNarrator(),
     picture=files(__name__) / "picture.js",
+    encoding=AbcsEncoding,
     showcase={"abcs": 5400},
 )

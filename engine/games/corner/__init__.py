@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from copsarena.v1.corner_pb2 import Corner
 from engine.game import Game, Option
+from engine.games.corner.encoding import CornerEncoding
 from engine.games.corner.narrator import CornerNarrator
 from engine.games.corner.rules import SIDES, CornerState
 
@@ -24,5 +25,6 @@ GAME = Game(
     ),
     narrator=CornerNarrator(),
     picture=files(__name__) / "picture.js",
+    encoding=CornerEncoding,
     showcase={"corner": 2400, "corner:pick_dice=true": 780},
 )

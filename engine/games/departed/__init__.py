@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from copsarena.v1 import departed_pb2
 from engine.game import Game, Option
+from engine.games.departed.encoding import DepartedEncoding
 from engine.games.departed.narrator import DepartedNarrator
 from engine.games.departed.pieces import MAX_SEATS, MAX_TURNS, Side
 from engine.games.departed.rules import DepartedState
@@ -24,5 +25,6 @@ GAME = Game(
     ),
     narrator=DepartedNarrator(),
     picture=files(__name__) / "picture.js",
+    encoding=DepartedEncoding,
     showcase={"departed": 2000},
 )

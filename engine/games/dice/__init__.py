@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from copsarena.v1.dice_pb2 import Dice
 from engine.game import Game, Option
+from engine.games.dice.encoding import DiceEncoding
 from engine.games.dice.narrator import DiceNarrator
 from engine.games.dice.rules import CATCH_RULES, COPS, ROBBERS, DiceState
 
@@ -36,5 +37,6 @@ GAME = Game(
     ),
     narrator=DiceNarrator(),
     picture=files(__name__) / "picture.js",
+    encoding=DiceEncoding,
     showcase={"dice": 24, "dice:rerolls=5": 2400},
 )

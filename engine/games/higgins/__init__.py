@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from copsarena.v1.higgins_pb2 import Higgins
 from engine import Game, Option
+from engine.games.higgins.encoding import HigginsEncoding
 from engine.games.higgins.messages import MAX_ROUNDS
 from engine.games.higgins.narrator import HigginsNarrator
 from engine.games.higgins.rules import INSPECTOR, INSPECTOR_SEAT, ROBBERS, HigginsState
@@ -25,5 +26,6 @@ GAME = Game(
     slots=lambda seats: [[INSPECTOR_SEAT], range(1, seats)],
     narrator=HigginsNarrator(),
     picture=files(__name__) / "picture.js",
+    encoding=HigginsEncoding,
     showcase={"higgins": 2400},
 )

@@ -1,6 +1,7 @@
 """Connect Four: its facts, and how it reads in words."""
 
 from connect_four.connect_four_pb2 import ConnectFour
+from connect_four.encoding import Discs
 from connect_four.rules import COLOURS, Grid, cell
 from engine import Game, Narrator
 
@@ -35,4 +36,5 @@ GAME = Game(
     state=Grid,
     types=ConnectFour,
     narrator=Words(),
+    encoding=Discs,
 )
