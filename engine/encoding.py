@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from engine.state import Seen
 
 if TYPE_CHECKING:
-    from engine.game import Board
+    from engine.game import Board, Game
 
 Parts = Mapping[str, Any]
 """The parts of an observation, by name. Each is a NumPy array."""
@@ -48,3 +48,18 @@ class Encoding(ABC):
 
         It is called after `observe`. Only a game that asks for several picks at once needs it.
         """
+
+
+class LazyEvents(Sequence[Any]):
+    """A seat's events. They are decoded only when they are read, since few encodings read them."""
+
+    def __init__(self, game: Game, events: Sequence[bytes]) -> None:
+        self._game, self._events = game, events
+
+    def __len__(self) -> int:
+        return len(self._events)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self._game.decode("Event", event) for event in self._events[index]]
+        return self._game.decode("Event", self._events[index])

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bots.sdk.turn import Seat, Turn
 from engine import Board, Game, Seen
 from engine.catalog import parse_board
+from engine.encoding import LazyEvents
 from engine.errors import BadInput
 
 Observation = NDArray[np.float32]
@@ -91,7 +92,7 @@ class Encoder:
     ) -> tuple[Observation, dict[str, Observation]]:
         # The bytes are decoded again, because a bot may have changed the messages that it has.
         game = self._board.game
-        setup, history = _setup(game, seat._start.setup), _Events(game, events)
+        setup, history = _setup(game, seat._start.setup), LazyEvents(game, events)
         seen = Seen(self._board, seat.number, setup, history, game.decode("View", view))
         observation = np.zeros(self._tables.size, np.float32)
         parts = self.parts(observation)
@@ -147,18 +148,3 @@ _tables = cache(_Tables)
 @lru_cache(maxsize=64)
 def _setup(game: Game, data: bytes) -> Any:
     return game.decode("Setup", data)
-
-
-class _Events(Sequence[Any]):
-    """A seat's events. They are decoded only when they are read, since few encodings read them."""
-
-    def __init__(self, game: Game, events: Sequence[bytes]) -> None:
-        self._game, self._events = game, events
-
-    def __len__(self) -> int:
-        return len(self._events)
-
-    def __getitem__(self, index: int | slice) -> Any:
-        if isinstance(index, slice):
-            return [self._game.decode("Event", event) for event in self._events[index]]
-        return self._game.decode("Event", self._events[index])

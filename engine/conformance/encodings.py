@@ -4,9 +4,8 @@ from typing import Any
 
 from engine.conformance.observation import observe
 from engine.conformance.open_actions import show_action
-from engine.conformance.trajectory import told
 from engine.conformance.violation import Rule, blame, require
-from engine.encoding import Encoding
+from engine.encoding import Encoding, LazyEvents
 from engine.game import Board
 from engine.state import Seen, State, seen_by
 
@@ -33,7 +32,7 @@ class EncodingChecker:
         import numpy as np  # It is slow to import, and a game with no encoding does not need it.
 
         game, sent = state.board.game, observe(state, seat)
-        events = [game.decode("Event", event) for event in seen_by(seat, told(state))]
+        events = LazyEvents(game, seen_by(seat, state.log))
         setup, view = game.decode("Setup", sent.setup), game.decode("View", sent.view)
         with blame(Rule.ENCODES, f"The observation of seat {seat}"):
             parts = {name: np.zeros(shape, np.float32) for name, shape in self._shapes.items()}
