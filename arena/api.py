@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from arena.config.layout import DUELS
 from arena.config.loading import load_settings
 from arena.config.tournament import DuelSettings, Tournament
+from arena.report.decisions import DecisionRecord, find_decisions
 from arena.report.matches import MatchFilter, MatchRecord, MatchResult, list_matches, versions_named
 from arena.store.reader import read
 from arena.tournament.play import plan_tournament, play_tournament
@@ -109,6 +110,12 @@ class Results:
         with read(self.folder) as store:
             for match, _ in list_matches(store, _match_filter(**keys)):
                 yield MatchRecord.of(match)
+
+    def decisions(self, **keys: Unpack[_SeatKeys]) -> Generator[DecisionRecord, None, None]:
+        """Yields the decisions of the seats that fit all the keys, in the order of play."""
+        with read(self.folder) as store:
+            for _, _, decisions in find_decisions(store, _match_filter(**keys), notes=True):
+                yield from decisions
 
 
 def _match_filter(

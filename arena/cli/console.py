@@ -1,4 +1,4 @@
-"""Messages on standard error."""
+"""Prints results and messages."""
 
 import logging
 import sys
@@ -13,6 +13,11 @@ def strip_control_codes(text: str) -> str:
     return "\n".join(
         strip_control(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n")
     )
+
+
+def show(text: str) -> None:
+    """Prints a result at once, so that it keeps its place among the lines of standard error."""
+    print(strip_control_codes(text), flush=True)
 
 
 def info(message: str = "") -> None:

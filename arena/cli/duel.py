@@ -1,12 +1,14 @@
 """The command `arena duel`."""
 
 import sys
+from collections.abc import Iterator
+from statistics import fmean
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from arena.cli import options
-from arena.cli.console import info, pluralize, strip_control_codes
+from arena.cli.console import info, pluralize, show
 
 if TYPE_CHECKING:
     from arena.tournament.duel import DuelOutcome
@@ -76,10 +78,31 @@ def duel(
         outcome = play_duel(config, progress, params=param or [], variables=env or [], fresh=fresh)
     show_faults(config.out / DUELS)
     info(format_throughput(outcome.stats))
-    print(strip_control_codes(_describe(outcome)))
+    show("\n".join([_describe(outcome), *_details(outcome)]))
     if outcome.game_error:
         raise outcome.game_error
     sys.exit(_STATUS[outcome.is_better])
+
+
+def _details(outcome: "DuelOutcome") -> Iterator[str]:
+    from tabulate import tabulate
+
+    from arena.report.matches import MatchResult
+
+    rows = [
+        [role, bot, *(f"{results[result]:,}" for result in MatchResult)]
+        + ([f"{fmean(scores):z.4g}"] if scores else [])
+        for role, bot, results, scores in outcome.records
+    ]
+    if rows:
+        headers = ["role", "bot", *MatchResult, "mean score"][: len(rows[0])]
+        alignment = ["left", "left", *["right"] * (len(headers) - 2)]
+        yield "\n" + tabulate(rows, headers, colalign=alignment, disable_numparse=True)
+    if outcome.different_params:
+        yield "\nThe parameters that differ:"
+    for key, values in outcome.different_params.items():
+        new, old = ("not set" if value is None else f'"{value}"' for value in values)
+        yield f"  {key} is {new} in {outcome.new}, and {old} in {outcome.old}."
 
 
 def _describe(outcome: "DuelOutcome") -> str:

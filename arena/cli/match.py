@@ -1,7 +1,8 @@
 """The command `arena match`."""
 
 import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,12 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Argument, Option
 
 from arena.cli import options
-from arena.cli.console import info, strip_control_codes
+from arena.cli.console import info, show
 from engine.errors import BadInput
 from engine.faults import Fault
 from engine.game import Board
 
 if TYPE_CHECKING:
+    from arena.packages.version import BotVersion
     from engine.referee.live_match import LiveMatch
 
 T = TypeVar("T")
@@ -44,7 +46,7 @@ def match(
     server: options.Server = None,
     ca: options.Ca = None,
 ) -> None:
-    """Play one match, with no Ray, and show it with the bots' own output.
+    """Play one match, with no Ray, and show it with the bots' own output and notes.
 
     A BOT may also be `human`, to play yourself, or `external`, for a bot that you start by hand.
     With --server, your team's bot plays an unrated match there against the one BOT.
@@ -64,10 +66,9 @@ def match(
 
     from arena.config.settings import RunSettings, WorkerSettings
     from arena.config.tournament import BotEntry
-    from arena.devtools.single_match import ManualPlayer, play_match
+    from arena.devtools.single_match import Commentary, ManualPlayer, play_match
     from arena.packages.resolve import open_resolver
     from arena.packages.variables import with_variables
-    from arena.packages.version import BotVersion
     from arena.store.versions import resolve_version
     from arena.tournament.entrants import pack_entries
     from arena.worker.match_runner import open_runner
@@ -90,25 +91,38 @@ def match(
             if reason := package.unfit(playing.name):
                 raise BadInput(reason)
         seated = [packages[bot] if bot in packages else ManualPlayer(bot) for bot in by_seat]
+        names = _labels(by_seat, packages)
+        humans = [seat for seat, who in enumerate(seated) if who is ManualPlayer.HUMAN]
+        # With --trace, standard output is nothing but JSON.
+        tell, commentary = info if trace else show, Commentary()
+
+        def watch(live_match: "LiveMatch") -> None:
+            if not humans and (news := commentary.news(live_match)):
+                tell("\n".join(news))
 
         async def play() -> "LiveMatch":
-            worker_settings = WorkerSettings(b"", settings.limits, settings.hosting)
+            worker_settings = WorkerSettings(b"", settings.limits, settings.hosting, notes=True)
             async with open_runner(worker_settings, resolver.archives.path, echo=True) as runner:
                 tracer = partial(_trace, playing) if trace else None
-                return await play_match(runner, playing, deal_from_seed(seed), seated, tracer)
+                deal = deal_from_seed(seed)
+                return await play_match(runner, playing, deal, seated, names, watch, tracer)
 
         live_match = asyncio.run(play())
-    names = [who.name if isinstance(who, BotVersion) else str(who) for who in seated]
-    humans = [seat for seat, who in enumerate(seated) if who is ManualPlayer.HUMAN]
+    watch(live_match)
     for seat, who in enumerate(seated):
         if who is ManualPlayer.EXTERNAL and not (
             live_match.seat_states[seat].answered or live_match.faults
         ):
             info(f"Seat {seat} had nothing to decide, so its stream ended with no message.")
     human = max(humans, key=lambda seat: live_match.seat_states[seat].events_sent, default=None)
-    story = "\n".join(_story(live_match, names, seed, human))
-    # With --trace, standard output is nothing but JSON.
-    info(story) if trace else print(strip_control_codes(story))
+    tell("\n".join(_ending(live_match, names, seed, human)))
+
+
+def _labels(typed: Sequence[str], packages: Mapping[str, "BotVersion"]) -> list[str]:
+    """The name of each seat's bot. Versions that share a name are called what the user typed."""
+    sharing = Counter(name for name, _ in {(bot.name, bot.version) for bot in packages.values()})
+    names = {given: bot.name for given, bot in packages.items() if sharing[bot.name] == 1}
+    return [names.get(given, given) for given in typed]
 
 
 def _seat(board: Board, bots: Sequence[T]) -> list[T]:
@@ -124,7 +138,7 @@ def _seat(board: Board, bots: Sequence[T]) -> list[T]:
     return [bots[min(slots[seat], len(bots) - 1)] for seat in range(board.seats)]
 
 
-def _story(
+def _ending(
     live_match: "LiveMatch", names: Sequence[str], seed: str, human: int | None
 ) -> list[str]:
     from arena.devtools.single_match import ManualPlayer
@@ -139,10 +153,9 @@ def _story(
         return [describe_forfeit(names[fault.seat], fault), *log_tail(fault.log, lines=4)]
 
     state = live_match.match.state
-    if human is None:
-        events = narrate_events(state)
-    else:  # The person has already seen the earlier events.
-        events = narrate_events(state, human, live_match.seat_states[human].events_sent)
+    events = []
+    if human is not None:  # The person has already seen the earlier events.
+        events = [*narrate_events(state, human, live_match.seat_states[human].events_sent)]
     return [
         *events,
         "",
@@ -155,14 +168,12 @@ def _story(
 
 def _trace(board: Board, seat: int, message: Any) -> None:
     """Prints a message as JSON, with the game's own messages inside it decoded."""
-    from google.protobuf.json_format import Error, MessageToDict
+    from google.protobuf.json_format import Error
     from google.protobuf.message import DecodeError
 
+    from arena.report.decisions import message_as_json as as_dict
     from copsarena.v1.referee_pb2 import RefereeMessage
 
-    as_dict = partial(
-        MessageToDict, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
-    )
     fields = as_dict(message)
     is_ours = isinstance(message, RefereeMessage)
     kinds = {"setup": "Setup", "view": "View", "events": "Event", "options": "Action"}

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
+from arena.config.layout import REGISTRY
+
 if TYPE_CHECKING:
     from arena.config.settings import RunSettings
 
@@ -64,7 +66,21 @@ Ca = Annotated[
 Notes = Annotated[
     bool | None, Option("--notes/--no-notes", help="Store the notes that bots attach to answers.")
 ]
+ShowNotes = Annotated[
+    bool | None,
+    Option(
+        "--notes/--no-notes", help="Include the bots' notes.  [default: unless in a competition]"
+    ),
+]
 Fresh = Annotated[bool, Option("--fresh", help="Rename the folder's old results first.")]
+
+
+def shows_notes(folder: Path, flag: bool | None) -> bool:
+    """An organiser may publish what a command prints, so the teams' notes must be asked for."""
+    if flag is not None:
+        return flag
+    folder = folder.resolve()
+    return not any((above / REGISTRY).exists() for above in (folder, *folder.parents))
 
 
 def settings_from_flags(model: type[T], file: Path | None = None, **flags: Any) -> T:

@@ -7,13 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from arena.cli import options
-from arena.cli.console import format_command, strip_control_codes
+from arena.cli.console import format_command, show, strip_control_codes
 from arena.client.competition import RPC_TIMEOUT, CompetitionClient
 from arena.packages.resolve import open_resolver
 from arena.store.versions import resolve_version
 from copsarena.v1 import competition_pb2 as pb
 from engine.catalog import parse_board
 from engine.errors import ArenaError, BadInput
+from engine.replay import Note, Replay, join_actions
+from engine.transcript import narrate
 
 
 def refuse_flags(**flags: object) -> None:
@@ -58,8 +60,10 @@ def replay(
     ca: Path | None,
     match: str,
     seat: int | None,
+    decisions: bool,
     ask: int | None,
     bot: str | None,
+    params: Sequence[str],
     env: Sequence[str],
 ) -> None:
     competition = CompetitionClient.named(server, ca)
@@ -73,38 +77,48 @@ def replay(
     with competition.calling() as stub:
         request = pb.GetReplayRequest(match=match, seat=seat)
         found = stub.GetReplay(request, timeout=RPC_TIMEOUT, metadata=competition.metadata)
-    if ask is None or bot is None:
-        print(strip_control_codes(found.story))
+    if ask is not None and bot is not None:
+        _ask(found, competition.status().terms, ask, decisions, bot, params, env)
+    elif decisions:
+        players, *_, ending = found.story.split("\n\n")
+        show("\n".join([players, "", *narrate(_replay(found), seat, decisions=True), "", ending]))
     else:
-        _ask(found, competition.status().terms, ask, bot, env)
+        show(found.story)
 
 
-def _ask(
-    found: pb.GetReplayResponse, terms: pb.Terms, seat: int, bot: str, env: Sequence[str]
-) -> None:
-    from arena.config.hosting import HostingSettings
-    from arena.config.settings import WorkerSettings
-    from arena.devtools.reproduce import reproduce_fault
-    from arena.packages.variables import with_variables
-    from engine.referee.clock import TimeControl
-    from engine.replay import Replay, join_actions
-
+def _replay(found: pb.GetReplayResponse) -> Replay:
     board = parse_board(found.board)
     if board.game.rules_version != found.rules_version:
         raise ArenaError(
             f"The competition has version {found.rules_version} of the rules of {board}, and "
             f"version {board.game.rules_version} is installed. Install the organiser's release."
         )
+    notes = [Note(note.seat, note.decision, note.text) for note in found.notes]
+    return Replay(board, found.deal, join_actions(found.choices, found.actions), notes)
+
+
+def _ask(
+    found: pb.GetReplayResponse,
+    terms: pb.Terms,
+    seat: int,
+    decisions: bool,
+    bot: str,
+    params: Sequence[str],
+    env: Sequence[str],
+) -> None:
+    from arena.config.hosting import HostingSettings
+    from arena.config.settings import WorkerSettings
+    from arena.devtools.reproduce import Questioning, ask_again
+    from arena.packages.variables import with_variables
+    from engine.referee.clock import TimeControl
+
     times = terms.move_time_ms, terms.time_bank_ms, terms.start_time_ms
     hosting = HostingSettings().model_copy(update={"memory": terms.memory_bytes})
     worker_settings = WorkerSettings(b"", TimeControl(*(ms / 1000 for ms in times)), hosting)
-    played = Replay(board, found.deal, join_actions(found.choices, found.actions))
-    last = found.faults.get(seat)
+    asked = Questioning(_replay(found), seat, found.faults, decisions, show)
     with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
-        (package,) = with_variables([resolver.pack(bot)], env)
-        asking = reproduce_fault(worker_settings, resolver.archives, package, played, seat, last)
-        passed, verdict = asyncio.run(asking)
-    print(strip_control_codes(verdict))
+        (package,) = with_variables(resolver.with_params([resolver.pack(bot)], params), env)
+        passed = asyncio.run(ask_again(worker_settings, resolver.archives, package, asked))
     sys.exit(0 if passed else 1)
 
 

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from arena.cli import options
-from arena.cli.console import strip_control_codes
+from arena.cli.console import show
 from engine.catalog import parse_board
 from engine.errors import ArenaError, BadInput
 from engine.game import Board
 
 if TYPE_CHECKING:
+    from arena.devtools.reproduce import Questioning
     from arena.store.reader import ResultsReader
     from arena.store.records import StoredMatch
 
@@ -24,13 +25,18 @@ def replay(
     ] = None,
     folder: options.Folder = options.RESULTS,
     seat: Annotated[int | None, Option(metavar="N", help="Show only what this seat saw.")] = None,
+    decisions: Annotated[
+        bool, Option("--decisions", help="Show the position and the options of each decision.")
+    ] = False,
+    notes: options.ShowNotes = None,
     ask: Annotated[
         int | None,
-        Option(metavar="SEAT", help="Ask this seat's bot its decisions again, up to its fault."),
+        Option(metavar="SEAT", help="Ask this seat's decisions again, and show what differs."),
     ] = None,
     bot: Annotated[
         str | None, Option("--bot", metavar="BOT", help="With --ask, ask this bot instead.")
     ] = None,
+    param: options.Params = None,
     env: options.Variables = None,
     sandbox: options.Sandbox = None,
     html: Annotated[
@@ -47,6 +53,7 @@ def replay(
 
     Example: arena replay results --match 5c0ffee15bad1dea-12-0
     """
+    from arena.devtools.reproduce import Questioning
     from arena.lineups import MatchId
     from arena.report.transcript import transcript
     from arena.store import game_faults
@@ -60,15 +67,19 @@ def replay(
         raise BadInput("Name the match with --match ID. List the ids with: arena matches")
     if bot is not None and ask is None:
         raise BadInput("--bot needs --ask SEAT, which says which seat's decisions to ask it.")
+    if param and bot is None:
+        raise BadInput("--param needs --ask SEAT and --bot BOT, which names the bot to ask.")
     if env and ask is None:
         raise BadInput("--env needs --ask SEAT, because no bot runs without it.")
-    if html and (seat, ask) != (None, None):
-        raise BadInput("Use --html without --seat and --ask. The page can show each seat's view.")
+    if html and (decisions or (seat, ask) != (None, None)):
+        raise BadInput(
+            "Use --html without --seat, --ask and --decisions. The page can show each seat's view."
+        )
     if server is not None:
         from arena.cli import remote
 
-        remote.refuse_flags(html=html, sandbox=sandbox)
-        remote.replay(server, ca, match, seat, ask, bot, env or [])
+        remote.refuse_flags(html=html, sandbox=sandbox, notes=notes)
+        remote.replay(server, ca, match, seat, decisions, ask, bot, param or [], env or [])
         return
     with read(folder) as store:
         id = MatchId.parse(match)
@@ -80,21 +91,24 @@ def replay(
             if number is not None and not 0 <= number < len(stored.seats):
                 raise BadInput(f"This match has seats 0 to {len(stored.seats) - 1}, not {number}.")
         try:
+            notes_of = range(len(stored.seats) * options.shows_notes(folder, notes))
             if html:
-                _write_page(store, stored, html)
-            elif ask is not None:
-                _ask(store, stored, ask, bot, env or [], sandbox)
-            else:
-                faults = [found.fault for found in store.faults(stored.id)]
-                print(
-                    strip_control_codes(
-                        "\n".join(
-                            transcript(
-                                stored, store.replay(stored, range(len(stored.seats))), faults, seat
-                            )
-                        )
-                    )
-                )
+                _write_page(store, stored, html, notes_of)
+                return
+            played, faults = store.replay(stored, notes_of), [f.fault for f in store.faults(id)]
+            if ask is None:
+                show("\n".join(transcript(stored, played, faults, seat, decisions=decisions)))
+                return
+            faulted = {fault.seat: fault.decision for fault in faults}
+            _ask(
+                store,
+                stored,
+                Questioning(played, ask, faulted, decisions, show),
+                bot,
+                param,
+                env,
+                sandbox,
+            )
         except BrokenReplay as error:
             raise ArenaError(
                 f"The replay is broken: {error}. Check the folder with: arena verify"
@@ -110,7 +124,7 @@ def _repeat(board: Board, deal: bytes, choices: bytes) -> None:
     print(f"The game {board} does not fail in this match now.")
 
 
-def _write_page(store: "ResultsReader", stored: "StoredMatch", file: Path) -> None:
+def _write_page(store: "ResultsReader", stored: "StoredMatch", file: Path, notes_of: range) -> None:
     from arena.report.replay_page import replay_page
     from leaderboards.site.pages import lone_replay
 
@@ -119,43 +133,40 @@ def _write_page(store: "ResultsReader", stored: "StoredMatch", file: Path) -> No
             "The rest of this match's group is still to be played, and a page would give its deal "
             "away. Finish the run first, or leave out --html to read the match here."
         )
-    page = lone_replay(replay_page(store, stored))
+    page = lone_replay(replay_page(store, stored, notes_of=notes_of))
     try:
         file.write_bytes(page)
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise BadInput(f'Cannot write "{file}": {error.strerror}. Name another file.') from None
-    print(strip_control_codes(str(file)))
+    show(str(file))
 
 
 def _ask(
     store: "ResultsReader",
     stored: "StoredMatch",
-    seat: int,
+    asked: "Questioning",
     bot: str | None,
-    env: list[str],
+    param: list[str] | None,
+    env: list[str] | None,
     sandbox: bool | None,
 ) -> None:
     import asyncio
 
-    from arena.devtools.reproduce import reproduce_fault
+    from arena.devtools.reproduce import ask_again
     from arena.packages.resolve import open_resolver
     from arena.packages.variables import with_variables
+    from arena.report.matches import version_key
     from arena.store.settings import stored_worker_settings
     from arena.store.versions import resolve_version
 
-    played = store.versions()[f"{stored.seats[seat].bot}@{stored.seats[seat].version}"]
+    played = store.versions()[version_key(stored.seats[asked.seat])]
     if played.remote and bot is None:
         raise BadInput(f"{played.package.name} played remotely. Name a copy of it with --bot.")
     worker_settings = stored_worker_settings(store, sandbox)
-    faults = {found.fault.seat: found.fault.decision for found in store.faults(stored.id)}
     with open_resolver(partial(resolve_version, store.folder)) as resolver:
         package, archives = (
             (resolver.pack(bot), resolver.archives) if bot else (played.package, store.archives)
         )
-        (package,) = with_variables([package], env)
-        asking = reproduce_fault(
-            worker_settings, archives, package, store.replay(stored), seat, faults.get(seat)
-        )
-        passed, verdict = asyncio.run(asking)
-    print(strip_control_codes(verdict))
+        (package,) = with_variables(resolver.with_params([package], param or []), env or [])
+        passed = asyncio.run(ask_again(worker_settings, archives, package, asked))
     sys.exit(0 if passed else 1)

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from arena.cli import options, rating_options
+from arena.cli import matches, options, rating_options
+from engine.errors import BadInput
 from leaderboards.formats import OutputFormat
 
 
@@ -45,15 +46,44 @@ def leaderboard(
 def export(
     folder: options.Folder = options.RESULTS,
     game: options.OnlyBoard = None,
-    format: Annotated[ExportFormat, Option(case_sensitive=False)] = ExportFormat.CSV,
+    format: Annotated[
+        ExportFormat | None, Option(case_sensitive=False, help="[default: csv]")
+    ] = None,
+    decisions: Annotated[
+        bool, Option("--decisions", help="Print a line of JSON for each decision instead.")
+    ] = False,
+    bot: matches.OnlyBot = None,
+    against: matches.Against = None,
+    role: matches.Role = None,
+    won: matches.Won = False,
+    drew: matches.Drew = False,
+    lost: matches.Lost = False,
+    faulted: matches.Faulted = None,
+    full_view: Annotated[
+        bool, Option("--full-view", help="Add each position with nothing hidden.")
+    ] = False,
+    notes: options.ShowNotes = None,
 ) -> None:
-    """Print a row for each seat of each rated match.
+    """Print a row for each seat of each rated match, or each decision as data.
+
+    The flags after --decisions need it.
 
     Example: arena export results > results.csv
     """
+    from arena.report.decisions import write_decisions
     from arena.report.export import write_csv, write_json_lines
     from arena.store.reader import read
 
-    write = write_json_lines if format is ExportFormat.JSONL else write_csv
+    chosen = bot, against, role, won, drew, lost, faulted
+    if decisions and format is ExportFormat.CSV:
+        raise BadInput("Decisions are nested, so they come only as JSON lines. Leave out --format.")
+    if not decisions and (any(chosen) or full_view or (faulted, notes) != (None, None)):
+        raise BadInput("Add --decisions. Without it, an export takes only --game and --format.")
     with read(folder) as store:
-        write(store, store.board_named(game) if game else None, sys.stdout)
+        if decisions:
+            wanted = matches.filter_from_flags(game, *chosen)
+            notes = options.shows_notes(folder, notes)
+            write_decisions(store, wanted, sys.stdout, notes=notes, full_view=full_view)
+        else:
+            write = write_json_lines if format is ExportFormat.JSONL else write_csv
+            write(store, store.board_named(game) if game else None, sys.stdout)

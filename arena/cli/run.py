@@ -59,6 +59,7 @@ def run(
     hidden: Annotated[
         bool, Option("--hidden", help="Keep the bracket's results secret until you reveal them.")
     ] = False,
+    notes: options.Notes = None,
     move_time: options.MoveTime = None,
     time_bank: options.TimeBank = None,
     start_time: options.StartTime = None,
@@ -96,6 +97,7 @@ def run(
         matches=matches,
         seed=seed,
         out=out,
+        notes=notes,
         schedule=schedule,
         challengers=challenger,
         precision=precision,

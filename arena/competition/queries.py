@@ -130,5 +130,6 @@ def get_replay(
         deal=replay.deal,
         choices=choices,
         actions=actions,
+        notes=[pb.GetReplayResponse.Note(**note._asdict()) for note in replay.notes],
         faults={fault.seat: fault.decision for fault in faults},
     )

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 from enum import StrEnum
+from functools import partial
 
 from google.protobuf.message import Message
 
@@ -11,6 +12,8 @@ from arena.devtools.human import Terminal
 from arena.hosting.build import BuildFailed
 from arena.packages.version import BotVersion
 from arena.worker.match_runner import MatchRunner
+from arena.worker.notes import note_cleaner
+from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.game import Board
 from engine.game_faults import GameError
 from engine.referee.clock import NO_CLOCK
@@ -19,6 +22,7 @@ from engine.referee.live_match import LiveMatch
 from engine.referee.match_loop import MatchLoop, MatchSpec
 from engine.referee.session import BotSession
 from engine.referee.stream import BotStream, Trace
+from engine.transcript import describe_note, narrate_events
 
 logger = logging.getLogger(__name__)
 
@@ -42,11 +46,28 @@ class _HumanSession(BotSession):
         await super().take_turn()
 
 
+class Commentary:
+    """Tells a match while it is played."""
+
+    def __init__(self) -> None:
+        self._events = self._notes = 0
+
+    def news(self, live_match: LiveMatch) -> list[str]:
+        """The notes and events since the last call."""
+        state, notes = live_match.match.state, live_match.notes
+        lines = [
+            *map(describe_note, notes[self._notes :]),
+            *narrate_events(state, None, self._events),
+        ]
+        self._events, self._notes = len(state.log), len(notes)
+        return lines
+
+
 async def built_player(
-    runner: MatchRunner, package: BotVersion, trace: Trace | None = None
+    runner: MatchRunner, package: BotVersion, trace: Trace | None = None, label: str | None = None
 ) -> BotSession:
     try:
-        return runner.session(package, await runner.launcher(package), trace)
+        return runner.session(package, await runner.launcher(package, label), trace)
     except BuildFailed as failed:
         raise failed.of(package.name) from None
 
@@ -56,17 +77,29 @@ async def play_match(
     board: Board,
     deal: bytes,
     seated: Sequence[BotVersion | ManualPlayer],
+    labels: Sequence[str],
+    watch: Callable[[LiveMatch], None],
     trace: Callable[[int, Message], None] | None = None,
 ) -> LiveMatch:
-    """Plays the match with a process for each seat, and returns it when it is over."""
-    sessions = []
+    """Plays the match with a process for each seat, and returns it when it is over.
+
+    `watch` is called before each decision is sent, so between the output of one and the next.
+    """
+    sessions: list[BotSession] = []
+
+    def on_message(seat: int, message: Message) -> None:
+        if isinstance(message, RefereeMessage) and message.decisions:
+            watch(live_match)
+        if trace:
+            trace(seat, message)
+
     terminal = Terminal(
         board, [seat for seat, who in enumerate(seated) if who is ManualPlayer.HUMAN]
     )
     for seat, who in enumerate(seated):
-        traced = (lambda message, seat=seat: trace(seat, message)) if trace else None
+        traced = partial(on_message, seat)
         if isinstance(who, BotVersion):
-            sessions.append(await built_player(runner, who, traced))
+            sessions.append(await built_player(runner, who, traced, labels[seat]))
             continue
         stream = runner.referee.issue_token(traced)
         if who is ManualPlayer.HUMAN:
@@ -75,6 +108,7 @@ async def play_match(
             threading.Thread(target=terminal.play, args=arguments, daemon=True).start()
         else:
             sessions.append(BotSession(RemoteBot(stream), NO_CLOCK))
+            sessions[-1].clean_note = note_cleaner({})
             logger.info(
                 "Seat %d waits, with no clock, for a bot that you start with:\n"
                 "ARENA_ADDRESS=%s\nARENA_TOKEN=%s",
@@ -89,6 +123,9 @@ async def play_match(
             if isinstance(session.connection, RemoteBot):
                 # Even a seat that is never asked anything is waited for.
                 await session.connection.stream.wait(NO_CLOCK.start_time)
+        loop.begin_matches(lambda: True)
+        if first := next((session.due[0] for session in sessions if session.due), None):
+            live_match = first.live_match
         await loop.play()
     finally:
         for session in sessions:

@@ -1,17 +1,23 @@
 """Plays a duel: finds out whether one bot is better than another, in as few matches as it takes."""
 
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
 
 from arena.config.layout import DUELS
 from arena.config.tournament import BotEntry, DuelSettings
 from arena.dispatch.dispatcher import RunStats
+from arena.lineups import Lineup
 from arena.packages.manifest import MAX_NAME
 from arena.packages.resolve import BotResolver, open_resolver, parse_params, set_params
+from arena.packages.unread_params import warn_of_unread_params
 from arena.packages.variables import parse_variables, set_variables
 from arena.packages.version import BotVersion
+from arena.report.matches import MatchResult, label_versions, version_key
 from arena.schedules.base import Groups
 from arena.schedules.sprt import SprtSchedule, new_test
 from arena.store.reader import ResultsReader
@@ -28,6 +34,15 @@ SUSPENDED = "was suspended for faulting in many matches in a row"
 logger = logging.getLogger(__name__)
 
 
+class RoleRecord(NamedTuple):
+    """How one of the two bots did in one role. Its copies on one side count once."""
+
+    role: str
+    bot: str
+    results: Counter[MatchResult]
+    scores: list[float]
+
+
 @dataclass(frozen=True)
 class DuelOutcome:
     new: str
@@ -38,6 +53,9 @@ class DuelOutcome:
     stats: RunStats
     game_error: ArenaError | None
     """The caller raises it, after it has shown the verdict of the other groups."""
+    records: Sequence[RoleRecord]
+    different_params: Mapping[str, tuple[str | None, str | None]]
+    """The value in NEW and in OLD of each parameter that differs. None means not set."""
 
     @property
     def is_better(self) -> bool | None:
@@ -85,11 +103,38 @@ def play_duel(
             if (game_error := run.game_error()) and run.stopped_boards and test.verdict is None:
                 raise game_error
             suspended = {out.bot for out in run.store.exclusions() if out.board == board.name}
-    new_name, old_name = (bot.key if new.name == old.name else bot.name for bot in pair)
-    outcome = DuelOutcome(new_name, old_name, test, new.key in suspended, run.stats, game_error)
+            names = label_versions([new.key, old.key])
+            records = _records(run.store, Lineup.of(board.name, names), names, test.groups)
+    new_name, old_name = names.values()
+    values = {
+        key: (new.params.get(key), old.params.get(key))
+        for key in sorted({*new.params, *old.params})
+    }
+    different = {key: both for key, both in values.items() if both[0] != both[1]}
+    outcome = DuelOutcome(
+        new_name, old_name, test, new.key in suspended, run.stats, game_error, records, different
+    )
     if outcome.is_better is None and old.key in suspended:
         raise ArenaError(f"The duel can't go on, since {old_name} {SUSPENDED}. Name another OLD.")
     return outcome
+
+
+def _records(
+    store: ResultsReader, lineup: Lineup, names: Mapping[str, str], groups: int
+) -> list[RoleRecord]:
+    """Counts the first `groups` groups, which are those that the verdict rests on."""
+    records = {
+        (role, key): RoleRecord(role, name, Counter(), [])
+        for role in store.boards()[lineup.board].roles
+        for key, name in names.items()
+    }
+    for match in chain.from_iterable(islice(store.complete_groups(lineup), groups)):
+        sides = {(seat.role, version_key(seat), seat.side): seat for seat in match.seats}
+        for (role, key, _), seat in sides.items():
+            records[role, key].results[MatchResult.of(seat, match.seats)] += 1
+            if seat.score is not None:
+                records[role, key].scores.append(seat.score)
+    return [record for record in records.values() if record.results]
 
 
 def format_evidence(test: SPRT) -> str:
@@ -125,6 +170,8 @@ def _pack(
     )
     new = set_variables(new, wanted[new.name] + wanted["new"])
     old = set_variables(old, wanted[old.name] + wanted["old"])
+    for bot in {new.key: new, old.key: old}.values():
+        warn_of_unread_params(bot, resolver.archives.path(bot))
     if new.key == old.key:
         logger.info("NEW and OLD are the same version of the same bot.")
         old = replace(old, name=f"copy of {old.name}"[:MAX_NAME])

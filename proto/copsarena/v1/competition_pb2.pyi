@@ -781,6 +781,32 @@ class GetReplayResponse(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class Note(_message.Message):
+        """A remark that a bot attached to an answer."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: _builtins.int
+        DECISION_FIELD_NUMBER: _builtins.int
+        TEXT_FIELD_NUMBER: _builtins.int
+        seat: _builtins.int
+        decision: _builtins.int
+        """Counts the seat's own decisions, from 0."""
+        text: _builtins.str
+        def __init__(
+            self,
+            *,
+            seat: _builtins.int = ...,
+            decision: _builtins.int = ...,
+            text: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision", "seat", b"seat", "text", b"text"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     STORY_FIELD_NUMBER: _builtins.int
     BOARD_FIELD_NUMBER: _builtins.int
     RULES_VERSION_FIELD_NUMBER: _builtins.int
@@ -788,6 +814,7 @@ class GetReplayResponse(_message.Message):
     CHOICES_FIELD_NUMBER: _builtins.int
     FAULTS_FIELD_NUMBER: _builtins.int
     ACTIONS_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
     story: _builtins.str
     board: _builtins.str
     rules_version: _builtins.int
@@ -807,6 +834,10 @@ class GetReplayResponse(_message.Message):
     def actions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """The game's Actions that answered open decisions in place of an index, in the order of play."""
 
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedCompositeFieldContainer[Global___GetReplayResponse.Note]:
+        """The notes of your own team's seats, if the competition keeps notes. `story` has them too."""
+
     def __init__(
         self,
         *,
@@ -817,10 +848,11 @@ class GetReplayResponse(_message.Message):
         choices: _abc.Iterable[_builtins.int] | None = ...,
         faults: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
         actions: _abc.Iterable[_builtins.bytes] | None = ...,
+        notes: _abc.Iterable[Global___GetReplayResponse.Note] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "board", b"board", "choices", b"choices", "deal", b"deal", "faults", b"faults", "rules_version", b"rules_version", "story", b"story"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "board", b"board", "choices", b"choices", "deal", b"deal", "faults", b"faults", "notes", b"notes", "rules_version", b"rules_version", "story", b"story"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

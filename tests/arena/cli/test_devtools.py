@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
 from engine.catalog import find_game, game_ids
-from tests.support.command import arena, start_arena
+from tests.support.command import ARENA, arena, start_arena
 from tests.support.local import bad
 
 
@@ -27,6 +28,24 @@ def test_a_match_shows_a_bots_output_and_traceback_and_still_ends():
     assert "RuntimeError: out of ideas" in done.stdout.splitlines()[-2]
     assert "flaky (seat 0) forfeited" in done.stdout
     assert "Won by robbers" in done.stdout
+
+
+def test_a_match_shows_output_and_notes_beside_their_moves_and_tells_versions_apart(tmp_path):
+    for folder in ("new", "old"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "mine.py").write_text(
+            f"from bots import Bot\nclass Mine(Bot):  # {folder}\n    def decide(self, turn):\n"
+            "        print('thinking', turn.view.round)\n        turn.note(turn.view.round)\n"
+            "        return 0\nMine.run()"
+        )
+    command = [ARENA, "match", "higgins:max_rounds=3", "new/mine.py", "old/mine.py", "--seed", "1"]
+    both = subprocess.check_output(command, cwd=tmp_path, stderr=subprocess.STDOUT, text=True)
+    moves = re.findall(
+        r"^\[(\w+)/mine.py\] thinking (\d)\n\[note of seat (\d)\] \2\n\w", both, re.M
+    )
+    assert len(moves) == both.count("thinking") > 3
+    assert {(folder, seat) for folder, _, seat in moves} == {("new", "0"), ("old", "1")}
+    assert "seat 1: old/mine.py (robbers)" in both
 
 
 def test_a_trace_is_json_with_the_games_messages_decoded():

@@ -113,6 +113,34 @@ def test_a_replay_narrates_the_match_and_one_seat_sees_less(folder):
     assert whole.splitlines()[-1] == as_seen.splitlines()[-1]
 
 
+def test_a_replay_can_show_the_position_and_the_options_of_each_decision(folder):
+    flags = ["--game", "abcs", "--bot", "random", "--role", "cops", "--not-faulted", "--ids"]
+    match = arena("matches", folder, *flags).stdout.split()[0]
+    plain = arena("replay", folder, "--match", match, "--seat", 0).stdout
+    shown = arena("replay", folder, "--match", match, "--seat", 0, "--decisions").stdout
+    block = r"\nDecision \d+ of seat 0:\n  It was cops, and saw:\n(?: .*\n|\n)*?  It chose: .+\n"
+    assert re.sub(block, "", shown) == plain != shown
+    assert re.search(r"6 of 18 options:\n    0: .*Boat", shown)
+
+
+def test_asking_another_bot_shows_where_it_differs_from_the_stored_moves(folder):
+    flags = ["--game", "abcs", "--bot", "random", "--role", "cops", "--not-faulted", "--ids"]
+    ask = [
+        "replay",
+        folder,
+        "--match",
+        arena("matches", folder, *flags).stdout.split()[0],
+        "--ask",
+        0,
+    ]
+    assert re.match(r"It differs from the stored moves in 0 of [1-9]", arena(*ask).stdout)
+    shown = arena(*ask, "--bot", "greedy").stdout
+    found = re.findall(r"Decision \d+ of seat 0:\n  stored: (.*)\n  now: +(.*)", shown)
+    assert found
+    assert all(then != now for then, now in found)
+    assert f"in {len(found)} of" in shown
+
+
 def test_faults_tells_why_and_its_command_makes_the_bot_fail_again(folder):
     shown = arena("faults", folder, "--bot", "flaky", "--limit", 1).stdout
     for words in ("illegal", "It was asked for", "It answered: [10000]", "failing at seed"):
