@@ -14,12 +14,14 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
+from arena import open_results
 from arena.competition.registry import RateLimitKind
 from arena.store.reader import read
 from copsarena.v1 import competition_pb2 as pb
 from tests.support.command import arena, start_arena, wait_until
 from tests.support.competition import MANIFEST, RANDOM, Service, Team, bot, refused, tar
 from tests.support.local import stored_faults, stored_matches
+from tests.support.reports import replay_data_in
 
 FILE = """
 title = "The <Cup>"
@@ -28,6 +30,7 @@ bots = ["random", "greedy"]
 workers = 1
 move_time = 3
 drain_time = 0
+notes = true
 allowances = { upload_size = "1M", streams = 2, submissions_an_hour = 6 }
 ladder = { cap = 32 }
 """
@@ -169,6 +172,25 @@ def test_a_team_studies_its_own_faults_and_sees_no_log_of_another(service, team,
         owls.call("ListFaults", bot=team.name)
     asked = team.arena("replay", "--match", fault.match, "--ask", fault.seat, "--bot", bot_file)
     assert "did not fault" in asked.stdout
+
+
+def test_a_team_reads_its_own_notes_and_no_one_else_does(service, team, owls):
+    noting = RANDOM.replace("        return", "        turn.note('secret plan')\n        return")
+    assert team.submit(bot(noting, HIGGINS)).passed
+    found = wait_until(lambda: list(open_results(service.out).decisions(bot=team.name)))
+    match = found[0].match.id
+    for flags in ([], ["--decisions"]):
+        assert "secret plan" in team.arena("replay", "--match", match, *flags).stdout
+    assert "secret plan" in team.call("PlayUnrated", board="higgins", opponent="random").story
+    page = wait_until(lambda: fetch_or_none(f"{service.web}matches/{match}.html"))
+    public = [
+        *(owls.call("GetReplay", match=match, seat=seat) for seat in (None, 0, 1)),
+        owls.call("PlayUnrated", board="higgins", opponent=team.name),
+        page,
+        replay_data_in(page),
+        arena("replay", service.out, "--match", match).stdout,
+    ]
+    assert [text for text in map(str, public) if "secret plan" in text] == []
 
 
 def fetch_or_none(url):
