@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shutil
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -9,6 +10,7 @@ import pytest
 
 from arena.competition import queries, scoreboard
 from arena.competition import standings as tables
+from arena.competition.final import final_settings
 from arena.competition.registry import MetadataKey, Registry, SubmissionState
 from arena.competition.scoreboard import Scoreboard
 from arena.competition.served_file import find_competition
@@ -65,6 +67,12 @@ class Cup:
 @pytest.fixture
 def cup(tmp_path):
     return Cup(tmp_path)
+
+
+def test_a_final_keeps_no_notes_because_its_folder_is_published(cup):
+    shutil.copy(cup.final / "arena.sqlite", cup.out)  # It stands in for the ladder.
+    config = cup.config.model_copy(update={"notes": True})
+    assert not final_settings(config, Scoreboard(cup.registry).current).notes
 
 
 def rated_as(monkeypatch, change):
