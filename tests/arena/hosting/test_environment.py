@@ -1,6 +1,7 @@
 """What a bot finds when it starts."""
 
 import json
+import pkgutil
 import sys
 import sysconfig
 import venv
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+import bots
 from engine.errors import ArenaError, BadInput
 
 pytestmark = pytest.mark.anyio
@@ -55,6 +57,16 @@ async def test_an_authors_own_modules_do_not_break_the_sdk(bench, mode):
     files = dict.fromkeys(["arena.py", "engine.py", "bots.py", "copsarena.py"], "MINE = 1")
     package = bench.pack(files | {"random.py": source}, run=["python", "random.py"])
     assert await bench.output(await bench.host(mode), package) == "1 1"
+
+
+async def test_the_sandbox_has_every_part_of_the_bots_package(bench):
+    parts = [module.name for module in pkgutil.iter_modules(bots.__path__)]
+    source = f"""
+        from importlib.util import find_spec
+        from bots.learn import Encoder
+        print([part for part in {parts} if not find_spec("bots." + part)], Encoder("dice").size > 0)
+    """
+    assert await bench.output(await bench.host("sandbox-watch"), source) == "[] True"
 
 
 @both_ways
