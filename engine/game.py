@@ -47,6 +47,10 @@ class Narrator:
         """The position, drawn as text."""
         return "\n".join(_fields(view))
 
+    def ending(self, setup: Any, view: Any) -> str:
+        """Why the match ended, given its last View. Leave it empty if the last event says so."""
+        return ""
+
 
 def _fields(message: Message) -> list[str]:
     """A line for each field. Fields that are 0 are included, unlike in protobuf's text format."""

@@ -1,5 +1,6 @@
 """The notes under a leaderboard. Each is one plain line, and docs/ratings.md has the detail."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -26,6 +27,8 @@ ZERO_AND_ONE = (
 )
 
 _MAX_NAMES = 4
+_USELESS_MARGIN = 400
+"""An estimate with a wider margin than this, in Elo, would only mislead."""
 
 
 def on_rows(rows: Sequence[Row]) -> Iterator[str]:
@@ -44,6 +47,9 @@ def on_rows(rows: Sequence[Row]) -> Iterator[str]:
 def role_advantage(matchup: RoleMatchup) -> str:
     role, over, size = matchup.role, matchup.over, f"{matchup.elo:z.0f} ±{matchup.margin:.0f} Elo"
     is_clear = matchup.elo > matchup.margin
+    if matchup.margin > _USELESS_MARGIN:
+        lowest = f"at least {math.ceil(matchup.elo - matchup.margin)} Elo"
+        size = lowest if is_clear else "too few results to measure it"
     if matchup.seats == matchup.over_seats == 1:
         if is_clear:
             return f"Playing as {role} gives an advantage of {size} over playing as {over}."

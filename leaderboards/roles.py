@@ -22,7 +22,7 @@ def advantages(
     """Compares each term with one base term: the commonest, and of those the weakest."""
     counts = Counter(term.role for term in model.terms)
     names = {
-        index: (roles[role] or _NO_ROLE) + (f" ×{seats}" if counts[role] > 1 else "")
+        index: _name(roles[role], seats if counts[role] > 1 else None)
         for index, (role, seats) in enumerate(model.terms, model.players)
     }
     pools: dict[int, list[int]] = {}
@@ -35,6 +35,19 @@ def advantages(
                 elo = float(fitted.elo[term] - fitted.elo[base])
                 margin = float(Z95 * gap_sd[term, base])
                 yield Advantage(names[term], names[base], elo, elo - margin, elo + margin)
+
+
+def term_values(roles: Sequence[str], model: Model, known: Sequence[Advantage]) -> list[float]:
+    """The Elo of each of the model's terms, by the advantages that were found on its board."""
+    elo = {advantage.role: advantage.elo for advantage in known}
+    return [
+        elo.get(_name(roles[role], seats), elo.get(_name(roles[role], None), 0))
+        for role, seats in model.terms
+    ]
+
+
+def _name(role: str, seats: int | None) -> str:
+    return (role or _NO_ROLE) + (f" ×{seats}" if seats else "")
 
 
 def matchups(roles: Sequence[str], model: Model, fitted: Fit, gap_sd: Floats) -> list[RoleMatchup]:

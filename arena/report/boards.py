@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from arena.report import highlights
-from arena.store.columns import Columns, rate_board, read_columns
+from arena.store.columns import Columns, rate_board
 from arena.store.reader import Replays, ResultsReader
 from arena.store.records import FAULT_CODES, BoardInfo, StoredMatch
 from engine.catalog import parse_board
@@ -32,9 +32,8 @@ Anchor = tuple[str, float]
 
 
 def report_board(
-    store: ResultsReader, name: str, anchor: Anchor | None, extra_replays: int
+    store: ResultsReader, columns: Columns, anchor: Anchor | None, extra_replays: int
 ) -> BoardReport:
-    columns = read_columns(store, name)
     leaderboard = rate_board(store, columns, anchor=anchor)
     versions = _all_versions(store, columns, leaderboard, anchor)
     ratings = [versions[player.name, player.version].elo for player in columns.players]
@@ -94,9 +93,8 @@ def describe_match(
             seat.score,
         )
         seats.append(SeatSummary(seat.bot, labels.get(key, key), seat.role, *outcome))
-    return MatchSummary(
-        str(stored.id), stored.turns, seats, surprise if surprise >= _UPSET else None
-    )
+    upset = surprise if surprise >= _UPSET else None
+    return MatchSummary(str(stored.id), stored.turns, seats, upset, stored.played_at)
 
 
 def _why_no_replays(store: ResultsReader, facts: BoardInfo) -> str | None:

@@ -1,16 +1,25 @@
 """Finds rated matches by their bots, roles and results."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import StrEnum
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
+import numpy as np
+
 from arena.lineups import Lineup
+from arena.report.highlights import results_of
+from arena.store.columns import Columns, read_lineups
 from arena.store.reader import ResultsReader
 from arena.store.records import StoredMatch, StoredSeat
 from engine.errors import BadInput, unknown_name_error
+from leaderboards.results import Flags
+from leaderboards.site.content import SeatResult
+
+_LINEUPS_AT_ONCE = 64
 
 
 class MatchResult(StrEnum):
@@ -20,12 +29,19 @@ class MatchResult(StrEnum):
 
     @staticmethod
     def of(seat: StoredSeat, seats: Sequence[StoredSeat]) -> "MatchResult":
-        """A seat has lost if another ranks above it, and has drawn if all have the same rank."""
-        if any(other.rank < seat.rank for other in seats):
+        """As on the leaderboard, a side wins by coming first alone, and draws by sharing that."""
+        first = [other for other in seats if other.rank <= seat.rank]
+        if any(other.rank < seat.rank for other in first):
             return MatchResult.LOST
-        return (
-            MatchResult.WON if any(other.rank > seat.rank for other in seats) else MatchResult.DREW
-        )
+        is_shared = len(first) == len(seats) or any(other.side != seat.side for other in first)
+        return MatchResult.DREW if is_shared else MatchResult.WON
+
+
+_SEAT_RESULTS = {
+    MatchResult.WON: SeatResult.WIN,
+    MatchResult.DREW: SeatResult.DRAW,
+    MatchResult.LOST: SeatResult.LOSS,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,8 +98,34 @@ class MatchRecord:
         return MatchRecord(str(id), id.group, board, match.turns, when, seats)
 
 
+def fitting_seats(columns: Columns, wanted: MatchFilter) -> Flags:
+    """For each match and seat, whether the seat fits. Commands and pages all filter with this."""
+    seats = columns.seats
+
+    def played_by(name: str) -> Flags:
+        is_named = [name in (player.name, player.full_name) for player in columns.players]
+        return np.array(is_named, np.bool_)[columns.player]
+
+    fits = np.full(seats.shape, wanted.board in (None, columns.board.name))
+    if wanted.bot is not None:
+        fits &= played_by(wanted.bot)
+    if wanted.role is not None:
+        fits &= np.array([role == wanted.role for role in columns.board.roles])[seats["role"]]
+    if wanted.faulted is not None:
+        fits &= (seats["fault"] > 0) == wanted.faulted
+    if set(wanted.results) != set(MatchResult):
+        codes = [list(SeatResult).index(_SEAT_RESULTS[result]) for result in wanted.results]
+        fits &= np.isin(
+            results_of(seats["rank"], seats["side"], np.zeros_like(seats["fault"])), codes
+        )
+    if wanted.against is not None:
+        is_opposed = seats["side"][:, :, None] != seats["side"][:, None, :]
+        fits &= (is_opposed & played_by(wanted.against)[:, None, :]).any(axis=2)
+    return fits
+
+
 def find_matches(store: ResultsReader, wanted: MatchFilter) -> Iterator[FoundMatch]:
-    """Reads the matches one at a time, by line-up and deal. An unknown name is refused at once."""
+    """Reads the matches lazily, by line-up and deal. An unknown name is refused at once."""
     ours, theirs = (
         None if name is None else versions_named(store, name)
         for name in (wanted.bot, wanted.against)
@@ -94,16 +136,6 @@ def find_matches(store: ResultsReader, wanted: MatchFilter) -> Iterator[FoundMat
     if wanted.role is not None and wanted.role not in roles:
         raise unknown_name_error("role", wanted.role, roles)
 
-    def fits(seat: StoredSeat, seats: Sequence[StoredSeat]) -> bool:
-        opponents = (version_key(other) for other in seats if other.side != seat.side)
-        return (
-            (ours is None or version_key(seat) in ours)
-            and wanted.role in (None, seat.role)
-            and wanted.faulted in (None, seat.fault is not None)
-            and MatchResult.of(seat, seats) in wanted.results
-            and (theirs is None or not theirs.isdisjoint(opponents))
-        )
-
     lineups = [
         lineup
         for lineup in store.lineups(board)
@@ -112,19 +144,24 @@ def find_matches(store: ResultsReader, wanted: MatchFilter) -> Iterator[FoundMat
     if wanted.faulted:  # Faults are rare, so most line-ups need not be read.
         with_faults = {id for (id,) in store.sql.execute("SELECT DISTINCT lineup FROM faults")}
         lineups = [lineup for lineup in lineups if lineup.id in with_faults]
-    return _fitting(store, lineups, fits)
+    return _fitting(store, lineups, replace(wanted, board=board or None))
 
 
 def _fitting(
-    store: ResultsReader,
-    lineups: Iterable[Lineup],
-    fits: Callable[[StoredSeat, Sequence[StoredSeat]], bool],
+    store: ResultsReader, lineups: Iterable[Lineup], wanted: MatchFilter
 ) -> Iterator[FoundMatch]:
-    for lineup in lineups:
-        for group in store.complete_groups(lineup):
-            for match in group:
-                if seats := [n for n, seat in enumerate(match.seats) if fits(seat, match.seats)]:
-                    yield FoundMatch(match, seats)
+    boards, versions = store.boards(), store.versions()
+    for board, waiting in groupby(lineups, key=lambda lineup: lineup.board):
+        while some := list(islice(waiting, _LINEUPS_AT_ONCE)):
+            columns = read_lineups(store, boards[board], versions, some)
+            fits = fitting_seats(columns, wanted)
+            found = np.flatnonzero(fits.any(axis=1)).tolist()
+            for index, same in groupby(found, key=columns.lineup.__getitem__):
+                rows = {columns.match_id(row): row for row in same}
+                deals = range(min(rows).counter, max(rows).counter + 1)
+                for match in chain.from_iterable(store.groups(columns.lineups[index], deals)):
+                    if match.id in rows:
+                        yield FoundMatch(match, np.flatnonzero(fits[rows[match.id]]).tolist())
 
 
 def list_matches(store: ResultsReader, wanted: MatchFilter) -> Iterator[FoundMatch]:

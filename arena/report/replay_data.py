@@ -39,6 +39,7 @@ def record(replay: Replay) -> Recording:
     viewpoints = [None, *range(replay.board.seats)]
     steps: list[_Step] = []
     decision_steps: list[list[int]] = [[] for _ in range(replay.board.seats)]
+    notes: list[tuple[int, int, str]] = []
 
     def watch(state: State[Any]) -> None:
         step = len(state.log), [state.view(seat).SerializeToString() for seat in viewpoints]
@@ -46,7 +47,11 @@ def record(replay: Replay) -> Recording:
         if not steps or step != steps[-1] or is_decision:
             steps.append(step)
 
-    state = replay.play(watch, lambda seat: decision_steps[seat].append(len(steps))).state
+    state = replay.play(
+        watch,
+        on_decision=lambda seat: decision_steps[seat].append(len(steps)),
+        on_note=lambda note: notes.append((len(steps), note.seat, note.text)),
+    ).state
     numbers: dict[object, int] = {}
     perspectives: list[dict[str, object]] = []
     chosen = []
@@ -63,6 +68,8 @@ def record(replay: Replay) -> Recording:
         "perspectives": perspectives,
         "open": chosen[0],
         "seats": chosen[1:],
+        "ending": game.narrator.ending(state.setup(0), state.view(None)),
+        "notes": notes,
         "schema": _schema(game),
     }
     return Recording(data, decision_steps)

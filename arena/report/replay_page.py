@@ -1,6 +1,6 @@
 """Gathers the data for the replay page of a stored match."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from arena.report.boards import describe_game, describe_match
 from arena.report.matches import label_versions
@@ -14,10 +14,17 @@ from leaderboards.site.content import Renderer, ReplayPage
 
 
 def replay_page(
-    store: ResultsReader, stored: StoredMatch, *, or_broken: bool = False
+    store: ResultsReader,
+    stored: StoredMatch,
+    *,
+    or_broken: bool = False,
+    notes_of: Collection[int] = (),
 ) -> ReplayPage:
-    """With `or_broken`, a broken replay gives a page that says so, and raises no error."""
-    replay, facts = store.replay(stored), store.boards()[stored.lineup.board]
+    """With `or_broken`, a broken replay gives a page that says so, and raises no error.
+
+    Notes are private, so the page has only those of the seats in `notes_of`.
+    """
+    replay, facts = store.replay(stored, notes_of), store.boards()[stored.lineup.board]
     faults = [found.fault for found in store.faults(stored.id)]
     labels = label_versions(key for key, version in store.versions().items() if version.shown)
     try:

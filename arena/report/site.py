@@ -7,12 +7,14 @@ from threading import Lock
 
 from arena.lineups import MatchId
 from arena.report.boards import report_board
+from arena.report.bot_matches import BotMatches
 from arena.report.bracket_site import BRACKET_PAGE, write_bracket_site
 from arena.report.final_standings import read_standings
 from arena.report.replay_page import replay_page
 from arena.report.run_settings import describe_run_settings
 from arena.report.site_assets import site_assets
 from arena.report.site_writer import check_site_folder, replace_site
+from arena.store.columns import Columns, read_columns
 from arena.store.draws import read_draws
 from arena.store.reader import ResultsReader
 from engine.errors import ArenaError, BadInput
@@ -51,6 +53,7 @@ class Site:
         showing = "The ladder" if live else "The final" if self._overall else ""
         self._navigation = navigation or Navigation(showing)
         self._bot_notes, self._house_bots = bot_notes or {}, house_bots
+        self._columns: dict[str, Columns] = {}
         self._lock = Lock()
         self._cached = lru_cache(_MAX_CACHED)(self._make)
 
@@ -58,13 +61,16 @@ class Site:
         """Every page that another links to."""
         with self._lock:
             replays = [paths.match(id) for board in self.data.boards for id in board.replays]
-            return [*self._assets, *self._contents, *replays]
+            return [*self._assets, *self._contents, *self._match_lists, *replays]
 
     def page(self, path: str, query: Mapping[str, str] | None = None) -> bytes | None:
         """Every rated match has a page, so that a link still works after the sample changes."""
         if not paths.ANY.fullmatch(path):
             return None
         with self._lock:
+            if path.endswith(paths.MATCH_LIST) and (name := self._match_lists.get(path)):
+                listing = self._bot_matches.listing(name, query or {})
+                return pages.match_list(self.data, self._navigation, listing)
             return self._cached(path)
 
     def _make(self, path: str) -> bytes | None:
@@ -89,7 +95,24 @@ class Site:
 
     @cached_property
     def _contents(self) -> dict[str, Callable[[], bytes]]:
-        return pages.contents(self.data, self._navigation)
+        if self._served:
+            return pages.contents(self.data, self._navigation, self._bot_matches.histories)
+        return pages.contents(self.data, self._navigation, lambda name: {})
+
+    @cached_property
+    def _match_lists(self) -> dict[str, str]:
+        """The bot whose matches each path lists. Only a served site can filter them."""
+        return {paths.bot_matches(name): name for name in self.data.bots} if self._served else {}
+
+    @cached_property
+    def _bot_matches(self) -> BotMatches:
+        return BotMatches(self._store, self.data, self._columns)
+
+    def _read(self, board: str) -> Columns:
+        columns = read_columns(self._store, board, timed=self._served)
+        if self._served:
+            self._columns[board] = columns
+        return columns
 
     @cached_property
     def data(self) -> SiteData:
@@ -104,7 +127,7 @@ class Site:
         share = min(
             _EXTRA_REPLAYS_FOR_EACH_BOT * len(bots), MAX_EXTRA_REPLAYS // max(len(names), 1)
         )
-        boards = [report_board(store, name, self._anchor, share) for name in names]
+        boards = [report_board(store, self._read(name), self._anchor, share) for name in names]
         settings = list(describe_run_settings(store))
         return SiteData(
             self._title,

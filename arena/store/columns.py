@@ -1,5 +1,6 @@
 """Reads a board's complete groups as arrays, from which leaderboards and reports are made."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from arena.lineups import Lineup, MatchId, Quota
 from arena.store.leaderboard_cache import cached
 from arena.store.reader import ResultsReader
-from arena.store.records import SEAT_FIELDS, BoardInfo, describe_unrated, is_complete
+from arena.store.records import SEAT_FIELDS, BoardInfo, StoredVersion, describe_unrated, is_complete
 from arena.store.sameness import with_sameness
 from arena.store.scores import read_scores
 from engine.scoring import Measure
@@ -43,6 +44,14 @@ class Columns:
     """How many more matches are stored, in groups that are not yet complete."""
     scores: Floats | None = None
     """Has a column for each seat. It is None unless every match has scores."""
+    played_at: Floats | None = None
+    """Seconds since 1970, or 0 for a match of format 1. It is None unless times were asked for."""
+
+    def take(self, rows: Ints) -> "Columns":
+        """Only these matches, with the same players and line-ups."""
+        arrays = {key: each for key, each in vars(self).items() if isinstance(each, np.ndarray)}
+        taken: dict[str, Any] = {key: array[rows] for key, array in arrays.items()}
+        return replace(self, **taken)
 
     def match_id(self, row: int) -> MatchId:
         lineup = self.lineups[self.lineup[row]]
@@ -72,10 +81,27 @@ class Columns:
         )
 
 
-def read_columns(store: ResultsReader, board: str, within: Quota | None = None) -> Columns:
+def read_columns(
+    store: ResultsReader, board: str, within: Quota | None = None, *, timed: bool = False
+) -> Columns:
     """Reads the board's complete groups, or only those that a quota names."""
-    info, versions, lineups = store.boards()[board], store.versions(), store.lineups(board)
-    which, counter, rotation, packed = _read_matches(store, lineups, within, info.seats)
+    info, lineups = store.boards()[board], store.lineups(board)
+    return read_lineups(store, info, store.versions(), lineups, within, timed=timed)
+
+
+def read_lineups(
+    store: ResultsReader,
+    info: BoardInfo,
+    versions: Mapping[str, StoredVersion],
+    lineups: list[Lineup],
+    within: Quota | None = None,
+    *,
+    timed: bool = False,
+) -> Columns:
+    """Like `read_columns`, for some of a board's line-ups."""
+    which, counter, rotation, packed, times = _read_matches(
+        store, lineups, within, info.seats, timed
+    )
     stored = len(which)
     rows = _complete_groups(lineups, which, counter, rotation)
     # Copying a row as plain bytes is much faster than copying it field by field.
@@ -104,26 +130,29 @@ def read_columns(store: ResultsReader, board: str, within: Quota | None = None) 
         seats=seats,
         unrated=stored - len(rows),
         scores=read_scores(store, lineups, which, counter, rotation, seats["score"]),
+        played_at=times[rows] if timed else None,
     )
 
 
 def _read_matches(
-    store: ResultsReader, lineups: list[Lineup], within: Quota | None, seats: int
-) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int32], NDArray[np.void]]:
-    """Each stored match's index in `lineups`, its counter, its rotation and its packed seats."""
-    sizes, places, packed = [], [], bytearray()
+    store: ResultsReader, lineups: list[Lineup], within: Quota | None, seats: int, timed: bool
+) -> tuple[NDArray[np.int32], NDArray[np.int64], NDArray[np.int32], NDArray[np.void], Floats]:
+    """Each stored match's index in `lineups`, its counter, rotation, packed seats and time."""
+    sizes, places, times, packed = [], [], [], bytearray()
+    milliseconds = "group_concat(CAST(coalesce(played_at, 0) * 1000 AS INTEGER))" if timed else "0"
     for lineup in lineups:
         groups = 1 << 62 if within is None else within.get(lineup, 0)
         # SQLite joins the rows far faster than Python could read them one by one.
-        size, numbers, records = store.sql.execute(
+        size, numbers, records, when = store.sql.execute(
             "SELECT count(*), group_concat(counter * :rotations + rotation),"
-            " CAST(group_concat(seats, '') AS BLOB)"
+            f" CAST(group_concat(seats, '') AS BLOB), {milliseconds}"
             " FROM matches WHERE lineup = :lineup AND counter < :groups",
             {"lineup": lineup.id, "rotations": lineup.rotations, "groups": groups},
         ).fetchone()
         sizes.append(size)
         if size:
             places.append(numbers)
+            times.append(str(when))
             packed += records
     which = np.arange(len(lineups), dtype=np.int32).repeat(sizes)
     rotations = np.array([lineup.rotations for lineup in lineups], np.int32)
@@ -131,7 +160,8 @@ def _read_matches(
         np.fromstring(",".join(places), np.int64, sep=","), rotations[which]
     )
     rows = np.frombuffer(packed, (np.void, seats * _SEAT.itemsize))
-    return which, counter, rotation.astype(np.int32), rows
+    seconds = np.fromstring(",".join(times), np.int64, sep=",") / 1000
+    return which, counter, rotation.astype(np.int32), rows, seconds
 
 
 def _complete_groups(lineups: list[Lineup], which: Ints, counter: Ints, rotation: Ints) -> Ints:

@@ -72,7 +72,11 @@ class MessageChecker:
                 require(False, Rule.QUESTIONS, detail)
 
     def view(self, state: State[Any], seat: int | None) -> None:
-        self._narrate("view", state, seat or 0, self._game.decode("View", view(state, seat)))
+        message = self._game.decode("View", view(state, seat))
+        self._narrate("view", state, seat or 0, message)
+        if state.outcome and seat is None:
+            with blame(Rule.NARRATES, "The narrator's ending()"):
+                self._game.narrator.ending(state.setup(0), message)
 
     def _narrate(self, kind: str, state: State[Any], seat: int, message: Message) -> str:
         with blame(Rule.NARRATES, f"The narrator's {kind}()"):

@@ -37,6 +37,7 @@ class MatchSummary:
     seats: Sequence[SeatSummary]
     upset: float | None
     """By how many Elo the winners are rated below the rest, if that makes it an upset."""
+    played_at: float | None = None
 
     @property
     def first(self) -> list[SeatSummary]:
@@ -121,6 +122,33 @@ class BoardReport:
     @property
     def name(self) -> str:
         return self.leaderboard.board
+
+
+@dataclass(frozen=True)
+class ListFilter:
+    """One field of the form above a list of matches."""
+
+    name: str
+    options: Sequence[str]
+    chosen: str | None
+
+
+@dataclass(frozen=True)
+class MatchList:
+    """One page of a bot's matches that fit the filters, the newest first."""
+
+    bot: str
+    filters: Sequence[ListFilter]
+    problems: Sequence[str]
+    """What was wrong with the address."""
+    total: int
+    page: int
+    pages: int
+    matches: Sequence[tuple[BoardReport, SeatResult, MatchSummary]]
+
+    def query(self, page: int) -> dict[str, object]:
+        """The query of the address of another page of this list."""
+        return {**{each.name: each.chosen for each in self.filters if each.chosen}, "page": page}
 
 
 @dataclass(frozen=True)

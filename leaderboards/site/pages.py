@@ -3,7 +3,7 @@
 import json
 import zlib
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from importlib.resources import files
 
@@ -13,13 +13,18 @@ from markupsafe import Markup
 from leaderboards import notes, tables
 from leaderboards.escape import strip_control
 from leaderboards.formats import OutputFormat
+from leaderboards.history import RatingPoint
 from leaderboards.site import figures, paths
 from leaderboards.site.cards import cards
-from leaderboards.site.content import BoardReport, Navigation, ReplayPage, SiteData
+from leaderboards.site.chart import Chart
+from leaderboards.site.content import BoardReport, MatchList, Navigation, ReplayPage, SiteData
 
 _STYLES = ("site.css", "viewer.css")
 _SCRIPTS = ("protobuf_decode.js", "draw.js", "viewer.js")
 ASSETS = (*_STYLES, *_SCRIPTS)
+
+Histories = Mapping[str, Mapping[str, Sequence[RatingPoint]]]
+"""For each board that gets a chart on a bot's page, the line of each of its versions."""
 
 # Whether 'self' covers the files beside a page that is opened from disk depends on the browser.
 _BESIDE = "'self' file:"
@@ -30,12 +35,20 @@ def asset(name: str) -> bytes:
     return files(__package__).joinpath("assets", name).read_bytes()
 
 
-def contents(report: SiteData, navigation: Navigation) -> dict[str, Callable[[], bytes]]:
+def contents(
+    report: SiteData, navigation: Navigation, histories: Callable[[str], Histories]
+) -> dict[str, Callable[[], bytes]]:
     """A function that makes each page and download, by its path. It omits replays and assets."""
-    nested = partial(_render, report=report, title=report.title, navigation=navigation, root="../")
-    makers: dict[str, Callable[[], bytes]] = {paths.INDEX: partial(nested, "index.html", root="")}
+
+    def bot(name: str) -> bytes:
+        return _nested("bot.html", report, navigation, name=name, histories=histories(name))
+
+    index = partial(_nested, "index.html", report, navigation, root="")
+    makers: dict[str, Callable[[], bytes]] = {paths.INDEX: index}
     for board in report.boards:
-        makers[paths.board(board.name)] = partial(nested, "board.html", board=board)
+        makers[paths.board(board.name)] = partial(
+            _nested, "board.html", report, navigation, board=board
+        )
         for suffix, form, detail in (
             ("csv", OutputFormat.CSV, False),
             ("head-to-head.csv", OutputFormat.CSV, True),
@@ -43,8 +56,17 @@ def contents(report: SiteData, navigation: Navigation) -> dict[str, Callable[[],
         ):
             makers[paths.board(board.name, suffix)] = partial(_download, board, form, detail)
     for name in report.bots:
-        makers[paths.bot(name)] = partial(nested, "bot.html", name=name)
+        makers[paths.bot(name)] = partial(bot, name)
     return makers
+
+
+def match_list(report: SiteData, navigation: Navigation, listing: MatchList) -> bytes:
+    return _nested("match_list.html", report, navigation, listing=listing)
+
+
+def _nested(template: str, report: SiteData, navigation: Navigation, **values: object) -> bytes:
+    shared = {"report": report, "title": report.title, "navigation": navigation, "root": "../"}
+    return _render(template, **shared | values)
 
 
 def replay(
@@ -113,6 +135,7 @@ def environment() -> Environment:
         paths=paths,
         navigation=Navigation(),
         Axis=figures.Axis,
+        Chart=Chart,
         cards=cards,
         tiers=figures.tiers,
         other_measure=tables.other_measure,

@@ -4,6 +4,7 @@ import re
 from hashlib import blake2b
 
 INDEX = "index.html"
+MATCH_LIST = ".matches.html"
 ANY = re.compile(r"index\.html|(assets|boards|bots|matches|pictures)/[a-z0-9_][a-z0-9_.-]*")
 """Matches every path that a site can have."""
 
@@ -30,7 +31,7 @@ def bot(name: str) -> str:
 
 
 def bot_matches(name: str) -> str:
-    return f"bots/{_stem(name)}.matches.html"
+    return f"bots/{_stem(name)}{MATCH_LIST}"
 
 
 def match(id: str) -> str:

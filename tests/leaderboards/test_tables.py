@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from leaderboards import notes
 from leaderboards.formats import OutputFormat
 from leaderboards.rate import rate
 from leaderboards.results import RatedBot
+from leaderboards.standings import RoleMatchup
 from leaderboards.tables import rating_cells, render
 
 EDGES = {
@@ -44,9 +46,7 @@ def test_the_table_shows_doubt_bounds_roles_and_faults(results):
     assert lines[0] == "board: 7 matches"
     assert re.fullmatch(r" *1  a +\d+ +±\d+ +≈ \d+% +6 +5-0-1 +0 +100% +50%", lines[4])
     assert re.fullmatch(r" *3  c +\d+ +≤\d+ +2 +0-0-2 +1 +0% +0%", lines[6])
-    assert re.fullmatch(
-        r"Playing as x gives no clear advantage over playing as y \(\d+ ±\d+ Elo\).", lines[9]
-    )
+    assert lines[9].startswith("Playing as x gives no clear advantage over playing as y (")
 
 
 def test_many_roles_and_opponents_are_split_to_stay_within_100_columns(results):
@@ -102,6 +102,20 @@ def test_a_role_advantage_says_how_many_seats_each_role_had(results):
     matches = ["a:police+a:police > b:gang", "b:police+b:police > a:gang"] * 9
     text = render([rate(results(*matches, "a:gang > b:police+b:police"))], "table")
     assert "With 2 seats as police and 1 as gang, playing as police gives an advantage of" in text
+
+
+@pytest.mark.parametrize(
+    ("elo", "margin", "words"),
+    [
+        (68, 40, "an advantage of 68 ±40 Elo over playing as y."),
+        (20, 40, "no clear advantage over playing as y (20 ±40 Elo)."),
+        (915, 1199, "no clear advantage over playing as y (too few results to measure it)."),
+        (915, 600, "an advantage of at least 315 Elo over playing as y."),
+    ],
+)
+def test_a_role_advantage_has_no_figure_that_its_margin_makes_useless(elo, margin, words):
+    note = notes.role_advantage(RoleMatchup("x", 1, "y", 1, elo, margin))
+    assert note == f"Playing as x gives {words}"
 
 
 def test_new_csv_columns_come_after_the_released_ones(results):

@@ -55,6 +55,17 @@ class AbcsNarrator(Narrator):
                 return f"sting {_sting(action.sting)}"
         return "no sting"
 
+    def ending(self, setup: Abcs.Setup, view: Abcs.View) -> str:
+        if not any(gang.free for gang in view.gangs):
+            return "Every robber is in jail: the cops win."
+        why = "The last turn is over" if view.loot else "No loot is left on the board"
+        if setup.gangs == 1:
+            return f"{why}, and the cops have not jailed every robber: the gang wins."
+        loot = [len(gang.den) for gang in view.gangs]
+        if len(set(loot)) == 1:
+            return f"{why}, and the gangs have equal loot: they share first place."
+        return f"{why}, and gang {loot.index(max(loot)) + 1} has the most loot: it wins."
+
     def view(self, setup: Abcs.Setup, view: Abcs.View) -> str:
         phase = _words(Abcs.Phase.Name(view.phase))
         lines = [f"Turn {view.turn} of {setup.turns}: {phase}.", "", *_table(setup, view), ""]

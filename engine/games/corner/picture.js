@@ -20,6 +20,9 @@ function draw(setup, view, { svg, text, token, die, words }) {
   const start = { "text-anchor": "start" };
   const quiet = { fill: "var(--muted)" };
 
+  // A long word is made narrower, not smaller, so that it can be read on a phone.
+  const fitted = (word, width) => (word.length * 9 > width ? { textLength: width, lengthAdjust: "spacingAndGlyphs" } : {});
+
   // The top left corner of a space, clockwise from Start.
   function corner(position) {
     const along = position % side;
@@ -30,15 +33,15 @@ function draw(setup, view, { svg, text, token, die, words }) {
   function space(kind, position) {
     const [name, colour] = LOOKS[kind] ?? [words(kind), "red"];
     const tile = { x: 1.5, y: 1.5, width: CELL - 3, height: CELL - 3, rx: 7 };
-    const label = { fill: `var(--${colour})`, "font-size": 13, "font-weight": 600, "letter-spacing": -0.6 };
+    const label = { fill: `var(--${colour})`, "font-size": 16, "font-weight": 600 };
     const here = [...view.officers.keys()].filter((seat) => view.officers[seat].position === position);
     const apart = Math.min(25, 38 / Math.max(here.length - 1, 1));
     return svg("g", { transform: `translate(${corner(position)})` },
       svg("rect", { ...tile, fill: label.fill, opacity: colour === "muted" ? 0.08 : 0.15 }),
-      name.split(" ").map((word, line) => text(CELL / 2, 13 + line * 14, word, label)),
-      position === 0 && svg("path", { d: "M22 25h18m-5-4 5 4-5 4", fill: "none", stroke: "var(--ink)", "stroke-width": 1.5 }),
-      here.length === 0 && text(CELL / 2, 49, position, { opacity: 0.8 }),
-      here.map((seat, n) => token(CELL / 2 + (n - (here.length - 1) / 2) * apart, 47, seat, here.length > 3 ? 10 : 13)));
+      name.split(" ").map((word, line) => text(CELL / 2, 12 + line * 16, word, { ...label, ...fitted(word, CELL - 7) })),
+      position === 0 && svg("path", { d: "M22 28h18m-5-4 5 4-5 4", fill: "none", stroke: "var(--ink)", "stroke-width": 1.5 }),
+      here.length === 0 && text(CELL / 2, 50, position, { ...quiet, "font-size": 16 }),
+      here.map((seat, n) => token(CELL / 2 + (n - (here.length - 1) / 2) * apart, 49, seat, here.length > 3 ? 11 : 13.5)));
   }
 
   function officer(shown, seat) {
@@ -52,16 +55,16 @@ function draw(setup, view, { svg, text, token, die, words }) {
     });
     const duty = (kind, n) => [
       svg("rect", { x: 340 + n * 50, y: y - 14, width: 46, height: 28, rx: 4, fill: "var(--green)" }, svg("title", {}, words(kind))),
-      text(363 + n * 50, y, words(kind).slice(0, 5), { fill: "var(--card)", "font-size": 12, "font-weight": 700 }),
+      text(363 + n * 50, y, words(kind).slice(0, 5), { fill: "var(--card)", "font-size": 16, ...fitted(words(kind).slice(0, 5), 42) }),
     ];
     const points = setup.top_cop ? ` · ${shown.points} pt` : "";
     return [
       isNext && svg("rect", { x: 82, y: y - 24, width: size - 164, height: 48, rx: 8, fill: "var(--paper)", stroke: "var(--line)" }),
       token(108, y, seat, 15),
-      text(134, y - 9, setup.rank_names[shown.rank] + points, { ...start, "font-weight": 700 }),
+      text(134, y - 9, setup.rank_names[shown.rank] + points, { ...start, "font-size": 16, "font-weight": 700, ...fitted(setup.rank_names[shown.rank] + points, 152) }),
       setup.rank_names.slice(1).map(stripe),
       svg("circle", { cx: 310, cy: y, r: 15, fill: "none", stroke: "var(--gold)", "stroke-width": 3 }),
-      text(310, y, shown.coins, { "font-size": 15, "font-weight": 700 }),
+      text(310, y, shown.coins, { "font-size": 16, "font-weight": 700 }),
       shown.duties.map(duty),
     ];
   }
@@ -70,14 +73,14 @@ function draw(setup, view, { svg, text, token, die, words }) {
     const thrown = view.last_throw;
     const state = view.phase === "PHASE_OVER" ? "The end" : view.turns ? `Turn ${view.turns}` : "Opening";
     const remark = view.pursuit ? "In pursuit" : view.doubles ? `Doubles in a row: ${view.doubles}` : "";
-    const heading = (x, name) => text(x, 172, name, { ...start, ...quiet, "font-size": 13 });
+    const heading = (x, name) => text(x, 172, name, { ...start, ...quiet, "font-size": 16 });
     return [
       text(94, 108, state, { ...start, "font-size": 22, "font-weight": 700 }),
-      text(94, 132, remark, { ...start, ...quiet }),
-      thrown && [token(360, 114, thrown.seat, 13), thrown.dice.map((face, n) => die(408 + n * 52, 114, face, 44))],
-      heading(134, "RANK"),
-      heading(288, "COINS"),
-      heading(346, "DUTY CARDS"),
+      text(94, 132, remark, { ...start, ...quiet, "font-size": 16 }),
+      thrown && [token(360, 114, thrown.seat, 14), thrown.dice.map((face, n) => die(408 + n * 52, 114, face, 44))],
+      heading(134, "Rank"),
+      heading(288, "Coins"),
+      heading(346, "Duty cards"),
     ];
   }
 

@@ -37,6 +37,15 @@ class HigginsNarrator(Narrator):
     def action(self, setup: Higgins.Setup, action: Higgins.Action) -> str:
         return f"{_place(setup, action.start)} to {_place(setup, action.end)}"
 
+    def ending(self, setup: Higgins.Setup, view: Higgins.View) -> str:
+        if view.last.result == Higgins.RESULT_ESCAPED:
+            return "The treasure is in the hideout: the robbers win."
+        if view.last.result == Higgins.RESULT_CAUGHT_FINDER:
+            return "The inspector has caught the robber with the treasure, and wins."
+        if not view.robbers:
+            return "The inspector has caught every robber, and wins."
+        return "The rounds have run out: it is a draw."
+
     def view(self, setup: Higgins.Setup, view: Higgins.View) -> str:
         heading = f"Round {view.round} of {setup.max_rounds}."
         if view.dice:

@@ -97,7 +97,8 @@ function draw(setup, view, { svg, text, token, die }) {
     const star = "M0 -11l3.2 7.2 7.8.8-5.8 5.3 1.6 7.7L0 6l-6.8 4 1.6-7.7L-11-3l7.8-.8z";
     return on(place(view.inspector),
       svg("circle", { r: 17, fill: "var(--blue)", ...outline }, svg("title", {}, "The inspector")),
-      svg("path", { d: star, fill: "var(--card)" }));
+      svg("path", { d: star, fill: "var(--card)" }),
+      view.last?.result === "RESULT_CAUGHT_FINDER" && gem(13, 13, 1.2));
   }
 
   function status(y) {
@@ -117,9 +118,10 @@ function draw(setup, view, { svg, text, token, die }) {
     const small = (part) => svg("g", { transform: "scale(0.6)" }, part);
     const entry = (x, sign, name) => on([x, y], sign, text(21, 0, name, { ...quiet, "text-anchor": "start", "font-size": 15 }));
     return [
-      entry(52, small(building(true)), "Not searched"),
-      entry(222, small(building(false)), "Searched"),
-      entry(362, gem(0, 0, 1.1, ""), "Treasure"),
+      entry(24, token(0, 0, 0), "Inspector"),
+      entry(146, small(building(true)), "Not searched"),
+      entry(296, small(building(false)), "Searched"),
+      entry(418, gem(0, 0, 1.1, ""), "Treasure"),
     ];
   }
 

@@ -15,6 +15,8 @@
   const story = byId("story");
   const icon = byId("play").querySelector("path");
   const playShape = icon.getAttribute("d");
+  const notesAt = [];
+  for (const [at, seat, text] of replay.notes) (notesAt[at] ??= []).push({ seat, text });
 
   let seat = null;
   let perspective = null;
@@ -35,12 +37,18 @@
     return element("p", {}, words, ...tag);
   }
 
+  function describeNote(note) {
+    return element("p", { className: "remark note" }, `Note of seat ${note.seat}: `, element("bdi", {}, note.text));
+  }
+
   // The paragraphs that tell one step.
   function tell(at) {
     const lines = [...perspective.lines[at]];
     if (at === 0 && !lines.length) lines.push("The match begins.");
     const remarks = (selector) => [...byId("remarks").content.querySelectorAll(selector)].map((found) => found.cloneNode(true));
-    return [...remarks(`[data-step="${at}"]`), ...lines.map(sentence), ...(at === last ? remarks(".verdict") : [])];
+    const notes = (notesAt[at] ?? []).filter((note) => seat === null || note.seat === seat).map(describeNote);
+    const ending = at === last ? [replay.ending ? element("p", { className: "remark" }, replay.ending) : [], remarks(".verdict")] : [];
+    return [remarks(`[data-step="${at}"]`), lines.map(sentence), notes, ending].flat(2);
   }
 
   function watchAs(chosen) {

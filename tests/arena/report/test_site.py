@@ -116,6 +116,10 @@ def test_a_fault_is_shown_but_no_log_or_parameter(tmp_path):
     replay = Parsed(pages[paths.match(str(fault.match))]).text
     assert "random beat noisy by forfeit" in replay
     assert "crash forfeit" in replay
+    assert re.search(r"noisy crashed in seat \d at step \d+\. It forfeited", replay)
+    with read(folder) as store:
+        served = Site(store, served=True).page(paths.bot_matches("noisy"), {"fault": "yes"})
+    assert "2 matches of all its versions" in Parsed(served.decode()).text
     assert "A fault forfeits the match" in replay
     assert not re.search("last words|hunter2", "".join(pages.values()))
 

@@ -3,6 +3,7 @@
 import json
 import re
 from base64 import b64encode
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -15,11 +16,19 @@ from playwright.sync_api import expect
 
 from arena.report import replay_data
 from arena.report.final_standings import save_standings
+from arena.report.replay_page import page_of_match
 from arena.report.site import write_site
 from arena.store.reader import read
+from copsarena.v1.higgins_pb2 import Higgins
 from engine.catalog import find_game, game_ids, parse_board
+from engine.chance import Chance, deal_from_seed
+from engine.faults import Fault, FaultKind
+from engine.games.higgins.messages import setup
+from engine.match import Match, play_randomly
+from engine.replay import Note
 from engine.transcript import narrate
 from leaderboards.site.content import Overall, Placing
+from leaderboards.site.pages import lone_replay
 from tests.support import boxes as boxes_game
 from tests.support.command import arena
 from tests.support.local import stored_matches
@@ -49,6 +58,20 @@ WATCH_ALL = """() => {
         flaw: all.match(/.{0,80}(NaN|undefined|null|Unspecified|Infinity).{0,80}/)?.[0] ?? null,
         story: [...story.querySelectorAll("p:not(.remark)")].map((line) => line.firstChild.data),
     };
+}"""
+
+# The words of a picture that are under 10 pixels tall, or that lie on another text or a disc.
+POOR_LABELS = """() => {
+    const parts = [...document.querySelectorAll("#picture :is(text, circle)")];
+    const covers = (label, other) => {
+        const [a, b] = [label, other].map((part) => part.getBoundingClientRect());
+        const shared = (from, to) => Math.min(a[to], b[to]) - Math.max(a[from], b[from]);
+        return other !== label && shared("left", "right") > 3 && shared("top", "bottom") > 4;
+    };
+    const size = (label) => parseFloat(getComputedStyle(label).fontSize) * label.getScreenCTM().a;
+    return parts.filter((part) => /[a-z]/.test(part.textContent))
+        .filter((label) => size(label) < 10 || parts.some((other) => covers(label, other)))
+        .map((label) => label.textContent);
 }"""
 
 
@@ -186,6 +209,80 @@ def test_it_plays_until_paused_and_stops_at_the_end(page, folder):
     page.click("#play")
     expect(page.locator("#slider")).to_have_value(last)
     expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
+
+
+def test_the_keys_do_the_same_after_a_button_or_a_speed_was_used(page, folder):
+    watch(page, folder, "dice")
+    page.click("#forward")
+    page.keyboard.press("Space")
+    expect(page.locator("#play")).to_have_attribute("aria-pressed", "true")
+    page.focus("#speed")
+    page.keyboard.press("Home")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowRight")
+    assert (step_of(page), page.input_value("#speed")) == (1, "3")
+    page.focus("#back")
+    page.keyboard.press("Space")
+    assert step_of(page) == 0
+
+
+def test_a_fault_and_a_note_are_told_at_the_step_of_their_decision(page, folder, tmp_path):
+    match = next(each for each in stored_matches(folder) if each.lineup.board == "higgins")
+    match = replace(match, seats=[match.seats[0]._replace(fault=FaultKind.TIMEOUT), match.seats[1]])
+    with read(folder) as store:
+        replay = replace(store.replay(match), notes=[Note(1, 0, "<b>north</b>")])
+        fault = Fault(0, FaultKind.TIMEOUT, "private words", 0, None, "")
+        made = page_of_match(match, replay, [fault], store.boards()["higgins"], {})
+    (file := tmp_path / "match.html").write_bytes(lone_replay(made))
+    page.goto(file.as_uri())
+    told, warning = page.locator("#story [aria-current]"), page.locator(".takeover")
+    expect(page.locator("#story li:has(.note)")).to_contain_text(
+        re.compile(r"^Seat 1 throws .*Note of seat 1: <b>north</b>$")
+    )
+    expect(warning).to_be_hidden()
+    page.click(".problem a")
+    expect(told).to_contain_text(re.compile("ran out of time .* takes over.The inspector throws"))
+    expect(warning).to_be_visible()
+    page.keyboard.press("End")
+    expect(told).to_contain_text(re.compile(r"(wins?|draw)\.A bot that forfeits .* Result: "))
+    page.locator("[name=viewpoint][value='0']").check()
+    expect(page.locator("#story .note")).to_have_count(0)
+    assert "private words" not in file.read_text()
+
+
+def test_the_treasure_stays_in_the_picture_when_the_finder_is_caught(page, folder):
+    watch(page, folder, "higgins")
+    board = parse_board("higgins")
+    deals = (deal_from_seed(str(number)) for number in range(1000))
+    ends = (play_randomly(Match(board, deal), Chance(deal)).state.view(None) for deal in deals)
+    view = next(view for view in ends if view.last.result == Higgins.RESULT_CAUGHT_FINDER)
+    messages = [b64encode(each.SerializeToString()).decode() for each in (setup(board), view)]
+    drawn = """([schema, setup, view]) => draw(
+        protobuf.decode(schema, schema.setup, setup),
+        protobuf.decode(schema, schema.view, view),
+        pen,
+    ).textContent"""
+    schema = json.loads(json.dumps(replay_data._schema(board.game)))
+    assert "The treasure" in page.evaluate(drawn, [schema, *messages])
+
+
+@pytest.mark.parametrize("board", ["dice:rerolls=5", "corner:pick_dice=true,top_cop=true"])
+def test_labels_are_apart_and_can_be_read_on_a_phone(page, folder, board):
+    page.set_viewport_size({"width": 390, "height": 740})
+    watch(page, folder, board)
+    page.keyboard.press("End")
+    assert page.evaluate(POOR_LABELS) == []
+
+
+def test_a_phone_shows_whole_names_and_the_chance_of_being_above_the_next(page, folder):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto((folder / "site" / "boards" / "abcs.html").as_uri())
+    expect(page.locator("#ranking td.next").first).to_be_visible()
+    clipped = """names => names.filter((name) => {
+        const [own, cell] = [name, name.closest("th, li")].map((it) => it.getBoundingClientRect());
+        return own.right > cell.right + 1 || own.bottom > cell.bottom + 1;
+    }).length"""
+    assert page.locator(":is(th, li) bdi:visible").evaluate_all(clipped) == 0
 
 
 def test_the_address_keeps_the_step_and_the_seat(page, folder):
