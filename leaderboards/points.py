@@ -1,11 +1,15 @@
 """Turns ratings into ranks and points, and says how sure those are."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+from weakref import ref
 
 import numpy as np
 from scipy.special import ndtr
 
+from leaderboards.matrices import sparse
 from leaderboards.results import Floats
 from leaderboards.scale import Z95
 from leaderboards.standings import Leaderboard
@@ -14,6 +18,8 @@ DRAWS = 2000
 """How many possible outcomes are drawn to find a range of ranks."""
 _ROUNDING = 1e-4
 """Figures that differ by less than this are equal."""
+
+_Figures = tuple[tuple[str, float], ...]
 
 
 class BaselineResult(StrEnum):
@@ -25,7 +31,7 @@ class BaselineResult(StrEnum):
 
 
 class Comparison:
-    """Compares some of the rated bots of a board. Its arrays are in the order of `names`.
+    """Compares some of the rated bots of a board. `names` has them in its order.
 
     Bots of one version have the same files, so any gap between them is luck. They get the mean of
     their ratings, and every figure is exactly the same for each of them.
@@ -38,11 +44,12 @@ class Comparison:
         identities = [f"{rated[index].pool} {rated[index].version or index}" for index in rows]
         _, first, self._version = np.unique(identities, return_index=True, return_inverse=True)
         self._copies = np.bincount(self._version)
-        mean = np.equal.outer(range(len(first)), self._version) / self._copies[:, None]
+        shares = 1 / self._copies[self._version]
+        mean = sparse(shares, self._version, np.arange(len(rows)), (len(first), len(rows)))
 
         strengths = board.strengths()
         self._strength = mean @ np.array([strengths[name] for name in self.names])
-        self._covariance = mean @ board.covariance[np.ix_(rows, rows)] @ mean.T
+        self._covariance = np.asarray(mean @ board.covariance[np.ix_(rows, rows)] @ mean.T)
         squares = mean @ board.gap_sd[np.ix_(rows, rows)] ** 2 @ mean.T
         variance = squares - np.add.outer(squares.diagonal(), squares.diagonal()) / 2
         lead = np.subtract.outer(self._strength, self._strength)
@@ -50,11 +57,13 @@ class Comparison:
         # This is each version's lead over each other one, in standard deviations.
         self._z = np.equal.outer(pool, pool) * lead / np.sqrt(np.maximum(variance, _ROUNDING))
 
-    def expected_ranks(self) -> Floats:
+    def strengths(self) -> dict[str, float]:
+        return self._by_name(self._strength)
+
+    def expected_ranks(self) -> dict[str, float]:
         """A bot's rank is 1, plus the chance that each other bot is stronger."""
         # The sum includes the bot itself, with a chance of one half.
-        ranks: Floats = 0.5 + ndtr(-self._z) @ self._copies
-        return ranks[self._version]
+        return self._by_name(0.5 + ndtr(-self._z) @ self._copies)
 
     def possible_ranks(self, random: np.random.Generator) -> Floats:
         """Draws ratings that the results allow, and returns a row of ranks for each draw."""
@@ -71,18 +80,52 @@ class Comparison:
             return BaselineResult.UNCLEAR
         return BaselineResult.YES if z > 0 else BaselineResult.NO
 
-
-def rank_ranges(possible_points: Floats) -> list[tuple[int, int]]:
-    """The best and the worst rank of each column, in the middle 95% of the rows of points."""
-    best, worst = _rank_limits(possible_points)
-    low = np.quantile(best, 0.025, axis=0, method="nearest").astype(int)
-    high = np.quantile(worst, 0.975, axis=0, method="nearest").astype(int)
-    return list(zip(low.tolist(), high.tolist(), strict=True))
+    def _by_name(self, by_version: Floats) -> dict[str, float]:
+        return dict(zip(self.names, by_version[self._version].tolist(), strict=True))
 
 
-def shared_ranks(values: Sequence[float]) -> list[int]:
+class ScoredBoard(NamedTuple):
+    """A board that has given points to some of its bots."""
+
+    leaderboard: Leaderboard
+    ranks: Mapping[str, float]
+    """The rank for which each of them got its points."""
+    step: float
+    """The points between one rank and the next."""
+
+
+def rank_ranges(
+    points: Mapping[str, float], boards: Sequence[ScoredBoard]
+) -> Mapping[str, tuple[int, int]]:
+    """Returns the best and the worst rank by points that the results allow each bot, at 95%."""
+    # With weak references, the cache keeps no leaderboard in memory after it has been replaced.
+    keys = ((ref(board), tuple(ranks.items()), step) for board, ranks, step in boards)
+    return _rank_ranges(tuple(points.items()), tuple(keys)) if points else {}
+
+
+@lru_cache(maxsize=256)
+def _rank_ranges(
+    points: _Figures, boards: tuple[tuple[ref[Leaderboard], _Figures, float], ...]
+) -> dict[str, tuple[int, int]]:
+    random = np.random.default_rng(0)
+    column = {name: index for index, (name, _) in enumerate(points)}
+    possible = np.tile([float(value) for _, value in points], (DRAWS, 1))
+    for reference, pairs, step in boards:
+        board, ranks = reference(), dict(pairs)
+        assert board is not None
+        comparison = Comparison(board, ranks)
+        gain = [ranks[name] for name in comparison.names] - comparison.possible_ranks(random)
+        possible[:, [column[name] for name in comparison.names]] += step * gain
+    best, worst = _rank_limits(possible)
+    low = np.quantile(best, 0.025, axis=0, method="nearest")
+    high = np.quantile(worst, 0.975, axis=0, method="nearest")
+    return {name: (int(low[index]), int(high[index])) for name, index in column.items()}
+
+
+def shared_ranks(values: Mapping[str, float]) -> dict[str, int]:
     """The highest value has rank 1, and equal values share the best of their ranks."""
-    return [int(rank) for rank in _rank_limits(np.array([values]))[0][0]]
+    best, _ = _rank_limits(np.array([list(values.values())]))
+    return dict(zip(values, map(int, best[0]), strict=True))
 
 
 def _rank_limits(values: Floats) -> tuple[Floats, Floats]:

@@ -14,7 +14,23 @@ T = TypeVar("T", bound="RunSettings")
 
 RESULTS = Path("results")
 
-Folder = Annotated[Path, Argument(metavar="DIR", help="The results folder.")]
+
+def _results_folder(path: Path) -> Path:
+    """A competition file stands for the ladder of its current round."""
+    if path.suffix != ".toml" or path.is_dir():
+        return path
+    from arena.competition.rounds import current_round, load_rounds
+    from arena.competition.served_file import find_competition
+
+    return current_round(load_rounds(*find_competition(path, None))).folder
+
+
+Folder = Annotated[
+    Path,
+    Argument(
+        metavar="DIR", help="The results folder, or a competition file.", callback=_results_folder
+    ),
+]
 BoardName = Annotated[str, Argument(metavar="BOARD", help="GAME, or GAME:seats=N,OPTION=VALUE.")]
 OnlyBoard = Annotated[str | None, Option("--game", metavar="BOARD", help="Only this board.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The results folder.  [default: results]")]

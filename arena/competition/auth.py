@@ -43,7 +43,7 @@ class AccessControl:
         """Returns the round that is open for the team, and refuses if none is."""
         if round := open_round(self._rounds, team, now):
             return round
-        deadline = self._rounds[-1].closes_for(team)
+        deadline = self._rounds[-1].due_for(team)
         assert deadline is not None
         raise NotAllowedNow(
             f"The deadline was {format_moment(deadline)}. Only the organiser can give more time."

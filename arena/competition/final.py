@@ -64,6 +64,14 @@ def usual_round(registry: Registry, rounds: Sequence[Round], *, rehearsal: bool)
     return past[-1] if past and not rehearsal else current_round(rounds)
 
 
+def unfinished_round(registry: Registry, rounds: Sequence[Round]) -> Round:
+    """The first round that is open or is waiting for its final, or else the last."""
+    for round in rounds:
+        if not round.is_past_deadline or open_reason(registry, round) or is_due(registry, round):
+            return round
+    return rounds[-1]
+
+
 def prepare_final(
     config: Competition, registry: Registry, round: Round, matches: int | None, *, fresh: bool
 ) -> TournamentPlan:

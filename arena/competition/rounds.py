@@ -58,9 +58,14 @@ class Round:
         found = (self.folder / OLD_LADDERS).glob("*")
         return sorted((path for path in found if path.name.isdecimal()), key=lambda p: int(p.name))
 
-    def closes_for(self, team: Team) -> datetime | None:
-        """The last moment at which the team may submit to this round."""
+    def due_for(self, team: Team) -> datetime | None:
+        """The team's own deadline, with its extra time."""
         return self.deadline and self.deadline + timedelta(seconds=team.extra_time(self.number))
+
+    def closes_for(self, team: Team) -> datetime | None:
+        """The last moment at which the team may submit to this round, even late."""
+        due = self.due_for(team)
+        return due and due + timedelta(seconds=self.config.late.period)
 
     def is_open_for(self, team: Team, moment: float) -> bool:
         closes = self.closes_for(team)

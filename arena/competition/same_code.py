@@ -19,8 +19,10 @@ from typing import IO
 
 from arena.competition.kept import all_submissions, archive_of
 from arena.competition.registry import Registry, Submission, SubmissionState
+from arena.competition.rounds import Round
 from arena.devtools import scaffold
 from arena.packages.manifest import FILE_NAME
+from engine.errors import ArenaError
 from engine.game import Game
 
 _NOTES = ".md", ".txt", ".pdf"
@@ -48,9 +50,10 @@ class SameCode:
         return f"These teams sent the same code, in this order: {', '.join(sent)}."
 
 
-def find_same_code(registry: Registry, games: Collection[Game]) -> list[SameCode]:
+def find_same_code(registry: Registry, rounds: Iterable[Round]) -> list[SameCode]:
     """Returns each piece of code that several teams have sent, the oldest first."""
     marks = dict(registry.select("SELECT files, fingerprint FROM fingerprints"))
+    games = {board.game for round in rounds for board in round.config.boards}
     sent = defaultdict[str, list[Submission]](list)
     for submission in all_submissions(registry):
         files = submission.package.files
@@ -101,7 +104,10 @@ def _fingerprint(archive: Path, games: Collection[Game]) -> str:
 
 @cache
 def _starter(language: str, game: Game) -> frozenset[bytes]:
-    files = scaffold.project("starter", language, game)
+    try:
+        files = scaffold.project("starter", language, game)
+    except ArenaError:  # A game that ships no .proto file has no starter.
+        return frozenset()
     return frozenset(_digest(io.BytesIO(content)) for content in files.values())
 
 

@@ -2,8 +2,10 @@
 
 import logging
 from contextlib import suppress
+from difflib import unified_diff
 from pathlib import Path
 
+from arena.competition import log
 from arena.competition.registry import MetadataKey, Registry
 from arena.config.competition import Competition, read_competition
 from arena.config.settings import RunSettings
@@ -14,8 +16,16 @@ logger = logging.getLogger(__name__)
 
 
 def save_copy(registry: Registry, file: Path) -> None:
+    """The organiser's log gets the lines that have changed, since they may change grades."""
     text = decode(file.read_bytes(), str(file))
-    registry.set_metadata(MetadataKey.FILE, [str(file.absolute()), text])
+    with registry.transaction():
+        if (served := registry.get_metadata(MetadataKey.FILE)) is None:
+            log.record(registry, f'Served "{file.absolute()}" for the first time.')
+        elif changes := list(
+            unified_diff(served[1].splitlines(), text.splitlines(), lineterm="", n=1)
+        )[2:]:
+            log.record(registry, "\n".join([f'Changed "{file.absolute()}":', *changes]))
+        registry.set_metadata(MetadataKey.FILE, [str(file.absolute()), text])
 
 
 def served_competition(registry: Registry) -> Competition:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tabulate import tabulate
@@ -10,10 +10,12 @@ from tabulate import tabulate
 from arena.competition.entries import entries, withdrawn_teams
 from arena.competition.registry import Registry, Submission, SubmissionState
 from arena.competition.rounds import Round
+from arena.config.competition import Competition, PointsRule
 from arena.packages.version import BotVersion
 from arena.store.records import Exclusion
 from leaderboards.escape import csv_cell, strip_control
 from leaderboards.notes import NO_DECISIONS
+from leaderboards.points import BaselineResult, Comparison, ScoredBoard, rank_ranges, shared_ranks
 from leaderboards.scale import Bound
 from leaderboards.site.content import Overall, Placing
 from leaderboards.standings import Leaderboard, Row
@@ -22,6 +24,8 @@ from leaderboards.tables import rating_cells
 _SCORE_FIELDS = "score", "score_low", "score_high"
 _OPEN_ENDS = ("low", Bound.UPPER), ("high", Bound.LOWER)
 _BOUNDS = "A perfect score gives only a lower limit (≥), and a zero score only an upper one (≤)."
+_RANGES = "The results can't tell a team from the others in its range of ranks (at 95%)."
+_EXPECTED = "Points go by the expected rank on each board, which allows for luck."
 _WHY_NOT_RANKED = {
     SubmissionState.PENDING: "its bot is still to be checked for this round",
     SubmissionState.FAILED: "its bot failed the check for this round",
@@ -38,6 +42,8 @@ class BoardRank:
     """The rating and its interval, as text."""
     points: float | None = None
     """In the overall standings, the points out of 100 in this round."""
+    expected_rank: float | None = None
+    """It is set if it gives the points."""
 
 
 @dataclass
@@ -50,6 +56,10 @@ class Standing:
     rank: int | None = None
     submission: Submission | None = None
     """The submission of the version that is ranked."""
+    best_rank: int | None = None
+    worst_rank: int | None = None
+    """The results can't tell it from the other teams between these two ranks."""
+    baselines: dict[str, BaselineResult] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,9 @@ class Standings:
     doubt: str | None
     """Why they may still change, or None if they are final."""
     is_overall: bool = False
+    baselines: Sequence[str] = ()
+    """The keys of each row's `baselines`."""
+    scored: Sequence[ScoredBoard] = field(default=(), compare=False)
 
     @property
     def provisional(self) -> bool:
@@ -70,6 +83,13 @@ class Standings:
     @property
     def boards(self) -> list[str]:
         return list(self.weights)
+
+    @property
+    def by_expected_rank(self) -> bool:
+        return any(place.expected_rank for row in self.rows for place in row.places.values())
+
+    def out_of_100(self, points: float) -> float:
+        return points / (sum(self.weights.values()) or 1)
 
 
 @dataclass(frozen=True)
@@ -90,7 +110,7 @@ def standings(
     table = _teams(round, registry, shown)
     entered = {name: standing for name, standing in table.items() if standing.version}
     weights = {board: config.weights.get(board, 1.0) for board in config.games}
-    notes = []
+    notes, scored = [], []
     for board in weights:
         out = {entry.bot: entry for entry in results.exclusions if entry.board == board}
         for name, standing in entered.items():
@@ -98,18 +118,23 @@ def standings(
                 standing.note = f"{standing.note} {out[shown[name].key]}".lstrip()
         playing = [name for name in entered if shown[name].plays(board)]
         rated = results.leaderboards.get(board)
-        places = _places(rated, playing) if rated else {}
+        places = _places(rated, set(playing), config.points) if rated else {}
         if rated and NO_DECISIONS in rated.notes:
             notes.append(f"{board} gives no points. {NO_DECISIONS}")
         elif not places and len(alone := [n for n in playing if shown[n].key not in out]) == 1:
             places = {alone[0]: BoardRank(1)}
         elif not places:
             notes.append(f"{board} gives no points, since no team's bot is rated on it.")
+        ranks = {name: place.expected_rank or place.rank for name, place in places.items()}
+        if rated and len(ranks) > 1:
+            scored.append(ScoredBoard(rated, ranks, 100 * weights[board] / len(entered)))
         for name, place in places.items():
-            share = 1 - (place.rank - 1) / len(entered)
+            share = 1 - (ranks[name] - 1) / len(entered)
             entered[name].places[board] = place
             entered[name].points += 100 * weights[board] * share
-    return Standings(weights, _ranked(table), notes, doubt)
+    baselines = _judge_baselines(config, results.leaderboards, entered)
+    rows = _ranked(table, scored)
+    return Standings(weights, rows, notes, doubt, baselines=baselines, scored=scored)
 
 
 def combine(
@@ -123,7 +148,7 @@ def combine(
     for round, final in finals:
         for row in final.rows:
             if row.rank is not None:
-                points = row.points / (sum(final.weights.values()) or 1)
+                points = final.out_of_100(row.points)
                 standing = table[row.team]
                 standing.places[round.name] = BoardRank(row.rank, None, f"{points:.1f}", points)
                 standing.points += round.weight * points
@@ -132,7 +157,12 @@ def combine(
         if not table[row.team].places:
             table[row.team].note = row.note
     weights = {round.name: round.weight for round, _ in finals}
-    return Standings(weights, _ranked(table), notes, doubt, is_overall=True)
+    scored = [
+        board._replace(step=round.weight * final.out_of_100(board.step))
+        for round, final in finals
+        for board in final.scored
+    ]
+    return Standings(weights, _ranked(table, scored), notes, doubt, is_overall=True)
 
 
 def _teams(
@@ -159,33 +189,48 @@ def _teams(
     return table
 
 
-def _ranked(table: Mapping[str, Standing]) -> list[Standing]:
-    for name, rank in _ranks(
-        {name: row.points for name, row in table.items() if row.version}
-    ).items():
-        table[name].rank = rank
+def _ranked(table: Mapping[str, Standing], scored: Sequence[ScoredBoard]) -> list[Standing]:
+    points = {name: row.points for name, row in table.items() if row.version}
+    ranges = rank_ranges(points, scored)
+    for name, rank in shared_ranks(points).items():
+        row, (best, worst) = table[name], ranges[name]
+        row.rank, row.best_rank, row.worst_rank = rank, min(best, rank), max(worst, rank)
     return sorted(table.values(), key=lambda row: (row.rank or len(table) + 1, row.team))
 
 
-def _places(board: Leaderboard, teams: Sequence[str]) -> dict[str, BoardRank]:
-    def place(rank: int, row: Row) -> BoardRank:
+def _places(board: Leaderboard, teams: Collection[str], rule: PointsRule) -> dict[str, BoardRank]:
+    def place(name: str, rank: int) -> BoardRank:
+        row = rows[name]
         value, interval = rating_cells(row.rating, board.scale)
         if (rating := row.rating) and not rating.bound:
             ends = rating.value - rating.margin, rating.value + rating.margin
             interval = " to ".join(map(board.scale.format, ends))
-        return BoardRank(rank, row, f"{value} ({interval})")
+        return BoardRank(rank, row, f"{value} ({interval})", expected_rank=expected.get(name))
 
-    ours = {row.bot: row for row in board.rows if row.bot in teams}
-    ranks = _ranks({name: strength for name, strength in board.strengths().items() if name in ours})
-    return {name: place(rank, ours[name]) for name, rank in ranks.items()}
+    rows = {row.bot: row for row in board.rows}
+    strengths = {name: value for name, value in board.strengths().items() if name in teams}
+    expected: dict[str, float] = {}
+    if strengths and rule is PointsRule.EXPECTED_RANK:
+        comparison = Comparison(board, teams)
+        strengths, expected = comparison.strengths(), comparison.expected_ranks()
+    return {name: place(name, rank) for name, rank in shared_ranks(strengths).items()}
 
 
-def _ranks(scores: Mapping[str, float]) -> dict[str, int]:
-    """Scores that differ only by rounding errors share a rank."""
-    return {
-        name: 1 + sum(other > score + 1e-4 for other in scores.values())
-        for name, score in scores.items()
-    }
+def _judge_baselines(
+    config: Competition, leaderboards: Mapping[str, Leaderboard], teams: Mapping[str, Standing]
+) -> list[str]:
+    """Fills in whether each team beats each baseline, and returns the headings of those results."""
+    headings = []
+    for board in dict.fromkeys(config.games) if config.final.baselines else ():
+        if (rated := leaderboards.get(board)) is None or not rated.strengths():
+            continue
+        comparison = Comparison(rated, {*teams, *config.final.baselines})
+        for baseline in dict.fromkeys(config.final.baselines):
+            if baseline in comparison.names:
+                headings.append(baseline if len(config.games) == 1 else f"{baseline} at {board}")
+                for name in teams.keys() & comparison.names:
+                    teams[name].baselines[headings[-1]] = comparison.beats(name, baseline)
+    return headings
 
 
 def as_overall(table: Standings, title: str) -> Overall:
@@ -203,31 +248,48 @@ def as_table(table: Standings) -> str:
     def cell(place: BoardRank | None) -> str:
         return f"#{place.rank}  {place.rating}" if place else "-"
 
+    has_ranges = any(map(_range, table.rows))
     rows = [
         [
-            *(
-                standing.rank or "",
-                strip_control(standing.team),
-                standing.version,
-                f"{standing.points:.1f}",
-            ),
-            *(cell(standing.places.get(board)) for board in table.boards),
-            strip_control(standing.note),
+            *(row.rank or "", strip_control(row.team), row.version, f"{row.points:.1f}"),
+            *[_range(row)] * has_ranges,
+            *(cell(row.places.get(board)) for board in table.boards),
+            strip_control(row.note),
         ]
-        for standing in table.rows
+        for row in table.rows
     ]
-    headers = ["#", "team", "version", "points", *table.boards, "note"]
+    headers = ["#", "team", "version", "points", *["range"] * has_ranges, *table.boards, "note"]
     align = ("right", "left", "left", "right") if rows else None
-    grid = tabulate(rows, headers, disable_numparse=True, colalign=align)
-    places = [place for standing in table.rows for place in standing.places.values()]
-    ratings = [place.row.rating for place in places if place.row]
-    notes = [*table.notes, *[_BOUNDS] * any(rating and rating.bound for rating in ratings)]
+    grid = tabulate(rows, list(map(strip_control, headers)), disable_numparse=True, colalign=align)
+    ratings = [place.row.rating for row in table.rows for place in row.places.values() if place.row]
+    notes = [
+        *table.notes,
+        *[_EXPECTED] * table.by_expected_rank,
+        *[_RANGES] * has_ranges,
+        *[_BOUNDS] * any(rating and rating.bound for rating in ratings),
+    ]
     kind = "overall standings" if table.is_overall else "standings"
     heading = f"{'Provisional' if table.provisional else 'Final'} {kind}"
-    return "\n\n".join(filter(None, [heading, grid, "\n".join(notes)]))
+    return "\n\n".join(filter(None, [heading, grid, "\n".join(notes), _baselines(table)]))
+
+
+def _range(row: Standing) -> str:
+    return f"{row.best_rank}–{row.worst_rank}" if row.best_rank != row.worst_rank else ""
+
+
+def _baselines(table: Standings) -> str:
+    rows = [
+        [strip_control(row.team), *(row.baselines.get(name, "-") for name in table.baselines)]
+        for row in table.rows
+        if row.baselines
+    ]
+    headers = ["team", *(f"beats {name}" for name in table.baselines)]
+    return tabulate(rows, headers, disable_numparse=True) if rows else ""
 
 
 def as_csv(table: Standings) -> str:
+    """Newer columns follow `provisional`, so that the released ones keep their places."""
+
     def figures(board: str) -> list[str]:
         if table.is_overall:
             return ["rank", "points"]
@@ -236,14 +298,27 @@ def as_csv(table: Standings) -> str:
         return ["rank", "elo", "low", "high", *_SCORE_FIELDS * by_score]
 
     columns = [(board, name) for board in table.boards for name in figures(board)]
+    expected = table.boards if table.by_expected_rank else []
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    headings = [csv_cell(" ".join(column)) for column in columns]
-    writer.writerow(["rank", "team", "version", "points", *headings, "note", "provisional"])
-    for team in table.rows:
-        cells = [_figure(team.places.get(board), name) for board, name in columns]
-        who = team.rank, csv_cell(team.team), team.version, round(team.points, 2)
-        writer.writerow([*who, *cells, csv_cell(team.note), str(table.provisional).lower()])
+    headings = [
+        *("rank", "team", "version", "points", *map(" ".join, columns), "note", "provisional"),
+        *("best rank", "worst rank"),
+        *(f"{board} expected rank" for board in expected),
+        *(f"beats {name}" for name in table.baselines),
+    ]
+    writer.writerow(map(csv_cell, headings))
+    for row in table.rows:
+        writer.writerow(
+            [
+                *(row.rank, csv_cell(row.team), row.version, round(row.points, 2)),
+                *(_figure(row.places.get(board), name) for board, name in columns),
+                *(csv_cell(row.note), str(table.provisional).lower()),
+                *(row.best_rank, row.worst_rank),
+                *(_figure(row.places.get(board), "expected rank") for board in expected),
+                *map(row.baselines.get, table.baselines),
+            ]
+        )
     return text.getvalue().removesuffix("\n")
 
 
@@ -251,6 +326,8 @@ def _figure(place: BoardRank | None, name: str) -> float | None:
     """Returns a team's rank on a board, or a field of its row there. An open end is None."""
     if place is None or name == "rank":
         return place.rank if place else None
+    if name == "expected rank":
+        return round(place.expected_rank or place.rank, 4)
     if name == "points":
         return place.points and round(place.points, 2)
     if place.row is None or (name, place.row.bound) in _OPEN_ENDS:

@@ -4,7 +4,7 @@ from statistics import NormalDist
 import numpy as np
 import pytest
 
-from leaderboards.points import BaselineResult, Comparison, rank_ranges, shared_ranks
+from leaderboards.points import BaselineResult, Comparison, ScoredBoard, rank_ranges, shared_ranks
 from leaderboards.rate import rate
 from leaderboards.results import RatedBot
 from leaderboards.scale import expected_score
@@ -15,14 +15,12 @@ def duel(one, other, wins, losses):
 
 
 def expected_ranks(board, names):
-    comparison = Comparison(board, names)
-    return dict(zip(comparison.names, comparison.expected_ranks(), strict=True))
+    return Comparison(board, names).expected_ranks()
 
 
 def ranges(board, names):
-    comparison = Comparison(board, names)
-    possible = -comparison.possible_ranks(np.random.default_rng(0))
-    return dict(zip(comparison.names, rank_ranges(possible), strict=True))
+    ranks = expected_ranks(board, names)
+    return rank_ranges({name: -ranks[name] for name in ranks}, [ScoredBoard(board, ranks, 1)])
 
 
 def test_an_expected_rank_follows_the_chance_that_the_leaderboard_shows(results):
@@ -98,4 +96,4 @@ def test_ranges_hold_the_true_ranks_and_expected_ranks_are_nearer_to_them(result
 
 
 def test_equal_values_share_the_better_rank():
-    assert shared_ranks([1, 3, 3 + 1e-9, 2]) == [4, 1, 1, 3]
+    assert shared_ranks({"a": 1, "b": 3, "c": 3 + 1e-9}) == {"a": 3, "b": 1, "c": 1}

@@ -12,7 +12,9 @@ from arena.packages.archive import ArchiveStore
 from tests.support.competition import MANIFEST
 
 
-def send(registry, team, files, *, passes=True, received=None, failed_size=1 << 20):
+def send(
+    registry, team, files, *, passes=True, received=None, round=1, failed_size=1 << 20, games=()
+):
     """`files` is {name: text or bytes}. It gets a bot.toml if it has none."""
     files = {"bot.toml": MANIFEST} | files
     upload = registry.folder / "uploads" / secrets.token_hex(8)
@@ -21,8 +23,8 @@ def send(registry, team, files, *, passes=True, received=None, failed_size=1 << 
         name: text.encode() if isinstance(text, str) else text for name, text in files.items()
     }
     package = replace(archives.add_files(contents), name=team)
-    submission = registry.add_submission(package, upload.name, received or time.time())
-    note_submission(registry, submission, ())
+    submission = registry.add_submission(package, upload.name, received or time.time(), round)
+    note_submission(registry, submission, games)
     if passes:
         ArchiveStore(registry.folder / "bots").copy_from(archives, package)
     else:

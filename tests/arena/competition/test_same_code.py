@@ -3,6 +3,7 @@ import pytest
 from arena.competition.registry import Registry
 from arena.competition.same_code import find_same_code
 from arena.devtools import scaffold
+from tests.support import auction
 from tests.support.submissions import send
 
 CODE = "def score(option):\n    return option.steps\n"
@@ -57,6 +58,12 @@ def test_an_unchanged_starter_is_no_copy_but_the_same_change_to_it_is(registry):
     send(registry, "rooks", {"mine.py": CODE})
     send(registry, "larks", starter("larks") | {"bot.py": CODE})
     assert sharing(registry) == [{"rooks": 1, "larks": 2}]
+
+
+def test_a_game_that_has_no_starter_is_no_obstacle(registry):
+    for team in ("owls", "larks"):
+        send(registry, team, {"bot.py": CODE}, games=[auction.GAME])
+    assert sharing(registry) == [{"owls": 1, "larks": 1}]
 
 
 def test_submissions_from_before_there_were_fingerprints_are_compared(registry):
