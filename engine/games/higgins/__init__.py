@@ -21,7 +21,8 @@ GAME = Game(
     state=HigginsState,
     types=Higgins,
     options=(
-        Option("max_rounds", 100, "Rounds until the match is a draw.", range(1, MAX_ROUNDS + 1)),
+        Option("max_rounds", 100, "Rounds until the match ends.", range(1, MAX_ROUNDS + 1)),
+        Option("no_draws", False, "The inspector wins when the last round is over.", house=True),
     ),
     slots=lambda seats: [[INSPECTOR_SEAT], range(1, seats)],
     narrator=HigginsNarrator(),

@@ -78,4 +78,5 @@ def setup(board: Board) -> Higgins.Setup:
         inspector_dice=[Higgins.Die(faces=die) for die in INSPECTOR_DICE[board.seats]],
         max_rounds=board.options["max_rounds"],
         gang_size=GANG,
+        no_draws=board.options["no_draws"],
     )

@@ -48,6 +48,8 @@ class HigginsNarrator(Narrator):
 
     def view(self, setup: Higgins.Setup, view: Higgins.View) -> str:
         heading = f"Round {view.round} of {setup.max_rounds}."
+        if setup.no_draws:
+            heading += " After the last, the inspector wins."
         if view.dice:
             heading += f" {_who(view.seat)} has thrown {_dice(view.dice)}."
         hiding = list(view.robbers).count(setup.hideout)

@@ -141,7 +141,8 @@ class HigginsState(State[Move]):
     def _next_turn(self) -> None:
         if self.seat == INSPECTOR_SEAT:
             if self.round == self.board.options["max_rounds"]:
-                self._end(INSPECTOR, ROBBERS)
+                winners = [INSPECTOR] if self.board.options["no_draws"] else [INSPECTOR, ROBBERS]
+                self._end(*winners)
                 return
             self.round += 1
         self.seat = (self.seat + 1) % self.board.seats

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63opsarena/v1/higgins.proto\x12\x0c\x63opsarena.v1\"\x80\x07\n\x07Higgins\x1a\xe8\x01\n\x05Setup\x12\'\n\x04\x64ots\x18\x01 \x03(\x0b\x32\x19.copsarena.v1.Higgins.Dot\x12\x0c\n\x04jail\x18\x02 \x01(\r\x12\x0f\n\x07hideout\x18\x03 \x01(\r\x12\x0e\n\x06houses\x18\x04 \x03(\r\x12-\n\nrobber_die\x18\x05 \x01(\x0b\x32\x19.copsarena.v1.Higgins.Die\x12\x31\n\x0einspector_dice\x18\x06 \x03(\x0b\x32\x19.copsarena.v1.Higgins.Die\x12\x12\n\nmax_rounds\x18\x07 \x01(\r\x12\x11\n\tgang_size\x18\x08 \x01(\r\x1a/\n\x03\x44ot\x12\t\n\x01x\x18\x01 \x01(\r\x12\t\n\x01y\x18\x02 \x01(\r\x12\x12\n\nneighbours\x18\x03 \x03(\r\x1a\x14\n\x03\x44ie\x12\r\n\x05\x66\x61\x63\x65s\x18\x01 \x03(\r\x1a\xd8\x01\n\x04View\x12\r\n\x05round\x18\x01 \x01(\r\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x0c\n\x04\x64ice\x18\x03 \x03(\r\x12\x11\n\tinspector\x18\x04 \x01(\r\x12\x0f\n\x07robbers\x18\x05 \x03(\r\x12\x13\n\x06\x66inder\x18\x06 \x01(\rH\x00\x88\x01\x01\x12\x12\n\nunsearched\x18\x07 \x03(\r\x12\x15\n\x08treasure\x18\x08 \x01(\rH\x01\x88\x01\x01\x12)\n\x04last\x18\t \x01(\x0b\x32\x1b.copsarena.v1.Higgins.EventB\t\n\x07_finderB\x0b\n\t_treasure\x1a}\n\x05\x45vent\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04\x64ice\x18\x02 \x03(\r\x12*\n\x04move\x18\x03 \x01(\x0b\x32\x1c.copsarena.v1.Higgins.Action\x12,\n\x06result\x18\x04 \x01(\x0e\x32\x1c.copsarena.v1.Higgins.Result\x1a$\n\x06\x41\x63tion\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\"\xc2\x01\n\x06Result\x12\x16\n\x12RESULT_UNSPECIFIED\x10\x00\x12\x11\n\rRESULT_PASSED\x10\x01\x12\x10\n\x0cRESULT_MOVED\x10\x02\x12\x18\n\x14RESULT_FOUND_NOTHING\x10\x03\x12\x19\n\x15RESULT_FOUND_TREASURE\x10\x04\x12\x18\n\x14RESULT_CAUGHT_ROBBER\x10\x05\x12\x18\n\x14RESULT_CAUGHT_FINDER\x10\x06\x12\x12\n\x0eRESULT_ESCAPED\x10\x07\x42\x10\x42\x0cHigginsProtoP\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63opsarena/v1/higgins.proto\x12\x0c\x63opsarena.v1\"\x92\x07\n\x07Higgins\x1a\xfa\x01\n\x05Setup\x12\'\n\x04\x64ots\x18\x01 \x03(\x0b\x32\x19.copsarena.v1.Higgins.Dot\x12\x0c\n\x04jail\x18\x02 \x01(\r\x12\x0f\n\x07hideout\x18\x03 \x01(\r\x12\x0e\n\x06houses\x18\x04 \x03(\r\x12-\n\nrobber_die\x18\x05 \x01(\x0b\x32\x19.copsarena.v1.Higgins.Die\x12\x31\n\x0einspector_dice\x18\x06 \x03(\x0b\x32\x19.copsarena.v1.Higgins.Die\x12\x12\n\nmax_rounds\x18\x07 \x01(\r\x12\x11\n\tgang_size\x18\x08 \x01(\r\x12\x10\n\x08no_draws\x18\t \x01(\x08\x1a/\n\x03\x44ot\x12\t\n\x01x\x18\x01 \x01(\r\x12\t\n\x01y\x18\x02 \x01(\r\x12\x12\n\nneighbours\x18\x03 \x03(\r\x1a\x14\n\x03\x44ie\x12\r\n\x05\x66\x61\x63\x65s\x18\x01 \x03(\r\x1a\xd8\x01\n\x04View\x12\r\n\x05round\x18\x01 \x01(\r\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x0c\n\x04\x64ice\x18\x03 \x03(\r\x12\x11\n\tinspector\x18\x04 \x01(\r\x12\x0f\n\x07robbers\x18\x05 \x03(\r\x12\x13\n\x06\x66inder\x18\x06 \x01(\rH\x00\x88\x01\x01\x12\x12\n\nunsearched\x18\x07 \x03(\r\x12\x15\n\x08treasure\x18\x08 \x01(\rH\x01\x88\x01\x01\x12)\n\x04last\x18\t \x01(\x0b\x32\x1b.copsarena.v1.Higgins.EventB\t\n\x07_finderB\x0b\n\t_treasure\x1a}\n\x05\x45vent\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04\x64ice\x18\x02 \x03(\r\x12*\n\x04move\x18\x03 \x01(\x0b\x32\x1c.copsarena.v1.Higgins.Action\x12,\n\x06result\x18\x04 \x01(\x0e\x32\x1c.copsarena.v1.Higgins.Result\x1a$\n\x06\x41\x63tion\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\"\xc2\x01\n\x06Result\x12\x16\n\x12RESULT_UNSPECIFIED\x10\x00\x12\x11\n\rRESULT_PASSED\x10\x01\x12\x10\n\x0cRESULT_MOVED\x10\x02\x12\x18\n\x14RESULT_FOUND_NOTHING\x10\x03\x12\x19\n\x15RESULT_FOUND_TREASURE\x10\x04\x12\x18\n\x14RESULT_CAUGHT_ROBBER\x10\x05\x12\x18\n\x14RESULT_CAUGHT_FINDER\x10\x06\x12\x12\n\x0eRESULT_ESCAPED\x10\x07\x42\x10\x42\x0cHigginsProtoP\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,19 +33,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'B\014HigginsProtoP\001'
   _globals['_HIGGINS']._serialized_start=45
-  _globals['_HIGGINS']._serialized_end=941
+  _globals['_HIGGINS']._serialized_end=959
   _globals['_HIGGINS_SETUP']._serialized_start=57
-  _globals['_HIGGINS_SETUP']._serialized_end=289
-  _globals['_HIGGINS_DOT']._serialized_start=291
-  _globals['_HIGGINS_DOT']._serialized_end=338
-  _globals['_HIGGINS_DIE']._serialized_start=340
-  _globals['_HIGGINS_DIE']._serialized_end=360
-  _globals['_HIGGINS_VIEW']._serialized_start=363
-  _globals['_HIGGINS_VIEW']._serialized_end=579
-  _globals['_HIGGINS_EVENT']._serialized_start=581
-  _globals['_HIGGINS_EVENT']._serialized_end=706
-  _globals['_HIGGINS_ACTION']._serialized_start=708
-  _globals['_HIGGINS_ACTION']._serialized_end=744
-  _globals['_HIGGINS_RESULT']._serialized_start=747
-  _globals['_HIGGINS_RESULT']._serialized_end=941
+  _globals['_HIGGINS_SETUP']._serialized_end=307
+  _globals['_HIGGINS_DOT']._serialized_start=309
+  _globals['_HIGGINS_DOT']._serialized_end=356
+  _globals['_HIGGINS_DIE']._serialized_start=358
+  _globals['_HIGGINS_DIE']._serialized_end=378
+  _globals['_HIGGINS_VIEW']._serialized_start=381
+  _globals['_HIGGINS_VIEW']._serialized_end=597
+  _globals['_HIGGINS_EVENT']._serialized_start=599
+  _globals['_HIGGINS_EVENT']._serialized_end=724
+  _globals['_HIGGINS_ACTION']._serialized_start=726
+  _globals['_HIGGINS_ACTION']._serialized_end=762
+  _globals['_HIGGINS_RESULT']._serialized_start=765
+  _globals['_HIGGINS_RESULT']._serialized_end=959
 # @@protoc_insertion_point(module_scope)

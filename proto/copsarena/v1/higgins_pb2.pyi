@@ -86,14 +86,17 @@ class Higgins(_message.Message):
         INSPECTOR_DICE_FIELD_NUMBER: _builtins.int
         MAX_ROUNDS_FIELD_NUMBER: _builtins.int
         GANG_SIZE_FIELD_NUMBER: _builtins.int
+        NO_DRAWS_FIELD_NUMBER: _builtins.int
         jail: _builtins.int
         """Where the inspector starts. No one may enter it."""
         hideout: _builtins.int
         """Where the robbers start. Only the finder may enter it, as the end of a move, and so wins."""
         max_rounds: _builtins.int
-        """The match is a draw once this round is over."""
+        """The match ends once this round is over. It is then a draw, unless `no_draws` is set."""
         gang_size: _builtins.int
         """How many robbers start. Those that are missing from View.robbers are in jail."""
+        no_draws: _builtins.bool
+        """A house option: the inspector wins when round `max_rounds` is over."""
         @_builtins.property
         def dots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Higgins.Dot]: ...
         @_builtins.property
@@ -119,10 +122,11 @@ class Higgins(_message.Message):
             inspector_dice: _abc.Iterable[Global___Higgins.Die] | None = ...,
             max_rounds: _builtins.int = ...,
             gang_size: _builtins.int = ...,
+            no_draws: _builtins.bool = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["robber_die", b"robber_die"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["dots", b"dots", "gang_size", b"gang_size", "hideout", b"hideout", "houses", b"houses", "inspector_dice", b"inspector_dice", "jail", b"jail", "max_rounds", b"max_rounds", "robber_die", b"robber_die"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["dots", b"dots", "gang_size", b"gang_size", "hideout", b"hideout", "houses", b"houses", "inspector_dice", b"inspector_dice", "jail", b"jail", "max_rounds", b"max_rounds", "no_draws", b"no_draws", "robber_die", b"robber_die"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 

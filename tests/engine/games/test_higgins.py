@@ -267,6 +267,17 @@ def test_it_is_a_draw_when_the_last_round_is_over(options, rounds):
     assert (state.outcome.ranks, state.outcome.turns) == ([1, 1], rounds)
 
 
+@pytest.mark.parametrize("finder", [None, "d5"])
+def test_with_no_draws_the_inspector_wins_when_the_last_round_is_over(finder):
+    state = position("d5", throw=1, finder=finder)
+    state.board, state.round = Board(GAME, 2, {"no_draws": True}), 100
+    assert state.setup(0).no_draws
+    go(state)
+    assert state.outcome is None
+    go(state)
+    assert state.outcome.ranks == [1, 2]
+
+
 def test_an_imagined_treasure_is_under_any_house_not_yet_searched():
     state = position("d2", throw=1)
     move(state, "d2", "d3")

@@ -1,7 +1,10 @@
 """The built-in bots of `higgins` are ordered by strength."""
 
+from statistics import fmean
+
 import pytest
 
+from benchmarks.stalling import RunawayRobbers, points
 from bots.builtin.games.higgins import Town
 from engine import Board
 from engine.games.higgins import GAME
@@ -21,6 +24,11 @@ def test_each_bot_beats_those_below_it(bot, rival, deals, least):
 @pytest.mark.parametrize(("bot", "least"), [("greedy", 0.6), ("expert", 0.75)])
 def test_they_beat_random_at_every_seat_count(bot, least, seats):
     assert share(f"higgins:seats={seats}", bot, "random", 20) > least
+
+
+def test_robbers_who_run_away_get_a_draw_and_with_no_draws_get_nothing():
+    assert fmean(points("higgins", RunawayRobbers, 1, 8)) > 0.4
+    assert fmean(points("higgins:no_draws=true", RunawayRobbers, 1, 8)) == 0
 
 
 def test_catch_odds_count_either_die_their_sum_and_who_is_in_the_way():
