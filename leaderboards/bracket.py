@@ -125,6 +125,8 @@ class Bracket:
     """Whether the organiser has stages left to reveal."""
     table: Sequence[SwissRow] = ()
     """Only a Swiss tournament has one."""
+    disqualified: Sequence[Seed] = ()
+    """Teams that were disqualified after the draw. Their ties stay as they were played."""
 
     @property
     def finished_stages(self) -> int:
@@ -133,6 +135,11 @@ class Bracket:
 
     @property
     def status(self) -> str:
-        if self.champion:
-            return f"{self.champion.name} won."
-        return f"Next: {self.stages[self.finished_stages].name}."
+        if self.champion is None:
+            state = f"Next: {self.stages[self.finished_stages].name}."
+        elif self.champion in self.disqualified:
+            state = "There is no champion."
+        else:
+            state = f"{self.champion.name} won."
+        names = ", ".join(seed.name for seed in self.disqualified)
+        return f"{state} Disqualified since the draw: {names}." if names else state

@@ -98,6 +98,8 @@ def final(
     info(f"\nThe standings:   {folder / SHEET}")
     info(f"The site:        {(folder / SITE / INDEX).resolve().as_uri()}")
     info(f"Anyone can check it with:  {format_command('verify', folder)}")
+    if config.bracket and round.number == len(rounds) and not table.doubt:
+        info(f"Play the bracket with:     {format_command('bracket', config.out, '--play')}")
     if outcome.game_error:
         raise outcome.game_error
 

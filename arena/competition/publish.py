@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from filelock import FileLock
 
+from arena.competition.bracket import publish_bracket
 from arena.competition.registry import MetadataKey, Registry
 from arena.competition.rounds import Round
 from arena.competition.scoreboard import Scoreboard
@@ -35,6 +36,7 @@ def publish(registry: Registry) -> None:
                 logger.info('Updated the standings and the site in "%s".', round.final_folder)
         if scoreboard.config.rounds and (overall := scoreboard.overall()):
             write_atomically(registry.folder / OVERALL, f"{as_csv(overall)}\n".encode())
+    publish_bracket(registry, scoreboard.rounds[-1])
 
 
 def publish_final(

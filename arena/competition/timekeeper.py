@@ -7,12 +7,15 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
+from arena.competition.bracket import is_bracket_due
 from arena.competition.context import ServiceContext
 from arena.competition.entries import awaiting_recheck, open_reason
 from arena.competition.final import is_due, replay_reason
 from arena.competition.publish import publish
 from arena.competition.rounds import Round, current_round
+from arena.competition.scoreboard import Scoreboard
 from arena.competition.submissions import SubmissionQueue
 from arena.config.layout import NEXT_FINAL
 from arena.config.units import format_duration
@@ -40,8 +43,8 @@ class Timekeeper:
         self._submissions = submissions
         self._begin_round = begin_round
         self._doubts: list[str | None] | None = None
-        self._retry_at: dict[int, float] = {}
-        self._failures: dict[int, int] = {}
+        self._retry_at: dict[str, float] = {}
+        self._failures: dict[str, int] = {}
 
     async def run(self) -> None:
         """Runs until it is cancelled, or a round's ladder cannot be opened."""
@@ -88,43 +91,52 @@ class Timekeeper:
             self._doubts = doubts
 
     async def _play_final(self) -> None:
-        """In a file without [[rounds]], it is the organiser who starts the final."""
-        service = self._service
-        for round in self._begun if service.config.rounds else ():
-            if time.monotonic() < self._retry_at.get(round.number, 0):
-                continue
-            if not await asyncio.to_thread(is_due, service.registry, round):
-                continue
-            logger.info("Playing the final of %s. The ladder waits until it is over.", round)
-            service.ladder.is_paused = True
-            try:
-                await _run_command(self._final_command(round))
-            finally:
-                service.ladder.is_paused = False
-            if await asyncio.to_thread(is_due, service.registry, round):
-                self._wait_before_retry(round)
-            else:
-                logger.info("The final of %s is over.", round)
+        """In a file without [[rounds]], the organiser starts the final and the bracket."""
+        config, registry = self._service.config, self._service.registry
+        if not config.rounds:
+            return
+        for round in self._begun:
+            is_final_due = partial(is_due, registry, round)
+            await self._play(f"final of {round}", is_final_due, partial(_final_command, round))
+        if config.bracket:
+            await self._play(
+                "bracket",
+                lambda: is_bracket_due(Scoreboard(registry, config), registry),
+                lambda: ["bracket", "--play"],
+            )
 
-    def _final_command(self, round: Round) -> list[str]:
-        """Teams may have seen the deals of a rehearsal, so the real final draws new ones."""
-        config, record = self._service.config, read_record(round.final_folder)
-        flags = {
-            "out": config.out,
-            "round": round.name,
-            "workers": config.workers,
-            "ray-address": config.ray_address,
-        }
-        is_fresh = record and record.is_rehearsal and not (round.folder / NEXT_FINAL).exists()
+    async def _play(
+        self, what: str, is_needed: Callable[[], bool], command: Callable[[], list[str]]
+    ) -> None:
+        config = self._service.config
+        if time.monotonic() < self._retry_at.get(what, 0) or not await asyncio.to_thread(is_needed):
+            return
+        logger.info("Playing the %s. The ladder waits until it is over.", what)
+        flags = {"out": config.out, "workers": config.workers, "ray-address": config.ray_address}
         given = [f"--{flag}={value}" for flag, value in flags.items() if value]
-        return ["final", *given, *["--fresh"] * bool(is_fresh)]
+        self._service.ladder.is_paused = True
+        try:
+            await _run_command([*command(), *given])
+        finally:
+            self._service.ladder.is_paused = False
+        if await asyncio.to_thread(is_needed):
+            self._wait_before_retry(what)
+        else:
+            logger.info("The %s is over.", what)
 
-    def _wait_before_retry(self, round: Round) -> None:
-        failures = self._failures.get(round.number, 0)
+    def _wait_before_retry(self, what: str) -> None:
+        failures = self._failures.get(what, 0)
         wait = min(_FIRST_WAIT * 2**failures, _MAX_WAIT)
-        self._failures[round.number] = min(failures + 1, 10)
-        self._retry_at[round.number] = time.monotonic() + wait
-        logger.error("The final of %s is not over. It resumes in %s.", round, format_duration(wait))
+        self._failures[what] = min(failures + 1, 10)
+        self._retry_at[what] = time.monotonic() + wait
+        logger.error("The %s is not over. It resumes in %s.", what, format_duration(wait))
+
+
+def _final_command(round: Round) -> list[str]:
+    """Teams may have seen the deals of a rehearsal, so the real final draws new ones."""
+    record = read_record(round.final_folder)
+    is_fresh = record and record.is_rehearsal and not (round.folder / NEXT_FINAL).exists()
+    return ["final", f"--round={round.name}", *["--fresh"] * bool(is_fresh)]
 
 
 async def _repeat(step: Callable[[], Awaitable[None]]) -> None:
@@ -153,7 +165,7 @@ async def _run_command(arguments: list[str]) -> None:
     try:
         async for line in process.stderr:
             if text := line.decode(errors="replace").rstrip():
-                logger.info("final: %s", text)
+                logger.info("%s: %s", arguments[0], text)
     except BaseException:
         with suppress(ProcessLookupError):
             process.send_signal(signal.SIGINT)

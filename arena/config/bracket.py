@@ -8,6 +8,7 @@ from pydantic import Field, StrictBool
 from arena.config.settings import Count
 from arena.config.toml import ConfigModel
 
+DEFAULT_BEST_OF = 5
 MAX_BEST_OF = 99_999
 MAX_SWISS_ROUNDS = 99
 

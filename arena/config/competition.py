@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -15,9 +15,11 @@ from pydantic import (
     StringConstraints,
     ValidationInfo,
     field_validator,
+    model_validator,
 )
 
 from arena.config.address import Address
+from arena.config.bracket import BracketSettings
 from arena.config.hosting import HostingSettings, ProcessCount
 from arena.config.limits import MAX_BOT_BYTES, MAX_BOT_FILES
 from arena.config.loading import load_settings
@@ -123,6 +125,20 @@ class LateSettings(ConfigModel):
     """The percentage of a round's grade that is lost for each day, or part of a day."""
 
 
+class CompetitionBracket(BracketSettings):
+    """The knockout or Swiss tournament that follows the last round's final."""
+
+    schedule: Literal["knockout", "swiss"] = "knockout"
+    game: BoardName | None = None
+
+    @model_validator(mode="after")
+    def _keys_fit_the_schedule(self) -> Self:
+        key = "swiss_rounds" if self.schedule == "knockout" else "elimination"
+        if getattr(self, key):
+            raise ValueError(f'{key} is not for the schedule "{self.schedule}". Remove it')
+        return self
+
+
 class RoundHosting(ConfigModel):
     """The keys of [hosting] that a round may change."""
 
@@ -178,6 +194,7 @@ class Competition(RunSettings):
     ladder: LadderSettings = LadderSettings()
     remote: RemoteSettings = RemoteSettings()
     final: FinalSettings = FinalSettings()
+    bracket: CompetitionBracket | None = None
     hosting: HostingSettings = HostingSettings(sandbox=True, fetch=False)
 
     @field_validator("hosting")
@@ -249,6 +266,10 @@ class Competition(RunSettings):
         _check_weights(f"{file}", self.weights, games)
         for number, round in enumerate(self.rounds, 1):
             _check_weights(f"{file}: [[rounds]] {number}", round.weights, round.games or self.games)
+        last_games = (self.rounds and self.rounds[-1].games) or self.games
+        if self.bracket and self.bracket.game and self.bracket.game not in last_games:
+            unknown = unknown_name_error("board in the last round", self.bracket.game, last_games)
+            raise BadInput(f"{file}: [bracket] game: {unknown}")
         config = super().resolve_paths(file)
         if self.tls is None:
             return config

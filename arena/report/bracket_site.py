@@ -1,9 +1,8 @@
 """A folder's brackets as a small site of their own, which has only what has been revealed."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
-from threading import Lock
 
 from arena.lineups import MatchId
 from arena.report.replay_page import replay_page
@@ -24,16 +23,21 @@ BRACKET_PAGE = f"{_FOLDER}/{paths.INDEX}"
 
 
 class BracketSite:
-    """The store must stay open for as long as pages are asked for. Any thread may ask."""
+    """The store must stay open for as long as pages are asked for."""
 
     def __init__(
-        self, store: ResultsReader, title: str | None = None, navigation: Navigation | None = None
+        self,
+        store: ResultsReader,
+        title: str,
+        navigation: Navigation | None = None,
+        disqualified: Collection[str] = (),
     ) -> None:
-        self.brackets = [read_bracket(store, draw) for draw in read_draws(store)]
+        self.brackets = [
+            read_bracket(store, draw, disqualified=disqualified) for draw in read_draws(store)
+        ]
         self._store = store
-        self._title = title or "The bracket"
+        self._title = title
         self._navigation = navigation or Navigation()
-        self._lock = Lock()
         self._linked = {
             id for bracket in self.brackets if self._can_replay(bracket) for id in _linked(bracket)
         }
@@ -52,16 +56,14 @@ class BracketSite:
     def is_hidden(self) -> bool:
         return any(bracket.is_hidden for bracket in self.brackets)
 
-    def paths(self) -> Iterable[str]:
-        return self._makers.keys()
-
-    def page(self, path: str, query: Mapping[str, str] | None = None) -> bytes | None:
+    def page(self, path: str) -> bytes | None:
         """A match of a hidden stage has no page, just like a match that does not exist."""
-        with self._lock:
-            return self._makers[path]() if path in self._makers else None
+        return self._makers[path]() if path in self._makers else None
 
-    def files(self) -> dict[str, bytes]:
-        return {path: make() for path, make in self._makers.items()}
+    def write(self, site: Path) -> None:
+        """Writes it into a folder of this site."""
+        check_site_folder(site / _FOLDER)
+        replace_site(site / _FOLDER, {path: make() for path, make in self._makers.items()})
 
     def _drawing(self, brackets: list[Bracket], root: str) -> bytes:
         template = pages.environment().get_template("bracket.html")
@@ -99,12 +101,11 @@ def write_bracket_site(store: ResultsReader, site: Path, title: str) -> BracketS
 
     While a stage is hidden, a notice replaces the rest of the site, which would give it away.
     """
-    check_site_folder(site / _FOLDER)
     brackets = BracketSite(store, title)
     # A new site starts with the notice too, so that the folder is always marked as a site of ours.
     if brackets.is_hidden or not (site / paths.INDEX).exists():
         notice = pages.environment().get_template("bracket_hidden.html")
         page = notice.render(title=title, address=BRACKET_PAGE, root="").encode()
         replace_site(site, {paths.INDEX: page, paths.asset("site.css"): pages.asset("site.css")})
-    replace_site(site / _FOLDER, brackets.files())
+    brackets.write(site)
     return brackets

@@ -53,6 +53,7 @@ def _bracket_data(bracket: Bracket) -> dict[str, object]:
         "schedule": bracket.schedule,
         "hidden": bracket.is_hidden,
         "champion": _number(bracket.champion),
+        "disqualified": list(map(_number, bracket.disqualified)),
         "seeds": [
             {"seed": seed.number, "bot": seed.name, "version": seed.version}
             for seed in bracket.seeds

@@ -3,6 +3,8 @@
 So it needs no saved state, and a run that is resumed plays the same matches as an unbroken one.
 """
 
+from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 
 from arena.config.bracket import Elimination
@@ -42,7 +44,13 @@ class BracketSchedule:
         return tie
 
 
-def read_bracket(store: ResultsReader, draw: Draw, *, with_hidden: bool = False) -> Bracket:
+def read_bracket(
+    store: ResultsReader,
+    draw: Draw,
+    *,
+    with_hidden: bool = False,
+    disqualified: Collection[str] = (),
+) -> Bracket:
     """The bracket as the public may see it. The matches of hidden stages are not even read."""
     if with_hidden:
         draw = draw.model_copy(update={"revealed": None})
@@ -53,7 +61,8 @@ def read_bracket(store: ResultsReader, draw: Draw, *, with_hidden: bool = False)
             return Tie(first, second)
         return rules.read(store, stage, first, second)
 
-    return _build(draw, tie_between)
+    bracket = _build(draw, tie_between)
+    return replace(bracket, disqualified=[s for s in bracket.seeds if s.name in disqualified])
 
 
 def _build(draw: Draw, tie_between: TieSource) -> Bracket:

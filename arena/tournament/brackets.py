@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Iterator, Sequence
 
-from arena.config.bracket import MAX_BEST_OF, Elimination
+from arena.config.bracket import DEFAULT_BEST_OF, MAX_BEST_OF, Elimination
 from arena.config.tournament import ScheduleName, Tournament
 from arena.schedules.bracket import BracketSchedule
 from arena.schedules.round_robin import RoundRobin
@@ -15,8 +15,6 @@ from arena.tournament.entrants import BoardPlan
 from arena.tournament.run import TournamentRun
 from engine.chance import Chance
 from engine.errors import BadInput
-
-_KNOCKOUT_BEST_OF = 5
 
 logger = logging.getLogger(__name__)
 
@@ -98,7 +96,7 @@ def _seeds_by_playing(config: Tournament) -> bool:
 def _draw(config: Tournament, plan: BoardPlan, seeds: Sequence[str]) -> Draw:
     elimination, rounds = None, None
     if config.schedule is ScheduleName.KNOCKOUT:
-        elimination, best_of = config.elimination or Elimination.SINGLE, _KNOCKOUT_BEST_OF
+        elimination, best_of = config.elimination or Elimination.SINGLE, DEFAULT_BEST_OF
     else:
         rounds = config.swiss_rounds or math.ceil(math.log2(len(seeds)))
         ties = rounds * (len(seeds) // 2)

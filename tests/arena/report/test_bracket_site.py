@@ -70,7 +70,7 @@ def test_a_hidden_match_has_no_page_until_its_stage_is_revealed(tmp_path):
     (peeked,) = json.loads(arena("bracket", tmp_path, "--peek", "--format", "json").stdout)
     path = f"matches/{peeked['stages'][1]['ties'][0]['groups'][-1]['matches'][0]}.html"
     with read(tmp_path) as store:
-        assert BracketSite(store).page(path) is None
+        assert BracketSite(store, "Cup").page(path) is None
     assert "won." in arena("bracket", tmp_path, "--reveal", "next").stdout
     files = site_files(tmp_path)
     assert f"bracket/{path}" in files
