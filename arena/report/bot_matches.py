@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,13 +28,17 @@ _SHOWN_FIRST = (SeatResult.FORFEIT, SeatResult.WIN, SeatResult.DRAW, SeatResult.
 """Which result is shown where copies of the bot had different ones."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class ServedSiteData(SiteData):
+    """It keeps each board's matches with their times, so that no page has to read them all."""
+
+    columns: Mapping[str, Columns]
+
+
 class BotMatches:
-    def __init__(
-        self, store: ResultsReader, site: SiteData, columns: Mapping[str, Columns]
-    ) -> None:
-        """`columns` has each board's matches, with their times."""
+    def __init__(self, store: ResultsReader, site: ServedSiteData) -> None:
         self._store = store
-        self._boards = [(board, columns[board.name]) for board in site.boards]
+        self._boards = [(board, site.columns[board.name]) for board in site.boards]
         self._labels = label_versions(
             f"{name}@{each.version}"
             for name, versions in site.bots.items()

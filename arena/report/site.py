@@ -1,20 +1,20 @@
 """A results folder as a web site, to be served live or written out."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from threading import Lock
 
 from arena.lineups import MatchId
 from arena.report.boards import report_board
-from arena.report.bot_matches import BotMatches
+from arena.report.bot_matches import BotMatches, ServedSiteData
 from arena.report.bracket_site import BRACKET_PAGE, write_bracket_site
 from arena.report.final_standings import read_standings
 from arena.report.replay_page import replay_page
 from arena.report.run_settings import describe_run_settings
 from arena.report.site_assets import site_assets
 from arena.report.site_writer import check_site_folder, replace_site
-from arena.store.columns import Columns, read_columns
+from arena.store.columns import read_columns
 from arena.store.draws import read_draws
 from arena.store.reader import ResultsReader
 from engine.errors import ArenaError, BadInput
@@ -53,7 +53,6 @@ class Site:
         showing = "The ladder" if live else "The final" if self._overall else ""
         self._navigation = navigation or Navigation(showing)
         self._bot_notes, self._house_bots = bot_notes or {}, house_bots
-        self._columns: dict[str, Columns] = {}
         self._lock = Lock()
         self._cached = lru_cache(_MAX_CACHED)(self._make)
 
@@ -106,17 +105,15 @@ class Site:
 
     @cached_property
     def _bot_matches(self) -> BotMatches:
-        return BotMatches(self._store, self.data, self._columns)
-
-    def _read(self, board: str) -> Columns:
-        columns = read_columns(self._store, board, timed=self._served)
-        if self._served:
-            self._columns[board] = columns
-        return columns
+        assert isinstance(self.data, ServedSiteData)
+        return BotMatches(self._store, self.data)
 
     @cached_property
     def data(self) -> SiteData:
-        """What the pages show. The first call rates every board."""
+        """What the pages show. The first call rates every board.
+
+        A server may keep it, and assign it to a later Site of the same folder.
+        """
         store, names = self._store, self._store.boards()
         bots: dict[str, list[VersionSummary]] = {}
         for stored in store.versions().values():
@@ -127,9 +124,15 @@ class Site:
         share = min(
             _EXTRA_REPLAYS_FOR_EACH_BOT * len(bots), MAX_EXTRA_REPLAYS // max(len(names), 1)
         )
-        boards = [report_board(store, self._read(name), self._anchor, share) for name in names]
+        boards, kept = [], {}
+        for name in names:
+            columns = read_columns(store, name, timed=self._served)
+            boards.append(report_board(store, columns, self._anchor, share))
+            if self._served:
+                kept[name] = columns
         settings = list(describe_run_settings(store))
-        return SiteData(
+        make = partial(ServedSiteData, columns=kept) if self._served else SiteData
+        return make(
             self._title,
             settings,
             bots,

@@ -8,7 +8,7 @@ from leaderboards.scale import Scale
 from leaderboards.site.figures import Axis
 
 _WIDEST_BAND = 100
-"""The chart makes room for an interval up to this many Elo, so that the line doesn't look flat."""
+"""Early intervals of more than this many Elo are cut off, so that the line doesn't look flat."""
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,8 @@ class Chart:
     @staticmethod
     def of(lines: Mapping[str, Sequence[RatingPoint]], scale: Scale) -> "Chart":
         points = [point for line in lines.values() for point in line]
-        values = (
-            point.value + sign * min(point.margin, _WIDEST_BAND * scale.per_elo)
-            for point in points
-            for sign in (-1, 1)
-        )
+        widest = max(_WIDEST_BAND * scale.per_elo, min(point.margin for point in points))
+        values = (p.value + sign * min(p.margin, widest) for p in points for sign in (-1, 1))
         times = [point.time for point in points]
         return Chart(lines, Axis.around(values, scale), min(times), max(times))
 

@@ -95,5 +95,13 @@ def test_each_version_has_a_line_that_ends_at_its_rating(site):
     assert "../bots/ann.matches.html" in Parsed(page).addresses
 
 
+def test_a_later_site_can_make_its_pages_from_the_data_of_an_earlier_one(folder, site):
+    with read(folder) as store:
+        later = Site(store, served=True)
+        later.data = site.data
+        for path in ("bots/ann.html", paths.bot_matches("ann")):
+            assert later.page(path) == site.page(path)
+
+
 def test_a_written_site_has_no_list_to_filter(store):
     assert Site(store).page(paths.bot_matches("ann")) is None
