@@ -129,7 +129,7 @@ def _baselines(registry: Registry, round: Round) -> list[BotVersion]:
     variables = {name: entry.env for name, entry in zip(names, round.config.bots, strict=False)}
     teams = {team.name for team in registry.teams()}
     with read(round.folder) as ladder:
-        shown = (bot.package for bot in ladder.versions().values() if bot.shown and not bot.remote)
+        shown = (bot.package for bot in ladder.versions().values() if bot.shown)
         house_bots = {bot.name: bot for bot in shown if bot.name not in teams}
     wanted = dict.fromkeys(round.config.final.baselines)
     for name in wanted.keys() - house_bots.keys():

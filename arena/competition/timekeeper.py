@@ -11,8 +11,8 @@ from functools import partial
 
 from arena.competition.bracket import is_bracket_due
 from arena.competition.context import ServiceContext
-from arena.competition.entries import awaiting_recheck, open_reason
-from arena.competition.final import is_due, replay_reason
+from arena.competition.entries import awaiting_recheck, entrants, open_reason
+from arena.competition.final import is_due
 from arena.competition.publish import publish
 from arena.competition.rounds import Round, current_round
 from arena.competition.scoreboard import Scoreboard
@@ -21,7 +21,7 @@ from arena.config.layout import NEXT_FINAL
 from arena.config.units import format_duration
 from arena.report.final_standings import read_record
 
-_POLL_SECONDS = 1.0
+_POLL_SECONDS, _MAX_POLL_SECONDS = 1.0, 30.0
 _CPU_SHARE = 0.05
 """With many teams and rounds it looks less often, so that it takes no more of a CPU than this."""
 _FIRST_WAIT, _MAX_WAIT = 30.0, 3600.0
@@ -42,7 +42,7 @@ class Timekeeper:
         self._service = service
         self._submissions = submissions
         self._begin_round = begin_round
-        self._doubts: list[str | None] | None = None
+        self._published_state: list[object] = []
         self._retry_at: dict[str, float] = {}
         self._failures: dict[str, int] = {}
 
@@ -77,18 +77,17 @@ class Timekeeper:
                 self._submissions.recheck(round, entry)
 
     async def _publish(self) -> None:
-        """Standings become provisional or final without any command, as when extra time ends."""
+        """Standings also change without any command, as when extra time ends or a team signs up."""
         registry = self._service.registry
 
-        def doubt(round: Round) -> str | None:
-            record = read_record(round.final_folder)
-            reason = open_reason(registry, round)
-            return reason or (replay_reason(registry, round, record) if record else None)
+        def state(round: Round) -> object:
+            is_open = open_reason(registry, round) is not None
+            return is_open, entrants(registry, round), [team.name for team in registry.teams()]
 
-        doubts = await asyncio.to_thread(lambda: list(map(doubt, self._begun)))
-        if doubts != self._doubts:
+        states = await asyncio.to_thread(lambda: list(map(state, self._begun)))
+        if states != self._published_state:
             await asyncio.to_thread(publish, registry)
-            self._doubts = doubts
+            self._published_state = states
 
     async def _play_final(self) -> None:
         """In a file without [[rounds]], the organiser starts the final and the bracket."""
@@ -145,7 +144,9 @@ async def _repeat(step: Callable[[], Awaitable[None]]) -> None:
         began = time.monotonic()
         try:
             await step()
-            wait = min(max((time.monotonic() - began) / _CPU_SHARE, _POLL_SECONDS), 10)
+            wait = min(
+                max((time.monotonic() - began) / _CPU_SHARE, _POLL_SECONDS), _MAX_POLL_SECONDS
+            )
         except Exception as error:
             logger.error("%s The service tries again in %g s.", error, _FIRST_WAIT)
             wait = _FIRST_WAIT

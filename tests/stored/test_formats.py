@@ -1,13 +1,17 @@
 """All that a release has stored works in this one. The samples beside this file never change."""
 
+import csv
+import io
 import json
 import shutil
 import time
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from arena.competition.registry import Registry, SubmissionState
+from arena.competition.scoreboard import Scoreboard
 from arena.config.competition import read_competition
 from tests.support.command import arena, exported, wait_until
 from tests.support.competition import Service, Team
@@ -89,6 +93,18 @@ def test_a_competition_is_served_with_its_teams_bots_and_matches(sample):
         old_match = (sample / "export.csv").read_text().splitlines()[1].partition(",")[0]
         assert "alice" in alice.call("GetReplay", match=old_match).story
     assert "Confirmed" in arena("verify", service.out).stdout
+
+
+def test_a_competition_with_a_final_opens_as_one_round_with_the_same_standings(sample):
+    folder = sample / "after-a-final/results"
+    saved = csv.DictReader(io.StringIO((folder / "final/standings.csv").read_text()))
+    now = csv.DictReader(io.StringIO(arena("standings", "--out", folder, "--format", "csv").stdout))
+    for old, new in zip(saved, now, strict=True):
+        old["note"] = old["note"].partition(":")[0]  # The reason for a disqualification is private.
+        assert old.items() <= new.items()
+    (round,) = Scoreboard(Registry(folder)).rounds
+    assert (round.folder, round.config.move_time) == (folder, 2)
+    assert round.closes_for(Registry(folder).team("owls")) - round.deadline == timedelta(hours=1)
 
 
 def test_teams_and_submissions_are_there(sample):
