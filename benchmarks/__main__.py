@@ -43,6 +43,7 @@ OTHERS = {
     "score_coverage": sys.executable,
     "report": sys.executable,
     "competition": sys.executable,
+    "web": sys.executable,
     "soak": sys.executable,
 }
 """The benchmarks that have commands of their own. A quick run shows that they still work."""

@@ -34,6 +34,10 @@ class TooLarge(LimitExceeded, BadInput):
     """An upload is over a limit on its size."""
 
 
+class NotFound(BadInput):
+    """The team has nothing of that name or number."""
+
+
 class TimedOut(Refusal):
     """The team took too long to send something."""
 

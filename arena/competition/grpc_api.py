@@ -85,7 +85,8 @@ class CompetitionServicer(rpc.CompetitionServicer):
         self, request: pb.PlayUnratedRequest, context: Context
     ) -> pb.PlayUnratedResponse:
         async with self._as_team(context) as team:
-            return await self._operations.play_unrated(team, request.board, request.opponent)
+            played = await self._operations.play_unrated(team, request.board, request.opponent)
+            return pb.PlayUnratedResponse(story=played.story())
 
     @asynccontextmanager
     async def _as_team(self, context: Context) -> AsyncIterator[Team]:

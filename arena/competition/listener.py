@@ -38,6 +38,7 @@ logger = logging.getLogger(__name__)
 @dataclass
 class _Connection:
     socket: socket.socket
+    peer: tuple[str, int]
     accepted: float
     client: str
     """The team's name if it has shown a token, and otherwise its network address."""
@@ -79,15 +80,21 @@ class Listener(socket.socket):
             raise BlockingIOError  # The event loop closes that connection, and calls us again.
         accepted, peer = super().accept()
         self._connections.pop(accepted.fileno(), None)
-        # One IPv6 customer has a whole /64 network.
-        network = ip_network((peer[0], 64 if ":" in peer[0] else 32), strict=False)
-        self._connections[accepted.fileno()] = _Connection(accepted, time.monotonic(), str(network))
+        self._connections[accepted.fileno()] = _Connection(
+            accepted, peer[:2], time.monotonic(), client_network(peer[0])
+        )
         return accepted, peer
 
     def assign_to_team(self, descriptor: int, team: str) -> None:
         """Counts a connection as the team's from now on, and lets it stay idle."""
         if connection := self._connections.get(descriptor):
             connection.client, connection.is_team = team, True
+
+    def assign_peer_to_team(self, peer: tuple[str, int], team: str) -> None:
+        """Does the same for a caller that knows only the host and port at the other end."""
+        for descriptor, connection in self._connections.items():
+            if connection.peer == peer:
+                self.assign_to_team(descriptor, team)
 
     @asynccontextmanager
     async def closing_idle_connections(self) -> AsyncIterator[None]:
@@ -127,6 +134,14 @@ class Listener(socket.socket):
         # The server that owns the socket sees the end of the stream, and closes the file itself.
         with suppress(OSError):
             self._connections.pop(descriptor).socket.shutdown(socket.SHUT_RDWR)
+
+
+def client_network(host: str) -> str:
+    """Returns what counts as one client. One IPv6 customer has a whole /64 network."""
+    try:
+        return str(ip_network((host, 64 if ":" in host else 32), strict=False))
+    except ValueError:  # A reverse proxy may pass on any text.
+        return "an unknown address"
 
 
 def _raise_file_limit() -> int:

@@ -28,3 +28,7 @@ def entries(registry: Registry) -> list[LogEntry]:
     """Returns the whole log, oldest first."""
     rows = registry.select("SELECT at, user, action FROM log ORDER BY rowid")
     return [LogEntry(*row) for row in rows]
+
+
+def length(registry: Registry) -> int:
+    return int(registry.select("SELECT coalesce(max(rowid), 0) FROM log")[0][0])

@@ -1,29 +1,32 @@
-"""What a team can ask of a competition. Fronts such as the gRPC service call these operations.
+"""What a team can ask of a competition. The gRPC service and the web site call these operations.
 
 A front first finds the team with `authenticate`. The operations enforce all other rules and limits,
-and raise a Refusal or a BadInput. They return the messages of competition.proto as plain data.
+and raise a Refusal or a BadInput. Most return the messages of competition.proto as plain data.
 """
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import ExitStack, asynccontextmanager
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from arena.competition import queries, to_proto
 from arena.competition.context import ServiceContext
-from arena.competition.entries import entries
-from arena.competition.errors import Unavailable
+from arena.competition.entries import entries, withdraw
+from arena.competition.errors import NotFound, Unavailable
 from arena.competition.rate_limits import PerTeamSemaphore
-from arena.competition.registry import RateLimitKind, SubmissionState, Team
+from arena.competition.registry import RateLimitKind, Submission, SubmissionState, Team
 from arena.competition.rounds import Round, open_round
 from arena.competition.submissions import SubmissionQueue
-from arena.competition.unrated import play_unrated
+from arena.competition.unrated import UnratedMatch, play_unrated
 from arena.config.layout import UPLOADED_BOT
 from arena.packages.archive import ArchiveStore
+from arena.packages.version import BotVersion
 from arena.store.reader import ResultsReader, read
 from copsarena.v1 import competition_pb2 as pb
+from engine.errors import BadInput
 
 T = TypeVar("T")
 Updates = AsyncGenerator[pb.SubmitResponse, None]
@@ -48,8 +51,35 @@ class Operations:
         """The round to which the team submits now, or else the last one."""
         return open_round(self._service.rounds, team, time.time()) or self._service.rounds[-1]
 
-    async def submit(self, team: Team, size: int, chunks: AsyncIterator[bytes]) -> Updates:
+    def submit(self, team: Team, size: int, chunks: AsyncIterator[bytes]) -> Updates:
         """Stores an upload and reports on its check, which goes on even if the caller leaves."""
+        return self._enter(team, partial(self._submissions.receive, team.name, size, chunks))
+
+    def restore(self, team: Team, number: int) -> Updates:
+        """Submits the files of one of the team's earlier submissions again."""
+
+        async def copy(folder: Path) -> tuple[BotVersion, float]:
+            earlier, received = self.submission(team, number), time.time()
+            if earlier.state is not SubmissionState.QUALIFIED:
+                raise BadInput(f"Submission {number} did not pass its check. Choose one that did.")
+            upload = ArchiveStore(folder / UPLOADED_BOT)
+            await asyncio.to_thread(upload.copy_from, self._service.archives, earlier.package)
+            return earlier.package, received
+
+        return self._enter(team, copy)
+
+    @asynccontextmanager
+    async def receiving(self, team: Team, min_size: int) -> AsyncIterator[None]:
+        """Applies the limits of an upload while a front reads it, before it can call `submit`."""
+        team = self._access.authorize(team)
+        self._access.check_deadline(team, time.time())
+        with self._rate_limits.stream(team):
+            async with self._submissions.within_limits(min_size):
+                yield
+
+    async def _enter(
+        self, team: Team, receive: Callable[[Path], Awaitable[tuple[BotVersion, float]]]
+    ) -> Updates:
         team, queue = self._access.authorize(team), self._submissions
         with self._rate_limits.stream(team):
             self._access.check_deadline(team, time.time())
@@ -57,7 +87,7 @@ class Operations:
             with ExitStack() as unless_accepted:
                 folder = queue.new_folder()
                 unless_accepted.callback(queue.discard, folder)
-                package, received = await queue.receive(team.name, size, chunks, folder)
+                package, received = await receive(folder)
                 team = self._access.authorize(team)
                 round = self._access.check_deadline(team, received)
                 queue.boards_for(round, package)
@@ -68,6 +98,19 @@ class Operations:
             yield pb.SubmitResponse(received=to_proto.submission_message(submission))
             async for update in progress.until(verdict):
                 yield update
+
+    async def withdraw(self, team: Team) -> None:
+        """Takes the team's bot out of the rounds that are open for it, until it submits again."""
+        team, ladder = self._access.authorize(team), self._service.ladder
+        self._access.check_deadline(team, time.time())
+        await asyncio.to_thread(withdraw, self._service.registry, team)
+        await ladder.call_in_thread(ladder.refresh)
+
+    def submission(self, team: Team, number: int) -> Submission:
+        where = "team = ? AND number = ?"
+        if found := self._service.registry.submissions_where(where, team.name, number):
+            return found[0]
+        raise NotFound(f"{team.name} has no submission {number}.")
 
     async def check(
         self, team: Team, size: int, chunks: AsyncIterator[bytes], boards: Sequence[str]
@@ -137,12 +180,11 @@ class Operations:
             team, partial(queries.get_replay, team=team.name, match_id=match, seat=seat)
         )
 
-    async def play_unrated(self, team: Team, board: str, opponent: str) -> pb.PlayUnratedResponse:
+    async def play_unrated(self, team: Team, board: str, opponent: str) -> UnratedMatch:
         team = self._access.authorize(team)
         with self._rate_limits.stream(team):
             named = self._service.round.config.board_named(board[:_MAX_BOARD_NAME])
-            story = await play_unrated(self._service, team, named, opponent)
-        return pb.PlayUnratedResponse(story=story)
+            return await play_unrated(self._service, team, named, opponent)
 
     async def _read(self, team: Team, query: Callable[[ResultsReader], T]) -> T:
         def run() -> T:

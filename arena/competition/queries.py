@@ -31,10 +31,8 @@ def own_seats(match: StoredMatch, team: str) -> list[int]:
 
 
 def version_records(store: ResultsReader, team: str) -> list[pb.VersionRecord]:
-    own, matches, faults = _own(store, team), Counter[str](), Counter[str]()
-    for lineup in store.lineups():
-        if ours := own.keys() & lineup.members:
-            matches.update(dict.fromkeys(ours, store.count(lineup)))
+    own, faults = _own(store, team), Counter[str]()
+    matches = store.count_matches_of(own)
     for key, _, count in store.count_faults():
         faults[key] += count
     exclusions = store.exclusions()

@@ -7,6 +7,7 @@ import secrets
 import shutil
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,7 +20,8 @@ from arena.competition.registry import Submission, SubmissionState
 from arena.competition.rounds import Round
 from arena.competition.same_code import note_submission
 from arena.competition.to_proto import truncate_text, verdict_message
-from arena.competition.uploads import repack, too_large
+from arena.competition.upload_formats import too_large
+from arena.competition.uploads import repack
 from arena.config.layout import UPLOADED_BOT, UPLOADS
 from arena.config.units import format_duration, format_size
 from arena.devtools.check import check_bot
@@ -71,19 +73,26 @@ class SubmissionQueue:
     def discard(self, folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
+    @asynccontextmanager
+    async def within_limits(self, size: int) -> AsyncIterator[None]:
+        """Refuses an upload that is too large, or that takes too long to arrive."""
+        limits = self._service.config.allowances
+        if size > limits.upload_size:
+            raise too_large(f"{format_size(limits.upload_size)} packed")
+        try:
+            async with asyncio.timeout(limits.upload_time):
+                yield
+        except TimeoutError:
+            reason = f"The upload took over {format_duration(limits.upload_time)}. Try again."
+            raise TimedOut(reason) from None
+
     async def receive(
         self, team: str, size: int, chunks: AsyncIterator[bytes], folder: Path
     ) -> tuple[BotVersion, float]:
         """Saves the bot in the folder. Returns it, named after its team, and when it arrived."""
         limits, archive = self._service.config.allowances, folder / "upload"
-        if size > limits.upload_size:
-            raise too_large(f"{format_size(limits.upload_size)} packed")
-        try:
-            async with asyncio.timeout(limits.upload_time):
-                await _save(chunks, size, archive)
-        except TimeoutError:
-            reason = f"The upload took over {format_duration(limits.upload_time)}. Try again."
-            raise TimedOut(reason) from None
+        async with self.within_limits(size):
+            await _save(chunks, size, archive)
         received = time.time()
         package = await asyncio.to_thread(
             repack, archive, ArchiveStore(folder / UPLOADED_BOT), limits

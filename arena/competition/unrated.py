@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from arena.competition.context import ServiceContext
@@ -18,10 +18,27 @@ from arena.store.records import BoardInfo, StoredMatch, unpack_notes
 from arena.worker.match_runner import open_runner
 from arena.worker.messages import BatchResult
 from engine.errors import BadInput, unknown_name_error
+from engine.faults import Fault
 from engine.game import Board
 from engine.replay import Replay
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class UnratedMatch:
+    match: StoredMatch
+    replay: Replay
+    """It has the team's own notes only."""
+    faults: Sequence[Fault]
+    """Those of every seat. They hold logs, which must not be shown."""
+    own_faults: Sequence[str]
+    """The team's own faults in words, with its log."""
+
+    def story(self) -> str:
+        _, *steps = transcript(self.match, self.replay, self.faults)
+        told = "\n".join([f"An unrated match of {self.replay.board}", *steps])
+        return "\n\n".join([told, *self.own_faults])
 
 
 def game_failed(report: BatchResult) -> Unavailable:
@@ -39,8 +56,10 @@ def find_opponent(ladder: Ladder, name: str, boards: Sequence[Board]) -> BotVers
     return opponent
 
 
-async def play_unrated(service: ServiceContext, team: Team, board: Board, against: str) -> str:
-    """Plays the team's current version, and describes the match with its own log and notes."""
+async def play_unrated(
+    service: ServiceContext, team: Team, board: Board, against: str
+) -> UnratedMatch:
+    """Plays the team's current version against a bot on the ladder."""
     ladder, settings = service.ladder, service.worker_settings
     if team.name not in ladder.entrants:
         reason = f"{team.name} has no bot on the ladder yet. Send one with: arena submit"
@@ -63,10 +82,9 @@ async def play_unrated(service: ServiceContext, team: Team, board: Board, agains
     ours = own_seats(match, team.name)
     notes = [note for row in report.notes for note in unpack_notes(row) if note.seat in ours]
     replay = Replay(board, deal, match.choices, notes)
-    _, *story = transcript(match, replay, [stored.fault for stored in report.faults])
-    faults = [
-        "\n" + describe_fault(team.name, f"in {board}", stored.fault, replay)
+    own_faults = [
+        describe_fault(team.name, f"in {board}", stored.fault, replay)
         for stored in report.faults
         if stored.bot == own.key
     ]
-    return "\n".join([f"An unrated match of {board}", *story, *faults])
+    return UnratedMatch(match, replay, [stored.fault for stored in report.faults], own_faults)

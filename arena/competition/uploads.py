@@ -7,8 +7,13 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from arena.competition.upload_formats import DAMAGED, ArchiveEntry, EntryKind, read_entries
-from arena.competition.upload_formats import too_large as too_large
+from arena.competition.upload_formats import (
+    DAMAGED,
+    ArchiveEntry,
+    EntryKind,
+    read_entries,
+    too_large,
+)
 from arena.config.competition import TeamLimits
 from arena.config.units import format_size
 from arena.packages.archive import ArchiveStore

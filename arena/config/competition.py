@@ -27,6 +27,7 @@ from arena.config.settings import Concurrency, Count, MoveTime, RunSettings, Sta
 from arena.config.toml import ConfigModel
 from arena.config.tournament import MAX_BOTS, MAX_MATCHES, BotEntries, BotEntry
 from arena.config.units import Duration, Size, parse_extra_time
+from arena.config.web import LOOPBACK, Proxies, SignUpSettings
 from engine.catalog import board_name, parse_board
 from engine.errors import BadInput, unknown_name_error
 from engine.game import Board, Game
@@ -187,6 +188,8 @@ class Competition(RunSettings):
         BeforeValidator(_address_or_switch),
         AfterValidator(lambda web: web if isinstance(web, bool) else _address(web)),
     ] = True
+    proxies: Proxies = LOOPBACK
+    sign_up: SignUpSettings | None = None
     tls: Tls | None = None
     checks_at_once: SmallCount = 4
     drain_time: Annotated[Duration, _AN_HOUR_AT_MOST] = 20.0

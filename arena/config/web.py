@@ -28,4 +28,5 @@ class SignUpSettings(ConfigModel):
     """The invitation code that a visitor must give."""
     max_teams: Annotated[Count, Field(le=1000)] = 200
     """Sign-up closes at this number of teams. Those that the organiser added count too."""
-    teams_an_hour: Count = 60
+    teams_an_hour: Count = 200
+    teams_an_hour_per_address: Count = 20

@@ -104,7 +104,9 @@ def _bot_name(folder: Path) -> str:
 def project(name: str, language: str, game: Game) -> dict[str, bytes]:
     """Returns the files of a starter, by their paths."""
     games = [*map(find_game, game_ids(outside=False)), game]
-    protos = _protos([referee_pb2.DESCRIPTOR, *(known.types.DESCRIPTOR.file for known in games)])
+    protos = proto_sources(
+        [referee_pb2.DESCRIPTOR, *(known.types.DESCRIPTOR.file for known in games)]
+    )
     example = _example(game.id)
     values = {
         "name": name,
@@ -164,7 +166,7 @@ def _list_fields(game: Game) -> str:
     return "\n".join(lines)
 
 
-def _protos(files: Iterable[Any]) -> dict[str, bytes]:
+def proto_sources(files: Iterable[Any]) -> dict[str, bytes]:
     """The source code of these .proto files and of all that they import, by import path."""
     sources: dict[str, bytes] = {}
     for file in files:
@@ -178,7 +180,7 @@ def _protos(files: Iterable[Any]) -> dict[str, bytes]:
                 f"A starter needs {file.name}, which is not installed. "
                 f"The game's package must ship it beside the module {_python_module(file.name)}."
             )
-        sources |= {file.name: source.read_bytes(), **_protos(file.dependencies)}
+        sources |= {file.name: source.read_bytes(), **proto_sources(file.dependencies)}
     return sources
 
 

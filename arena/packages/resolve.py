@@ -92,9 +92,13 @@ class BotResolver:
             code = path.read_bytes()
         except OSError as error:
             raise BadInput(f'Cannot read "{path}": {error.strerror}.') from None
-        manifest = _manifest(_checked(path.stem), [f"./{path.name}"], ())
-        version = self.archives.add_files({FILE_NAME: manifest, path.name: code})
-        return replace(version, source=str(path))
+        return replace(pack_script(self.archives, path.name, code), source=str(path))
+
+
+def pack_script(archives: ArchiveStore, name: str, code: bytes) -> BotVersion:
+    """Packs a bot that is one .py file, and is named after it."""
+    manifest = _manifest(_checked(Path(name).stem), [f"./{name}"], ())
+    return archives.add_files({FILE_NAME: manifest, name: code})
 
 
 @contextmanager

@@ -3,7 +3,8 @@
 import json
 import shlex
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import groupby
@@ -122,6 +123,16 @@ class ResultsReader:
     def has_matches(self, lineup: Lineup | None = None) -> bool:
         where, values = ("WHERE lineup = ?", [lineup.id]) if lineup else ("", [])
         return bool(self.sql.execute(f"SELECT 1 FROM matches {where} LIMIT 1", values).fetchone())
+
+    def count_matches_of(self, keys: Iterable[str]) -> Counter[str]:
+        """Counts the stored matches of each of these versions."""
+        rows = self.sql.execute(
+            "SELECT bot, sum((SELECT count(*) FROM matches WHERE lineup = own.id)) FROM"
+            " (SELECT DISTINCT lineups.id, value AS bot FROM lineups, json_each(members)"
+            " WHERE value IN (SELECT value FROM json_each(?))) AS own GROUP BY bot",
+            [json.dumps(list(keys))],
+        )
+        return Counter(dict(rows))
 
     def count_all(self) -> int:
         count: int = self.sql.execute("SELECT count(*) FROM matches").fetchone()[0]

@@ -95,11 +95,6 @@ def lone_replay(page: ReplayPage) -> bytes:
     )
 
 
-def missing(path: str, title: str) -> bytes:
-    """What is served at a path that has no page."""
-    return _render("missing.html", title=title, root="../" * path.count("/"))
-
-
 def _replay_values(page: ReplayPage) -> dict[str, object]:
     data = json.dumps(page.data, separators=(",", ":")).encode()
     return {"page": page, "packed": b64encode(zlib.compress(data)).decode()}

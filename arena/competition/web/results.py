@@ -1,94 +1,137 @@
-"""Serves the public leaderboards as web pages, from a recent snapshot of the results."""
+"""Serves the public pages: the front page, and the pages of each ladder and each final."""
 
-import asyncio
+import math
 import mimetypes
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from hashlib import blake2b
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import Response
 
+from arena.competition import log
 from arena.competition.context import ServiceContext
-from arena.competition.scoreboard import Scoreboard
-from arena.competition.standings import as_overall
+from arena.competition.registry import MetadataKey
+from arena.competition.web import addresses
+from arena.competition.web.games import LANGUAGES, boards_by_game
+from arena.competition.web.overview import Overview, ResultsView, gather_overview
+from arena.competition.web.page_cache import RefreshingCache, ThrottledThread
+from arena.competition.web.rendering import PUBLIC, render
 from arena.report.site import Site
-from arena.store.reader import read
-from engine.errors import ArenaError
-from leaderboards.site.content import LiveStatus
-from leaderboards.site.pages import missing
-from leaderboards.site.paths import INDEX
+from arena.store.reader import ResultsReader, read
+from leaderboards.site import pages, paths
+from leaderboards.site.content import SiteData
 
-_FRESH_FOR = 5.0
-_CPU_SHARE = 0.2
-"""Pages get at most this share of a CPU. Anyone may ask for them, and remote bots play here too."""
-_MAX_QUEUED = 200
-_HEADERS = {"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
+_RATING_SHARE, _PAGE_SHARE = 0.15, 0.3
+"""The shares of a CPU for rating the boards, and for making pages from the ratings."""
+_OVERVIEW_FRESH_FOR, _RATINGS_FRESH_FOR, _PAGE_FRESH_FOR = 1.0, 4.0, 3.0
+_MAX_RATED_FOLDERS, _MAX_PAGES = 16, 512
+_ASSETS = {paths.asset(name): name for name in pages.ASSETS}
+_NO_SUCH_PAGE = "There is no such page."
+
+
+@dataclass(frozen=True)
+class _Content:
+    body: bytes
+
+    @cached_property
+    def etag(self) -> str:
+        return f'"{blake2b(self.body, digest_size=12).hexdigest()}"'
 
 
 class ResultPages:
-    """One thread makes every page, from a snapshot that is replaced when it gets old."""
+    """No database stays open between two pages, because its log would keep growing."""
 
     def __init__(self, service: ServiceContext) -> None:
-        self._service, self._config = service, service.config
-        self._thread = ThreadPoolExecutor(1)
-        self._snapshot = ExitStack()
-        self._site: Site | None = None
-        self._old_at = 0.0
-        self._queued = 0
-        self._budget, self._counted_at = 1.0, time.monotonic()
-        """The seconds of work that may be done without a pause."""
+        self._service = service
+        self._rating, self._writing = ThrottledThread(_RATING_SHARE), ThrottledThread(_PAGE_SHARE)
+        self._overviews = RefreshingCache[Overview](self._writing, 1)
+        self._ratings = RefreshingCache[SiteData](self._rating, _MAX_RATED_FOLDERS)
+        self._pages = RefreshingCache[_Content | None](self._writing, _MAX_PAGES)
+
+    def close(self) -> None:
+        self._rating.close()
+        self._writing.close()
+
+    async def overview(self) -> Overview:
+        # Every command of the organiser is logged, so the next page shows what it did.
+        key = log.length(self._service.registry), self._service.round.number
+        gather = partial(self._writing.run, partial(gather_overview, self._service))
+        return await self._overviews.get(key, gather, _OVERVIEW_FRESH_FOR)
 
     async def respond(self, request: Request) -> Response:
-        path = request.path_params["path"] or INDEX
-        if self._queued >= _MAX_QUEUED:
-            return PlainTextResponse("The service is busy. Try again soon.", 503, _HEADERS)
-        self._queued += 1
-        try:
-            page = await asyncio.wrap_future(self._thread.submit(self._make, path))
-        finally:
-            self._queued -= 1
-        if page is None:
-            return HTMLResponse(missing(path, self._config.title), 404, _HEADERS)
-        return Response(page, headers=_HEADERS, media_type=mimetypes.guess_type(path)[0])
+        overview, whole = await self.overview(), request.path_params["path"]
+        address = max(filter(whole.startswith, overview.views), key=len)
+        path, view = whole.removeprefix(address) or paths.INDEX, overview.views[address]
+        if not paths.ANY.fullmatch(path):
+            raise HTTPException(404, _NO_SUCH_PAGE)
+        query = dict(request.query_params)
+        content = await self._pages.get(
+            (view.key, address, path, *query.items()),
+            partial(self._make, overview, address, path, query),
+            _PAGE_FRESH_FOR,
+        )
+        if content is None:
+            raise HTTPException(404, _NO_SUCH_PAGE)
+        headers = PUBLIC | {"ETag": content.etag}
+        if content.etag in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers=headers)
+        return Response(content.body, headers=headers, media_type=mimetypes.guess_type(path)[0])
 
-    async def keep_fresh(self) -> None:
-        """Closes old snapshots, because the database's log keeps growing while one is open."""
-        try:
-            while True:
-                await asyncio.sleep(1)
-                await asyncio.wrap_future(self._thread.submit(self._drop_if_old))
-        finally:
-            self._thread.shutdown(wait=False, cancel_futures=True)
+    async def _make(
+        self, overview: Overview, address: str, path: str, query: Mapping[str, str]
+    ) -> _Content | None:
+        if path in _ASSETS:
+            return _Content(pages.asset(_ASSETS[path]))
+        view = overview.views[address]
+        rated = await self._ratings.get(
+            (view.folder, view.frozen_at),
+            partial(self._rating.run, partial(self._rate, view)),
+            math.inf if view.frozen_at else _RATINGS_FRESH_FOR,
+        )
+        body = await self._writing.run(partial(self._page, overview, address, rated, path, query))
+        return None if body is None else _Content(body)
 
-    def _drop_if_old(self) -> None:
-        if time.monotonic() > self._old_at:
-            self._site = None
-            self._snapshot.close()
+    def _rate(self, view: ResultsView) -> SiteData:
+        with read(view.folder) as store:
+            return self._site(view, store).data
 
-    def _make(self, path: str) -> bytes | None:
-        time.sleep(max(-self._budget / _CPU_SHARE, 0))
-        began = time.thread_time()
-        if self._site is None:
-            round, live = self._service.round, _live_status(self._service)
-            store = self._snapshot.enter_context(read(round.folder))
-            self._site = Site(
-                store, title=self._config.title, anchor=self._service.anchor(round), live=live
-            )
-            self._old_at = time.monotonic() + _FRESH_FOR
-        page = self._site.page(path)
-        spent, now = time.thread_time() - began, time.monotonic()
-        self._old_at += spent / _CPU_SHARE
-        self._budget = min(self._budget + (now - self._counted_at) * _CPU_SHARE, 1) - spent
-        self._counted_at = now
-        return page
+    def _page(
+        self, overview: Overview, address: str, rated: SiteData, path: str, query: Mapping[str, str]
+    ) -> bytes | None:
+        view = overview.views[address]
+        data = replace(rated, overall=view.standings, live=view.live, bot_notes=view.bot_notes)
+        if path == paths.INDEX:
+            return self._index(overview, address, data)
+        with read(view.folder) as store:
+            site = self._site(view, store)
+            site.data = data
+            return site.page(path, query)
 
+    def _site(self, view: ResultsView, store: ResultsReader) -> Site:
+        return Site(
+            store,
+            title=self._service.config.title,
+            anchor=view.anchor,
+            live=view.live,
+            navigation=view.navigation,
+            house_bots=self._service.registry.get_metadata(MetadataKey.HOUSE_BOTS),
+            served=True,
+        )
 
-def _live_status(service: ServiceContext) -> LiveStatus:
-    try:
-        table = Scoreboard(service.registry).overall()
-    except ArenaError:  # The ladder can still be shown, and `arena standings` tells the organiser.
-        table = None
-    config, final = service.round.config, as_overall(table, service.config.title) if table else None
-    deadline = config.deadline.timestamp() if config.deadline else None
-    return LiveStatus(deadline, deadline is not None and time.time() > deadline, final)
+    def _index(self, overview: Overview, address: str, data: SiteData) -> bytes:
+        view = overview.views[address]
+        return render(
+            "results.html" if address else "front.html",
+            root="",
+            home=addresses.home(address),
+            title=data.title,
+            navigation=view.navigation,
+            report=data,
+            overview=overview,
+            config=self._service.config,
+            games=boards_by_game(overview.rounds),
+            languages=LANGUAGES,
+        )

@@ -1,0 +1,94 @@
+"""The page of rules for each game of the competition, and its starters as zip files."""
+
+import asyncio
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from arena.competition.context import ServiceContext
+from arena.competition.rounds import Round
+from arena.competition.web.rendering import PUBLIC, page
+from arena.devtools import scaffold
+from engine.game import Board, Game, format_option
+
+LANGUAGES = {
+    language: {"typescript": "TypeScript", "cpp": "C++"}.get(language, language.title())
+    for language in scaffold.FILE_TO_EDIT
+}
+_RULES = "rules.md"
+
+
+def boards_by_game(rounds: Sequence[Round]) -> dict[str, list[Board]]:
+    games: dict[str, list[Board]] = {}
+    for board in dict.fromkeys(board for round in rounds for board in round.config.boards):
+        games.setdefault(board.game.id, []).append(board)
+    return games
+
+
+class GamePages:
+    def __init__(self, service: ServiceContext) -> None:
+        self._service = service
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/games/{game}", self._rules),
+            Route("/starters/{game}/{language}.zip", self._starter),
+        ]
+
+    async def _rules(self, request: Request) -> Response:
+        boards = self._boards(request)
+        game = boards[0].game
+        values = {
+            "game": game,
+            "boards": boards,
+            "rules": _rules_text(game),
+            "messages": _messages(game),
+            "languages": LANGUAGES,
+            "format_option": format_option,
+        }
+        return page(request, "rules.html", values)
+
+    async def _starter(self, request: Request) -> Response:
+        board, language = self._boards(request)[0], request.path_params["language"]
+        if language not in LANGUAGES:
+            raise HTTPException(404, f"There are starters only in {', '.join(LANGUAGES)}.")
+        packed = await asyncio.to_thread(_zipped_starter, board, language)
+        attachment = {"Content-Disposition": f'attachment; filename="{language}-bot.zip"'}
+        return Response(packed, headers=PUBLIC | attachment, media_type="application/zip")
+
+    def _boards(self, request: Request) -> list[Board]:
+        if boards := boards_by_game(self._service.rounds).get(request.path_params["game"]):
+            return boards
+        raise HTTPException(404, "This competition has no such game.")
+
+
+def _rules_text(game: Game) -> str:
+    """Reads the rules.md beside the game's State class, without its title. It may be missing."""
+    package = sys.modules[game.state.__module__].__package__
+    if not package or not (file := files(package) / _RULES).is_file():
+        return ""
+    return re.sub(r"\A\s*# .*", "", file.read_bytes().decode("utf-8-sig", "replace"))
+
+
+def _messages(game: Game) -> str:
+    file = game.types.DESCRIPTOR.file
+    return scaffold.proto_sources([file])[file.name].decode()
+
+
+@cache
+def _zipped_starter(board: Board, language: str) -> bytes:
+    name = f"{language}-bot"
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, name)
+        scaffold.write(folder, language, board.game)
+        return Path(shutil.make_archive(str(folder), "zip", scratch, name)).read_bytes()

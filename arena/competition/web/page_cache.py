@@ -1,0 +1,119 @@
+"""Limits the CPU time that public pages take, and keeps readers from waiting for them.
+
+Anyone may ask for a page, and remote bots play in this process too. So pages are made by threads
+that get only a share of a CPU, and a reader gets a recent copy if a new one would take long.
+"""
+
+import asyncio
+import logging
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from arena.competition.errors import Unavailable
+
+T = TypeVar("T")
+
+_MAX_QUEUED = 200
+_BURST = 2.0
+"""The seconds of CPU time that a thread may use without a pause."""
+_PATIENCE = 0.08
+"""How long a reader waits for a new value before getting the old one."""
+_USABLE_FOR = 60.0
+"""How long a value is still given out after it has stopped being fresh."""
+
+logger = logging.getLogger(__name__)
+
+
+class ThrottledThread:
+    """Does one job after another, with pauses that keep it to its share of a CPU."""
+
+    def __init__(self, share: float) -> None:
+        self._share = share
+        self._thread = ThreadPoolExecutor(1)
+        self._queued = 0
+        self._paid_off_at = 0.0
+        """When its share will have made up for all the CPU time that it has used."""
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether work that can wait should do so. Half of a burst is kept for other work."""
+        return self._queued > 0 or self._debt() > _BURST / 2
+
+    async def run(self, job: Callable[[], T]) -> T:
+        if self._queued >= _MAX_QUEUED:
+            raise Unavailable("The service is busy. Try again soon.")
+        self._queued += 1
+        try:
+            return await asyncio.wrap_future(self._thread.submit(self._throttled, job))
+        finally:
+            self._queued -= 1
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def _debt(self) -> float:
+        return (self._paid_off_at - time.monotonic()) * self._share
+
+    def _throttled(self, job: Callable[[], T]) -> T:
+        time.sleep(max(self._debt() - _BURST, 0) / self._share)
+        began, used = max(self._paid_off_at, time.monotonic()), time.thread_time()
+        try:
+            return job()
+        finally:
+            self._paid_off_at = began + (time.thread_time() - used) / self._share
+
+
+@dataclass(frozen=True)
+class _Kept(Generic[T]):
+    value: T
+    fresh_until: float
+
+
+class RefreshingCache(Generic[T]):
+    """Keeps the values that were last asked for, by the rule of stale-while-revalidate."""
+
+    def __init__(self, thread: ThrottledThread, size: int) -> None:
+        """While `thread` is busy, old values are given out and no new ones are begun for them."""
+        self._thread, self._size = thread, size
+        self._kept: OrderedDict[Hashable, _Kept[T]] = OrderedDict()
+        self._making: dict[Hashable, asyncio.Task[T]] = {}
+
+    async def get(self, key: Hashable, make: Callable[[], Awaitable[T]], fresh_for: float) -> T:
+        """Readers who ask for one key at the same time share one call of `make`."""
+        kept, now = self._kept.get(key), time.monotonic()
+        if kept is None or now > kept.fresh_until + _USABLE_FOR:
+            return await asyncio.shield(self._start(key, make, fresh_for))
+        self._kept.move_to_end(key)
+        if now > kept.fresh_until and key not in self._making and not self._thread.is_busy:
+            await asyncio.wait([self._start(key, make, fresh_for)], timeout=_PATIENCE)
+        return self._kept.get(key, kept).value
+
+    def _start(
+        self, key: Hashable, make: Callable[[], Awaitable[T]], fresh_for: float
+    ) -> asyncio.Task[T]:
+        async def make_and_keep() -> T:
+            try:
+                value = await make()
+            finally:
+                del self._making[key]
+            self._kept[key] = _Kept(value, time.monotonic() + fresh_for)
+            self._kept.move_to_end(key)
+            if len(self._kept) > self._size:
+                self._kept.popitem(last=False)
+            return value
+
+        if key not in self._making:
+            self._making[key] = asyncio.create_task(make_and_keep())
+            self._making[key].add_done_callback(_log_failure)
+        return self._making[key]
+
+
+def _log_failure(task: asyncio.Task[T]) -> None:
+    """It may be that no reader has waited long enough to see the failure."""
+    error = None if task.cancelled() else task.exception()
+    if error and not isinstance(error, Unavailable):
+        logger.error("Could not make a page: %r", error)

@@ -1,0 +1,44 @@
+"""Remembers which browsers are signed in. Only the hash of a browser's cookie is stored."""
+
+import secrets
+import time
+
+from arena.competition.registry import Registry, Team, hash_token
+
+LIFETIME = 30 * 86400
+_MAX_PER_TEAM = 20
+
+
+def new_cookie() -> str:
+    return secrets.token_urlsafe(32)
+
+
+class Sessions:
+    """A session belongs to a token, so it ends when the token is revoked or renewed."""
+
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+
+    def start(self, team: Team) -> str:
+        """Returns the new session's cookie. If the team has too many, its oldest one ends."""
+        cookie, now = new_cookie(), time.time()
+        with self._registry.transaction() as sql:
+            sql.execute(
+                "INSERT INTO sessions (id, token, expires) VALUES (?, ?, ?)",
+                [hash_token(cookie), team.token_hash, now + LIFETIME],
+            )
+            sql.execute(
+                "DELETE FROM sessions WHERE expires <= ? OR id IN"
+                " (SELECT id FROM sessions WHERE token = ? ORDER BY expires DESC LIMIT ?, -1)",
+                [now, team.token_hash, _MAX_PER_TEAM],
+            )
+        return cookie
+
+    def team_of(self, cookie: str) -> Team | None:
+        query = "SELECT token FROM sessions WHERE id = ? AND expires > ?"
+        rows = self._registry.select(query, hash_token(cookie), time.time())
+        return self._registry.team_with_hash(rows[0][0]) if rows else None
+
+    def end(self, cookie: str) -> None:
+        with self._registry.transaction() as sql:
+            sql.execute("DELETE FROM sessions WHERE id = ?", [hash_token(cookie)])

@@ -1,0 +1,200 @@
+"""The real service in real browsers, behind a reverse proxy that serves it under a path."""
+
+import re
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.browser import browser  # noqa: F401
+from tests.support.command import wait_until
+from tests.support.competition import RANDOM, Service
+from tests.support.web import reverse_proxy
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browsers")]
+expect.set_options(timeout=60_000)
+
+FILE = """\
+title = "The Cup"
+description = "Write a bot for **Connect Four**."
+contact = "cup@example.org"
+games = ["connect-four"]
+workers = 1
+ladder = { cap = 80, precision = 0.1 }
+hosting.sandbox = false
+sign_up = {}
+[[rounds]]
+name = "Week 1"
+deadline = 2999-06-01T18:00:00+02:00
+"""
+BREAKS_AFTER_ITS_CHECK = """\
+import os
+from bots import Bot
+
+class Mine(Bot):
+    def decide(self, turn):
+        print("my secret", flush=True)
+        return turn.random_answer() if os.listdir({uploads!r}) else 99
+
+Mine.run()
+"""
+HURRY = "{ const wait = setTimeout; setTimeout = (then, ms) => wait(then, ms / 10); }"
+PHONE = {"width": 360, "height": 740}
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with (
+        Service(tmp_path_factory.mktemp("cup"), FILE) as service,
+        reverse_proxy(service.web, "/courses/cup/") as service.public,
+    ):
+        yield service
+
+
+@pytest.fixture
+def page(browser):  # noqa: F811
+    """A new reader in Tokyo. The test fails on any error in the browser."""
+    with browser.new_context(timezone_id="Asia/Tokyo") as context:
+        page, problems = context.new_page(), []
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error))
+        yield page
+    assert problems == []
+
+
+def press(page, name):
+    """Reaches a link or a button with the Tab key alone, and presses Enter on it."""
+    page.wait_for_load_state()
+    for _ in range(60):
+        page.keyboard.press("Tab")
+        if name in page.evaluate("document.querySelector(':focus-visible')?.innerText ?? ''"):
+            with page.expect_navigation():
+                return page.keyboard.press("Enter")
+    pytest.fail(f'The keyboard does not reach "{name}" on {page.url}')
+
+
+def sign_in(page, service, team):
+    page.goto(service.public + "team")
+    page.get_by_label("Token").fill(team.token)
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text(team.name)
+
+
+def send(page, file):
+    page.get_by_label("Your bot").set_input_files(file)
+    page.get_by_role("button", name="Send").click()
+    expect(page.locator("h1")).to_have_text(re.compile("passed"))
+
+
+def audit(page):
+    """Checks the page at the width of a phone, in both colour schemes, against WCAG 2.1 AA."""
+    page.set_viewport_size(PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], page.url
+    for scheme, rules in {
+        "dark": ["color-contrast"],
+        "light": ["wcag2a", "wcag2aa", "wcag21aa"],
+    }.items():
+        page.emulate_media(color_scheme=scheme)
+        found = Axe().run(page, options={"runOnly": rules, "preload": False})
+        assert not found.violations_count, page.url + found.generate_report()
+
+
+# It comes first, because Chromium's fixture keeps its own Playwright running in this thread.
+def test_firefox_can_sign_in_send_a_bot_and_watch_a_match(service, tmp_path):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if program is None:
+        pytest.skip("Firefox is not installed")
+    (tmp_path / "bot.py").write_text(RANDOM)
+    with (
+        sync_playwright() as playwright,
+        playwright.firefox.launch(
+            channel="moz-firefox",
+            executable_path=program,
+            firefox_user_prefs={"network.dns.disabled": True, "network.proxy.type": 0},
+        ) as firefox,
+    ):
+        # Playwright would set these by a command that this Firefox doesn't have.
+        media = dict.fromkeys(
+            ["color_scheme", "contrast", "forced_colors", "reduced_motion"], "null"
+        )
+        page, errors = firefox.new_page(**media), []
+        page.on("pageerror", lambda error: errors.append(error))
+        sign_in(page, service, service.team())
+        send(page, tmp_path / "bot.py")
+        expect(page.locator("time")).to_contain_text("GMT")
+        page.get_by_role("link", name="Your team", exact=True).click()
+        page.get_by_role("button", name="Play").click()
+        page.get_by_role("link", name="Watch the match").click()
+        expect(page.locator("#story li").first).to_be_visible()
+    assert errors == []
+
+
+def test_a_newcomer_enters_and_watches_a_match_with_the_keyboard(service, page, tmp_path):
+    page.goto(service.public)
+    expect(page.locator(".lede time")).to_have_text(re.compile(r"2 Jun 2999, 01:00 GMT\+9"))
+    press(page, "The rules of Connect Four")
+    audit(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Python starter").click()
+    download.value.save_as(tmp_path / "starter.zip")
+
+    press(page, "Your team")
+    audit(page)
+    press(page, "sign up")
+    page.get_by_label("Team name").fill("W" * 48)
+    press(page, "Sign up")
+    audit(page)
+    (cookie,) = page.context.cookies()
+    assert (cookie["path"], page.evaluate("document.cookie")) == ("/courses/cup", "")
+    press(page, "I have saved it")
+    send(page, tmp_path / "starter.zip")
+    audit(page)
+
+    press(page, "Your team")
+    press(page, "Play")
+    expect(page.locator("h1")).to_have_text("The match has ended")
+    press(page, "Watch the match")
+    expect(page.locator("#story li").first).to_be_visible()
+
+    press(page, "Your team")
+    audit(page)
+    press(page, "Withdraw your bot")
+    press(page, "Withdraw the bot")
+    press(page, "Go back to this")
+    press(page, "Your team")
+    press(page, "Sign out")
+    audit(page)
+    assert page.context.cookies() == []
+
+
+def test_the_ladder_refreshes_and_a_suspended_team_learns_why(service, page, tmp_path):
+    team = service.team("faulty")
+    reader = page.context.new_page()
+    reader.add_init_script(HURRY)
+    reader.goto(service.public + "rounds/1/ladder/boards/connect-four.html")
+    expect(reader.locator("nav.top")).to_contain_text("The ladder of Week 1")
+    reader.locator("main a").first.focus()
+    focused = reader.evaluate("window.stayed = true; document.activeElement.href")
+
+    code = BREAKS_AFTER_ITS_CHECK.format(uploads=str(service.out / "uploads"))
+    (tmp_path / "bot.py").write_text(code)
+    sign_in(page, service, team)
+    send(page, tmp_path / "bot.py")
+
+    expect(reader.locator("main")).to_contain_text("faulty")
+    assert reader.evaluate("window.stayed && document.activeElement.href") == focused
+    reader.close()
+
+    wait_until(lambda: team.versions()[0].suspensions)
+    press(page, "Your team")
+    expect(page.locator("#suspended")).to_contain_text("faulty was suspended from connect-four")
+    audit(page)
+    press(page, "Read its faults and logs")
+    expect(page.locator("section pre").first).to_contain_text("my secret")
+    audit(page)
+    press(page, "Watch")
+    expect(page.locator("#story li").first).to_be_visible()
+    assert "my secret" not in page.content()
+    press(page, "Front page")
+    audit(page)

@@ -1,0 +1,65 @@
+import asyncio
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from arena.competition.web import page_cache
+from arena.competition.web.page_cache import RefreshingCache, ThrottledThread
+
+STALE, TOO_OLD, FRESH = -1, -3600, 3600
+
+
+async def values(*fresh_for, is_busy=False, keys=None):
+    """Asks for a key once for each lifetime. The value is the number of the call that made it."""
+    cache, got = RefreshingCache(SimpleNamespace(is_busy=is_busy), 2), []
+    for number, seconds in enumerate(fresh_for):
+
+        async def make(number=number):
+            return number
+
+        got.append(await cache.get(keys and keys[number], make, seconds))
+    return got
+
+
+def test_a_value_is_made_again_only_when_it_is_stale():
+    assert asyncio.run(values(STALE, FRESH, FRESH)) == [0, 1, 1]
+
+
+def test_a_busy_thread_leaves_a_stale_value_alone_until_it_is_too_old():
+    assert asyncio.run(values(STALE, FRESH, is_busy=True)) == [0, 0]
+    assert asyncio.run(values(TOO_OLD, FRESH, is_busy=True)) == [0, 1]
+
+
+def test_the_value_that_was_asked_for_least_recently_is_dropped():
+    assert asyncio.run(values(*[FRESH] * 6, keys="abacab")) == [0, 1, 0, 3, 0, 5]
+
+
+def test_readers_get_the_old_value_while_one_new_value_is_being_made():
+    async def test():
+        cache, calls = RefreshingCache(SimpleNamespace(is_busy=False), 2), []
+        slow = asyncio.get_running_loop().create_future()
+
+        def make():
+            calls.append(1)
+            return slow
+
+        await cache.get("page", lambda: asyncio.sleep(0, "old"), STALE)
+        meanwhile = await asyncio.gather(*(cache.get("page", make, FRESH) for _ in range(3)))
+        slow.set_result("new")
+        await asyncio.sleep(0)
+        return meanwhile, await cache.get("page", make, FRESH), len(calls)
+
+    assert asyncio.run(test()) == (["old"] * 3, "new", 1)
+
+
+def test_a_thread_pauses_for_the_cpu_time_that_it_used_beyond_its_burst(monkeypatch):
+    pauses, clock = [], iter([0, 5, 5, 5])
+    fake = SimpleNamespace(monotonic=time.monotonic, sleep=pauses.append)
+    fake.thread_time = lambda: next(clock)
+    monkeypatch.setattr(page_cache, "time", fake)
+    thread = ThrottledThread(share=0.01)
+    for _ in range(2):
+        asyncio.run(thread.run(list))
+    assert thread.is_busy
+    assert pauses == [0, pytest.approx((5 - page_cache._BURST) / 0.01, rel=0.1)]

@@ -1,0 +1,197 @@
+"""What a reader sees of a competition. The results are stored ones, and no ladder is played."""
+
+import asyncio
+import re
+from dataclasses import replace
+from types import SimpleNamespace
+from urllib.parse import urljoin
+
+import pytest
+
+from arena.competition import log
+from arena.competition.listener import Listener
+from arena.competition.registry import MetadataKey, Registry, SubmissionState
+from arena.competition.scoreboard import Scoreboard
+from arena.competition.web.server import serve_pages
+from arena.config.address import Address
+from arena.report.final_standings import save_standings
+from arena.store.writer import write
+from leaderboards.site.content import Overall, Placing
+from tests.support.reports import Parsed, fill, package
+from tests.support.web import Visitor, words
+
+PAST, FUTURE = "2001-06-01T18:00:00+02:00", "2999-06-01T18:00:00+02:00"
+NO_RESULT = "The ladder's ratings don't decide the result"
+TWO_ROUNDS = f"""\
+rounds = [
+    {{ name = "Week 1", deadline = {PAST} }},
+    {{ name = "Week 2", deadline = {FUTURE}, weight = 3, games = ["dice"] }},
+]
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    registry = Registry(fill(tmp_path, ["abcs"], ["ann", "bob"], 1), create=True)
+    registry.add_teams(["bob"])
+    registry.set_metadata(MetadataKey.HOUSE_BOTS, ["ann"])
+    sent = registry.add_submission(package("bob"), "", 0)
+    registry.record_verdict(replace(sent, state=SubmissionState.QUALIFIED))
+    return tmp_path
+
+
+def serving(folder, settings, visit):
+    """Returns what `visit` returns when it is given a visitor of the site."""
+    registry = Registry(folder)
+    file = f'title = "The Cup"\ngames = ["abcs"]\n{settings}'
+    registry.set_metadata(MetadataKey.FILE, ["cup.toml", file])
+    board = Scoreboard(registry)
+    service = SimpleNamespace(config=board.config, registry=registry, rounds=board.rounds)
+    service.round, service.anchor = board.current, lambda _: ("ann", 1000)
+
+    async def serve():
+        with Listener(Address("127.0.0.1", 0), "--web") as listener:
+            async with serve_pages(service, None, listener):
+                return await asyncio.to_thread(visit, Visitor(f"http://{listener.address}/"))
+
+    return asyncio.run(serve())
+
+
+def text_of(folder, settings="", path=""):
+    return serving(folder, settings, lambda visitor: visitor.text(path))
+
+
+def decide(folder):
+    fill(folder / "final", ["abcs"], ["ann", "bob"], 1)
+    placings = [Placing("bob", package("bob").version, 1, 100, {"abcs": 1}, "")]
+    save_standings(folder / "final", Overall("The Cup", ["abcs"], placings, [], False), "")
+
+
+def test_the_front_page_says_what_this_is_and_how_to_take_part(folder):
+    settings = f'deadline = {FUTURE}\ndescription = "Win **big**."\ncontact = "cup@example.org"\n'
+    text = text_of(folder, settings + "weights.abcs = 2.5")
+    assert "The deadline is 2999-06-01 16:00 UTC. The final is still to come." in text
+    assert "Win big. Contact the organiser: cup@example.org" in text
+    assert "The organiser gives one to each team." in text
+    assert re.search(r"How points are given.* abcs 2\.5 ", text)
+    assert NO_RESULT in text
+    assert ("ann organiser" in text, "bob organiser" in text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("settings", "problem"),
+    [
+        ("", "has no sign-up"),
+        ("sign_up.max_teams = 2", "is full"),
+        ("sign_up.teams_an_hour = 1", "too many new teams."),
+        (f"sign_up = {{}}\ndeadline = {PAST}", "has closed"),
+    ],
+)
+def test_sign_up_is_off_by_default_and_has_limits(folder, settings, problem):
+    def sign_up_twice(visitor):
+        return [words(visitor.post("sign-up", name=name)) for name in ("cy", "di")][-1]
+
+    assert problem in serving(folder, settings, sign_up_twice)
+    assert "di" not in [team.name for team in Registry(folder).teams()]
+
+
+def test_a_session_outlasts_a_restart(folder):
+    team = SimpleNamespace(token=Registry(folder).renew("bob"))
+
+    def sign_in(visitor):
+        form = {"csrf": visitor.csrf(), "token": team.token}
+        visitor.http.post(visitor.site + "sign-in", form, allow_redirects=False)
+        return visitor.http.cookies
+
+    cookies = serving(folder, "", sign_in)
+    page = serving(folder, "", lambda visitor: visitor.get("team/withdrawal", cookies=cookies))
+    assert "Withdraw your bot?" in words(page)
+
+
+def test_the_standings_of_the_final_come_before_the_ladder(folder):
+    decide(folder)
+    above, _, ladder = text_of(folder, f"deadline = {PAST}").partition(NO_RESULT)
+    assert "bob won. The deadline was 2001-06-01 16:00 UTC." in above
+    assert "Final standings" in above
+    assert "2 rated matches" in ladder
+
+
+def test_standings_are_provisional_while_teams_may_submit(folder):
+    decide(folder)
+    text = text_of(folder, f"deadline = {FUTURE}")
+    assert "bob leads." in text
+    assert "Provisional standings" in text
+
+
+def test_standings_that_cant_be_read_leave_the_ladder_up(folder):
+    decide(folder)
+    (folder / "final" / ".standings.json").write_text("{")
+    text = text_of(folder)
+    assert ("2 rated matches" in text, "standings" in text) == (True, False)
+
+
+def test_every_link_works_and_every_page_says_whose_results_it_shows(folder):
+    decide(folder)
+    fill(folder / "old-ladders" / "1", ["abcs"], ["ann", "bob"], 1)
+    fill(folder / "rounds" / "2", ["dice"], ["ann", "bob"], 1)
+
+    def crawl(visitor):
+        pages, waiting = {}, [""]
+        while waiting:
+            if (path := waiting.pop()) not in pages and "starters/" not in path:
+                response = visitor.get(path)
+                assert response.status_code == 200, path
+                is_page = "text/html" in response.headers["Content-Type"]
+                page = Parsed(response.text if is_page else "")
+                pages[path] = re.search("<nav.*\n<b>(.*)</b>|$", response.text)[1]
+                targets = (urljoin(response.url, link) for link in page.addresses)
+                inside = (target for target in targets if target.startswith(visitor.site))
+                waiting += (
+                    re.sub("[#?].*", "", link.removeprefix(visitor.site)) for link in inside
+                )
+        return pages
+
+    pages = serving(folder, TWO_ROUNDS, crawl)
+    for address, showing in {
+        "": "The ladder of Week 2",
+        "rounds/2/ladder/": "The ladder of Week 2",
+        "rounds/1/ladder/": "The ladder of Week 1",
+        "rounds/1/ladder-1/": "Old ladder 1 of Week 1",
+        "rounds/1/final/": "The final of Week 1",
+    }.items():
+        for kind in (r"index\.html", r"boards/.*\.html", "bots/.*", "matches/.*"):
+            said = {pages[path] for path in pages if re.fullmatch(address + kind, path)}
+            assert said == {showing}, address + kind
+
+
+def test_a_disqualification_shows_at_once_and_is_not_called_a_withdrawal(folder):
+    decide(folder)
+
+    def before_and_after(visitor):
+        before = visitor.text("")
+        Registry(folder).disqualify("bob", "a private reason")
+        log.record(Registry(folder), "Disqualified bob.")
+        return before, visitor.text(""), visitor.text("bots/bob.html")
+
+    with write(folder) as store:
+        store.withdraw({"bob"})
+    before, after, own_page = serving(folder, f"deadline = {PAST}", before_and_after)
+    assert ("bob won" in before, "bob won" in after) == (True, False)
+    assert "This team was disqualified." in own_page
+    assert "was withdrawn" not in own_page
+    assert "a private reason" not in after + own_page
+
+
+def test_a_page_that_has_not_changed_is_not_sent_again(folder):
+    def twice(visitor):
+        headers = {"If-None-Match": visitor.get("boards/abcs.json").headers["ETag"]}
+        return [visitor.get(path, headers=headers).status_code for path in ("boards/abcs.json", "")]
+
+    assert serving(folder, "", twice) == [304, 200]
+
+
+@pytest.mark.parametrize("path", ["nothing", "bots/no/one.html", "rounds/1/final/", "static/x/y"])
+def test_a_missing_page_links_to_the_front_page(folder, path):
+    page = serving(folder, "", lambda visitor: visitor.get(path))
+    assert page.status_code == 404
+    assert "/index.html" in [urljoin(f"/{path}", link) for link in Parsed(page.text).addresses]

@@ -1,0 +1,216 @@
+"""A team's pages and sessions, on the real service and without a browser."""
+
+import io
+import re
+import zipfile
+
+import pytest
+
+from arena.competition.web.games import LANGUAGES
+from arena.packages.resolve import open_resolver
+from tests.support.command import wait_until
+from tests.support.competition import MANIFEST, RANDOM, Service, bot, zipped
+from tests.support.reports import replay_data_in
+from tests.support.web import Visitor, words
+
+FILE = """\
+title = "The Cup"
+games = ["abcs", "connect-four"]
+workers = 1
+ladder.cap = 2
+hosting.sandbox = false
+allowances = { upload_size = "100K", submissions_an_hour = 4 }
+sign_up = { code = "sesame", max_teams = 100, teams_an_hour_per_address = 2 }
+"""
+ONE_GAME = 'games = ["connect-four"]\n'
+PRIVATE_PAGES = ["team", "team/submissions/1", "team/faults", "team/withdrawal", "unrated/1"]
+FORMS = ["sign-in", "sign-out", "sign-up", "team/upload", "team/restore", "team/withdraw"]
+FORMS += ["team/play"]
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("cup"), FILE) as service:
+        yield service
+
+
+@pytest.fixture
+def team(service):
+    return service.team()
+
+
+@pytest.fixture
+def member(service, team):
+    return Visitor(service.web, team)
+
+
+def is_signed_in(visitor):
+    return visitor.get("team").url.endswith("/team")
+
+
+def test_a_team_enters_plays_goes_back_and_withdraws(service, team, member):
+    first = zipped({"mine/bot.toml": MANIFEST + ONE_GAME, "mine/bot.py": RANDOM})
+    assert "Submission 1 passed" in member.result(member.upload("mine.zip", first))
+    broken = bot("print('<b>my secret</b>'); 1 / 0", ONE_GAME)
+    report = member.result(member.upload("mine.tar", broken))
+    assert "Submission 2 failed" in report
+    assert "<b>my secret</b>" in report
+    assert "Your entry is submission 1." in member.text("team")
+
+    wait_until(lambda: "Play an unrated match" in member.text("team"))
+    playing = member.post("team/play", board="connect-four", opponent="random")
+    assert "The match has ended" in member.result(playing)
+    replay = playing.url.replace("team/", "")
+    assert replay_data_in(member.get(replay).text)
+    assert "no board" in words(member.post("team/play", board="dice", opponent="random"))
+
+    stranger = Visitor(service.web, service.team())
+    for path in (playing.url, replay, "team/submissions/2"):
+        assert stranger.get(path).status_code == 404
+    (version,) = team.versions()
+    assert stranger.get(f"team/faults?bot={team.name}@{version.version}").status_code == 400
+
+    assert "You have withdrawn your bot" in words(member.post("team/withdraw"))
+    assert [version.current for version in team.versions()] == [False]
+    assert "did not pass" in words(member.post("team/restore", number=2))
+    assert "Submission 3 passed" in member.result(member.post("team/restore", number=1))
+    assert "Your entry is submission 3." in member.text("team")
+    wait_until(lambda: team.versions()[0].current)
+    assert [again.version for again in team.versions()] == [version.version]
+
+
+def test_a_python_file_is_the_version_that_the_command_would_send(team, member, tmp_path):
+    (tmp_path / "my bot.py").write_text("raise SystemExit")
+    with open_resolver(None) as resolver:
+        version = resolver.pack(str(tmp_path / "my bot.py")).version
+    assert version in words(member.upload("C:\\bots\\my bot.py", "raise SystemExit"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "status", "problem"),
+    [
+        ("", "", 400, "No file was sent"),
+        ("bot.py", "", 400, "The file is empty"),
+        (f"{'x' * 65}.py", "pass", 400, "Rename the file"),
+        ("bot.rar", "Rar!", 400, "not a zip, tar"),
+        ("bot.zip", zipped({"../bot.toml": ""}), 400, "leaves the bot's folder"),
+        ("bot.zip", "x" * 103_000, 413, "over the limit of 100 KiB"),
+        ("bot.py", "x" * 1_000_000, 413, "over the limit of 100 KiB"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_upload_is_refused_in_words(team, member, name, content, status, problem):
+    response = member.upload(name, content)
+    assert (response.status_code, problem in words(response)) == (status, True), words(response)
+    assert not team.call("GetStatus").submissions
+
+
+def test_the_browser_and_grpc_share_one_hourly_limit(team, member):
+    for _ in range(4):
+        team.upload(b"junk").exception()
+    response = member.upload("bot.py", RANDOM)
+    assert (response.status_code, "4 an hour" in words(response)) == (429, True)
+
+
+def test_a_disqualified_team_reads_the_reason_and_cant_act(service, team, member):
+    service.registry.disqualify(team.name, "copied code")
+    assert "copied code" in member.text("team")
+    assert member.upload("bot.py", RANDOM).status_code == 403
+    assert member.post("team/withdraw").status_code == 403
+
+
+@pytest.mark.parametrize("ending", ["sign-out", "revoke", "renew"])
+def test_a_session_ends_even_for_a_copy_of_its_cookie(service, team, member, ending):
+    copy, teammate = Visitor(service.web), Visitor(service.web, team)
+    copy.http.cookies = member.http.cookies.copy()
+    assert is_signed_in(copy)
+    if ending == "sign-out":
+        member.post("sign-out")
+    else:
+        getattr(service.registry, ending)(team.name)
+    assert not is_signed_in(copy)
+    assert is_signed_in(teammate) == (ending == "sign-out")
+
+
+def test_signing_in_replaces_the_cookie_and_shows_the_token_nowhere(service, team):
+    visitor, planted = Visitor(service.web), Visitor(service.web)
+    visitor.csrf()
+    planted.http.cookies = visitor.http.cookies.copy()
+    (response,) = visitor.post("sign-in", token=f" {team.token}\n").history
+    assert (is_signed_in(visitor), is_signed_in(planted)) == (True, False)
+    assert team.token not in f"{response.headers} {visitor.get('team').text} {service.log}"
+
+
+@pytest.mark.parametrize(
+    "headers", [{}, {"X-Forwarded-Proto": "https"}, {"Origin": "https://cup.example.org"}]
+)
+def test_the_cookie_is_hidden_from_scripts_and_secure_under_tls(service, team, headers):
+    (response, *_) = Visitor(service.web).post("sign-in", None, headers, token=team.token).history
+    flags = set(response.headers["Set-Cookie"].split("; ")[1:])
+    assert flags == {"HttpOnly", "SameSite=lax", "Max-Age=2592000", *["Secure"] * bool(headers)}
+
+
+def test_private_pages_need_a_session_and_are_never_cached(service, member):
+    for path in PRIVATE_PAGES:
+        assert Visitor(service.web).get(path).url == service.web + "sign-in"
+        headers = member.get(path).headers
+        assert "no-store" in headers["Cache-Control"]
+        assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
+
+
+@pytest.mark.parametrize("path", FORMS)
+def test_a_form_from_elsewhere_is_refused(service, member, path):
+    forged = [{"csrf": ""}, {"csrf": Visitor(service.web).csrf()}]
+    forged += [{"headers": {"Sec-Fetch-Site": site}} for site in ("cross-site", "same-site")]
+    for how in forged:
+        response = member.post(path, **how)
+        assert (response.status_code, "another site" in words(response)) == (403, True)
+    assert is_signed_in(member)
+
+
+def test_a_malformed_or_unbounded_form_is_refused(service, member):
+    multipart = {"Content-Type": "multipart/form-data; boundary=x"}
+    assert member.http.post(service.web + "team/upload", "?", headers=multipart).status_code == 400
+    assert member.http.post(service.web + "sign-in", iter([b"token="])).status_code == 411
+    assert member.post("sign-in", token="x" * 20_000).status_code == 413
+
+
+def test_wrong_tokens_and_codes_hold_up_their_own_address_only(service, team):
+    guesser = Visitor(service.web)
+    tries = [guesser.post(path, token="1", code="1") for path in ["sign-in", "sign-up"] * 11]
+    assert [response.status_code for response in tries] == [403] * 20 + [429] * 2
+    assert is_signed_in(Visitor(service.web, team))
+
+
+def test_a_visitor_signs_up_and_gets_a_token_that_works(service):
+    visitor = Visitor(service.web)
+    welcome = visitor.post("sign-up", name=" <i>Zoë</i> ", code="sesame")
+    token = re.search(r"[0-9a-f]{48}", words(welcome))[0]
+    assert service.registry.team_with(token).name == "<i>Zoë</i>"
+    assert "<i>Zoë</i>" in visitor.text("team")
+    assert "no-store" in welcome.headers["Cache-Control"]
+    assert token not in service.log
+    for name, problem in {
+        "<I>ZOË</I>": "already. Choose another name",
+        "random": "reserved",
+        "": "1 to 48",
+        "second": "Save your token",
+        "third": "too many new teams from your address",
+    }.items():
+        assert problem in words(visitor.post("sign-up", name=name, code="sesame"))
+
+
+@pytest.mark.parametrize(("game", "rule"), [("abcs", "Our ruling"), ("connect-four", "7 columns")])
+def test_built_in_and_outside_games_have_rules_and_a_starter_in_each_language(service, game, rule):
+    visitor = Visitor(service.web)
+    assert rule in visitor.text(f"games/{game}")
+    for language in LANGUAGES:
+        starter = zipfile.ZipFile(
+            io.BytesIO(visitor.get(f"starters/{game}/{language}.zip").content)
+        )
+        assert f'"{game}"'.encode() in starter.read(f"{language}-bot/bot.toml")
+
+
+@pytest.mark.parametrize("path", ["games/dice", "starters/dice/go.zip", "starters/abcs/cobol.zip"])
+def test_only_this_competitions_games_are_offered(service, path):
+    assert Visitor(service.web).get(path).status_code == 404
