@@ -21,6 +21,7 @@ from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion
 from arena.report.site import Site
 from arena.schedules.round_robin import RoundRobin
+from arena.store.reader import read
 from arena.store.records import NO_SCORE, SEAT_FIELDS, BoardInfo, MatchRow
 from arena.store.settings import save_or_check_settings
 from arena.store.writer import ResultsWriter, write
@@ -132,6 +133,25 @@ def measure(*arguments: object) -> list[str]:
     return [f"{wall:.1f}", f"{cpu:.1f}", f"{peak / 1e6:.0f}"]
 
 
+def measure_served(folder: Path) -> dict[str, list[str]]:
+    """The wall and CPU time of a served site's pages about one bot, once the board is rated."""
+    losses = {"opponent": "bot-002", "result": "loss"}
+    figures = {}
+    with read(folder) as store:
+        site = Site(store, served=True)
+        site.page(paths.bot("bot-000"))
+        for label, path, query in (
+            ("a bot's page, served", paths.bot("bot-001"), {}),
+            ("its matches, filtered", paths.bot_matches("bot-001"), losses),
+        ):
+            wall, cpu = time.perf_counter(), time.process_time()
+            if site.page(path, query) is None:
+                sys.exit(f"There is no page {path}.")
+            spent = time.perf_counter() - wall, time.process_time() - cpu
+            figures[label] = [f"{seconds:.2f}" for seconds in spent]
+    return figures
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only check that it runs")
@@ -151,6 +171,9 @@ def main() -> None:
             figures = measure("report", folder)
             size = sum(path.stat().st_size for path in Path(folder, SITE).rglob("*"))
             rows.append([*case, "report", *figures, f"{size / 1e6:.1f}"])
+            with ProcessPoolExecutor(1) as server:
+                served = server.submit(measure_served, Path(folder)).result()
+            rows += [[*case, label, *times, "", ""] for label, times in served.items()]
     headers = ["board", "seats", "bots", "matches", "command", "wall s", "CPU s", "peak MB"]
     print(tabulate(rows, [*headers, "site MB"], "github", disable_numparse=True))
 
