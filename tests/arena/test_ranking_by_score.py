@@ -14,6 +14,7 @@ from arena.competition.registry import Registry
 from arena.competition.to_proto import leaderboard_message
 from arena.config.competition import Competition, LadderSettings
 from arena.report import highlights
+from arena.report.site import Site
 from arena.schedules.ladder import Matchmaker
 from arena.store.columns import rate_board, read_columns
 from arena.store.reader import read
@@ -76,6 +77,14 @@ def test_the_pages_show_the_score_first(folder):
     assert re.search(r"Bot Score 95% .* Elo Matches", Parsed(pages[paths.board("wager")]).text)
     assert f"Score {score} ±" in Parsed(pages[paths.bot("bold")]).text
     assert f"steady mean score {score}" in Parsed(pages[paths.bot("bold")]).text
+
+
+def test_a_served_bots_page_plots_its_mean_score(folder):
+    board = leaderboard(folder)
+    with read(folder) as store:
+        page = Site(store, served=True).page(paths.bot("bold")).decode()
+    assert "Mean score over time" in page
+    assert f" to {board.scale.format(board.rows[0].mean_score)}. " in page
 
 
 def test_a_bots_page_lists_its_largest_losses_and_wins_with_their_scores(folder):

@@ -44,6 +44,8 @@ class HigginsNarrator(Narrator):
             return "The inspector has caught the robber with the treasure, and wins."
         if not view.robbers:
             return "The inspector has caught every robber, and wins."
+        if setup.no_draws:
+            return "The inspector has held out until the last round, and wins."
         return "The rounds have run out: it is a draw."
 
     def view(self, setup: Higgins.Setup, view: Higgins.View) -> str:
