@@ -195,3 +195,9 @@ def test_a_missing_page_links_to_the_front_page(folder, path):
     page = serving(folder, "", lambda visitor: visitor.get(path))
     assert page.status_code == 404
     assert "/index.html" in [urljoin(f"/{path}", link) for link in Parsed(page.text).addresses]
+
+
+def test_a_bot_has_a_chart_and_a_list_of_matches_that_follows_the_address(folder):
+    assert "Rating over time" in text_of(folder, path="bots/bob.html")
+    assert "2 matches of all" in text_of(folder, path="bots/bob.matches.html")
+    assert "1 match of all" in text_of(folder, path="bots/bob.matches.html?role=cops&opponent=ann")
