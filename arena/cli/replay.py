@@ -167,6 +167,8 @@ def _ask(
         package, archives = (
             (resolver.pack(bot), resolver.archives) if bot else (played.package, store.archives)
         )
-        (package,) = with_variables(resolver.with_params([package], param or []), env or [])
+        (package,) = with_variables(
+            resolver.with_params([package], param) if param else [package], env or []
+        )
         passed = asyncio.run(ask_again(worker_settings, archives, package, asked))
     sys.exit(0 if passed else 1)

@@ -30,7 +30,7 @@ runpy.run_module("pip", run_name="__main__", alter_sys=True)
 """
 _SURVEY = Path(__file__).parent / "survey.py"
 # An organiser who works in a clone of the project may keep bots beside these.
-_PARTS_OF_BOTS = ("__init__", "sdk", "builtin", "simulate", "learn", "openspiel")
+_PARTS_OF_BOTS = ("__init__", "sdk", "builtin", "simulate", "learn", "openspiel", "text")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from arena.config.limits import MAX_BOT_BYTES
 from arena.config.units import format_size
 from arena.packages.archive import ArchiveStore
 from arena.packages.manifest import FILE_NAME, check_name
+from arena.packages.unread_params import warn_of_unread_params
 from arena.packages.version import RUN_BUILT_IN, BotVersion
 from bots import builtin
 from engine.catalog import game_ids
@@ -49,10 +50,14 @@ class BotResolver:
     ) -> list[BotVersion]:
         """Gives each `NAME.KEY=VALUE` to its bot. An archived version keeps its old parameters."""
         params = parse_params(settings, [package.name for package in packages])
-        return [
+        versions = [
             package if package.key in self.archived else set_params(package, params[package.name])
             for package in packages
         ]
+        for version in versions:
+            if version.key not in self.archived:
+                warn_of_unread_params(version, self.archives.path(version))
+        return versions
 
     def _pack(self, bot: str, base: Path) -> BotVersion:
         if not bot:

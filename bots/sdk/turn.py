@@ -56,6 +56,12 @@ class Seat:
             (self._setup,) = self._decode("Setup", [self._start.setup])
         return self._setup
 
+    def rules(self) -> str:
+        """The game's rules in Markdown, with this board's options. The game must be installed."""
+        from bots.text import describe_rules  # It imports the engine, which most bots never need.
+
+        return describe_rules(self)
+
     def _decode(self, kind: str, messages: Iterable[bytes]) -> list[Any]:
         return list(map(schema.message_class(self._start.types, kind).FromString, messages))
 
@@ -148,6 +154,16 @@ class Turn:
         options, choices = self._decision.options, self._choices(self._random_indexes())
         chosen = self.seat._decode("Action", [options[index] for index in choices])
         return chosen[0] if len(chosen) == 1 else chosen
+
+    def text(self, events: int | None = None) -> str:
+        """The recent events, the position and the options in words. The game must be installed.
+
+        The events are those since the last turn, or the last `events` of the match. Each option
+        has its index as its number.
+        """
+        from bots.text import describe_turn  # It imports the engine, which most bots never need.
+
+        return describe_turn(self, events)
 
     def note(self, text: object) -> None:
         """Attaches a remark to this turn's answer, such as an evaluation, for you to read later.

@@ -1,13 +1,10 @@
 """The page of rules for each game of the competition, and its starters as zip files."""
 
 import asyncio
-import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -20,12 +17,12 @@ from arena.competition.rounds import Round
 from arena.competition.web.rendering import PUBLIC, page
 from arena.devtools import scaffold
 from engine.game import Board, Game, format_option
+from engine.rules_text import read_rules
 
 LANGUAGES = {
     language: {"typescript": "TypeScript", "cpp": "C++"}.get(language, language.title())
     for language in scaffold.FILE_TO_EDIT
 }
-_RULES = "rules.md"
 
 
 def boards_by_game(rounds: Sequence[Round]) -> dict[str, list[Board]]:
@@ -51,7 +48,7 @@ class GamePages:
         values = {
             "game": game,
             "boards": boards,
-            "rules": _rules_text(game),
+            "rules": read_rules(game),
             "messages": _messages(game),
             "languages": LANGUAGES,
             "format_option": format_option,
@@ -70,14 +67,6 @@ class GamePages:
         if boards := boards_by_game(self._service.rounds).get(request.path_params["game"]):
             return boards
         raise HTTPException(404, "This competition has no such game.")
-
-
-def _rules_text(game: Game) -> str:
-    """Reads the rules.md beside the game's State class, without its title. It may be missing."""
-    package = sys.modules[game.state.__module__].__package__
-    if not package or not (file := files(package) / _RULES).is_file():
-        return ""
-    return re.sub(r"\A\s*# .*", "", file.read_bytes().decode("utf-8-sig", "replace"))
 
 
 def _messages(game: Game) -> str:

@@ -1,7 +1,6 @@
 import pytest
 
-from arena.packages.resolve import open_resolver, set_params
-from arena.packages.unread_params import warn_of_unread_params
+from arena.packages.resolve import open_resolver
 from tests.support.command import arena
 
 
@@ -25,8 +24,7 @@ from tests.support.command import arena
 def test_a_parameter_that_the_code_never_reads_gets_a_warning(tmp_path, caplog, code, key, warning):
     (bot := tmp_path / "mine.py").write_text(code)
     with open_resolver(None) as resolver:
-        version = set_params(resolver.pack(str(bot)), {key: "1"})
-        warn_of_unread_params(version, resolver.archives.path(version))
+        resolver.with_params([resolver.pack(str(bot))], [f"mine.{key}=1"])
     assert warning in caplog.text
     assert bool(warning) == bool(caplog.text)
 

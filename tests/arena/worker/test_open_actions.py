@@ -84,7 +84,7 @@ def test_a_competition_sends_a_replay_with_its_actions(folder):
     results = play_locally(folder / "out", ["auction"], [folder / "bidder.py", "random"], 1)
     stored = stored_matches(results)[0]
     with read(results) as store:
-        sent = get_replay(store, str(stored.id), None)
+        sent = get_replay(store, "bidder", str(stored.id), None)
     assert sent.actions == [bid(3)] * 4
     assert join_actions(sent.choices, sent.actions) == stored.choices
 
