@@ -93,7 +93,7 @@ def replay(
         try:
             notes_of = range(len(stored.seats) * options.shows_notes(folder, notes))
             if html:
-                _write_page(store, stored, html)
+                _write_page(store, stored, html, notes_of)
                 return
             played, faults = store.replay(stored, notes_of), [f.fault for f in store.faults(id)]
             if ask is None:
@@ -124,7 +124,7 @@ def _repeat(board: Board, deal: bytes, choices: bytes) -> None:
     print(f"The game {board} does not fail in this match now.")
 
 
-def _write_page(store: "ResultsReader", stored: "StoredMatch", file: Path) -> None:
+def _write_page(store: "ResultsReader", stored: "StoredMatch", file: Path, notes_of: range) -> None:
     from arena.report.replay_page import replay_page
     from leaderboards.site.pages import lone_replay
 
@@ -133,7 +133,7 @@ def _write_page(store: "ResultsReader", stored: "StoredMatch", file: Path) -> No
             "The rest of this match's group is still to be played, and a page would give its deal "
             "away. Finish the run first, or leave out --html to read the match here."
         )
-    page = lone_replay(replay_page(store, stored))
+    page = lone_replay(replay_page(store, stored, notes_of=notes_of))
     try:
         file.write_bytes(page)
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:

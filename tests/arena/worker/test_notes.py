@@ -83,6 +83,13 @@ def test_a_replay_shows_a_note_before_its_move_and_not_to_another_seat(folder):
     assert "remark" not in arena("replay", folder, "--match", match.id, "--seat", 1).stdout
 
 
+@pytest.mark.parametrize(("flags", "is_shown"), [([], True), (["--no-notes"], False)])
+def test_a_page_that_the_author_makes_has_the_notes(folder, tmp_path, flags, is_shown):
+    match, page = stored_matches(folder)[0], tmp_path / "match.html"
+    arena("replay", folder, "--match", match.id, "--html", page, *flags)
+    assert ("remark 1" in str(replay_data_in(page.read_text()))) == is_shown
+
+
 def test_no_page_of_the_site_and_no_export_of_results_has_a_note(folder):
     pages = pages_of(folder).values()
     replays = [str(replay_data_in(page)) for page in pages if "data-replay=" in page]

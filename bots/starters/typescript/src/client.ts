@@ -12,8 +12,10 @@ import type { RefereeMessage__Output as RefereeMessage } from "./generated/copsa
 
 export type { Decision, MatchStart };
 
-/** Either `decision.picks` indexes into `decision.options`, or the result of `action`. */
-export type Answer = number[] | Uint8Array;
+/** `decision.picks` indexes into `decision.options`, the result of `action`, or one with a note. */
+export type Answer = number[] | Uint8Array | Noted;
+/** An answer with a note for you to read in the replay, such as an evaluation. */
+export type Noted = { answer: number[] | Uint8Array; note: string };
 
 /** Plays one seat of one match. */
 export interface Player {
@@ -113,8 +115,9 @@ export function play(newPlayer: (seat: MatchStart) => Player): void {
   stream.write({ hello: {} });
 }
 
-function encode({ id }: Decision, answer: Answer) {
-  return Array.isArray(answer) ? { id, choices: answer } : { id, action: answer };
+function encode({ id }: Decision, given: Answer) {
+  const { answer, note } = "note" in given ? given : { answer: given, note: "" };
+  return Array.isArray(answer) ? { id, note, choices: answer } : { id, note, action: answer };
 }
 
 /** An error ends the process, but only after the other answers have had time to be sent. */
