@@ -154,11 +154,12 @@ def write_site(
 ) -> Path:
     """Writes the site in place of any earlier one there, and returns its front page."""
     check_site_folder(folder)
+    if read_draws(store) and write_bracket_site(store, folder, title or _TITLE).is_hidden:
+        return folder / BRACKET_PAGE
     navigation = None
-    if read_draws(store):
-        if write_bracket_site(store, folder, title or _TITLE).is_hidden:
-            return folder / BRACKET_PAGE
-        navigation = Navigation(links=[("The bracket", BRACKET_PAGE)])
+    if (folder / BRACKET_PAGE).exists():  # A competition writes its bracket into its final's site.
+        showing = "The final" if read_standings(store.folder) else ""
+        navigation = Navigation(showing, [("The bracket", BRACKET_PAGE)])
     site = Site(store, title=title, anchor=anchor, navigation=navigation)
     replace_site(folder, {path: page for path in site.paths() if (page := site.page(path))})
     return folder / paths.INDEX

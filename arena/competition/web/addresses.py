@@ -2,6 +2,8 @@
 
 from urllib.parse import quote
 
+BRACKET = "bracket/"
+
 
 def home(folder: str) -> str:
     """The way back from a folder to the front page's."""

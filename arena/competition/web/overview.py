@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from hashlib import blake2b
 from pathlib import Path
 
+from arena.competition.bracket import bracket_folder
 from arena.competition.context import ServiceContext
 from arena.competition.registry import REMOTE
 from arena.competition.rounds import Round
@@ -46,6 +47,7 @@ class Overview:
     current: Round
     views: Mapping[str, ResultsView]
     """By address. The empty address is the front page's, which has the current ladder."""
+    has_bracket: bool
 
 
 def gather_overview(service: ServiceContext) -> Overview:
@@ -71,7 +73,8 @@ def gather_overview(service: ServiceContext) -> Overview:
         navigation=navigation(ladder.navigation.showing, refresh=True),
         standings=_readable(service, scoreboard.overall),
     )
-    return Overview(scoreboard.rounds, current, views)
+    has_bracket = (bracket_folder(scoreboard.rounds[-1]) / DATABASE).exists()
+    return Overview(scoreboard.rounds, current, views, has_bracket)
 
 
 def _ladders(

@@ -15,6 +15,7 @@ from arena.competition import log
 from arena.competition.context import ServiceContext
 from arena.competition.registry import MetadataKey
 from arena.competition.web import addresses
+from arena.competition.web.bracket import bracket_page
 from arena.competition.web.games import LANGUAGES, boards_by_game
 from arena.competition.web.overview import Overview, ResultsView, gather_overview
 from arena.competition.web.page_cache import RefreshingCache, ThrottledThread
@@ -63,22 +64,39 @@ class ResultPages:
 
     async def respond(self, request: Request) -> Response:
         overview, whole = await self.overview(), request.path_params["path"]
-        address = max(filter(whole.startswith, overview.views), key=len)
-        path, view = whole.removeprefix(address) or paths.INDEX, overview.views[address]
-        if not paths.ANY.fullmatch(path):
-            raise HTTPException(404, _NO_SUCH_PAGE)
-        query = dict(request.query_params)
-        content = await self._pages.get(
-            (view.key, address, path, *query.items()),
-            partial(self._make, overview, address, path, query),
-            _PAGE_FRESH_FOR,
-        )
+        if whole.startswith(addresses.BRACKET):
+            content = await self._of_bracket(overview, whole.removeprefix(addresses.BRACKET))
+        else:
+            content = await self._of_results(overview, whole, dict(request.query_params))
         if content is None:
             raise HTTPException(404, _NO_SUCH_PAGE)
         headers = PUBLIC | {"ETag": content.etag}
         if content.etag in request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=headers)
-        return Response(content.body, headers=headers, media_type=mimetypes.guess_type(path)[0])
+        media_type = mimetypes.guess_type(whole)[0] or "text/html"  # A folder gives its index.
+        return Response(content.body, headers=headers, media_type=media_type)
+
+    async def _of_results(
+        self, overview: Overview, whole: str, query: Mapping[str, str]
+    ) -> _Content | None:
+        address = max(filter(whole.startswith, overview.views), key=len)
+        path, view = whole.removeprefix(address) or paths.INDEX, overview.views[address]
+        if not paths.ANY.fullmatch(path):
+            return None
+        return await self._pages.get(
+            (view.key, address, path, *query.items()),
+            partial(self._make, overview, address, path, query),
+            _PAGE_FRESH_FOR,
+        )
+
+    async def _of_bracket(self, overview: Overview, path: str) -> _Content | None:
+        def make() -> _Content | None:
+            body = bracket_page(self._service, overview.rounds[-1], path or paths.INDEX)
+            return None if body is None else _Content(body)
+
+        # Each reveal is logged, so no page from before it is shown.
+        key = log.length(self._service.registry), addresses.BRACKET, path
+        return await self._pages.get(key, partial(self._writing.run, make), _PAGE_FRESH_FOR)
 
     async def _make(
         self, overview: Overview, address: str, path: str, query: Mapping[str, str]

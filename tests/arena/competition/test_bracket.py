@@ -1,4 +1,7 @@
 import json
+from urllib.error import HTTPError
+from urllib.parse import urljoin
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -36,8 +39,18 @@ def test_the_service_plays_a_hidden_bracket_after_the_last_final_for_a_show(tmp_
         done = service.organise("bracket", service.file, "--format", "json", *flags)
         return json.loads(done.stdout)[0]
 
-    def drawing():
-        return Parsed((site / "bracket/index.html").read_text()).text
+    def shown(path):
+        """The live page and the published one, with None for one that does not exist."""
+        try:
+            with build_opener(ProxyHandler({})).open(urljoin(service.web, path)) as response:
+                live = Parsed(response.read().decode())
+        except HTTPError as error:
+            error.close()
+            live = None
+        return [live, Parsed((site / path).read_text()) if (site / path).exists() else None]
+
+    def says(text):
+        return [text in page.text for page in shown("bracket/index.html")] == [True, True]
 
     with service:
         wait_until(lambda: "The bracket is over" in service.log or "is not over" in service.log)
@@ -45,18 +58,22 @@ def test_the_service_plays_a_hidden_bracket_after_the_last_final_for_a_show(tmp_
         assert [seed["bot"] for seed in whole["seeds"]] == ["bees", "cats", "ants"]
         champion = whole["seeds"][whole["champion"] - 1]["bot"]
         replay = f"bracket/matches/{whole['stages'][1]['ties'][0]['groups'][-1]['matches'][0]}.html"
+        live, published = shown("index.html")
+        assert "bracket/" in live.addresses
+        assert "bracket/index.html" in published.addresses
 
         assert bracket("--reveal", "next")["champion"] is None
-        assert "Next: Final." in drawing()
-        assert not (site / replay).exists()
+        assert says("Next: Final.")
+        assert shown(replay) == [None, None]
+        assert shown(replay.replace("bracket/", "rounds/1/final/"))[0] is None
 
         assert bracket("--reveal", "next") == whole
-        assert f"{champion} won." in drawing()
-        assert (site / replay).exists()
+        assert says(f"{champion} won.")
+        assert None not in shown(replay)
         assert log.entries(registry)[-1].action == "Set the bracket's revealed stages to 2."
 
         service.organise("team", "disqualify", champion, "--reason", "copied")
-        assert f"There is no champion. Disqualified since the draw: {champion}." in drawing()
+        assert says(f"There is no champion. Disqualified since the draw: {champion}.")
     assert "--play --fresh" in service.organise("bracket", "--play", status=2).stderr
 
 
