@@ -2,8 +2,8 @@
 
 import json
 import re
-import tracemalloc
-from collections import Counter, deque
+import weakref
+from collections import Counter
 from itertools import pairwise
 
 import pytest
@@ -114,14 +114,10 @@ def test_the_example_of_the_docs_runs(tmp_path, monkeypatch, capsys):
     assert re.match(r"\d+ \d+ [12]\n", capsys.readouterr().out)
 
 
-def test_memory_does_not_grow_with_the_number_of_decisions(tmp_path):
-    def peak(groups):
-        results = open_results(fill(tmp_path / str(groups), ["higgins:max_rounds=3"], "ab", groups))
-        tracemalloc.start()
-        deque(results.decisions(), maxlen=0)
-        try:
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-
-    assert peak(10) * 2 > peak(100)
+def test_decisions_are_read_one_match_at_a_time(tmp_path):
+    decisions = open_results(fill(tmp_path, ["higgins:max_rounds=3"], "ab", 10)).decisions()
+    first = weakref.ref(next(decisions))
+    same_match = first().match.id
+    next(decision for decision in decisions if decision.match.id != same_match)
+    assert first() is None
+    assert next(decisions)
