@@ -54,7 +54,7 @@ def final(
     from arena.competition.publish import publish_final
     from arena.competition.rounds import find_round, load_rounds
     from arena.competition.served_file import find_competition, save_copy
-    from arena.competition.standings import as_table
+    from arena.competition.standings_text import as_table
     from arena.config.layout import SITE
     from arena.config.settings import RunSettings
     from arena.report.final_standings import SHEET
@@ -118,7 +118,7 @@ def standings(
 
     Example: arena standings competition.toml --format csv
     """
-    from arena.competition import standings as tables
+    from arena.competition import standings_text as tables
     from arena.competition.rounds import find_round
     from arena.competition.scoreboard import Scoreboard
     from arena.competition.served_file import differs_from_copy, find_competition

@@ -121,9 +121,12 @@ def status(server: Server, ca: options.Ca = None) -> None:
 def _describe_standing(own: "pb.Standing") -> str:
     place = f"rank {own.rank} of {own.ranked_teams}, with {own.points:.1f} points"
     where = f" in {own.round}" if own.round else ""
+    doubt = f" The results allow ranks {own.best_rank} to {own.worst_rank}."
+    beats = "".join(f" Beats {name}: {result}." for name, result in sorted(own.baselines.items()))
     return (
         f"{'Provisional' if own.provisional else 'Final'} standing{where}: "
         f"{place if own.HasField('rank') else 'no rank'}{f' ({own.note})' * bool(own.note)}."
+        f"{doubt * (own.best_rank != own.worst_rank)}{beats}"
     )
 
 

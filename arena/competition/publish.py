@@ -10,7 +10,8 @@ from arena.competition.bracket import publish_bracket
 from arena.competition.registry import MetadataKey, Registry
 from arena.competition.rounds import Round
 from arena.competition.scoreboard import Scoreboard
-from arena.competition.standings import Standings, as_csv, as_overall
+from arena.competition.standings import Standings, as_overall
+from arena.competition.standings_text import as_csv
 from arena.config.layout import OVERALL, PUBLISH_LOCK, SITE
 from arena.report.final_standings import FinalRecord, are_saved, read_record, save_standings
 from arena.report.site import write_site

@@ -1,11 +1,7 @@
 """Works out each team's rank on every board, and its points overall."""
 
-import csv
-import io
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-
-from tabulate import tabulate
 
 from arena.competition.entries import entries, withdrawn_teams
 from arena.competition.registry import Registry, Submission, SubmissionState
@@ -13,19 +9,12 @@ from arena.competition.rounds import Round
 from arena.config.competition import Competition, PointsRule
 from arena.packages.version import BotVersion
 from arena.store.records import Exclusion
-from leaderboards.escape import csv_cell, strip_control
 from leaderboards.notes import NO_DECISIONS
 from leaderboards.points import BaselineResult, Comparison, ScoredBoard, rank_ranges, shared_ranks
-from leaderboards.scale import Bound
 from leaderboards.site.content import Overall, Placing
 from leaderboards.standings import Leaderboard, Row
 from leaderboards.tables import rating_cells
 
-_SCORE_FIELDS = "score", "score_low", "score_high"
-_OPEN_ENDS = ("low", Bound.UPPER), ("high", Bound.LOWER)
-_BOUNDS = "A perfect score gives only a lower limit (≥), and a zero score only an upper one (≤)."
-_RANGES = "The results can't tell a team from the others in its range of ranks (at 95%)."
-_EXPECTED = "Points go by the expected rank on each board, which allows for luck."
 _WHY_NOT_RANKED = {
     SubmissionState.PENDING: "its bot is still to be checked for this round",
     SubmissionState.FAILED: "its bot failed the check for this round",
@@ -234,103 +223,17 @@ def _judge_baselines(
 
 
 def as_overall(table: Standings, title: str) -> Overall:
-    def placing(standing: Standing) -> Placing:
-        ranks = {board: place.rank for board, place in standing.places.items()}
+    def placing(row: Standing) -> Placing:
+        ranks = {board: place.rank for board, place in row.places.items()}
+        doubt = row.best_rank, row.worst_rank
         return Placing(
-            standing.team, standing.version, standing.rank, standing.points, ranks, standing.note
+            row.team, row.version, row.rank, row.points, ranks, row.note, *doubt, row.baselines
         )
 
     placings = list(map(placing, table.rows))
-    return Overall(title, table.boards, placings, table.notes, table.provisional, table.weights)
-
-
-def as_table(table: Standings) -> str:
-    def cell(place: BoardRank | None) -> str:
-        return f"#{place.rank}  {place.rating}" if place else "-"
-
-    has_ranges = any(map(_range, table.rows))
-    rows = [
-        [
-            *(row.rank or "", strip_control(row.team), row.version, f"{row.points:.1f}"),
-            *[_range(row)] * has_ranges,
-            *(cell(row.places.get(board)) for board in table.boards),
-            strip_control(row.note),
-        ]
-        for row in table.rows
-    ]
-    headers = ["#", "team", "version", "points", *["range"] * has_ranges, *table.boards, "note"]
-    align = ("right", "left", "left", "right") if rows else None
-    grid = tabulate(rows, list(map(strip_control, headers)), disable_numparse=True, colalign=align)
-    ratings = [place.row.rating for row in table.rows for place in row.places.values() if place.row]
-    notes = [
-        *table.notes,
-        *[_EXPECTED] * table.by_expected_rank,
-        *[_RANGES] * has_ranges,
-        *[_BOUNDS] * any(rating and rating.bound for rating in ratings),
-    ]
-    kind = "overall standings" if table.is_overall else "standings"
-    heading = f"{'Provisional' if table.provisional else 'Final'} {kind}"
-    return "\n\n".join(filter(None, [heading, grid, "\n".join(notes), _baselines(table)]))
-
-
-def _range(row: Standing) -> str:
-    return f"{row.best_rank}–{row.worst_rank}" if row.best_rank != row.worst_rank else ""
-
-
-def _baselines(table: Standings) -> str:
-    rows = [
-        [strip_control(row.team), *(row.baselines.get(name, "-") for name in table.baselines)]
-        for row in table.rows
-        if row.baselines
-    ]
-    headers = ["team", *(f"beats {name}" for name in table.baselines)]
-    return tabulate(rows, headers, disable_numparse=True) if rows else ""
-
-
-def as_csv(table: Standings) -> str:
-    """Newer columns follow `provisional`, so that the released ones keep their places."""
-
-    def figures(board: str) -> list[str]:
-        if table.is_overall:
-            return ["rank", "points"]
-        rows = (team.places[board].row for team in table.rows if board in team.places)
-        by_score = any(row and row.score is not None for row in rows)
-        return ["rank", "elo", "low", "high", *_SCORE_FIELDS * by_score]
-
-    columns = [(board, name) for board in table.boards for name in figures(board)]
-    expected = table.boards if table.by_expected_rank else []
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    headings = [
-        *("rank", "team", "version", "points", *map(" ".join, columns), "note", "provisional"),
-        *("best rank", "worst rank"),
-        *(f"{board} expected rank" for board in expected),
-        *(f"beats {name}" for name in table.baselines),
-    ]
-    writer.writerow(map(csv_cell, headings))
-    for row in table.rows:
-        writer.writerow(
-            [
-                *(row.rank, csv_cell(row.team), row.version, round(row.points, 2)),
-                *(_figure(row.places.get(board), name) for board, name in columns),
-                *(csv_cell(row.note), str(table.provisional).lower()),
-                *(row.best_rank, row.worst_rank),
-                *(_figure(row.places.get(board), "expected rank") for board in expected),
-                *map(row.baselines.get, table.baselines),
-            ]
-        )
-    return text.getvalue().removesuffix("\n")
-
-
-def _figure(place: BoardRank | None, name: str) -> float | None:
-    """Returns a team's rank on a board, or a field of its row there. An open end is None."""
-    if place is None or name == "rank":
-        return place.rank if place else None
-    if name == "expected rank":
-        return round(place.expected_rank or place.rank, 4)
-    if name == "points":
-        return place.points and round(place.points, 2)
-    if place.row is None or (name, place.row.bound) in _OPEN_ENDS:
-        return None
-    value: float | None = getattr(place.row, name)
-    return value and round(value, 4 if name in _SCORE_FIELDS else 1)
+    return Overall(
+        *(title, table.boards, placings, table.notes, table.provisional, table.weights),
+        baselines=table.baselines,
+        by_expected_rank=table.by_expected_rank,
+        is_of_rounds=table.is_overall,
+    )

@@ -170,6 +170,16 @@ class Placing:
     ranks: Mapping[str, int]
     """Its rank on each board where it has one."""
     note: str
+    best_rank: int | None = None
+    worst_rank: int | None = None
+    """The results can't tell it from the other teams between these two ranks."""
+    baselines: Mapping[str, str] = field(default_factory=dict)
+    """Whether it beats each baseline: yes, no or not yet clear."""
+
+    @property
+    def rank_range(self) -> str:
+        """It is empty if the rank is certain."""
+        return f"{self.best_rank}–{self.worst_rank}" if self.best_rank != self.worst_rank else ""
 
 
 @dataclass(frozen=True)
@@ -184,10 +194,19 @@ class Overall:
     provisional: bool
     weights: Mapping[str, float] = field(default_factory=dict)
     """The weight of each board."""
+    baselines: Sequence[str] = ()
+    by_expected_rank: bool = False
+    is_of_rounds: bool = False
+    """Whether its `boards` are the rounds of a competition."""
 
     @property
     def winners(self) -> list[str]:
         return [placing.team for placing in self.placings if placing.rank == 1 and placing.points]
+
+    @property
+    def rivals(self) -> list[str]:
+        """The other teams that may be the best, as far as the results can tell."""
+        return [each.team for each in self.placings if each.best_rank == 1 and each.rank != 1]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from arena import run_duel
-from arena.competition import standings
+from arena.competition import standings, standings_text
 from arena.competition.registry import Registry
 from arena.competition.to_proto import leaderboard_message
 from arena.config.competition import Competition, LadderSettings
@@ -111,11 +111,11 @@ def test_standings_and_the_service_follow_the_score(folder, tmp_path):
     config = Competition.model_validate({"title": "Cup", "games": ["wager"]})
     with read(folder) as store:
         table = standings.standings(config, registry.teams(), store, provisional=False)
-    first, _ = csv.DictReader(io.StringIO(standings.as_csv(table)))
+    first, _ = csv.DictReader(io.StringIO(standings_text.as_csv(table)))
     row = leaderboard_message(leaderboard(folder), resting=False).rows[0]
     assert (first["team"], first["points"], row.bot) == ("bold", "100.0", "bold")
     assert float(first["wager score_low"]) == pytest.approx(row.score_low, abs=1e-4)
-    assert f"#1  {row.score:.2f} ({row.score_low:.2f} to " in standings.as_table(table)
+    assert f"#1  {row.score:.2f} ({row.score_low:.2f} to " in standings_text.as_table(table)
 
 
 @pytest.mark.parametrize(("slack", "waiting"), [(1.1, 0), (0.9, 2)])

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x63opsarena/v1/competition.proto\x12\x0c\x63opsarena.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"P\n\rSubmitRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12\x0c\n\x04size\x18\x02 \x01(\x04\x12\x12\n\ncheck_only\x18\x03 \x01(\x08\x12\x0e\n\x06\x62oards\x18\x04 \x03(\t\"\x84\x01\n\x0eSubmitResponse\x12,\n\x08received\x18\x01 \x01(\x0b\x32\x18.copsarena.v1.SubmissionH\x00\x12\x12\n\x08progress\x18\x02 \x01(\tH\x00\x12(\n\x07verdict\x18\x03 \x01(\x0b\x32\x15.copsarena.v1.VerdictH\x00\x42\x06\n\x04\x62ody\"\xf5\x01\n\nSubmission\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x0f\n\x07version\x18\x02 \x01(\t\x12,\n\x08received\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\x05state\x18\x04 \x01(\x0e\x32\x1e.copsarena.v1.Submission.State\x12\x0f\n\x07summary\x18\x05 \x01(\t\"X\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x11\n\rSTATE_PENDING\x10\x01\x12\x13\n\x0fSTATE_QUALIFIED\x10\x02\x12\x10\n\x0cSTATE_FAILED\x10\x03\"<\n\x07Verdict\x12\x0e\n\x06passed\x18\x01 \x01(\x08\x12\x0e\n\x06report\x18\x02 \x01(\t\x12\x11\n\tbuild_log\x18\x03 \x01(\t\"\x12\n\x10GetStatusRequest\"\xe4\x03\n\x11GetStatusResponse\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0c\n\x04team\x18\x02 \x01(\t\x12,\n\x08\x64\x65\x61\x64line\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0c\x64isqualified\x18\x04 \x01(\t\x12\"\n\x05terms\x18\x05 \x01(\x0b\x32\x13.copsarena.v1.Terms\x12-\n\x0bsubmissions\x18\x06 \x03(\x0b\x32\x18.copsarena.v1.Submission\x12-\n\x08versions\x18\x07 \x03(\x0b\x32\x1b.copsarena.v1.VersionRecord\x12+\n\x0clast_verdict\x18\x08 \x01(\x0b\x32\x15.copsarena.v1.Verdict\x12(\n\x08standing\x18\t \x01(\x0b\x32\x16.copsarena.v1.Standing\x12\r\n\x05round\x18\n \x01(\t\x12/\n\x0fround_standings\x18\x0b \x03(\x0b\x32\x16.copsarena.v1.Standing\x12\'\n\x05\x65ntry\x18\x0c \x01(\x0b\x32\x18.copsarena.v1.Submission\x12,\n\rentry_verdict\x18\r \x01(\x0b\x32\x15.copsarena.v1.Verdict\"~\n\x08Standing\x12\x11\n\x04rank\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x0cranked_teams\x18\x02 \x01(\r\x12\x0e\n\x06points\x18\x03 \x01(\x01\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x13\n\x0bprovisional\x18\x05 \x01(\x08\x12\r\n\x05round\x18\x06 \x01(\tB\x07\n\x05_rank\"\x8f\x01\n\x05Terms\x12\x0e\n\x06\x62oards\x18\x01 \x03(\t\x12\x14\n\x0cmove_time_ms\x18\x02 \x01(\r\x12\x14\n\x0ctime_bank_ms\x18\x03 \x01(\r\x12\x15\n\rstart_time_ms\x18\x04 \x01(\r\x12\x14\n\x0cmemory_bytes\x18\x05 \x01(\x04\x12\r\n\x05\x66\x65tch\x18\x06 \x01(\x08\x12\x0e\n\x06remote\x18\x07 \x01(\x08\"\x84\x01\n\rVersionRecord\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0f\n\x07\x63urrent\x18\x03 \x01(\x08\x12\x0e\n\x06remote\x18\x04 \x01(\x08\x12\x0f\n\x07matches\x18\x05 \x01(\x04\x12\x0e\n\x06\x66\x61ults\x18\x06 \x01(\x04\x12\x13\n\x0bsuspensions\x18\x07 \x03(\t\"&\n\x15GetLeaderboardRequest\x12\r\n\x05\x62oard\x18\x01 \x01(\t\"R\n\x16GetLeaderboardResponse\x12\r\n\x05title\x18\x01 \x01(\t\x12)\n\x06\x62oards\x18\x02 \x03(\x0b\x32\x19.copsarena.v1.Leaderboard\"\x84\x05\n\x0bLeaderboard\x12\r\n\x05\x62oard\x18\x01 \x01(\t\x12\x0f\n\x07matches\x18\x02 \x01(\x04\x12+\n\x04rows\x18\x03 \x03(\x0b\x32\x1d.copsarena.v1.Leaderboard.Row\x12\r\n\x05notes\x18\x04 \x03(\t\x12\x0f\n\x07resting\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x1a\xf9\x03\n\x03Row\x12\x11\n\x04rank\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x10\n\x03\x65lo\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x10\n\x03low\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12\x11\n\x04high\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12\x0f\n\x07matches\x18\x07 \x01(\x04\x12\x0c\n\x04wins\x18\x08 \x01(\x04\x12\r\n\x05\x64raws\x18\t \x01(\x04\x12\x0e\n\x06losses\x18\n \x01(\x04\x12\x0e\n\x06\x66\x61ults\x18\x0b \x01(\x04\x12\x0e\n\x06remote\x18\x0c \x01(\x08\x12\x13\n\x06margin\x18\r \x01(\x01H\x04\x88\x01\x01\x12\x15\n\x08win_rate\x18\x0e \x01(\x01H\x05\x88\x01\x01\x12\x1d\n\x10\x61verage_win_rate\x18\x0f \x01(\x01H\x06\x88\x01\x01\x12\x17\n\nmean_score\x18\x10 \x01(\x01H\x07\x88\x01\x01\x12\x12\n\x05score\x18\x11 \x01(\x01H\x08\x88\x01\x01\x12\x16\n\tscore_low\x18\x12 \x01(\x01H\t\x88\x01\x01\x12\x17\n\nscore_high\x18\x13 \x01(\x01H\n\x88\x01\x01\x42\x07\n\x05_rankB\x06\n\x04_eloB\x06\n\x04_lowB\x07\n\x05_highB\t\n\x07_marginB\x0b\n\t_win_rateB\x13\n\x11_average_win_rateB\r\n\x0b_mean_scoreB\x08\n\x06_scoreB\x0c\n\n_score_lowB\r\n\x0b_score_high\"/\n\x11ListFaultsRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\r\"\xb5\x01\n\x12ListFaultsResponse\x12\x0f\n\x07summary\x18\x01 \x01(\t\x12\x36\n\x06\x66\x61ults\x18\x02 \x03(\x0b\x32&.copsarena.v1.ListFaultsResponse.Fault\x12\r\n\x05total\x18\x03 \x01(\x04\x1aG\n\x05\x46\x61ult\x12\r\n\x05match\x18\x01 \x01(\t\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x13\n\x0b\x65xplanation\x18\x04 \x01(\t\"=\n\x10GetReplayRequest\x12\r\n\x05match\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\xcf\x02\n\x11GetReplayResponse\x12\r\n\x05story\x18\x01 \x01(\t\x12\r\n\x05\x62oard\x18\x02 \x01(\t\x12\x15\n\rrules_version\x18\x03 \x01(\r\x12\x0c\n\x04\x64\x65\x61l\x18\x04 \x01(\x0c\x12\x0f\n\x07\x63hoices\x18\x05 \x03(\r\x12;\n\x06\x66\x61ults\x18\x06 \x03(\x0b\x32+.copsarena.v1.GetReplayResponse.FaultsEntry\x12\x0f\n\x07\x61\x63tions\x18\x07 \x03(\x0c\x12\x33\n\x05notes\x18\x08 \x03(\x0b\x32$.copsarena.v1.GetReplayResponse.Note\x1a-\n\x0b\x46\x61ultsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x1a\x34\n\x04Note\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\x0c\n\x04text\x18\x03 \x01(\t\"5\n\x12PlayUnratedRequest\x12\r\n\x05\x62oard\x18\x01 \x01(\t\x12\x10\n\x08opponent\x18\x02 \x01(\t\"$\n\x13PlayUnratedResponse\x12\r\n\x05story\x18\x01 \x01(\t2\xf4\x03\n\x0b\x43ompetition\x12G\n\x06Submit\x12\x1b.copsarena.v1.SubmitRequest\x1a\x1c.copsarena.v1.SubmitResponse(\x01\x30\x01\x12L\n\tGetStatus\x12\x1e.copsarena.v1.GetStatusRequest\x1a\x1f.copsarena.v1.GetStatusResponse\x12[\n\x0eGetLeaderboard\x12#.copsarena.v1.GetLeaderboardRequest\x1a$.copsarena.v1.GetLeaderboardResponse\x12O\n\nListFaults\x12\x1f.copsarena.v1.ListFaultsRequest\x1a .copsarena.v1.ListFaultsResponse\x12L\n\tGetReplay\x12\x1e.copsarena.v1.GetReplayRequest\x1a\x1f.copsarena.v1.GetReplayResponse\x12R\n\x0bPlayUnrated\x12 .copsarena.v1.PlayUnratedRequest\x1a!.copsarena.v1.PlayUnratedResponseB\x14\x42\x10\x43ompetitionProtoP\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x63opsarena/v1/competition.proto\x12\x0c\x63opsarena.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"P\n\rSubmitRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x12\x0c\n\x04size\x18\x02 \x01(\x04\x12\x12\n\ncheck_only\x18\x03 \x01(\x08\x12\x0e\n\x06\x62oards\x18\x04 \x03(\t\"\x84\x01\n\x0eSubmitResponse\x12,\n\x08received\x18\x01 \x01(\x0b\x32\x18.copsarena.v1.SubmissionH\x00\x12\x12\n\x08progress\x18\x02 \x01(\tH\x00\x12(\n\x07verdict\x18\x03 \x01(\x0b\x32\x15.copsarena.v1.VerdictH\x00\x42\x06\n\x04\x62ody\"\xf5\x01\n\nSubmission\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x0f\n\x07version\x18\x02 \x01(\t\x12,\n\x08received\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\x05state\x18\x04 \x01(\x0e\x32\x1e.copsarena.v1.Submission.State\x12\x0f\n\x07summary\x18\x05 \x01(\t\"X\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x11\n\rSTATE_PENDING\x10\x01\x12\x13\n\x0fSTATE_QUALIFIED\x10\x02\x12\x10\n\x0cSTATE_FAILED\x10\x03\"<\n\x07Verdict\x12\x0e\n\x06passed\x18\x01 \x01(\x08\x12\x0e\n\x06report\x18\x02 \x01(\t\x12\x11\n\tbuild_log\x18\x03 \x01(\t\"\x12\n\x10GetStatusRequest\"\xe4\x03\n\x11GetStatusResponse\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0c\n\x04team\x18\x02 \x01(\t\x12,\n\x08\x64\x65\x61\x64line\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0c\x64isqualified\x18\x04 \x01(\t\x12\"\n\x05terms\x18\x05 \x01(\x0b\x32\x13.copsarena.v1.Terms\x12-\n\x0bsubmissions\x18\x06 \x03(\x0b\x32\x18.copsarena.v1.Submission\x12-\n\x08versions\x18\x07 \x03(\x0b\x32\x1b.copsarena.v1.VersionRecord\x12+\n\x0clast_verdict\x18\x08 \x01(\x0b\x32\x15.copsarena.v1.Verdict\x12(\n\x08standing\x18\t \x01(\x0b\x32\x16.copsarena.v1.Standing\x12\r\n\x05round\x18\n \x01(\t\x12/\n\x0fround_standings\x18\x0b \x03(\x0b\x32\x16.copsarena.v1.Standing\x12\'\n\x05\x65ntry\x18\x0c \x01(\x0b\x32\x18.copsarena.v1.Submission\x12,\n\rentry_verdict\x18\r \x01(\x0b\x32\x15.copsarena.v1.Verdict\"\x91\x02\n\x08Standing\x12\x11\n\x04rank\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x0cranked_teams\x18\x02 \x01(\r\x12\x0e\n\x06points\x18\x03 \x01(\x01\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x13\n\x0bprovisional\x18\x05 \x01(\x08\x12\r\n\x05round\x18\x06 \x01(\t\x12\x11\n\tbest_rank\x18\x07 \x01(\r\x12\x12\n\nworst_rank\x18\x08 \x01(\r\x12\x38\n\tbaselines\x18\t \x03(\x0b\x32%.copsarena.v1.Standing.BaselinesEntry\x1a\x30\n\x0e\x42\x61selinesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x07\n\x05_rank\"\x8f\x01\n\x05Terms\x12\x0e\n\x06\x62oards\x18\x01 \x03(\t\x12\x14\n\x0cmove_time_ms\x18\x02 \x01(\r\x12\x14\n\x0ctime_bank_ms\x18\x03 \x01(\r\x12\x15\n\rstart_time_ms\x18\x04 \x01(\r\x12\x14\n\x0cmemory_bytes\x18\x05 \x01(\x04\x12\r\n\x05\x66\x65tch\x18\x06 \x01(\x08\x12\x0e\n\x06remote\x18\x07 \x01(\x08\"\x84\x01\n\rVersionRecord\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0f\n\x07\x63urrent\x18\x03 \x01(\x08\x12\x0e\n\x06remote\x18\x04 \x01(\x08\x12\x0f\n\x07matches\x18\x05 \x01(\x04\x12\x0e\n\x06\x66\x61ults\x18\x06 \x01(\x04\x12\x13\n\x0bsuspensions\x18\x07 \x03(\t\"&\n\x15GetLeaderboardRequest\x12\r\n\x05\x62oard\x18\x01 \x01(\t\"R\n\x16GetLeaderboardResponse\x12\r\n\x05title\x18\x01 \x01(\t\x12)\n\x06\x62oards\x18\x02 \x03(\x0b\x32\x19.copsarena.v1.Leaderboard\"\x84\x05\n\x0bLeaderboard\x12\r\n\x05\x62oard\x18\x01 \x01(\t\x12\x0f\n\x07matches\x18\x02 \x01(\x04\x12+\n\x04rows\x18\x03 \x03(\x0b\x32\x1d.copsarena.v1.Leaderboard.Row\x12\r\n\x05notes\x18\x04 \x03(\t\x12\x0f\n\x07resting\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x1a\xf9\x03\n\x03Row\x12\x11\n\x04rank\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x10\n\x03\x65lo\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x10\n\x03low\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12\x11\n\x04high\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12\x0f\n\x07matches\x18\x07 \x01(\x04\x12\x0c\n\x04wins\x18\x08 \x01(\x04\x12\r\n\x05\x64raws\x18\t \x01(\x04\x12\x0e\n\x06losses\x18\n \x01(\x04\x12\x0e\n\x06\x66\x61ults\x18\x0b \x01(\x04\x12\x0e\n\x06remote\x18\x0c \x01(\x08\x12\x13\n\x06margin\x18\r \x01(\x01H\x04\x88\x01\x01\x12\x15\n\x08win_rate\x18\x0e \x01(\x01H\x05\x88\x01\x01\x12\x1d\n\x10\x61verage_win_rate\x18\x0f \x01(\x01H\x06\x88\x01\x01\x12\x17\n\nmean_score\x18\x10 \x01(\x01H\x07\x88\x01\x01\x12\x12\n\x05score\x18\x11 \x01(\x01H\x08\x88\x01\x01\x12\x16\n\tscore_low\x18\x12 \x01(\x01H\t\x88\x01\x01\x12\x17\n\nscore_high\x18\x13 \x01(\x01H\n\x88\x01\x01\x42\x07\n\x05_rankB\x06\n\x04_eloB\x06\n\x04_lowB\x07\n\x05_highB\t\n\x07_marginB\x0b\n\t_win_rateB\x13\n\x11_average_win_rateB\r\n\x0b_mean_scoreB\x08\n\x06_scoreB\x0c\n\n_score_lowB\r\n\x0b_score_high\"/\n\x11ListFaultsRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\r\"\xb5\x01\n\x12ListFaultsResponse\x12\x0f\n\x07summary\x18\x01 \x01(\t\x12\x36\n\x06\x66\x61ults\x18\x02 \x03(\x0b\x32&.copsarena.v1.ListFaultsResponse.Fault\x12\r\n\x05total\x18\x03 \x01(\x04\x1aG\n\x05\x46\x61ult\x12\r\n\x05match\x18\x01 \x01(\t\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x13\n\x0b\x65xplanation\x18\x04 \x01(\t\"=\n\x10GetReplayRequest\x12\r\n\x05match\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\xcf\x02\n\x11GetReplayResponse\x12\r\n\x05story\x18\x01 \x01(\t\x12\r\n\x05\x62oard\x18\x02 \x01(\t\x12\x15\n\rrules_version\x18\x03 \x01(\r\x12\x0c\n\x04\x64\x65\x61l\x18\x04 \x01(\x0c\x12\x0f\n\x07\x63hoices\x18\x05 \x03(\r\x12;\n\x06\x66\x61ults\x18\x06 \x03(\x0b\x32+.copsarena.v1.GetReplayResponse.FaultsEntry\x12\x0f\n\x07\x61\x63tions\x18\x07 \x03(\x0c\x12\x33\n\x05notes\x18\x08 \x03(\x0b\x32$.copsarena.v1.GetReplayResponse.Note\x1a-\n\x0b\x46\x61ultsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x1a\x34\n\x04Note\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\x0c\n\x04text\x18\x03 \x01(\t\"5\n\x12PlayUnratedRequest\x12\r\n\x05\x62oard\x18\x01 \x01(\t\x12\x10\n\x08opponent\x18\x02 \x01(\t\"$\n\x13PlayUnratedResponse\x12\r\n\x05story\x18\x01 \x01(\t2\xf4\x03\n\x0b\x43ompetition\x12G\n\x06Submit\x12\x1b.copsarena.v1.SubmitRequest\x1a\x1c.copsarena.v1.SubmitResponse(\x01\x30\x01\x12L\n\tGetStatus\x12\x1e.copsarena.v1.GetStatusRequest\x1a\x1f.copsarena.v1.GetStatusResponse\x12[\n\x0eGetLeaderboard\x12#.copsarena.v1.GetLeaderboardRequest\x1a$.copsarena.v1.GetLeaderboardResponse\x12O\n\nListFaults\x12\x1f.copsarena.v1.ListFaultsRequest\x1a .copsarena.v1.ListFaultsResponse\x12L\n\tGetReplay\x12\x1e.copsarena.v1.GetReplayRequest\x1a\x1f.copsarena.v1.GetReplayResponse\x12R\n\x0bPlayUnrated\x12 .copsarena.v1.PlayUnratedRequest\x1a!.copsarena.v1.PlayUnratedResponseB\x14\x42\x10\x43ompetitionProtoP\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,6 +33,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'copsarena.v1.competition_pb
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'B\020CompetitionProtoP\001'
+  _globals['_STANDING_BASELINESENTRY']._loaded_options = None
+  _globals['_STANDING_BASELINESENTRY']._serialized_options = b'8\001'
   _globals['_GETREPLAYRESPONSE_FAULTSENTRY']._loaded_options = None
   _globals['_GETREPLAYRESPONSE_FAULTSENTRY']._serialized_options = b'8\001'
   _globals['_SUBMITREQUEST']._serialized_start=81
@@ -49,38 +51,40 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETSTATUSREQUEST']._serialized_end=626
   _globals['_GETSTATUSRESPONSE']._serialized_start=629
   _globals['_GETSTATUSRESPONSE']._serialized_end=1113
-  _globals['_STANDING']._serialized_start=1115
-  _globals['_STANDING']._serialized_end=1241
-  _globals['_TERMS']._serialized_start=1244
-  _globals['_TERMS']._serialized_end=1387
-  _globals['_VERSIONRECORD']._serialized_start=1390
-  _globals['_VERSIONRECORD']._serialized_end=1522
-  _globals['_GETLEADERBOARDREQUEST']._serialized_start=1524
-  _globals['_GETLEADERBOARDREQUEST']._serialized_end=1562
-  _globals['_GETLEADERBOARDRESPONSE']._serialized_start=1564
-  _globals['_GETLEADERBOARDRESPONSE']._serialized_end=1646
-  _globals['_LEADERBOARD']._serialized_start=1649
-  _globals['_LEADERBOARD']._serialized_end=2293
-  _globals['_LEADERBOARD_ROW']._serialized_start=1788
-  _globals['_LEADERBOARD_ROW']._serialized_end=2293
-  _globals['_LISTFAULTSREQUEST']._serialized_start=2295
-  _globals['_LISTFAULTSREQUEST']._serialized_end=2342
-  _globals['_LISTFAULTSRESPONSE']._serialized_start=2345
-  _globals['_LISTFAULTSRESPONSE']._serialized_end=2526
-  _globals['_LISTFAULTSRESPONSE_FAULT']._serialized_start=2455
-  _globals['_LISTFAULTSRESPONSE_FAULT']._serialized_end=2526
-  _globals['_GETREPLAYREQUEST']._serialized_start=2528
-  _globals['_GETREPLAYREQUEST']._serialized_end=2589
-  _globals['_GETREPLAYRESPONSE']._serialized_start=2592
-  _globals['_GETREPLAYRESPONSE']._serialized_end=2927
-  _globals['_GETREPLAYRESPONSE_FAULTSENTRY']._serialized_start=2828
-  _globals['_GETREPLAYRESPONSE_FAULTSENTRY']._serialized_end=2873
-  _globals['_GETREPLAYRESPONSE_NOTE']._serialized_start=2875
-  _globals['_GETREPLAYRESPONSE_NOTE']._serialized_end=2927
-  _globals['_PLAYUNRATEDREQUEST']._serialized_start=2929
-  _globals['_PLAYUNRATEDREQUEST']._serialized_end=2982
-  _globals['_PLAYUNRATEDRESPONSE']._serialized_start=2984
-  _globals['_PLAYUNRATEDRESPONSE']._serialized_end=3020
-  _globals['_COMPETITION']._serialized_start=3023
-  _globals['_COMPETITION']._serialized_end=3523
+  _globals['_STANDING']._serialized_start=1116
+  _globals['_STANDING']._serialized_end=1389
+  _globals['_STANDING_BASELINESENTRY']._serialized_start=1332
+  _globals['_STANDING_BASELINESENTRY']._serialized_end=1380
+  _globals['_TERMS']._serialized_start=1392
+  _globals['_TERMS']._serialized_end=1535
+  _globals['_VERSIONRECORD']._serialized_start=1538
+  _globals['_VERSIONRECORD']._serialized_end=1670
+  _globals['_GETLEADERBOARDREQUEST']._serialized_start=1672
+  _globals['_GETLEADERBOARDREQUEST']._serialized_end=1710
+  _globals['_GETLEADERBOARDRESPONSE']._serialized_start=1712
+  _globals['_GETLEADERBOARDRESPONSE']._serialized_end=1794
+  _globals['_LEADERBOARD']._serialized_start=1797
+  _globals['_LEADERBOARD']._serialized_end=2441
+  _globals['_LEADERBOARD_ROW']._serialized_start=1936
+  _globals['_LEADERBOARD_ROW']._serialized_end=2441
+  _globals['_LISTFAULTSREQUEST']._serialized_start=2443
+  _globals['_LISTFAULTSREQUEST']._serialized_end=2490
+  _globals['_LISTFAULTSRESPONSE']._serialized_start=2493
+  _globals['_LISTFAULTSRESPONSE']._serialized_end=2674
+  _globals['_LISTFAULTSRESPONSE_FAULT']._serialized_start=2603
+  _globals['_LISTFAULTSRESPONSE_FAULT']._serialized_end=2674
+  _globals['_GETREPLAYREQUEST']._serialized_start=2676
+  _globals['_GETREPLAYREQUEST']._serialized_end=2737
+  _globals['_GETREPLAYRESPONSE']._serialized_start=2740
+  _globals['_GETREPLAYRESPONSE']._serialized_end=3075
+  _globals['_GETREPLAYRESPONSE_FAULTSENTRY']._serialized_start=2976
+  _globals['_GETREPLAYRESPONSE_FAULTSENTRY']._serialized_end=3021
+  _globals['_GETREPLAYRESPONSE_NOTE']._serialized_start=3023
+  _globals['_GETREPLAYRESPONSE_NOTE']._serialized_end=3075
+  _globals['_PLAYUNRATEDREQUEST']._serialized_start=3077
+  _globals['_PLAYUNRATEDREQUEST']._serialized_end=3130
+  _globals['_PLAYUNRATEDRESPONSE']._serialized_start=3132
+  _globals['_PLAYUNRATEDRESPONSE']._serialized_end=3168
+  _globals['_COMPETITION']._serialized_start=3171
+  _globals['_COMPETITION']._serialized_end=3671
 # @@protoc_insertion_point(module_scope)

@@ -302,12 +302,35 @@ class Standing(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class BaselinesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     RANK_FIELD_NUMBER: _builtins.int
     RANKED_TEAMS_FIELD_NUMBER: _builtins.int
     POINTS_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
     PROVISIONAL_FIELD_NUMBER: _builtins.int
     ROUND_FIELD_NUMBER: _builtins.int
+    BEST_RANK_FIELD_NUMBER: _builtins.int
+    WORST_RANK_FIELD_NUMBER: _builtins.int
+    BASELINES_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     """From 1. Equal points share a rank. Unset if it had no bot in the final."""
     ranked_teams: _builtins.int
@@ -319,6 +342,17 @@ class Standing(_message.Message):
     """Whether the final was a rehearsal, or its entrants have changed or still may."""
     round: _builtins.str
     """The round's name. Empty for the place overall."""
+    best_rank: _builtins.int
+    """The results can't tell the team from the others between these two ranks (at 95%). Both equal
+    `rank` if that is certain.
+    """
+    worst_rank: _builtins.int
+    @_builtins.property
+    def baselines(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Whether the team beats each of the organiser's baselines: "yes", "no" or "not yet clear". With
+        several boards, a key is "BASELINE at BOARD".
+        """
+
     def __init__(
         self,
         *,
@@ -328,10 +362,13 @@ class Standing(_message.Message):
         note: _builtins.str = ...,
         provisional: _builtins.bool = ...,
         round: _builtins.str = ...,
+        best_rank: _builtins.int = ...,
+        worst_rank: _builtins.int = ...,
+        baselines: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "rank", b"rank"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "note", b"note", "points", b"points", "provisional", b"provisional", "rank", b"rank", "ranked_teams", b"ranked_teams", "round", b"round"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "baselines", b"baselines", "best_rank", b"best_rank", "note", b"note", "points", b"points", "provisional", b"provisional", "rank", b"rank", "ranked_teams", b"ranked_teams", "round", b"round", "worst_rank", b"worst_rank"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__rank: _TypeAlias = _typing.Literal["rank"]  # noqa: Y015
     _WhichOneofArgType__rank: _TypeAlias = _typing.Literal["_rank", b"_rank"]  # noqa: Y015

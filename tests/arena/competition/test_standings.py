@@ -14,6 +14,7 @@ from arena.competition.final import final_settings
 from arena.competition.registry import MetadataKey, Registry, SubmissionState
 from arena.competition.scoreboard import Scoreboard
 from arena.competition.served_file import find_competition
+from arena.competition.standings_text import as_csv, as_table
 from arena.report.final_standings import FinalRecord, read_standings, save_standings
 from arena.store.columns import rate_board
 from arena.store.writer import write
@@ -49,7 +50,7 @@ class Cup:
         board = Scoreboard(self.registry)
         table = board.final_as_played(board.current, record)
         save_standings(
-            self.final, tables.as_overall(table, self.config.title), tables.as_csv(table), record
+            self.final, tables.as_overall(table, self.config.title), as_csv(table), record
         )
         return table
 
@@ -151,7 +152,7 @@ def test_a_zero_score_is_shown_as_a_bound_and_not_an_interval(cup, monkeypatch):
 
     rated_as(monkeypatch, last_scores_zero)
     table = cup.decide()
-    text = tables.as_table(table)
+    text = as_table(table)
     assert (text.count(" to "), text.count(" (≤") - text.count("(≤)")) == (2, 1)
     rows = list(csv.DictReader(io.StringIO((cup.final / "standings.csv").read_text())))[:3]
     assert sum(not row["abcs low"] for row in rows) == 1
@@ -162,7 +163,7 @@ def test_a_board_with_no_decisions_says_why_it_gives_no_points(cup, monkeypatch)
     rated_as(monkeypatch, lambda board: replace(board, rows=[], notes=[NO_DECISIONS]))
     table = cup.decide()
     assert not any(row.points for row in table.rows)
-    for text in (tables.as_table(table), cup.front_page()):
+    for text in (as_table(table), cup.front_page()):
         assert f"abcs gives no points. {NO_DECISIONS}" in text
     assert "first place" not in cup.front_page()
 

@@ -9,6 +9,7 @@ from arena.config.competition import (
     Competition,
     FinalSettings,
     LadderSettings,
+    LateSettings,
     RemoteSettings,
     TeamLimits,
     Tls,
@@ -114,8 +115,8 @@ def test_a_token_leaves_the_machine_in_the_clear_only_when_asked(monkeypatch, se
     assert named.address == Address.parse(server.rpartition("/")[2])
 
 
-def test_the_guides_file_is_valid_and_it_describes_every_key():
-    guide = (ROOT / "docs/competition.md").read_text()
+def test_the_references_file_is_valid_and_it_describes_every_key():
+    guide = (ROOT / "docs/competition-file.md").read_text()
     file = re.search(r"```toml\n(.*?)```", guide, re.DOTALL)[1]
     assert parse_toml(file.encode(), Competition, "the guide").deadline.year == 2030
     tables = {
@@ -123,7 +124,8 @@ def test_the_guides_file_is_valid_and_it_describes_every_key():
         "ladder": LadderSettings,
         "remote": RemoteSettings,
         "final": FinalSettings,
+        "late": LateSettings,
     }
     keys = {f"{name}.{key}" for name, table in tables.items() for key in table.model_fields}
     keys |= {*TeamLimits.model_fields, *Competition.model_fields} - {*tables}
-    assert [key for key in keys if not re.search(rf"`\[?{key}\]?`", guide)] == []
+    assert [key for key in keys if not re.search(rf"`\[*{key}\]*`", guide)] == []
