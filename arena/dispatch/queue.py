@@ -8,17 +8,14 @@ import math
 import time
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain
 
+from arena.dispatch.batch_size import BatchTimes
 from arena.dispatch.dispatcher import Assignment, stop_the_run
 from arena.worker.messages import Batch, BatchResult
 
-_MIN_ROTATION_SECONDS, _ROTATION_SECONDS_FOR_A_BOT = 6.0, 0.5
-"""The last matches of a rotation end one by one, in small messages, so it should not be short."""
-_FIRST_BATCH_MATCHES, _FIRST_BATCH_BOTS = 600, 10
-"""A board's first batch is small, so that its first results come soon."""
-_MIN_MATCHES_FOR_A_BOT = 100
-"""A batch takes about as many messages for each bot however few matches it has."""
+_MIN_ROTATION_SECONDS, _ROTATION_SECONDS_FOR_A_BOT = 6.0, 1.25
+"""A short batch has small messages, and more so with more bots."""
 _MIN_BATCH_GROUPS, _MAX_BATCH_GROUPS = 16, 8192
 _PLAY_PER_START_SECOND = 10
 """A worker leaves a block for another board only after this many times what its start took."""
@@ -41,7 +38,7 @@ class _BoardQueue:
     """About how many matches are left."""
     seconds: float = 0.0
     """The workers' time that it has had, with the time allowed for its batches in progress."""
-    seconds_per_match: float | None = None
+    times: BatchTimes = field(default_factory=BatchTimes)
 
 
 class WorkQueue:
@@ -57,7 +54,8 @@ class WorkQueue:
         self._concurrency = concurrency
         self._boards: dict[str, _BoardQueue] = {}
         self._last_block: dict[int, _Block] = {}
-        self._assigned: dict[Assignment, _Block] = {}
+        self._assigned: dict[Assignment, tuple[_Block, float]] = {}
+        """Each batch in progress, with its block and the monotonic time at which it began."""
 
     def add(self, board: str, blocks: Iterable[Batch], matches: int) -> None:
         """Queues about this many matches. The blocks are read only as they are needed."""
@@ -90,41 +88,43 @@ class WorkQueue:
         # Near the deadline batches get shorter, so that each board still gets a turn.
         turns = math.ceil(len(queues) / workers) + 1
         seconds = min(usual, (self.deadline - time.monotonic()) / turns)
-        if queue.seconds_per_match:
-            # Small batches cost more for each match, and must not make the next one smaller still.
-            least = _MIN_MATCHES_FOR_A_BOT * bots if seconds == usual else 1
-            fitting = max(math.ceil(seconds / queue.seconds_per_match), least)
-        else:
-            block.left, among_few = _few_bots_first(block.left)
-            fitting = min(_FIRST_BATCH_MATCHES, among_few * rotations)
-        # With fewer boards than workers, even a board with few matches is shared among them.
-        share = max(queue.matches / max(workers // len(queues), 1), _MIN_BATCH_GROUPS * rotations)
-        groups = min(math.ceil(min(fitting, share) / rotations), _MAX_BATCH_GROUPS)
+        block.left, fitting = queue.times.fitting(block.left, seconds)
+        # With fewer boards than workers, the workers share a board so that they end together.
+        share = self._unfinished(block.left.board) / max(workers // len(queues), 1) / rotations
+        groups = min(fitting, max(math.ceil(share), _MIN_BATCH_GROUPS), _MAX_BATCH_GROUPS)
         groups = max(groups, block.left.groups_to_fill(self._concurrency))
         if block.left.groups < 1.25 * groups:  # A small remainder would make small messages.
             groups = block.left.groups
         batch, block.left = block.left.split(groups)
         assignment = Assignment(batch, seconds)
-        self._assigned[assignment] = block
+        self._assigned[assignment] = block, time.monotonic()
         queue.matches -= groups * rotations
         queue.seconds += seconds
         return assignment
 
     def done(self, assignment: Assignment, result: BatchResult) -> None:
-        block, queue = self._assigned.pop(assignment), self._boards[assignment.batch.board]
+        (block, _), queue = self._assigned.pop(assignment), self._boards[assignment.batch.board]
         block.start_seconds = max(block.start_seconds, result.start_seconds)
         queue.seconds += result.seconds - assignment.seconds
-        if result.rows:
-            queue.seconds_per_match = (result.seconds - result.start_seconds) / len(result.rows)
-        _, unplayed = assignment.batch.split(result.groups)
+        played, unplayed = assignment.batch.split(result.groups)
+        queue.times.record(played, result)
         if unplayed.deals:
             block.left = replace(unplayed, deals=[*unplayed.deals, *block.left.deals])
-            queue.matches += unplayed.groups * len(unplayed.rotations)
+            queue.matches += unplayed.matches
             if block not in queue.opened:
                 queue.opened.insert(0, block)
 
     def give_up(self, assignment: Assignment, reason: str) -> None:
         stop_the_run(reason)
+
+    def _unfinished(self, board: str) -> float:
+        """About how many of the board's matches are queued, or still to come in its batches."""
+        queue, now = self._boards[board], time.monotonic()
+        return queue.matches + sum(
+            running.batch.matches * max(1 - (now - began) / queue.times.longest(running.batch), 0)
+            for running, (_, began) in self._assigned.items()
+            if running.batch.board == board
+        )
 
     def _with_work(self) -> list[_BoardQueue]:
         for queue in self._boards.values():
@@ -155,12 +155,3 @@ class WorkQueue:
             deals = [deals for deals in batch.deals if out.isdisjoint(deals.lineup.members)]
             block.left = replace(batch, deals=deals)
         return bool(block.left.deals)
-
-
-def _few_bots_first(batch: Batch) -> tuple[Batch, int]:
-    """Moves the groups among the batch's first few bots to the front, and counts them."""
-    bots = dict.fromkeys(bot for deals in batch.deals for bot in deals.lineup.members)
-    few = {*islice(bots, _FIRST_BATCH_BOTS), *batch.deals[0].lineup.members}
-    among_few = [deals for deals in batch.deals if few.issuperset(deals.lineup.members)]
-    others = [deals for deals in batch.deals if not few.issuperset(deals.lineup.members)]
-    return replace(batch, deals=among_few + others), replace(batch, deals=among_few).groups

@@ -1,6 +1,6 @@
 """Draws line-ups for a field that has too many to play them all.
 
-A round gives every bot one line-up, drawn within its block. Rounds take turns among three random
+A round gives every bot one line-up, drawn within its block. Rounds take turns between two random
 divisions of the field into blocks, so the blocks overlap and the ratings keep their precision.
 The rounds depend only on the field and the secret, so asking for more keeps what was asked before.
 """
@@ -14,8 +14,8 @@ from arena.lineups import Deals, Lineup
 from arena.schedules.blocks import block_bots
 from engine.chance import Chance
 
-_DIVISIONS = 3
-_ROUNDS_FOR_A_DIVISION = 16
+_DIVISIONS = 2
+_ROUNDS_FOR_A_DIVISION = 24
 _MAX_DEALS_IN_A_ROUND = 32
 
 

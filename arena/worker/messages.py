@@ -30,6 +30,10 @@ class Batch:
         return self.only_rotations or range(self.deals[0].lineup.rotations)
 
     @property
+    def matches(self) -> int:
+        return self.groups * len(self.rotations)
+
+    @property
     def bots(self) -> set[str]:
         return bots_in(self.deals)
 

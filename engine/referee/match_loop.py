@@ -14,7 +14,7 @@ from engine.referee.waiting import WaitingSession
 
 Key = TypeVar("Key")
 
-_LIVE_MATCHES_FOR_A_BOT = 32
+_LIVE_MATCHES_FOR_A_BOT = 64
 """Many bots need more matches at once than a few, or else their messages would be small."""
 _MAX_HANGS = 3
 """Each hang takes seconds, so the matches that began after the third that hung are dropped."""
