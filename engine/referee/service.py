@@ -21,8 +21,13 @@ SERVER_OPTIONS = (
     ("grpc.so_reuseport", 0),
     ("grpc.max_concurrent_streams", 16),
 )
-_MAX_CONNECTIONS = 4
-"""For one local bot. It needs only one, but may open others to check health or to reconnect."""
+_PRIVATE_OPTIONS = (
+    # A local bot needs only one connection, but may open others to check health or to reconnect.
+    ("grpc.max_allowed_incoming_connections", 4),
+    # A paused bot can't answer a ping, and gRPC would close its connection a minute later.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.keepalive_time_ms", 2**31 - 1),  # This value means never.
+)
 
 
 def _reject(token: str) -> BotStream:
@@ -57,7 +62,7 @@ class Referee:
             address = f"{dirname(self.address)}/{next(self._numbers)}.sock"
         else:
             address = f"{self.address.rpartition(':')[0]}:0"
-        return _listen(self, address, ("grpc.max_allowed_incoming_connections", _MAX_CONNECTIONS))
+        return _listen(self, address, *_PRIVATE_OPTIONS)
 
     def issue_token(self, trace: Trace | None = None) -> BotStream:
         """Returns a stream with a new token, which can be used once."""

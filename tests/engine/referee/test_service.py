@@ -9,6 +9,7 @@ from copsarena.v1.referee_pb2 import Answer, Answers, BotMessage, Hello
 from copsarena.v1.referee_pb2_grpc import RefereeStub
 from engine.catalog import parse_board
 from engine.faults import FaultKind
+from engine.referee import service
 from engine.referee.clock import NO_CLOCK, TimeControl
 from engine.referee.connection import RemoteBot
 from engine.referee.match_loop import MatchLoop, MatchSpec
@@ -108,3 +109,39 @@ def test_a_remote_bots_late_answer_costs_that_match_and_is_not_used_for_the_next
         [fault.kind for fault in match.faults] for match in with_referee(be_late_once).values()
     ]
     assert faults == [[FaultKind.TIMEOUT], [], []]
+
+
+def test_a_paused_local_bot_keeps_its_stream_although_it_answers_no_ping(monkeypatch):
+    monkeypatch.setattr(service, "SERVER_OPTIONS", [("grpc.http2.ping_timeout_ms", 100)])
+
+    async def pause_after_hello(referee, _):
+        paused = asyncio.Event()
+
+        async def copy(reader, writer, is_to_bot):
+            while data := await reader.read(1 << 16):
+                if not (is_to_bot and paused.is_set()):
+                    writer.write(data)
+            writer.close()
+
+        async def relay(from_bot, to_bot):
+            from_referee, to_referee = await asyncio.open_connection(*address.split(":"))
+            await asyncio.gather(
+                copy(from_bot, to_referee, False), copy(from_referee, to_bot, True)
+            )
+
+        async with (
+            referee.private_address() as address,
+            await asyncio.start_server(relay, "127.0.0.1") as proxy,
+            grpc.aio.insecure_channel(f"127.0.0.1:{proxy.sockets[0].getsockname()[1]}") as channel,
+        ):
+            stream = referee.issue_token()
+            call = RefereeStub(channel).Play(metadata=[("authorization", f"Bearer {stream.token}")])
+            await call.initial_metadata()
+            await asyncio.sleep(0.2)
+            paused.set()
+            await call.write(BotMessage(hello=Hello()))
+            await stream.wait(60)
+            await asyncio.sleep(0.6)
+            return stream.idle, stream.closed
+
+    assert with_referee(pause_after_hello) == (True, False)
