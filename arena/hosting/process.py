@@ -19,6 +19,7 @@ from engine.referee.process import Exit, HostError
 _BYTES_FOR_A_FILE = 1024
 _CPU_WORTH_A_CHECK = 0.01
 _FULL_CHECK_INTERVAL = 1.0
+_CPU_BETWEEN_PEAKS = 0.25
 OUT_OF_MEMORY = "This machine ran out of memory, and killed a bot that was within its limit."
 OUT_OF_PROCESSES = (
     "A bot could not start a thread or process, because arena itself has reached a limit on them. "
@@ -82,7 +83,7 @@ class LiveProcess(HostedProcess):
         self._paused = False
         self._cpu_at_rest: float | None = None
         """Its CPU time at the last check, if it was paused then."""
-        self._cpu = self._cpu_at_check = 0.0
+        self._cpu = self._cpu_at_check = self._cpu_for_next_peak = 0.0
         self._next_full_check = time.monotonic() + _FULL_CHECK_INTERVAL
         self._peak = 0
         super().__init__(log, self._wait_for_exit(clean_up))
@@ -159,7 +160,9 @@ class LiveProcess(HostedProcess):
         self._cpu_at_rest = self._cpu_at_check if self._paused else None
         if time.monotonic() > self._next_full_check:
             self._next_full_check = time.monotonic() + _FULL_CHECK_INTERVAL
-            self._resident_memory()  # It is slow, and needed only for the peak.
+            if self._cpu_at_check >= self._cpu_for_next_peak:
+                self._cpu_for_next_peak = self._cpu_at_check + _CPU_BETWEEN_PEAKS
+                self._resident_memory()  # It is slow, and needed only for the peak.
 
     def _check_processes(self) -> Exit | None:
         """Without a cgroup, measures each process and returns the limit that they exceed."""

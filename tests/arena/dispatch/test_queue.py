@@ -86,11 +86,32 @@ def test_batches_fit_in_the_time_that_is_left_and_none_begins_at_the_end():
     assert (queue.assign(1, workers=2), queue.is_out_of_time) == (None, True)
 
 
+def round_robin(bots, groups=1, **options):
+    pairs = [Lineup.of("one", pair) for pair in combinations(map(str, range(bots)), 2)]
+    queue = WorkQueue((), **options)
+    block = Batch("one", [Deals(pair, range(groups)) for pair in pairs])
+    queue.add("one", [block], block.matches)
+    return queue
+
+
 def test_a_large_block_is_played_as_one_quick_batch_among_few_bots_and_then_all_the_rest():
-    pairs = [Lineup.of("one", pair) for pair in combinations(map(str, range(50)), 2)]
-    queue = WorkQueue(())
-    queue.add("one", [Batch("one", [Deals(pair, range(1)) for pair in pairs])], 2 * len(pairs))
+    queue = round_robin(50)
     first = queue.assign(0, workers=1)
     assert (len(first.batch.bots), first.batch.groups) == (10, 45)
-    play(queue, first, seconds_per_match=0.1)
-    assert queue.assign(0, workers=1).batch.groups == len(pairs) - 45
+    play(queue, first, seconds_per_match=0.04)
+    assert queue.assign(0, workers=1).batch.groups == 1225 - 45
+
+
+def test_a_batch_near_the_deadline_has_fewer_bots_as_well_as_fewer_matches():
+    queue = round_robin(50, groups=10)
+    play(queue, queue.assign(0, workers=1), seconds_per_match=0.01)  # 10 bots take 6 s.
+    queue.deadline = time.monotonic() + 25
+    batch = queue.assign(0, workers=1).batch
+    assert len(batch.bots) <= 20
+    assert 1200 <= batch.matches <= 1250
+
+
+def test_two_workers_share_the_last_groups_in_one_batch_each():
+    queue = round_robin(2, groups=2300)
+    play(queue, queue.assign(0, workers=1), seconds_per_match=0.001)
+    assert [queue.assign(worker, workers=2).batch.groups for worker in (0, 1)] == [1000, 1000]
