@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from arena.config.settings import WorkerSettings
+from arena.hosting.affinity import pin_worker
 from arena.packages.version import BotVersion
 from arena.worker.match_runner import MatchRunner, open_runner
 from arena.worker.tasks import Task
@@ -28,10 +29,17 @@ class WorkerActor:
         self._archives: ArchiveReferences = {}
         self._downloads = ExitStack()
 
-    def open(self, settings: WorkerSettings, environment: Mapping[str, str] | None) -> str:
-        """Returns how this node enforces limits."""
+    def open(
+        self,
+        settings: WorkerSettings,
+        environment: Mapping[str, str] | None,
+        index: int,
+        workers: int,
+    ) -> str:
+        """Returns how this node enforces limits. `index` counts among the node's `workers`."""
         runner = open_runner(settings, self._download, environment=environment)
         self._runner = self._run(self._stack.enter_async_context(runner))
+        pin_worker(index, workers)
         # Play makes many small objects and few cycles, so the garbage collector finds little.
         gc.freeze()
         gc.set_threshold(50_000)

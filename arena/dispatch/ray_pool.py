@@ -38,6 +38,8 @@ class ClusterSettings:
 class WorkerHandle:
     actor: Any
     node: Mapping[str, Any]
+    index: int
+    """Its number among the workers of its node."""
     is_ready: bool = False
     is_busy: bool = False
 
@@ -145,19 +147,22 @@ class RayWorkerPool:
         call.future().add_done_callback(lambda _: self._call_soon(finish))
 
     def _start_workers(self, nodes: list[dict[str, Any]]) -> None:
-        running = Counter(worker.node["NodeID"] for worker in self._workers.values())
-        free = [(n, node) for node in nodes for n in range(running[node["NodeID"]], _cpus(node))]
+        running = {(worker.index, worker.node["NodeID"]) for worker in self._workers.values()}
+        slots = ((index, node) for node in nodes for index in range(_cpus(node)))
+        free = [(index, node) for index, node in slots if (index, node["NodeID"]) not in running]
         free.sort(key=lambda cpu: cpu[0])  # This spreads the workers over the nodes.
         wanted = self.cluster.workers
-        for _, node in free[: None if wanted is None else max(wanted - len(self._workers), 0)]:
+        new = free[: None if wanted is None else max(wanted - len(self._workers), 0)]
+        on_node = Counter([*(id for _, id in running), *(node["NodeID"] for _, node in new)])
+        for index, node in new:
             share = int(node["Resources"].get("memory", 0) / _cpus(node))
             settings = replace(self._settings, memory=min(self._settings.memory, share))
             actor = self._actor_class.options(
                 num_cpus=1, memory=settings.memory, scheduling_strategy=_on(node)
             ).remote()
             worker = secrets.randbits(63)  # No earlier driver has used this number.
-            self._workers[worker] = WorkerHandle(actor, node)
-            opening = actor.open.remote(settings, self._environment)
+            self._workers[worker] = WorkerHandle(actor, node, index)
+            opening = actor.open.remote(settings, self._environment, index, on_node[node["NodeID"]])
             self._when_done(opening, partial(self._opened, worker), partial(self._lose, worker))
 
     def _opened(self, worker: int, enforcement: str) -> None:

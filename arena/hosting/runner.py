@@ -19,6 +19,7 @@ from filelock import FileLock
 
 from arena.config.hosting import NO_CGROUPS_WARNING, HostingSettings
 from arena.hosting import cgroups, python, safe_fs
+from arena.hosting.affinity import pinned_cpu
 from arena.hosting.cgroups import Cgroup, own_cgroup
 from arena.hosting.diagnosis import diagnose
 from arena.hosting.environment import common_variables, variables_for
@@ -151,7 +152,8 @@ class Runner:
                 cgroup.limit(spec.limits.memory, spec.limits.processes)
             variables = variables_for(spec, paths, self._toolchains)
             cgroup_procs_files = cgroup.cgroup_procs_files if cgroup else ()
-            command = Command(arguments, spec.tree / FILES, variables, cgroup_procs_files)
+            cpu = pinned_cpu() if spec.address else None  # A build may use every CPU.
+            command = Command(arguments, spec.tree / FILES, variables, cgroup_procs_files, cpu)
             if self._sandbox:
                 command, handshake = self._sandbox.wrap(spec, command, cleanup)
             fork = await self._forks.spawn(spec, command, log.write) if self._forks else None

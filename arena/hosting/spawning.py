@@ -21,6 +21,8 @@ class Command:
     environment: Mapping[str, str]
     cgroup_procs_files: Sequence[Path] = ()
     """The files through which it joins its cgroup before it runs."""
+    cpu: int | None = None
+    """The CPU that it is pinned to."""
     stdin_fd: int | None = None
     """A descriptor for its standard input, which is otherwise empty."""
     fd3_file: Path | None = None

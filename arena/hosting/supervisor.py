@@ -23,7 +23,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from arena.hosting import cgroups, procfs, safe_fs
+from arena.hosting import affinity, cgroups, procfs, safe_fs
 
 _PR_SET_CHILD_SUBREAPER = 36
 _CLONE_NEWNS = 0x20000
@@ -160,11 +160,13 @@ def start_program(command: dict[str, Any], output: int, stdin: int) -> int:
 
 
 def apply_limits(command: dict[str, Any]) -> None:
-    """Moves this process to the command's cgroup, and forbids core dumps."""
+    """Moves this process to the command's cgroup and CPU, and forbids core dumps."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for procs_file in command["cgroup_procs_files"]:
         with open(procs_file, "wb", 0) as file:
             file.write(b"0")
+    if command["cpu"] is not None:
+        affinity.pin(command["cpu"])
 
 
 def _guard_devices() -> None:
