@@ -93,7 +93,7 @@ class WorkQueue:
         share = self._unfinished(block.left.board) / max(workers // len(queues), 1) / rotations
         groups = min(fitting, max(math.ceil(share), _MIN_BATCH_GROUPS), _MAX_BATCH_GROUPS)
         groups = max(groups, block.left.groups_to_fill(self._concurrency))
-        if block.left.groups < 1.25 * groups:  # A small remainder would make small messages.
+        if block.left.groups < 1.5 * groups:  # A small remainder would make small messages.
             groups = block.left.groups
         batch, block.left = block.left.split(groups)
         assignment = Assignment(batch, seconds)
