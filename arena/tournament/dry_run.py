@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,8 +30,8 @@ from engine.messages import SeatMessages
 _SAMPLE_MATCHES, _SAMPLE_BLOCKS = 30, 40
 _STACK_FACTOR = 3.0
 """A match takes about this many times as long with its bots and gRPC as its rules do alone."""
-_START_SECONDS = 0.15
-"""About what it takes to start a Python bot."""
+_START_SECONDS, _MESSAGE_SECONDS = 0.1, 0.002
+"""About what it takes to start a Python bot, and to exchange a message with one."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class _MatchCost:
     decisions: float
     seconds: float
     """The CPU time of its rules and messages."""
+    rounds: float
+    """About how many messages a process needs for a batch, however few its matches are."""
 
 
 def describe_plan(plan: TournamentPlan, *, fresh: bool) -> Iterator[str]:
@@ -54,7 +57,7 @@ def describe_plan(plan: TournamentPlan, *, fresh: bool) -> Iterator[str]:
             bank = board.seats * config.time_bank if cost.decisions else 0
             worst += groups.matches * (cost.decisions * config.move_time + bank)
             usual += groups.matches * cost.seconds * _STACK_FACTOR
-            usual += _process_starts(groups) * _START_SECONDS
+            usual += _processes(groups) * (_START_SECONDS + cost.rounds * _MESSAGE_SECONDS)
             to_play += groups.matches
             rows.append([board, len(field), board_plan.matches, groups.matches, cost.decisions])
     headers = ["board", "bots", "matches", "to play", "decisions a match"]
@@ -106,20 +109,19 @@ def _describe_memory(plan: TournamentPlan, config: Tournament, workers: int) -> 
     )
 
 
-def _process_starts(groups: Groups) -> float:
-    """Counts them in the first blocks, and assumes that the others are alike."""
-    starts, matches, running = 0, 0, set[str]()
+def _processes(groups: Groups) -> float:
+    """Adds up the processes of the first blocks, and assumes that the others are alike."""
+    processes = matches = 0
     for block in islice(groups.blocks, _SAMPLE_BLOCKS):
-        starts += len(block.bots - running) * len(block.rotations)
-        matches += block.groups * len(block.rotations)
-        running = block.bots
-    return starts * groups.matches / matches if matches else 0
+        processes += len(block.bots) * len(block.rotations)
+        matches += block.matches
+    return processes * groups.matches / matches if matches else 0
 
 
 @calls_rules
 def _sample_matches(board: Board) -> _MatchCost:
     watch_for_hangs()
-    began, decisions = time.process_time(), 0
+    began, decisions = time.process_time(), Counter[int]()
     for seed in range(_SAMPLE_MATCHES):
         deal = deal_from_seed(seed)
         match, chance = None, Chance(deal)
@@ -130,8 +132,10 @@ def _sample_matches(board: Board) -> _MatchCost:
                 seat, question = next(iter(match.waiting.items()))
                 seats[seat].add_decision(RefereeMessage(), 1, 1)
                 seats[seat].answer(random_choices(question, chance, "random play"))
-                decisions += 1
+                decisions[seed] += 1
         except RULES_ERRORS as error:
             raise GameError(GameFault.of(board, deal, match, error)) from None
     seconds = time.process_time() - began
-    return _MatchCost(decisions / _SAMPLE_MATCHES, seconds / _SAMPLE_MATCHES)
+    # A round of messages moves each match on by about two decisions.
+    rounds = max(decisions.values(), default=0) / 2
+    return _MatchCost(decisions.total() / _SAMPLE_MATCHES, seconds / _SAMPLE_MATCHES, rounds)

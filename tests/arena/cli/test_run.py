@@ -1,5 +1,6 @@
 """Whole tournaments and duels. Those that leave out --workers 1 play on real Ray."""
 
+import os
 import re
 import shlex
 import shutil
@@ -29,6 +30,17 @@ def matches_by_lineup(folder):
     for row in exported(folder):
         bots.setdefault(row["match"], set()).add((row["bot"], row["version"]))
     return Counter(frozenset(each) for each in bots.values())
+
+
+@pytest.mark.slow
+def test_each_worker_shares_a_cpu_of_its_own_with_its_bots(tmp_path):
+    cpus = [str(cpu) for cpu in sorted(os.sched_getaffinity(0))[:2]]
+    log = tmp_path / "cpus.txt"
+    record = f"import os\nprint(*os.sched_getaffinity(0), file=open({str(log)!r}, 'a'))\n"
+    (tmp_path / "mine.py").write_text(record + BOT)
+    run = [ARENA, "run", "--game=abcs", "--bot=mine.py", "--bot=random", "--matches=2000"]
+    subprocess.run(["taskset", "--cpu-list", ",".join(cpus), *run], cwd=tmp_path, check=True)
+    assert set(log.read_text().splitlines()) == set(cpus)
 
 
 def test_a_tournament_file_is_played_topped_up_and_never_played_twice(tmp_path):
