@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
 from statistics import median
@@ -183,6 +183,11 @@ def driver(effort: Effort) -> Rows:
     yield "bytes stored for a match, with its replay", f"{leg.stored_bytes / leg.matches:,.0f}"
 
 
+def run_others_quickly() -> None:
+    for name, python in OTHERS.items():
+        subprocess.run([python, "-m", f"benchmarks.{name}", "--quick"], check=True)
+
+
 def main() -> None:
     parts: dict[str, Callable[[Effort], Rows]] = {
         part.__name__: part for part in (peers, games, crowd, thinkers, waiting, endurance, driver)
@@ -196,11 +201,14 @@ def main() -> None:
         parser.error(f"there is no part called {', '.join(unknown)}")
     effort = Effort(1, 0.005) if arguments.quick else Effort(arguments.repeats, 1)
     print(f"Medians of {effort.repeats}, with the least and the most, on {os.cpu_count()} cores.")
+    # A quick run measures nothing, so the other benchmarks may share the machine with it.
+    is_whole = arguments.quick and not arguments.parts
+    others = ThreadPoolExecutor(1).submit(run_others_quickly) if is_whole else None
     for name in arguments.parts or parts:
         table = tabulate(parts[name](effort), "firstrow", "github", disable_numparse=True)
         print(f"\n{name}: {parts[name].__doc__}\n\n{table}", flush=True)
-    for name in OTHERS if arguments.quick and not arguments.parts else ():
-        subprocess.run([OTHERS[name], "-m", f"benchmarks.{name}", "--quick"], check=True)
+    if others:
+        others.result()
 
 
 if __name__ == "__main__":

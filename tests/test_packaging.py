@@ -18,13 +18,15 @@ def run(*command, cwd):
 
 
 def install(folder, *requirements):
-    run(sys.executable, "-m", "venv", "env", cwd=folder)
     constraints = ["--constraint", ROOT / "constraints.txt"]
-    run("env/bin/pip", "install", "--quiet", *constraints, *requirements, cwd=folder)
+    run(
+        "env/bin/pip", "install", "--quiet", "--no-compile", *constraints, *requirements, cwd=folder
+    )
 
 
-def test_a_wheel_gives_an_arena_that_plays_a_new_bot_and_a_game_from_another_package(tmp_path):
+def test_a_wheel_and_then_a_git_url_give_an_arena_that_plays_new_bots_and_games(tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT, cwd=tmp_path)
+    run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
     install(tmp_path, *tmp_path.glob("*.whl"), ROOT / "examples/connect-four")
     run("env/bin/arena", "new", "mine", "--language", "python", cwd=tmp_path)
     for language in ("typescript", "go", "rust", "java", "cpp"):
@@ -37,8 +39,8 @@ def test_a_wheel_gives_an_arena_that_plays_a_new_bot_and_a_game_from_another_pac
     assert run("env/bin/arena", "faults", cwd=tmp_path) == "No faults.\n"
     assert (tmp_path / "results/site/index.html").exists()
 
-
-def test_a_git_url_gives_an_arena_that_runs_a_tournament(tmp_path):
+    run("env/bin/pip", "uninstall", "--yes", "cops-arena", cwd=tmp_path)
     install(tmp_path, f"git+{ROOT.as_uri()}")
-    shown = run("env/bin/arena", "run", "--game", "higgins", "--matches", "30", cwd=tmp_path)
+    higgins = ["--game", "higgins", "--matches", "30", "--out", "from-git"]
+    shown = run("env/bin/arena", "run", *higgins, cwd=tmp_path)
     assert "higgins: 30 matches" in shown

@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +52,12 @@ def starter(lasting_arena, require):
     return folder
 
 
+def build_without_optimising(folder):
+    """Saves minutes. The starters are built as they are shipped once, outside the sandbox."""
+    for file in filter(Path.exists, [folder / "Cargo.toml", folder / "Makefile"]):
+        file.write_text(re.sub(r"(opt-level = |-O)\d", r"\g<1>0", file.read_text()))
+
+
 def bots_that_sent_actions(folder):
     names = set()
     with read(folder) as store:
@@ -89,9 +96,13 @@ def test_all_six_play_a_tournament_with_no_faults(lasting_arena, starter):
 
 
 @shares_builds
-def test_all_six_play_in_the_sandbox_with_no_faults(lasting_arena, starter, require):
+def test_those_that_fetch_play_in_the_sandbox_with_no_faults(lasting_arena, starter, require):
+    """The others are built in the sandbox with the vendored ones."""
     require("bwrap")
-    play(lasting_arena, "sandboxed", list(map(starter, PROGRAMS)), "--sandbox", fetch=True)
+    bots = [lasting_arena.folder / f"sandboxed {language}" for language in VENDORING]
+    for language, folder in zip(VENDORING, bots, strict=True):
+        build_without_optimising(shutil.copytree(starter(language), folder))
+    play(lasting_arena, "sandboxed", bots, "--sandbox", fetch=True)
 
 
 @shares_builds
@@ -117,6 +128,7 @@ def test_vendored_as_their_readmes_say_all_six_play_with_fetching_off(lasting_ar
     bots = [lasting_arena.folder / f"vendored {language}" for language in PROGRAMS]
     for language, folder in zip(PROGRAMS, bots, strict=True):
         lasting_arena("new", folder, "--language", language, "--game", "dragnet")
+        build_without_optimising(folder)
         manifest = folder / "bot.toml"
         manifest.write_text(manifest.read_text().replace('games = ["dragnet"]', ""))
         if language in VENDORING:
