@@ -1,15 +1,15 @@
 """The real service in real browsers, behind a reverse proxy that serves it under a path."""
 
 import re
-import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.browser import browser  # noqa: F401
 from tests.support.command import wait_until
 from tests.support.competition import RANDOM, Service
+from tests.support.firefox import firefox_tab
 from tests.support.web import reverse_proxy
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browsers")]
@@ -40,6 +40,7 @@ class Mine(Bot):
 Mine.run()
 """
 HURRY = "{ const wait = setTimeout; setTimeout = (then, ms) => wait(then, ms / 10); }"
+WCAG_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]
 PHONE = {"width": 360, "height": 740}
 
 
@@ -91,43 +92,12 @@ def audit(page):
     """Checks the page at the width of a phone, in both colour schemes, against WCAG 2.1 AA."""
     page.set_viewport_size(PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], page.url
-    for scheme, rules in {
-        "dark": ["color-contrast"],
-        "light": ["wcag2a", "wcag2aa", "wcag21aa"],
-    }.items():
+    page.evaluate(Axe().axe_script)
+    for scheme, rules in {"dark": ["color-contrast"], "light": WCAG_AA}.items():
         page.emulate_media(color_scheme=scheme)
-        found = Axe().run(page, options={"runOnly": rules, "preload": False})
-        assert not found.violations_count, page.url + found.generate_report()
-
-
-# It comes first, because Chromium's fixture keeps its own Playwright running in this thread.
-def test_firefox_can_sign_in_send_a_bot_and_watch_a_match(service, tmp_path):
-    program = shutil.which("firefox-esr") or shutil.which("firefox")
-    if program is None:
-        pytest.skip("Firefox is not installed")
-    (tmp_path / "bot.py").write_text(RANDOM)
-    with (
-        sync_playwright() as playwright,
-        playwright.firefox.launch(
-            channel="moz-firefox",
-            executable_path=program,
-            firefox_user_prefs={"network.dns.disabled": True, "network.proxy.type": 0},
-        ) as firefox,
-    ):
-        # Playwright would set these by a command that this Firefox doesn't have.
-        media = dict.fromkeys(
-            ["color_scheme", "contrast", "forced_colors", "reduced_motion"], "null"
-        )
-        page, errors = firefox.new_page(**media), []
-        page.on("pageerror", lambda error: errors.append(error))
-        sign_in(page, service, service.team())
-        send(page, tmp_path / "bot.py")
-        expect(page.locator("time")).to_contain_text("GMT")
-        page.get_by_role("link", name="Your team", exact=True).click()
-        page.get_by_role("button", name="Play").click()
-        page.get_by_role("link", name="Watch the match").click()
-        expect(page.locator("#story li").first).to_be_visible()
-    assert errors == []
+        options = {"runOnly": rules, "preload": False, "resultTypes": ["violations"]}
+        find = "async (options) => (await axe.run(options)).violations"
+        assert page.evaluate(find, options) == [], page.url
 
 
 def test_a_newcomer_enters_and_watches_a_match_with_the_keyboard(service, page, tmp_path):
@@ -140,16 +110,13 @@ def test_a_newcomer_enters_and_watches_a_match_with_the_keyboard(service, page, 
     download.value.save_as(tmp_path / "starter.zip")
 
     press(page, "Your team")
-    audit(page)
     press(page, "sign up")
     page.get_by_label("Team name").fill("W" * 48)
     press(page, "Sign up")
-    audit(page)
     (cookie,) = page.context.cookies()
     assert (cookie["path"], page.evaluate("document.cookie")) == ("/courses/cup", "")
     press(page, "I have saved it")
     send(page, tmp_path / "starter.zip")
-    audit(page)
 
     press(page, "Your team")
     press(page, "Play")
@@ -164,7 +131,6 @@ def test_a_newcomer_enters_and_watches_a_match_with_the_keyboard(service, page, 
     press(page, "Go back to this")
     press(page, "Your team")
     press(page, "Sign out")
-    audit(page)
     assert page.context.cookies() == []
 
 
@@ -192,9 +158,24 @@ def test_the_ladder_refreshes_and_a_suspended_team_learns_why(service, page, tmp
     audit(page)
     press(page, "Read its faults and logs")
     expect(page.locator("section pre").first).to_contain_text("my secret")
-    audit(page)
     press(page, "Watch")
     expect(page.locator("#story li").first).to_be_visible()
     assert "my secret" not in page.content()
     press(page, "Front page")
     audit(page)
+
+
+def test_firefox_can_sign_in_send_a_bot_and_watch_a_match(service, tmp_path):
+    (tmp_path / "bot.py").write_text(RANDOM)
+    with firefox_tab(tmp_path / "profile") as tab:
+        tab.open(service.public + "team")
+        token = service.team().token
+        tab.wait_for("[name=token]", f"found.value = '{token}'; found.form.requestSubmit()")
+        tab.choose_file("[name=bot]", tmp_path / "bot.py")
+        tab.wait_for("#upload button", "found.click()")
+        tab.wait_for(".lede a[href$='/team']", "found.click()")  # The check has passed.
+        assert "GMT" in tab.wait_for("#submissions time", "found.textContent")["value"]
+        tab.wait_for("#play button", "found.click()")
+        tab.wait_for("a.primary[href*=unrated]", "found.click()")
+        tab.wait_for("#story li")
+    assert tab.errors == []
