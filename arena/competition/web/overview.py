@@ -63,7 +63,7 @@ def gather_overview(service: ServiceContext) -> Overview:
         views.update(_ladders(service, round, notes, is_played=round.number == current.number))
         if standings := _readable(service, partial(scoreboard.final, round)):
             address, folder = addresses.final(round.number), round.final_folder
-            bar = navigation(_of_round("The final", round), addresses.home(address))
+            bar = navigation(of_round("The final", round), addresses.home(address))
             views[address] = ResultsView(
                 "Final", folder, None, _last_written(folder), bar, None, standings, notes
             )
@@ -91,7 +91,7 @@ def _ladders(
         # A round that passed while the service was down may have had no ladder.
         if written := _last_written(folder):
             changes = is_played and not kind
-            showing = _of_round(kind or "The ladder", round)
+            showing = of_round(kind or "The ladder", round)
             bar = navigation(showing, addresses.home(address), refresh=changes)
             anchor, frozen_at = service.anchor(round), None if changes else written
             view = ResultsView(kind or "Ladder", folder, anchor, frozen_at, bar, live, None, notes)
@@ -107,7 +107,7 @@ def _readable(service: ServiceContext, standings: Callable[[], Standings | None]
     return as_overall(table, service.config.title) if table else None
 
 
-def _of_round(what: str, round: Round) -> str:
+def of_round(what: str, round: Round) -> str:
     return f"{what} of {round.name}" if round.name else what
 
 

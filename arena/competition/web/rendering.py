@@ -37,6 +37,7 @@ def navigation(showing: str, home: str = "", *, refresh: bool = False) -> Naviga
         showing,
         [(text, home + address) for text, address in _LINKS],
         [f"{home}static/{script}" for script in scripts],
+        [f"{home}static/competition.css"],
     )
 
 

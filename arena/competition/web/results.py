@@ -63,7 +63,7 @@ class ResultPages:
         return await self._overviews.get(key, gather, _OVERVIEW_FRESH_FOR)
 
     async def respond(self, request: Request) -> Response:
-        overview, whole = await self.overview(), request.path_params["path"]
+        overview, whole = await self.overview(), request.scope["path"].removeprefix("/")
         if whole.startswith(addresses.BRACKET):
             content = await self._of_bracket(overview, whole.removeprefix(addresses.BRACKET))
         else:

@@ -20,6 +20,7 @@ from arena.competition.listener import BACKLOG, Listener
 from arena.competition.operations import Operations
 from arena.competition.web import problems
 from arena.competition.web.games import GamePages
+from arena.competition.web.own_replays import OwnReplays
 from arena.competition.web.results import ResultPages
 from arena.competition.web.sessions import Sessions
 from arena.competition.web.sign_in import SignInPages
@@ -47,6 +48,7 @@ async def serve_pages(
         *SignInPages(service, sessions).routes(),
         *team.routes(),
         *GamePages(service).routes(),
+        *OwnReplays(service, sessions, results.respond).routes(),
         Mount("/static", StaticFiles(packages=[(__package__, "static")])),
         Route("/{path:path}", results.respond),
     ]

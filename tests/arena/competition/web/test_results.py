@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+import time
+from contextlib import nullcontext
 from dataclasses import replace
 from types import SimpleNamespace
 from urllib.parse import urljoin
@@ -40,7 +42,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-def serving(folder, settings, visit):
+def serving(folder, settings, visit, operations=None, max_idle_seconds=30):
     """Returns what `visit` returns when it is given a visitor of the site."""
     registry = Registry(folder)
     file = f'title = "The Cup"\ngames = ["abcs"]\n{settings}'
@@ -51,7 +53,8 @@ def serving(folder, settings, visit):
 
     async def serve():
         with Listener(Address("127.0.0.1", 0), "--web") as listener:
-            async with serve_pages(service, None, listener):
+            listener.max_idle_seconds = max_idle_seconds
+            async with serve_pages(service, operations, listener):
                 return await asyncio.to_thread(visit, Visitor(f"http://{listener.address}/"))
 
     return asyncio.run(serve())
@@ -95,15 +98,33 @@ def test_sign_up_is_off_by_default_and_has_limits(folder, settings, problem):
     assert "di" not in [team.name for team in Registry(folder).teams()]
 
 
+def sign_in(folder, visitor):
+    form = {"csrf": visitor.csrf(), "token": Registry(folder).renew("bob")}
+    visitor.http.post(visitor.site + "sign-in", form, allow_redirects=False)
+    return visitor.http.cookies
+
+
+def test_a_slow_upload_is_not_closed_as_an_idle_connection(folder):
+    class SlowBody:
+        def __len__(self):
+            return 2
+
+        def __iter__(self):
+            yield b"a"
+            time.sleep(1.5)
+            yield b"="
+
+    def upload(visitor):
+        sign_in(folder, visitor)
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        return words(visitor.http.post(visitor.site + "team/upload", SlowBody(), headers=headers))
+
+    operations = SimpleNamespace(receiving=lambda *_: nullcontext())
+    assert "The form is out of date" in serving(folder, "", upload, operations, 1)
+
+
 def test_a_session_outlasts_a_restart(folder):
-    team = SimpleNamespace(token=Registry(folder).renew("bob"))
-
-    def sign_in(visitor):
-        form = {"csrf": visitor.csrf(), "token": team.token}
-        visitor.http.post(visitor.site + "sign-in", form, allow_redirects=False)
-        return visitor.http.cookies
-
-    cookies = serving(folder, "", sign_in)
+    cookies = serving(folder, "", lambda visitor: sign_in(folder, visitor))
     page = serving(folder, "", lambda visitor: visitor.get("team/withdrawal", cookies=cookies))
     assert "Withdraw your bot?" in words(page)
 

@@ -6,10 +6,12 @@ import zipfile
 
 import pytest
 
+from arena.competition.queries import own_seats
 from arena.competition.web.games import LANGUAGES
 from arena.packages.resolve import open_resolver
 from tests.support.command import wait_until
 from tests.support.competition import MANIFEST, RANDOM, Service, bot, zipped
+from tests.support.local import stored_matches
 from tests.support.reports import replay_data_in
 from tests.support.web import Visitor, words
 
@@ -17,12 +19,14 @@ FILE = """\
 title = "The Cup"
 games = ["abcs", "connect-four"]
 workers = 1
+notes = true
 ladder.cap = 2
 hosting.sandbox = false
 allowances = { upload_size = "100K", submissions_an_hour = 4 }
 sign_up = { code = "sesame", max_teams = 100, teams_an_hour_per_address = 2 }
 """
 ONE_GAME = 'games = ["connect-four"]\n'
+TAKES_NOTES = RANDOM.replace("return", "turn.note('my plan'); return")
 PRIVATE_PAGES = ["team", "team/submissions/1", "team/faults", "team/withdrawal", "unrated/1"]
 FORMS = ["sign-in", "sign-out", "sign-up", "team/upload", "team/restore", "team/withdraw"]
 FORMS += ["team/play"]
@@ -48,8 +52,12 @@ def is_signed_in(visitor):
     return visitor.get("team").url.endswith("/team")
 
 
+def has_notes(response):
+    return "my plan" in str(replay_data_in(response.text))
+
+
 def test_a_team_enters_plays_goes_back_and_withdraws(service, team, member):
-    first = zipped({"mine/bot.toml": MANIFEST + ONE_GAME, "mine/bot.py": RANDOM})
+    first = zipped({"mine/bot.toml": MANIFEST + ONE_GAME, "mine/bot.py": TAKES_NOTES})
     assert "Submission 1 passed" in member.result(member.upload("mine.zip", first))
     broken = bot("print('<b>my secret</b>'); 1 / 0", ONE_GAME)
     report = member.result(member.upload("mine.tar", broken))
@@ -61,12 +69,17 @@ def test_a_team_enters_plays_goes_back_and_withdraws(service, team, member):
     playing = member.post("team/play", board="connect-four", opponent="random")
     assert "The match has ended" in member.result(playing)
     replay = playing.url.replace("team/", "")
-    assert replay_data_in(member.get(replay).text)
+    assert has_notes(member.get(replay))
     assert "no board" in words(member.post("team/play", board="dice", opponent="random"))
 
     stranger = Visitor(service.web, service.team())
     for path in (playing.url, replay, "team/submissions/2"):
         assert stranger.get(path).status_code == 404
+    wait_until(lambda: team.versions()[0].matches)
+    (match, *_) = (each for each in stored_matches(service.out) if own_seats(each, team.name))
+    own, public = (visitor.get(f"matches/{match.id}.html") for visitor in (member, stranger))
+    assert (has_notes(own), has_notes(public)) == (True, False)
+    assert "no-store" in own.headers["Cache-Control"]
     (version,) = team.versions()
     assert stranger.get(f"team/faults?bot={team.name}@{version.version}").status_code == 400
 
