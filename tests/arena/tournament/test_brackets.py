@@ -8,6 +8,8 @@ import pytest
 from tests.support.command import arena, count_matches
 from tests.support.reports import fill
 
+pytestmark = pytest.mark.slow
+
 BOTS = ["--bot", "random", "--bot", "greedy", "--bot", "expert"]
 RUN = ["run", "--game", "higgins", *BOTS, "--workers", "1", "--seed", "1"]
 KNOCKOUT = [*RUN, "--schedule", "knockout", "--best-of", "3", "--matches", "60"]
