@@ -176,9 +176,9 @@ class Operations:
         return await self._read(team, query)
 
     async def replay(self, team: Team, match: str, seat: int | None) -> pb.GetReplayResponse:
-        return await self._read(
-            team, partial(queries.get_replay, team=team.name, match_id=match, seat=seat)
-        )
+        rounds = self._service.rounds[: self._service.round.number]
+        async with self._readers.take(team.name):
+            return await asyncio.to_thread(queries.find_replay, rounds, team.name, match, seat)
 
     async def play_unrated(self, team: Team, board: str, opponent: str) -> UnratedMatch:
         team = self._access.authorize(team)

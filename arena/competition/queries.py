@@ -1,19 +1,21 @@
 """Answers a team's questions from the results. A team sees only its own logs and notes."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 
 from arena.competition.registry import REMOTE, Registry, Team
+from arena.competition.rounds import Round
 from arena.competition.scoreboard import Scoreboard
 from arena.competition.standings import Standings
 from arena.competition.to_proto import truncate_text
 from arena.lineups import MatchId
 from arena.report.faults import count_faults, diverse_sample, explain_exclusion, explain_fault
 from arena.report.transcript import transcript
-from arena.store.reader import ResultsReader
+from arena.store.reader import ResultsReader, read
 from arena.store.records import StoredMatch, StoredVersion
 from copsarena.v1 import competition_pb2 as pb
-from engine.errors import BadInput, unknown_name_error
+from engine.errors import ArenaError, BadInput, unknown_name_error
 from engine.replay import split_actions
 
 _MAX_FAULTS = 100
@@ -97,9 +99,10 @@ def list_faults(store: ResultsReader, team: str, bot: str, limit: int) -> pb.Lis
     )
 
 
-def get_replay(
-    store: ResultsReader, team: str, match_id: str, seat: int | None
+def find_replay(
+    rounds: Sequence[Round], team: str, match_id: str, seat: int | None
 ) -> pb.GetReplayResponse:
+    """Looks on every ladder that these rounds have had. No two of them share a match id."""
     try:
         id = MatchId.parse(match_id[:100])
     except BadInput:  # Its advice needs the competition's folder, which no team has.
@@ -107,19 +110,30 @@ def get_replay(
             f'"{match_id[:100]}" is not a valid match id. One looks like 5c0ffee15bad1dea-12-0. '
             "Find ids on the competition's web pages, or with: arena faults --server ADDRESS"
         ) from None
-    try:
-        match = store.match(id)
-    except BadInput:
-        match = None
-    if match is None or not store.is_rated(match):
-        raise BadInput(
-            f"The ladder has no match {id}, or the rest of its group is still to be played. "
-            "The final's matches are in the folder that the organiser publishes."
-        )
+    for folder in (f for round in reversed(rounds) for f in (round.folder, *round.old_ladders)):
+        with read(folder) as store:
+            try:
+                match = store.match(id)
+            except BadInput:
+                continue
+            if store.is_rated(match):
+                return describe_replay(store, team, match, seat)
+    raise BadInput(
+        f"The ladder has no match {id}, or the rest of its group is still to be played. "
+        "The final's matches are in the folder that the organiser publishes."
+    )
+
+
+def describe_replay(
+    store: ResultsReader, team: str, match: StoredMatch, seat: int | None
+) -> pb.GetReplayResponse:
     if seat is not None and seat >= len(match.seats):
         raise BadInput(f"This match has seats 0 to {len(match.seats) - 1}, not {seat}.")
-    replay = store.replay(match, notes_of=own_seats(match, team))
-    faults = [stored.fault for stored in store.faults(id)]
+    try:
+        replay = store.replay(match, notes_of=own_seats(match, team))
+    except ArenaError:
+        raise BadInput("This match was played under rules that are no longer installed.") from None
+    faults = [stored.fault for stored in store.faults(match.id)]
     choices, actions = split_actions(replay.choices)
     return pb.GetReplayResponse(
         story="\n".join(transcript(match, replay, faults, seat)),

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from arena.store.reader import read
-from tests.support.command import count_matches, wait_until
+from tests.support.command import count_matches, exported, wait_until
 from tests.support.competition import RANDOM, Service, bot, refused
 from tests.support.standings import agreed_standings
 
@@ -42,6 +42,7 @@ def test_a_deadline_starts_the_next_round_and_the_final_waits_for_a_late_team(tm
         assert owls.submit(bot()).passed
         assert larks.submit(bot(manifest='games = ["abcs"]')).passed
         service.registry.extend("late", 3600, 1)
+        wait_until(lambda: count_matches(service.out))
 
     service.file.write_text(in_seconds(3 * seconds_to_start + 1))
     with service:
@@ -72,7 +73,7 @@ def test_a_deadline_starts_the_next_round_and_the_final_waits_for_a_late_team(tm
             assert len(final.versions()) == 4, "The baseline has played."
         assert "Provisional standing: rank" in owls.arena("status").stdout
 
-        assert larks.submit(bot(f"{RANDOM}# For every game")).passed
-        wait_until(lambda: all(service.row("higgins:max_rounds=3", team.name) for team in teams))
+        wait_until(lambda: service.row("higgins:max_rounds=3", "late"))
         assert count_matches(service.out) == ladder_of_week_1
+        assert owls.call("GetReplay", match=exported(service.out)[0]["match"]).board == "abcs"
         assert "ERROR" not in service.log

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from arena.competition.queries import get_replay
+from arena.competition.queries import describe_replay
 from arena.store.reader import read
 from copsarena.v1.referee_pb2 import BotMessage, RefereeMessage
 from engine.referee.stream import BotStream, StatusError
@@ -84,7 +84,7 @@ def test_a_competition_sends_a_replay_with_its_actions(folder):
     results = play_locally(folder / "out", ["auction"], [folder / "bidder.py", "random"], 1)
     stored = stored_matches(results)[0]
     with read(results) as store:
-        sent = get_replay(store, "bidder", str(stored.id), None)
+        sent = describe_replay(store, "", stored, None)
     assert sent.actions == [bid(3)] * 4
     assert join_actions(sent.choices, sent.actions) == stored.choices
 
