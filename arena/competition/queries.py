@@ -1,5 +1,6 @@
 """Answers a team's questions from the results. A team sees only its own logs and notes."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
@@ -20,6 +21,8 @@ from engine.replay import split_actions
 
 _MAX_FAULTS = 100
 _MAX_FAULT = 32 << 10
+
+logger = logging.getLogger(__name__)
 
 
 def _own(store: ResultsReader, team: str) -> dict[str, StoredVersion]:
@@ -67,7 +70,11 @@ def standings(registry: Registry, team: Team) -> tuple[pb.Standing | None, list[
         )
 
     scoreboard = Scoreboard(registry)
-    overall = scoreboard.overall()
+    try:
+        overall = scoreboard.overall()
+    except (ArenaError, BadInput) as error:  # The team can still be told of its submissions.
+        logger.error("The standings can't be read: %s", error)
+        return None, []
     finals = ((round.name, scoreboard.final(round)) for round in scoreboard.rounds if round.name)
     by_round = [place(final, name) for name, final in finals if final]
     return place(overall) if overall else None, by_round

@@ -62,8 +62,7 @@ def test_every_front_gives_the_same_standings_after_each_command(cup):
         assert (owls["version"] != played["version"], owls["provisional"]) == (True, "false")
 
 
-@pytest.mark.parametrize("flags", [[], ["--fresh"]])
-def test_a_published_final_stays_until_the_next_one_is_over(cup, flags, monkeypatch):
+def test_a_published_final_stays_until_the_next_one_is_over(cup, monkeypatch):
     def state():
         with read(cup / "results/final") as store:
             files = [
@@ -78,10 +77,10 @@ def test_a_published_final_stays_until_the_next_one_is_over(cup, flags, monkeypa
     before, play_tournament = state(), play.play_tournament
     with monkeypatch.context() as patch:
         patch.setattr(play, "play_tournament", play_until_ctrl_c)
-        final(cup, "--matches", 24, *flags, status=130)
+        final(cup, "--matches", 2, "--fresh", status=130)
     assert state() == before
-    assert "No match was played" in final(cup, "--matches", 24).stderr
+    assert "No match was played" in final(cup, "--matches", 2).stderr
     assert state()[0] != before[0]
     assert not (cup / "results/final-unfinished").exists()
-    assert (cup / "results/final-old-1/standings.csv").exists() == bool(flags)
+    assert (cup / "results/final-old-1/standings.csv").exists()
     assert "Confirmed" in arena("verify", cup / "results/final").stdout

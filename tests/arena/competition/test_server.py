@@ -23,6 +23,7 @@ from copsarena.v1.competition_pb2 import SubmitRequest
 from leaderboards.site.content import Overall, Placing
 from tests.support.command import alive, arena, count_matches, exported, named, wait_until
 from tests.support.competition import RANDOM, Service, bot, make_certificate, refused
+from tests.support.reports import fill, package
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "competition.toml"
 GAMES = 'games = ["higgins", "abcs"]\nweights = { higgins = 3 }\n'
@@ -136,16 +137,20 @@ def test_after_the_deadline_a_team_can_check_but_not_submit(cup, tmp_path):
 def test_status_tells_a_team_that_the_deadline_has_passed_and_where_it_came(cup):
     final = cup.service.out / "final"
     assert not cup.teams["owls"].call("GetStatus").HasField("standing")
-    placing = Placing("owls", "an older version", 1, 300, {}, "")
+    placing = Placing("owls", package("owls").version, 1, 300, {}, "")
     save_standings(final, Overall("Cup", [], [placing], [], False), "")
+    assert not cup.teams["owls"].call("GetStatus").HasField("standing"), "It has no matches."
+    fill(final.with_name("played"), ["abcs"], ["owls", "random"])
+    shutil.copy(final.with_name("played") / "arena.sqlite", final)
+    shutil.rmtree(final.with_name("played"))
     said = cup.teams["owls"].arena("status").stdout
     cup.service.registry.disqualify("owls", "copied")
-    has_standing_when_out = cup.teams["owls"].call("GetStatus").HasField("standing")
+    has_rank_when_out = cup.teams["owls"].call("GetStatus").standing.HasField("rank")
     cup.service.registry.disqualify("owls", None)
     shutil.rmtree(final)
-    assert not has_standing_when_out
+    assert not has_rank_when_out
     assert ", which has passed" in said
-    assert "Provisional standing: rank 1 of 1, with 300.0 points." in said
+    assert "Provisional standing: rank 1 of 1, with 400.0 points." in said
 
 
 def test_a_bad_match_id_points_to_what_a_team_can_run(cup):
