@@ -100,7 +100,7 @@ def add(
         _print_tokens(tokens, roster if students else [Student(team, {}) for team in tokens])
     else:
         print(*tokens.values(), flush=True)
-    folder = registry.folder.absolute()
+    folder = registry.folder.resolve()
     info(f'Added {pluralize(len(tokens), "team")} to "{folder}". A token is not shown again.')
     if is_new:
         info(
