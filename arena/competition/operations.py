@@ -16,6 +16,7 @@ from arena.competition import queries, to_proto
 from arena.competition.context import ServiceContext
 from arena.competition.entries import entries, withdraw
 from arena.competition.errors import NotFound, Unavailable
+from arena.competition.lateness import late_notice
 from arena.competition.rate_limits import PerTeamSemaphore
 from arena.competition.registry import RateLimitKind, Submission, SubmissionState, Team
 from arena.competition.rounds import Round, open_round
@@ -96,6 +97,8 @@ class Operations:
             accepting = queue.accept(round, package, folder, received, progress.report)
             submission, verdict = await asyncio.shield(accepting)
             yield pb.SubmitResponse(received=to_proto.submission_message(submission))
+            if notice := late_notice(self._service.registry, round, team, submission):
+                yield pb.SubmitResponse(progress=notice)
             async for update in progress.until(verdict):
                 yield update
 
@@ -159,7 +162,7 @@ class Operations:
         )
         if entry and entry.state is not SubmissionState.PENDING:
             status.entry_verdict.CopyFrom(to_proto.verdict_message(entry))
-        if deadline := round.closes_for(team):
+        if deadline := round.due_for(team):
             status.deadline.FromDatetime(deadline)
         if submissions and submissions[0].state is not SubmissionState.PENDING:
             status.last_verdict.CopyFrom(to_proto.verdict_message(submissions[0]))

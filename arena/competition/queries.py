@@ -67,6 +67,9 @@ def standings(registry: Registry, team: Team) -> tuple[pb.Standing | None, list[
             note=own.note,
             provisional=table.provisional,
             round=round,
+            best_rank=own.best_rank or 0,
+            worst_rank=own.worst_rank or 0,
+            baselines=own.baselines,
         )
 
     scoreboard = Scoreboard(registry)

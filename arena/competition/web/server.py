@@ -15,6 +15,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from arena.competition import monitoring
 from arena.competition.context import ServiceContext
 from arena.competition.listener import BACKLOG, Listener
 from arena.competition.operations import Operations
@@ -45,6 +46,7 @@ async def serve_pages(
     config, sessions = service.config, Sessions(service.registry)
     results, team = ResultPages(service), TeamPages(service, operations, sessions, listener)
     routes = [
+        *monitoring.routes(service),
         *SignInPages(service, sessions).routes(),
         *team.routes(),
         *GamePages(service).routes(),

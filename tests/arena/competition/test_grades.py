@@ -2,9 +2,11 @@
 
 import pytest
 
+from arena.competition import queries
 from arena.competition.lateness import late_notice
 from arena.competition.scoreboard import Scoreboard
 from tests.support.course import FILE, FIRST, SECOND, Course, table
+from tests.support.reports import Parsed
 
 
 @pytest.fixture
@@ -20,6 +22,33 @@ def grades(course):
 
 def numbers(row, *columns):
     return [float(row[column]) for column in columns]
+
+
+def test_every_form_of_the_standings_has_the_ranges_and_the_baselines(tmp_path):
+    course = Course(tmp_path)
+    for team, code in ("owls", "same"), ("larks", "same"), ("rooks", "other"):
+        course.send(team, code)
+    course.play_final(1)
+    course.publish()
+    said = course.arena("standings", "--round", "One", "--format", "csv").stdout
+    rows = {row["team"]: row for row in table(said)}
+    assert said == (tmp_path / "course/final/standings.csv").read_text()
+    assert rows.keys() == {"owls", "larks", "rooks"}
+    assert rows["owls"]["points"] == rows["larks"]["points"] != rows["rooks"]["points"]
+    for row in rows.values():
+        points, expected = numbers(row, "points", "abcs expected rank")
+        assert points == pytest.approx(100 * (3 - expected + 1) / 3, abs=0.01)
+        assert (row["best rank"], row["worst rank"]) == ("1", "3")
+        assert row["beats random"] == "not yet clear"
+
+    text = course.arena("standings", "--round", "One").stdout
+    page = Parsed((tmp_path / "course/final/site/index.html").read_text()).text
+    assert (text.count(" 1–3 "), text.count("not yet clear")) == (3, 3)
+    assert (page.count("1–3"), page.count("not yet clear")) == (3, 3)
+    assert "could be luck" in page
+    overall, (first,) = queries.standings(course.registry, course.registry.team("owls"))
+    assert (overall.best_rank, overall.worst_rank) == (1, 3)
+    assert dict(first.baselines) == {"random": "not yet clear"}
 
 
 def test_a_file_that_names_no_rule_gives_points_by_plain_rank(tmp_path):
