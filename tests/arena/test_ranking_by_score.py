@@ -11,6 +11,7 @@ import pytest
 from arena import run_duel
 from arena.competition import standings, standings_text
 from arena.competition.registry import Registry
+from arena.competition.rounds import rounds_in_file
 from arena.competition.to_proto import leaderboard_message
 from arena.config.competition import Competition, LadderSettings
 from arena.report import highlights
@@ -110,7 +111,10 @@ def test_standings_and_the_service_follow_the_score(folder, tmp_path):
     registry.add_teams(["steady", "bold"])
     config = Competition.model_validate({"title": "Cup", "games": ["wager"]})
     with read(folder) as store:
-        table = standings.standings(config, registry.teams(), store, provisional=False)
+        bots = {stored.package.name: stored.package for stored in store.versions().values()}
+    versions = {team.name: bots[team.name] for team in registry.teams()}
+    results = standings.RoundResults(versions, {"wager": leaderboard(folder)}, ())
+    table = standings.standings(rounds_in_file(config)[0], registry, results, None)
     first, _ = csv.DictReader(io.StringIO(standings_text.as_csv(table)))
     row = leaderboard_message(leaderboard(folder), resting=False).rows[0]
     assert (first["team"], first["points"], row.bot) == ("bold", "100.0", "bold")
