@@ -37,6 +37,7 @@ GAMES = {
 OTHERS = {
     "ratings_speed": PEERS_PYTHON,
     "ratings_coverage": PEERS_PYTHON,
+    "learn": PEERS_PYTHON,
     "ratings_sequential": sys.executable,
     "ratings_adaptive": sys.executable,
     "ratings_blocks": sys.executable,
