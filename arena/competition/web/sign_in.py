@@ -25,7 +25,7 @@ from arena.config.web import SignUpSettings
 from engine.errors import BadInput
 
 _WRONG_TRIES = RateLimitItemPerMinute(20)
-"""For one address. The window is short, because a whole class may share an address."""
+"""For one address, with tokens and invitation codes counted apart."""
 _SIGN_INS = RateLimitItemPerMinute(20)
 """For one team."""
 
@@ -56,10 +56,11 @@ class SignInPages:
         return await self._with_session(request, team, redirect(request, "team"))
 
     def _team_with(self, token: str, address: str) -> Team:
-        self._check(_WRONG_TRIES, f"wrong {address}", "wrong tries from your address")
+        """A right token always works. It can't be guessed, and a class may share one address."""
         team = self._service.registry.team_with(token)
         if team is None:
-            self._limiter.hit(_WRONG_TRIES, f"wrong {address}")
+            self._check(_WRONG_TRIES, f"token {address}", "wrong tokens from your address")
+            self._limiter.hit(_WRONG_TRIES, f"token {address}")
             raise Unauthenticated(
                 "This token is wrong, or it is no longer valid. Copy all of its 48 characters. "
                 "If you have lost it, the organiser can give you a new one."
@@ -93,9 +94,10 @@ class SignInPages:
     async def _add_team(self, settings: SignUpSettings, name: str, code: str, address: str) -> str:
         """Returns the new team's token."""
         registry = self._service.registry
-        self._check(_WRONG_TRIES, f"wrong {address}", "wrong tries from your address")
+        # People choose the code, so it can be guessed. Even the right one must wait.
+        self._check(_WRONG_TRIES, f"code {address}", "wrong codes from your address")
         if settings.code and not forms.is_same(code, settings.code.strip()):
-            self._limiter.hit(_WRONG_TRIES, f"wrong {address}")
+            self._limiter.hit(_WRONG_TRIES, f"code {address}")
             raise Unauthenticated("The invitation code is wrong. Ask the organiser for it.")
         deadline = self._service.rounds[-1].deadline
         if deadline and time.time() > deadline.timestamp():

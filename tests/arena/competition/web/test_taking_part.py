@@ -188,11 +188,15 @@ def test_a_malformed_or_unbounded_form_is_refused(service, member):
     assert member.post("sign-in", token="x" * 20_000).status_code == 413
 
 
-def test_wrong_tokens_and_codes_hold_up_their_own_address_only(service, team):
-    guesser = Visitor(service.web)
-    tries = [guesser.post(path, token="1", code="1") for path in ["sign-in", "sign-up"] * 11]
-    assert [response.status_code for response in tries] == [403] * 20 + [429] * 2
-    assert is_signed_in(Visitor(service.web, team))
+def test_wrong_tries_are_limited_but_a_right_token_works_from_the_same_address(service, team):
+    classroom = Visitor(service.web)
+    for path in ("sign-in", "sign-up"):
+        tries = [classroom.post(path, token="1", code="1").status_code for _ in range(21)]
+        assert tries == [403] * 20 + [429]
+    assert classroom.post("sign-up", name="late", code="sesame").status_code == 429
+    assert Visitor(service.web).post("sign-up", code="1").status_code == 403
+    classroom.post("sign-in", token=team.token)
+    assert is_signed_in(classroom)
 
 
 def test_a_visitor_signs_up_and_gets_a_token_that_works(service):
