@@ -104,8 +104,8 @@ def reused_id(match: str, bot: str, lines: tuple[int, int], matches: int) -> str
 
 def superseded(count: int) -> str:
     if count == 1:
-        return "1 superseded or withdrawn version counts in the ratings but is not shown."
-    return f"{count} superseded or withdrawn versions count in the ratings but are not shown."
+        return "1 version that no longer plays counts in the ratings but is not shown."
+    return f"{count} versions that no longer play count in the ratings but are not shown."
 
 
 def confounded(bots: Sequence[str]) -> str:

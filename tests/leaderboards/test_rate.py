@@ -184,7 +184,7 @@ def test_a_superseded_version_is_fitted_but_not_shown(results):
     every = rows_of(rate(results(*matches, players=[old, *rest])))
     newest = rate(results(*matches, players=[replace(old, shown=False), *rest]))
     assert {row.bot: row.elo for row in newest.rows} == {"a": every["a@2"].elo, "b": every["b"].elo}
-    assert says(newest, "1 superseded or withdrawn version")
+    assert says(newest, "1 version that no longer plays")
 
 
 def test_a_match_counts_once_for_a_bot_however_many_seats_it_had(results):

@@ -220,7 +220,7 @@ def test_a_disqualified_team_is_not_said_to_have_withdrawn(tmp_path):
         store.withdraw(["bob"])
     pages = pages_of(tmp_path, bot_notes={"bob": "It was disqualified."}, house_bots=["ann"])
     assert "It was disqualified. It is not ranked" in pages["bots/bob.html"]
-    assert "It was withdrawn" not in pages["bots/bob.html"]
+    assert [path for path, page in pages.items() if "withdrawn" in page] == []
     assert "ann organiser" in Parsed(pages["boards/abcs.html"]).text
 
 
