@@ -51,6 +51,10 @@ class Narrator:
         """Why the match ended, given its last View. Leave it empty if the last event says so."""
         return ""
 
+    def side_name(self, side: str) -> str:
+        """What the web pages call one of the game's `sides`."""
+        return side
+
 
 def _fields(message: Message) -> list[str]:
     """A line for each field. Fields that are 0 are included, unlike in protobuf's text format."""

@@ -167,7 +167,8 @@ def _only_answer(question: Question[Any]) -> list[Any]:
 def check_choices(question: Question[Any], choices: Sequence[int]) -> None:
     """Raises IllegalAnswer unless the choices answer the question."""
     if len(choices) != question.picks:
-        raise IllegalAnswer(f"made {len(choices)} choices where {question.picks} were asked for")
+        made = f"{len(choices)} choice{'s' * (len(choices) != 1)}"
+        raise IllegalAnswer(f"made {made} instead of {question.picks}")
     for choice, times in Counter(choices).items():
         if not 0 <= choice < len(question.options):
             last = len(question.options) - 1

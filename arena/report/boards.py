@@ -13,6 +13,7 @@ from arena.store.records import FAULT_CODES, BoardInfo, StoredMatch
 from engine.catalog import parse_board
 from engine.errors import ArenaError, BadInput
 from engine.faults import forfeit_side
+from engine.game import Narrator
 from engine.scoring import Measure
 from leaderboards.rate import Leaderboard, Row, anchor_names
 from leaderboards.results import Floats
@@ -75,6 +76,15 @@ def describe_game(facts: BoardInfo) -> GameFacts:
     return GameFacts(game.title, game.summary, *stored)
 
 
+@cache
+def _narrator(board: str) -> Narrator:
+    """Results can be shown even if their game is not installed."""
+    try:
+        return parse_board(board).game.narrator
+    except (BadInput, ArenaError):
+        return Narrator()
+
+
 def describe_match(
     stored: StoredMatch, labels: Mapping[str, str], surprise: float = 0
 ) -> MatchSummary:
@@ -86,7 +96,7 @@ def describe_match(
     for seat, code in zip(stored.seats, highlights.results_of(rank, side, fault)[0], strict=True):
         key = f"{seat.bot}@{seat.version}"
         outcome = (
-            None if seat.side in forfeits else seat.side,
+            None if seat.side in forfeits else _narrator(stored.lineup.board).side_name(seat.side),
             seat.rank,
             list(SeatResult)[code],
             seat.fault,

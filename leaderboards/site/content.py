@@ -67,6 +67,11 @@ class MatchSummary:
         return sorted((seat for seat in self.seats if seat not in first), key=lambda s: s.rank)
 
     @property
+    def is_first_shared(self) -> bool:
+        """Whether several sides came first. That is a draw for each of them."""
+        return len({seat.side for seat in self.first}) > 1
+
+    @property
     def beat_itself(self) -> bool:
         """Whether copies of one bot both won and lost."""
         return bool({seat.label for seat in self.first} & {seat.label for seat in self.rest})

@@ -61,7 +61,7 @@ def test_a_forced_answer_takes_its_place_beside_a_chosen_one():
 @pytest.mark.parametrize(
     ("choices", "words"),
     [
-        ([0], "made 1 choices where 2 were asked for"),
+        ([0], "made 1 choice instead of 2"),
         ([0, 3], "chose option 3, but the options are 0 to 2"),
         ([0, -1], "chose option -1"),
         ([1, 1], "chose option 1 2 times, but its limit is 1"),

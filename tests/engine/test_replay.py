@@ -27,7 +27,7 @@ def test_an_observer_sees_the_start_and_every_step_even_those_without_a_decision
 @pytest.mark.parametrize(
     ("choices", "words"),
     [
-        (PLAYED.choices[:-1], "made 1 choices where 2"),
+        (PLAYED.choices[:-1], "made 1 choice instead of 2"),
         ([*PLAYED.choices, 0], "left over"),
         ([9, *PLAYED.choices[1:]], "seat 0 chose option 9"),
     ],

@@ -66,6 +66,9 @@ class AbcsNarrator(Narrator):
             return f"{why}, and the gangs have equal loot: they share first place."
         return f"{why}, and gang {loot.index(max(loot)) + 1} has the most loot: it wins."
 
+    def side_name(self, side: str) -> str:
+        return side.replace("robbers-", "gang ")
+
     def view(self, setup: Abcs.Setup, view: Abcs.View) -> str:
         phase = _words(Abcs.Phase.Name(view.phase))
         lines = [f"Turn {view.turn} of {setup.turns}: {phase}.", "", *_table(setup, view), ""]

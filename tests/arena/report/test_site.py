@@ -224,6 +224,13 @@ def test_a_disqualified_team_is_not_said_to_have_withdrawn(tmp_path):
     assert "ann organiser" in Parsed(pages["boards/abcs.html"]).text
 
 
+def test_a_side_is_called_what_the_narrator_calls_it(tmp_path):
+    pages = pages_of(fill(tmp_path, ["abcs:seats=3"], ["ann", "bob", "cy"], 1))
+    text = " ".join(Parsed(page).text for path, page in pages.items() if path.endswith(".html"))
+    assert "Winning side: gang " in text
+    assert "robbers-" not in text
+
+
 def test_every_page_says_which_results_it_shows(tmp_path):
     navigation = Navigation("The ladder of round 2", [("Enter", "enter")])
     pages = pages_of(fill(tmp_path, ["abcs"], ["ann", "bob"], 1), navigation=navigation)

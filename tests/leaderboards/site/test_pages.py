@@ -22,6 +22,8 @@ def seat(name, side, rank, fault=None):
         ([("a", "cops", 1), ("b", "gang", 2)], "a beat b"),
         ([("a", "cops", 1), ("b", "gang", 1)], "a and b drew"),
         ([("a", "cops", 1), ("b", "cops", 1), ("a", "gang", 2)], "a and b won in seats 0 and 1"),
+        ([("a", "x", 1), ("b", "y", 1), ("c", "z", 3)], "a and b drew, ahead of c"),
+        ([("a", "x", 1), ("b", "y", 1), ("a", "z", 3)], "a and b drew in seats 0 and 1"),
         ([("a", "solo", 1), ("b", "cops", 2), ("a", "gang", 2)], "a won in seat 0"),
         ([("a", "cops", 1), ("b", "gang", 2, "crash"), ("b", "gang", 2)], "a beat b by forfeit"),
         ([("a", "x", 1), ("b", "y", 2), ("c", "z", 3, "crash")], "a beat b and c; c forfeited"),
