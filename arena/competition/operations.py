@@ -174,9 +174,12 @@ class Operations:
         names = [config.board_named(board[:_MAX_BOARD_NAME]).name] if board else rated
         return pb.GetLeaderboardResponse(title=config.title, boards=[rated[name] for name in names])
 
-    async def faults(self, team: Team, bot: str, limit: int) -> pb.ListFaultsResponse:
+    async def faults(
+        self, team: Team, bot: str, limit: int, folder: Path | None = None
+    ) -> pb.ListFaultsResponse:
+        """Looks on the current ladder, unless `folder` names other results."""
         query = partial(queries.list_faults, team=team.name, bot=bot, limit=limit)
-        return await self._read(team, query)
+        return await self._read(team, query, folder)
 
     async def replay(self, team: Team, match: str, seat: int | None) -> pb.GetReplayResponse:
         rounds = self._service.rounds[: self._service.round.number]
@@ -189,9 +192,11 @@ class Operations:
             named = self._service.round.config.board_named(board[:_MAX_BOARD_NAME])
             return await play_unrated(self._service, team, named, opponent)
 
-    async def _read(self, team: Team, query: Callable[[ResultsReader], T]) -> T:
+    async def _read(
+        self, team: Team, query: Callable[[ResultsReader], T], folder: Path | None = None
+    ) -> T:
         def run() -> T:
-            with read(self._service.round.folder) as store:
+            with read(folder or self._service.round.folder) as store:
                 return query(store)
 
         async with self._readers.take(team.name):

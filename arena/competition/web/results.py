@@ -19,7 +19,7 @@ from arena.competition.web.bracket import bracket_page
 from arena.competition.web.games import LANGUAGES, boards_by_game
 from arena.competition.web.overview import Overview, ResultsView, gather_overview
 from arena.competition.web.page_cache import RefreshingCache, ThrottledThread
-from arena.competition.web.rendering import PUBLIC, render
+from arena.competition.web.rendering import PUBLIC, redirect, render
 from arena.report.site import Site
 from arena.store.reader import ResultsReader, read
 from leaderboards.site import pages, paths
@@ -64,6 +64,8 @@ class ResultPages:
 
     async def respond(self, request: Request) -> Response:
         overview, whole = await self.overview(), request.scope["path"].removeprefix("/")
+        if f"{whole}/" in overview.views:
+            return redirect(request, f"{whole}/")
         if whole.startswith(addresses.BRACKET):
             content = await self._of_bracket(overview, whole.removeprefix(addresses.BRACKET))
         else:

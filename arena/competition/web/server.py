@@ -44,7 +44,8 @@ async def serve_pages(
     service: ServiceContext, operations: Operations, listener: Listener
 ) -> AsyncIterator[None]:
     config, sessions = service.config, Sessions(service.registry)
-    results, team = ResultPages(service), TeamPages(service, operations, sessions, listener)
+    results = ResultPages(service)
+    team = TeamPages(service, operations, sessions, listener, results.overview)
     routes = [
         *monitoring.routes(service),
         *SignInPages(service, sessions).routes(),

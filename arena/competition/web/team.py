@@ -19,6 +19,7 @@ from arena.competition.operations import Operations, Updates
 from arena.competition.registry import SubmissionState, Team
 from arena.competition.web import addresses, forms
 from arena.competition.web.background import BackgroundWork
+from arena.competition.web.overview import Overview
 from arena.competition.web.problems import REFUSALS, status_of
 from arena.competition.web.rendering import PRIVATE, navigation, page, redirect
 from arena.competition.web.sessions import Sessions
@@ -40,9 +41,11 @@ class TeamPages:
         operations: Operations,
         sessions: Sessions,
         listener: Listener,
+        overview: Callable[[], Awaitable[Overview]],
     ) -> None:
         self._service, self._operations = service, operations
         self._sessions, self._listener = sessions, listener
+        self._overview = overview
         self._background = BackgroundWork()
 
     async def close(self) -> None:
@@ -63,6 +66,8 @@ class TeamPages:
             "/team/withdraw": self._withdraw,
             "/team/play": self._play,
         }
+        # After a refusal, the browser shows the form's address, and may open it again.
+        shown |= dict.fromkeys([*posted, "/team/"], _go_home)
         return [
             Route(path, partial(self._as_team, respond), methods=[method], name=path)
             for method, pages_by_path in (("GET", shown), ("POST", posted))
@@ -101,6 +106,7 @@ class TeamPages:
             "has_withdrawn": not status.HasField("entry") and await asyncio.to_thread(is_withdrawn),
             "played": self._service.round,
             "opponents": sorted(self._service.ladder.entrants, key=str.casefold),
+            "views": (await self._overview()).views,
             "matches": self._background.matches_of(team),
         }
         code = status_of(refusal) if refusal else 200
@@ -137,9 +143,13 @@ class TeamPages:
         return self._page(request, team, "submission.html", values, refresh=is_pending)
 
     async def _faults(self, request: Request, team: Team) -> Response:
-        bot = request.query_params.get("bot", "")
-        found = await self._operations.faults(team, bot, _FAULTS_SHOWN)
-        values = {"bot": bot, "found": found, "played": self._service.round}
+        """`in` is the address of a public ladder or final. The default is the current ladder."""
+        bot, address = (request.query_params.get(key, "") for key in ("bot", "in"))
+        view = (await self._overview()).views.get(address)
+        if view is None:
+            raise NotFound("There is no such ladder or final.")
+        found = await self._operations.faults(team, bot, _FAULTS_SHOWN, view.folder)
+        values = {"bot": bot, "found": found, "view": view, "address": address}
         return self._page(request, team, "faults.html", values)
 
     async def _confirm_withdrawal(self, request: Request, team: Team) -> Response:
@@ -168,6 +178,10 @@ class TeamPages:
             return redirect(request, addresses.unrated(match.id))
         frame = self._service.config.title, navigation("An unrated match")
         return HTMLResponse(pages.replay(result.page, *frame), headers=PRIVATE)
+
+
+async def _go_home(request: Request, team: Team) -> Response:
+    return redirect(request, "team")
 
 
 def _number(text: str) -> int:

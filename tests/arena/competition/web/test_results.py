@@ -12,6 +12,7 @@ import pytest
 
 from arena.competition import log
 from arena.competition.listener import Listener
+from arena.competition.operations import Operations
 from arena.competition.registry import MetadataKey, Registry, SubmissionState
 from arena.competition.scoreboard import Scoreboard
 from arena.competition.web.server import serve_pages
@@ -19,6 +20,7 @@ from arena.config.address import Address
 from arena.report.final_standings import save_standings
 from arena.store.writer import write
 from leaderboards.site.content import Overall, Placing
+from tests.support.local import bad, play_locally
 from tests.support.reports import Parsed, fill, package
 from tests.support.web import Visitor, words
 
@@ -98,8 +100,8 @@ def test_sign_up_is_off_by_default_and_has_limits(folder, settings, problem):
     assert "di" not in [team.name for team in Registry(folder).teams()]
 
 
-def sign_in(folder, visitor):
-    form = {"csrf": visitor.csrf(), "token": Registry(folder).renew("bob")}
+def sign_in(folder, visitor, team="bob"):
+    form = {"csrf": visitor.csrf(), "token": Registry(folder).renew(team)}
     visitor.http.post(visitor.site + "sign-in", form, allow_redirects=False)
     return visitor.http.cookies
 
@@ -201,6 +203,39 @@ def test_a_disqualification_shows_at_once_and_is_not_called_a_withdrawal(folder)
     assert "This team was disqualified." in own_page
     assert "was withdrawn" not in own_page
     assert "a private reason" not in after + own_page
+
+
+def test_a_team_reads_its_own_faults_in_a_final(folder):
+    play_locally(folder / "played", ["abcs"], ["random", bad("noisy")], 1).rename(folder / "final")
+    save_standings(folder / "final", Overall("The Cup", ["abcs"], [], [], False), "")
+    Registry(folder).add_teams(["noisy"])
+
+    def visit(visitor):
+        sign_in(folder, visitor)
+        of_another = visitor.text("team/faults?in=rounds/1/final/")
+        sign_in(folder, visitor, "noisy")
+        own = visitor.get("team/faults?in=rounds/1/final/")
+        watch = next(link for link in Parsed(own.text).addresses if "matches/" in link)
+        return of_another, words(own), visitor.text(urljoin(own.url, watch))
+
+    operations = Operations(SimpleNamespace(access=None, rate_limits=None), None)
+    of_another, own, replay = serving(folder, "", visit, operations)
+    assert "has no faults in the final." in of_another
+    assert "has 2 faults in the final." in own
+    assert "last words" in own
+    assert "random beat noisy by forfeit" in replay
+
+
+@pytest.mark.parametrize(
+    ("path", "target"),
+    [("rounds/1/ladder", "/rounds/1/ladder/"), ("team/upload", "/team"), ("team/", "/team")],
+)
+def test_an_address_that_is_nearly_right_leads_to_its_page(folder, path, target):
+    def visit(visitor):
+        sign_in(folder, visitor)
+        return visitor.get(path, allow_redirects=False).headers["Location"]
+
+    assert urljoin(f"/{path}", serving(folder, "", visit)) == target
 
 
 def test_a_page_that_has_not_changed_is_not_sent_again(folder):
