@@ -5,7 +5,7 @@ A.B.C.'s of Cops and Robbers: cops and gangs plan in secret where to send their 
 
 Seat 0 is the cops, and each other seat is a gang with a Den of its own. A gang is named by its
 seat. The cops win by having every robber in jail at once. They lose when no loot is on the board
-or turn 7 is over, and then the gang with the most loot wins. The full rules: docs/games/abcs.md.
+or turn 7 is over, and then the gang with the most loot wins. The full rules: engine/games/abcs/rules.md.
 
 There are three kinds of decision, told apart by View.phase:
   PHASE_TARGET  the cops, against two gangs: one Action.target

@@ -6,7 +6,7 @@ Inspector Higgins: five robbers search a town for a treasure while the inspector
 Seat 0 is the inspector. The other seats are one side, and any of them may move any robber.
 In a round seats 1, 2, ... play in order, then the inspector. A seat throws, and moves one
 figure by exactly that many dots, never visiting a dot twice and never passing a figure.
-The only secret is which house hides the treasure. The full rules: docs/games/higgins.md.
+The only secret is which house hides the treasure. The full rules: engine/games/higgins/rules.md.
 """
 
 from collections import abc as _abc
