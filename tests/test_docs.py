@@ -12,7 +12,8 @@ from arena.config.tournament import Tournament
 from tests.support.command import arena
 from tests.support.pages import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+RULES = sorted(ROOT.glob("engine/games/*/rules.md"))
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *RULES]
 
 
 def blocks(page, language):
@@ -26,6 +27,17 @@ def test_the_readmes_first_bot_plays(tmp_path):
     assert "Passed" in arena("check", "my_bot.py", "--game", "higgins", cwd=tmp_path).stdout
 
 
+def test_the_readmes_table_lists_every_page():
+    table = (ROOT / "README.md").read_text().partition("\n## Docs\n")[2]
+    listed = {ROOT / target for target in re.findall(r"\]\(([^)#]+)", table)}
+    assert set(PAGES) - listed == {ROOT / "README.md"}
+
+
+def test_no_rules_are_a_symbolic_link_which_git_on_windows_would_check_out_as_a_path():
+    assert RULES
+    assert [page for page in RULES if page.is_symlink()] == []
+
+
 def test_the_tournament_files_of_the_docs_are_valid_and_every_key_is_described():
     page = ROOT / "docs/tournaments.md"
     assert parse_toml(blocks(page, "toml")[0].encode(), Tournament, "docs").matches == 2000
@@ -35,7 +47,7 @@ def test_the_tournament_files_of_the_docs_are_valid_and_every_key_is_described()
     ] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
     broken = []
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
