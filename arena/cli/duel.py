@@ -89,6 +89,8 @@ def _details(outcome: "DuelOutcome") -> Iterator[str]:
 
     from arena.report.matches import MatchResult
 
+    if outcome.new.partition("@")[0] == outcome.old.partition("@")[0]:
+        yield f"NEW is {outcome.new}, and OLD is {outcome.old}."
     rows = [
         [role, bot, *(f"{results[result]:,}" for result in MatchResult)]
         + ([f"{fmean(scores):z.4g}"] if scores else [])

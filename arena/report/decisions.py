@@ -102,7 +102,7 @@ def _replay(
     for seat, number, answer, text, everything in made:
         asked, end = sent[seat].decisions, sent[seat].ended[0]
         turn, result = Turn(seats[seat], asked[number]), Result(seats[seat], end)
-        after = (asked[number + 1] if number + 1 < len(asked) else end).events
+        after = (asked[number + 1] if number + 1 < len(asked) else end).events[:]
         choices, action = ([], answer) if isinstance(answer, bytes) else (answer, None)
         decisions.append(
             DecisionRecord(record, number, turn, choices, text, result, action, after, everything)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from arena.packages.resolve import open_resolver
@@ -43,3 +45,10 @@ def test_a_duel_warns_of_a_misspelt_parameter_and_gives_the_record_in_each_role(
         flags = ["--bot", "mine", "--role", role, "--won", "--ids"]
         won = len(arena("matches", tmp_path / "results/duels", *flags).stdout.split())
         assert rows[role, "mine"] == [str(won), "0", str(4 - won)]
+
+
+def test_a_duel_between_two_versions_of_one_name_says_which_is_new(tmp_path):
+    flags = ["--param", "new.budget=20", "--param", "old.budget=10", "--matches", 2, "--workers", 1]
+    done = arena("duel", "higgins:max_rounds=2", "search", "search", *flags, cwd=tmp_path, status=4)
+    new, old = re.search(r"NEW is (\S+), and OLD is (\S+)\.", done.stdout).groups()
+    assert f'budget is "20" in {new}, and "10" in {old}.' in done.stdout

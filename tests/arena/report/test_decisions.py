@@ -1,6 +1,7 @@
 """Stored decisions as data, compared with what a real bot was sent."""
 
 import json
+import pickle
 import re
 import weakref
 from collections import Counter
@@ -121,3 +122,10 @@ def test_decisions_are_read_one_match_at_a_time(tmp_path):
     next(decision for decision in decisions if decision.match.id != same_match)
     assert first() is None
     assert next(decisions)
+
+
+def test_a_decision_can_be_pickled_for_another_process(tmp_path):
+    decision = next(open_results(fill(tmp_path, ["higgins:max_rounds=3"], "ab", 2)).decisions())
+    copy = pickle.loads(pickle.dumps(decision))
+    assert (copy.turn.view, copy.answer) == (decision.turn.view, decision.answer)
+    assert copy.events_after == decision.events_after != []
