@@ -22,6 +22,7 @@ from arena.hosting.log import Log
 from arena.hosting.process import SUCCESS, LiveProcess
 from arena.hosting.process_spec import FILES, PACKAGES, ProcessSpec, ResourceLimits
 from arena.hosting.runner import Runner, check_room
+from arena.hosting.threads import in_thread
 from arena.hosting.toolchains import Toolchains
 from arena.packages.archive import unpack
 from arena.packages.manifest import Manifest
@@ -270,12 +271,3 @@ def _needs_of_the_sdk() -> list[str]:
         needs = importlib.metadata.requires("cops-arena") or []
         return [need for need in needs if need.startswith(("grpcio>", "protobuf>"))]
     return []
-
-
-async def in_thread(function: Callable[..., T], *arguments: object) -> T:
-    """Like `to_thread`, but it waits even when cancelled, so that no lock is released too soon."""
-    work = asyncio.ensure_future(asyncio.to_thread(function, *arguments))
-    try:
-        return await asyncio.shield(work)
-    finally:
-        await asyncio.wait([work])

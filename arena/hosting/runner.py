@@ -29,6 +29,7 @@ from arena.hosting.process import OUT_OF_PROCESSES, HostedProcess, LiveProcess
 from arena.hosting.process_spec import FILES, Paths, ProcessSpec
 from arena.hosting.scratch import protected_from_cleanup
 from arena.hosting.spawning import BadProgram, Command, Spawner
+from arena.hosting.threads import in_thread
 from arena.hosting.toolchains import Toolchains
 from engine.errors import ArenaError
 from engine.referee.process import Exit, HostError
@@ -78,7 +79,7 @@ class Runner:
         stack.push_async_callback(self._spawner.close)
         last_to_close = await stack.enter_async_context(AsyncExitStack())
         self.scratch.mkdir(0o700)
-        stack.callback(safe_fs.remove, self.scratch)
+        stack.push_async_callback(in_thread, safe_fs.remove, self.scratch)
         stack.enter_context(protected_from_cleanup(self.scratch))
         stack.enter_context(FileLock(self.scratch / _LOCK))
         _remove_abandoned(self.scratch, own)

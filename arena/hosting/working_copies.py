@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from arena.hosting import safe_fs
-from arena.hosting.build import Built, in_thread
+from arena.hosting.build import Built
 from arena.hosting.cache import Cache
 from arena.hosting.process_spec import FILES, PACKAGES
+from arena.hosting.threads import in_thread
 from engine.referee.process import HostError
 
 
