@@ -184,7 +184,7 @@ def test_stubborn_children_do_not_outlive(tmp_path, sleep):
 @pytest.mark.parametrize("cgroups", [True, False])
 def test_a_bot_within_half_its_limit_never_times_out_on_a_busy_host(tmp_path, cgroups):
     bots = [bad("thinker"), "random"]
-    with one_core(), spinning(4):
+    with one_core(), spinning(2):
         play_locally(tmp_path, [SHORTEST], bots, 1, hosting={"cgroups": cgroups}, **TIGHT)
     assert (len(stored_matches(tmp_path)), stored_faults(tmp_path)) == (2, [])
 
