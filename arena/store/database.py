@@ -3,6 +3,7 @@
 import logging
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from arena.store.migrations import Schema
 from engine.errors import ArenaError, BadInput
 
 _BUSY_SECONDS = 30
+_RETRY_SECONDS = 0.01
 _CHECKPOINT_SECONDS = 5.0
 _VFS_WITHOUT_LOCKS = "win32-none" if os.name == "nt" else "unix-none"
 
@@ -62,8 +64,7 @@ def open_for_writing(path: Path, schema: Schema) -> sqlite3.Connection:
             connection.execute("BEGIN")
             version = _checked_version(connection, path, schema)
         connection.execute("PRAGMA page_size = 16384")
-        # With a write-ahead log, readers and the writer never wait for each other.
-        connection.execute("PRAGMA journal_mode = WAL")
+        _use_write_ahead_log(connection)
         connection.execute("PRAGMA synchronous = FULL")
         if version < schema.version:
             schema.upgrade(connection, path)
@@ -71,6 +72,23 @@ def open_for_writing(path: Path, schema: Schema) -> sqlite3.Connection:
                 logger.info('Upgraded "%s" from format %d to %d.', path, version, schema.version)
         on_error.pop_all()
     return connection
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """With a write-ahead log, readers and the writer never wait for each other.
+
+    The switch turns a read lock into a write lock. To avoid a deadlock, SQLite refuses that at once
+    if another connection is writing, whatever the busy timeout. So the waiting is done here.
+    """
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+        time.sleep(_RETRY_SECONDS)
 
 
 def checkpoint(connection: sqlite3.Connection, path: Path) -> None:

@@ -1,12 +1,14 @@
 import shutil
 import sqlite3
 import subprocess
+import threading
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
 from arena.store import database, writer
+from arena.store.migrations import COMPETITION
 from arena.store.reader import read
 from arena.store.writer import archive_folder, write
 from tests.support.command import ARENA
@@ -75,3 +77,14 @@ def test_on_windows_a_folder_is_renamed_only_once_our_lock_is_closed(folder, mon
     with read(folder), pytest.raises(ValueError, match="another program has a file open"):
         archive_folder(folder)
     assert (archive_folder(folder) / "arena.sqlite").is_file()
+
+
+def test_the_switch_to_a_write_ahead_log_waits_for_another_writer(tmp_path):
+    path = tmp_path / "new.sqlite"
+    with closing(sqlite3.connect(path, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        release = threading.Timer(0.2, other.rollback)
+        release.start()
+        with closing(database.open_for_writing(path, COMPETITION)) as connection:
+            assert connection.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+        release.join()
