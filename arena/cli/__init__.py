@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import sys
+import threading
 
 import typer
 
@@ -95,10 +96,24 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _stop_with_stdin(wanted: bool) -> None:
+    """Ties this process to a parent that holds a pipe to it, however that parent ends."""
+
+    def wait() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if wanted:
+        threading.Thread(target=wait, daemon=True).start()
+
+
 @app.callback()
 def _arena(
     version: bool = typer.Option(
         False, "--version", is_eager=True, callback=_show_version, help="Show the release."
+    ),
+    stop_with_stdin: bool = typer.Option(
+        False, "--stop-with-stdin", callback=_stop_with_stdin, hidden=True
     ),
 ) -> None:
     """A tournament arena for game-playing bots.

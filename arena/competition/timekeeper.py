@@ -2,11 +2,9 @@
 
 import asyncio
 import logging
-import signal
 import sys
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import partial
 
 from arena.competition.bracket import is_bracket_due
@@ -154,22 +152,23 @@ async def _repeat(step: Callable[[], Awaitable[None]]) -> None:
 
 
 async def _run_command(arguments: list[str]) -> None:
-    """Runs arena in a process of its own, so that rating a large final delays no team's call."""
+    """Runs arena in a process of its own, so that rating a large final delays no team's call.
+
+    It stops when its standard input is closed, which also happens if the service is killed.
+    """
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "arena", *arguments),
-        stdin=asyncio.subprocess.DEVNULL,
+        *(sys.executable, "-P", "-m", "arena", "--stop-with-stdin", *arguments),
+        stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.DEVNULL,
         stderr=asyncio.subprocess.PIPE,
         limit=_MAX_LINE,
     )
+    assert process.stdin is not None
     assert process.stderr is not None
     try:
         async for line in process.stderr:
             if text := line.decode(errors="replace").rstrip():
                 logger.info("%s: %s", arguments[0], text)
-    except BaseException:
-        with suppress(ProcessLookupError):
-            process.send_signal(signal.SIGINT)
-        raise
     finally:
+        process.stdin.close()
         await process.communicate()

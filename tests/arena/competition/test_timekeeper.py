@@ -1,12 +1,16 @@
 """A real service goes from one round to the next, and plays each final by itself."""
 
+import subprocess
+import sys
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 
+import psutil
 import pytest
 
 from arena.store.reader import read
-from tests.support.command import count_matches, exported, wait_until
+from tests.support.command import alive, count_matches, exported, wait_until
 from tests.support.competition import RANDOM, Service, bot, refused
 from tests.support.standings import agreed_standings
 
@@ -77,3 +81,34 @@ def test_a_deadline_starts_the_next_round_and_the_final_waits_for_a_late_team(tm
         assert count_matches(service.out) == ladder_of_week_1
         assert owls.call("GetReplay", match=exported(service.out)[0]["match"]).board == "abcs"
         assert "ERROR" not in service.log
+
+
+def test_a_command_of_the_service_stops_when_the_service_is_killed(tmp_path):
+    script = (
+        "import asyncio, sys; from arena.competition.timekeeper import _run_command; "
+        "asyncio.run(_run_command(sys.argv[1:]))"
+    )
+    endless = [
+        "run",
+        "--game",
+        "abcs",
+        "--bot",
+        "random",
+        "--bot",
+        "greedy",
+        "--matches",
+        "10000000",
+        "--workers",
+        "1",
+    ]
+    with subprocess.Popen([sys.executable, "-c", script, *endless, f"--out={tmp_path}"]) as service:
+        try:
+            wait_until(lambda: count_matches(tmp_path))
+            (command,) = psutil.Process(service.pid).children()
+        finally:
+            service.kill()
+    try:
+        wait_until(lambda: not alive([command]), 60)
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            command.kill()
