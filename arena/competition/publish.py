@@ -12,13 +12,14 @@ from arena.competition.rounds import Round
 from arena.competition.scoreboard import Scoreboard
 from arena.competition.standings import Standings, as_overall
 from arena.competition.standings_text import as_csv
-from arena.config.layout import OVERALL, PUBLISH_LOCK, SITE
+from arena.config.layout import OVERALL, OVERALL_PAGE, PUBLISH_LOCK, SITE
 from arena.report.final_standings import FinalRecord, are_saved, read_record, save_standings
 from arena.report.site import write_site
 from arena.report.site_writer import write_atomically
 from arena.store.reader import read
 from arena.store.writer import archive_folder, write
 from arena.tournament.play import TournamentPlan
+from leaderboards.site.pages import lone_standings
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +38,8 @@ def publish(registry: Registry) -> None:
                 logger.info('Updated the standings and the site in "%s".', round.final_folder)
         if scoreboard.config.rounds and (overall := scoreboard.overall()):
             write_atomically(registry.folder / OVERALL, f"{as_csv(overall)}\n".encode())
+            page = lone_standings(as_overall(overall, scoreboard.config.title))
+            write_atomically(registry.folder / OVERALL_PAGE, page)
     publish_bracket(registry, scoreboard.rounds[-1])
 
 

@@ -17,7 +17,14 @@ from leaderboards.history import RatingPoint
 from leaderboards.site import figures, paths
 from leaderboards.site.cards import cards
 from leaderboards.site.chart import Chart
-from leaderboards.site.content import BoardReport, MatchList, Navigation, ReplayPage, SiteData
+from leaderboards.site.content import (
+    BoardReport,
+    MatchList,
+    Navigation,
+    Overall,
+    ReplayPage,
+    SiteData,
+)
 
 _STYLES = ("site.css", "viewer.css")
 _SCRIPTS = ("protobuf_decode.js", "draw.js", "viewer.js")
@@ -88,11 +95,21 @@ def lone_replay(page: ReplayPage) -> bytes:
         title=None,
         root=None,
         has_bot_pages=False,
-        # In a data URL, no text in them can close the element that holds them.
-        style=f"data:text/css;charset=utf-8;base64,{b64encode(style).decode()}",
-        script=f"data:text/javascript;charset=utf-8;base64,{b64encode(script).decode()}",
+        style=_data_url("text/css", style),
+        script=_data_url("text/javascript", script),
         sources="data:",
     )
+
+
+def lone_standings(overall: Overall) -> bytes:
+    """The standings over all of a competition's rounds, as one file that needs no other."""
+    style = _data_url("text/css", asset("site.css"))
+    return _render("lone_standings.html", overall=overall, root=None, style=style, sources="data:")
+
+
+def _data_url(media_type: str, content: bytes) -> str:
+    """In a data URL, no text in the content can close the element that holds it."""
+    return f"data:{media_type};charset=utf-8;base64,{b64encode(content).decode()}"
 
 
 def _replay_values(page: ReplayPage) -> dict[str, object]:

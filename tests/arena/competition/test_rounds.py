@@ -189,10 +189,14 @@ def test_the_overall_standings_weigh_each_round_whatever_its_number_of_boards(co
     assert [float(row["Week 1 points"]) for row in rows] == [first[row["team"]] for row in rows]
     assert "The final of Week 3 is still to come" in said.stderr
     assert (course.out / "standings.csv").read_text() == said.stdout
+    page = (course.out / "standings.html").read_text()
+    assert "Provisional standings" in page
+    assert re.findall("<td><b>(.*)</b>", page) == [f"{float(row['points']):.1f}" for row in rows]
     course.serve(week(1, -2), week(2, -1, "weight = 0"), week(3, 1, "weight = 0"))
     publish(course.registry)
     assert arena("standings", course.file).stdout.startswith("Final overall standings")
     assert "true" not in (course.out / "standings.csv").read_text()
+    assert "Final standings" in (course.out / "standings.html").read_text()
 
 
 def test_a_baseline_plays_in_the_final_and_takes_no_rank(course):
