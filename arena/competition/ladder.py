@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from arena.competition.entries import entrants
 from arena.competition.errors import ROUND_IS_OVER, Unavailable
+from arena.competition.ladder_planner import LadderPlanner
 from arena.competition.preflight import anchor_for
 from arena.competition.registry import REMOTE, Registry
 from arena.competition.rounds import Round
@@ -21,11 +22,11 @@ from arena.config.settings import WorkerSettings
 from arena.dispatch.dispatcher import Dispatcher
 from arena.dispatch.executor import drain
 from arena.dispatch.failing_games import GameFaultLog
-from arena.dispatch.priority import FreeWorker, Priority, PriorityPolicy
+from arena.dispatch.priority import FreeWorker, PriorityPolicy
 from arena.lineups import Deals, Lineup
 from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
-from arena.schedules.ladder import Demand, Matchmaker
+from arena.schedules.ladder import Matchmaker
 from arena.store.columns import rate_board, read_columns
 from arena.store.writer import ResultsWriter
 from arena.worker.messages import Batch, BatchResult, BotVersions
@@ -38,8 +39,7 @@ T = TypeVar("T")
 _BUSY_POLL_SECONDS, _IDLE_POLL_SECONDS = 0.05, 0.5
 _RATING_SHARE = 0.1
 """The most of this thread's time that is spent on rating."""
-_RETRY_BOT_SECONDS, _RETRY_WORKERS_SECONDS = 600.0, 30.0
-_RETRY_BOARD_SECONDS = 600.0
+_RETRY_WORKERS_SECONDS = 30.0
 _REMOTE_DEALS = 64
 
 logger = logging.getLogger(__name__)
@@ -73,10 +73,9 @@ class Ladder:
             for board in config.boards
         }
         self._policy = PriorityPolicy(self._plan, self._ended)
+        self._planner = LadderPlanner(store, self._matchmakers, self._policy)
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._versions: dict[str, BotVersion] = {}
-        self._retry_after: dict[str, float] = {}
-        self._paused_until: dict[str, float] = {}
         self._game_fault_log = dispatcher.game_fault_log = GameFaultLog(store.folder)
         self._stale = set(self._matchmakers)
         self._rate_at = self._poll_at = 0.0
@@ -164,7 +163,7 @@ class Ladder:
         matchmakers = [self._matchmakers[board.name] for board in boards]
         for matchmaker in sorted(matchmakers, key=lambda matchmaker: matchmaker.played[key]):
             board = matchmaker.board
-            pool = [bot for bot in self._ready(matchmaker) if not own or bot != own.key]
+            pool = [bot for bot in self._planner.ready(matchmaker) if not own or bot != own.key]
             pool = [bot for bot in pool if not self._policy.is_slow(board.name, bot)] or pool
             warm, wanted = [bot for bot in pool if bot in running], len(board.slots) - 1
             others = matchmaker.opponents(key, warm if len(warm) >= wanted else pool, wanted)
@@ -220,19 +219,9 @@ class Ladder:
         if self._suspensions != len(self._dispatcher.suspended):
             self._suspensions = len(self._dispatcher.suspended)
             self.refresh()
-        self._pause_failing_boards()
+        self._planner.pause_failing_boards(self._dispatcher.failing_games)
         self.watchdog.expect(self._why_waiting())
         return is_due
-
-    def _pause_failing_boards(self) -> None:
-        failing = self._dispatcher.failing_games
-        for board in sorted(failing.boards):
-            failing.forget(board)
-            self._paused_until[board] = time.monotonic() + _RETRY_BOARD_SECONDS
-            logger.error(
-                "Nearly every group of %s fails, so the ladder pauses that board for %g min.",
-                *(board, _RETRY_BOARD_SECONDS / 60),
-            )
 
     def _why_waiting(self) -> str | None:
         """Says what the ladder is waiting for, or None if it has no work."""
@@ -252,56 +241,8 @@ class Ladder:
                 counted = lineup.members if lineup.rotations > 1 else lineup.members[:1]
                 matchmaker.played.update(dict.fromkeys(counted, self._store.count(lineup)))
 
-    def _ready(self, matchmaker: Matchmaker) -> list[str]:
-        if self._paused_until.get(matchmaker.board.name, 0) > time.monotonic():
-            return []
-        return [bot for bot in matchmaker.field if self._retry_after.get(bot, 0) < time.monotonic()]
-
     def _plan(self, worker: FreeWorker) -> Batch | None:
-        """Plans a batch on the board that has the bot with the fewest matches."""
-        if self._is_held:
-            return None
-        demands = []
-        for name, matchmaker in self._matchmakers.items():
-            demand = self._demand(matchmaker, worker)
-            if demand.subjects:
-                demands.append(
-                    (min(matchmaker.played[bot] for bot in demand.subjects), name, demand)
-                )
-        for _, name, demand in sorted(demands, key=lambda choice: choice[:2]):
-            if groups := self._matchmakers[name].next_groups(self._store, demand):
-                return next(iter(groups.blocks))
-        return None
-
-    def _demand(self, matchmaker: Matchmaker, worker: FreeWorker) -> Demand:
-        """Bots that may be slow get one line-up at a time, so that they hold up few others."""
-        board, policy = matchmaker.board.name, self._policy
-        pool = policy.available(board, self._ready(matchmaker))
-        needing = set(matchmaker.needing_matches()).intersection(pool)
-        slow = {bot for bot in pool if policy.is_slow(board, bot)}
-        if worker.priority is Priority.SLOW:
-            # A quick bot with no other quick bot to meet has to wait for a slow one.
-            subjects = needing if len(matchmaker.field) - len(slow) < 2 else needing & slow
-            return self._for_waiting_bot(matchmaker, Demand(subjects=subjects, pool=pool))
-        pool = [bot for bot in pool if bot not in slow]
-        quick = [bot for bot in pool if policy.is_quick(board, bot)]
-        if untried := needing.difference(quick, slow):
-            demand = Demand(subjects=untried, pool=pool, running=worker.running)
-            return self._for_waiting_bot(matchmaker, demand)
-        if len(quick) < min(len(pool), len(matchmaker.board.slots)):
-            return Demand(subjects=needing - slow, pool=pool, running=worker.running)
-        return Demand(policy.groups_in_a_batch(board), needing - slow, quick, worker.running)
-
-    def _for_waiting_bot(self, matchmaker: Matchmaker, demand: Demand) -> Demand:
-        """If the subject with the fewest matches waits, asks for all that it can play at once."""
-        at_once = {bot: self._versions[bot].manifest.concurrency for bot in demand.subjects or ()}
-        # One that waits may be a little ahead, or else it would only be the opponent of others.
-        bot = min(at_once, key=lambda bot: matchmaker.played[bot] - at_once[bot], default=None)
-        if bot is None or (groups := at_once[bot]) <= demand.groups:
-            return demand
-        board, pool = matchmaker.board.name, set(demand.pool or ()) - {bot}
-        opponents = {other for other in pool if not self._policy.is_slow(board, other)} or pool
-        return Demand(groups, {bot}, {bot, *opponents}, demand.running, at_once=True)
+        return None if self._is_held else self._planner.plan(worker, self._versions)
 
     def _ended(self, batch: Batch, groups: int, failure: str | None) -> None:
         matchmaker = self._matchmakers[batch.board]
@@ -309,15 +250,8 @@ class Ladder:
         self._stale.add(batch.board)
         if failure is None:
             self.watchdog.record_progress()
-            return
-        # The likeliest cause is a bot that built for its check, and doesn't build on that node.
-        newest = min(batch.bots, key=matchmaker.played.__getitem__)
-        self._retry_after[newest] = time.monotonic() + _RETRY_BOT_SECONDS
-        logger.warning(
-            "Workers kept failing at a batch of %s. The last one failed %s. "
-            "No bot is blamed. Its newest bot, %s, is tried again in %g min.",
-            *(batch.board, failure, newest, _RETRY_BOT_SECONDS / 60),
-        )
+        else:
+            self._planner.postpone_newest_bot(batch, failure)
 
     def _rate(self) -> None:
         began, stale, self._stale = time.monotonic(), self._stale, set()
