@@ -99,7 +99,7 @@ def test_all_six_play_a_tournament_with_no_faults(lasting_arena, starter):
 def test_those_that_fetch_play_in_the_sandbox_with_no_faults(lasting_arena, starter, require):
     """The others are built in the sandbox with the vendored ones."""
     require("bwrap")
-    bots = [lasting_arena.folder / f"sandboxed {language}" for language in VENDORING]
+    bots = [lasting_arena.folder / "copies" / language for language in VENDORING]
     for language, folder in zip(VENDORING, bots, strict=True):
         build_without_optimising(shutil.copytree(starter(language), folder))
     play(lasting_arena, "sandboxed", bots, "--sandbox", fetch=True)
