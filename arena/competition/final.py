@@ -28,6 +28,7 @@ from engine.errors import BadInput, unknown_name_error
 
 
 class Final(Tournament):
+    pin_workers: ClassVar[bool] = False
     share_cache: ClassVar[bool] = False
 
 

@@ -166,6 +166,7 @@ class RoundSettings(ConfigModel):
 
 
 class Competition(RunSettings):
+    pin_workers: ClassVar[bool] = False
     share_cache: ClassVar[bool] = False
 
     title: Annotated[str, Field(min_length=1, max_length=200)] = "Competition"

@@ -51,11 +51,15 @@ class WorkerSettings:
     """False for untrusted bots, so that no build can see the files of another."""
     notes: bool = False
     """Whether the notes that bots attach to their answers are kept."""
+    pin: bool = False
+    """Whether a worker may take a CPU for itself and its bots."""
 
 
 class RunSettings(ConfigModel):
     """Where and under which limits matches are played. A competition file has these keys too."""
 
+    pin_workers: ClassVar[bool] = True
+    """False beside a service. Pinned workers would leave its checks and pages waiting for a CPU."""
     share_cache: ClassVar[bool] = True
     """False for untrusted bots, so that no build can see the files of another."""
 

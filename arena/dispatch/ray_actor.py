@@ -39,7 +39,8 @@ class WorkerActor:
         """Returns how this node enforces limits. `index` counts among the node's `workers`."""
         runner = open_runner(settings, self._download, environment=environment)
         self._runner = self._run(self._stack.enter_async_context(runner))
-        pin_worker(index, workers)
+        if settings.pin:
+            pin_worker(index, workers)
         # Play makes many small objects and few cycles, so the garbage collector finds little.
         gc.freeze()
         gc.set_threshold(50_000)

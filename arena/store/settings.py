@@ -70,6 +70,7 @@ def _worker_settings(store: ResultsReader, settings: RunSettings) -> WorkerSetti
         settings.worker_memory,
         settings.share_cache,
         settings.notes,
+        settings.pin_workers,
     )
 
 
