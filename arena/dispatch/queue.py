@@ -98,7 +98,7 @@ class WorkQueue:
         batch, block.left = block.left.split(groups)
         assignment = Assignment(batch, seconds)
         self._assigned[assignment] = block, time.monotonic()
-        queue.matches -= groups * rotations
+        queue.matches -= batch.matches
         queue.seconds += seconds
         return assignment
 
