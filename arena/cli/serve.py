@@ -86,11 +86,17 @@ class _LogFormatter(logging.Formatter):
         return strip_control_codes(super().format(record)).replace("\n", "\n    ")
 
 
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """gRPC logs an error if a caller leaves just as its call ends. Anyone could fill the log."""
+    return not (record.exc_info and type(record.exc_info[1]).__name__ == "ExecuteBatchError")
+
+
 @contextmanager
 def _service_log() -> Iterator[None]:
     """Shows the messages of arena and its libraries with their times and levels."""
     handler = logging.StreamHandler()
     handler.setFormatter(_LogFormatter("{asctime} {levelname} {message}", _TIME_FORMAT, "{"))
+    handler.addFilter(_is_worth_logging)
     root, ours = logging.getLogger(), logging.getLogger("arena")
     before = root.handlers, ours.handlers, ours.propagate, ours.level
     root.handlers, ours.handlers, ours.propagate = [handler], [], True
