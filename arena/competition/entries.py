@@ -10,12 +10,13 @@ from arena.competition.rounds import Round
 from arena.packages.version import BotVersion
 
 
-def entries(registry: Registry, round: Round) -> dict[str, Submission]:
+def entries(registry: Registry, round: Round, only: Team | None = None) -> dict[str, Submission]:
     """Returns each team's last qualified submission that came in time for the round.
 
     If it qualified under other terms, its state and report are those of its check for this round.
     """
-    chosen = {team: number for team, (number, is_in) in _newest(registry, round).items() if is_in}
+    newest = _newest(registry, round, only)
+    chosen = {team: number for team, (number, is_in) in newest.items() if is_in}
     where = "(team, number) IN (SELECT key, value FROM json_each(?))"
     query = f"SELECT team, state, report, build_log FROM rechecks WHERE {where} AND terms = ?"
     rechecks = {row[0]: row[1:] for row in registry.select(query, json.dumps(chosen), round.terms)}
@@ -70,7 +71,7 @@ def withdrawn_teams(registry: Registry, round: Round) -> set[str]:
 
 
 def has_withdrawn(registry: Registry, team: Team, round: Round) -> bool:
-    return team.name in withdrawn_teams(registry, round)
+    return any(not is_in for _, is_in in _newest(registry, round, team).values())
 
 
 def open_reason(registry: Registry, round: Round) -> str | None:
@@ -91,14 +92,17 @@ def open_reason(registry: Registry, round: Round) -> str | None:
     return None
 
 
-def _newest(registry: Registry, round: Round) -> dict[str, tuple[int, bool]]:
+def _newest(
+    registry: Registry, round: Round, only: Team | None = None
+) -> dict[str, tuple[int, bool]]:
     """Finds the number of each team's entry, and whether the team has left it in the round."""
     rows = registry.select(
         "SELECT team, number, round, received, withdrawn FROM submissions WHERE state = ?"
-        " ORDER BY number DESC",
+        " AND team = coalesce(?, team) ORDER BY number DESC",
         SubmissionState.QUALIFIED,
+        only and only.name,
     )
-    teams = {team.name: team for team in registry.teams()}
+    teams = {team.name: team for team in ([only] if only else registry.teams())}
     newest: dict[str, tuple[int, bool]] = {}
     for name, number, sent_to, received, withdrawn in rows:
         if name not in newest and _is_in_time(round, teams[name], sent_to, received):

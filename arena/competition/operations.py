@@ -147,7 +147,7 @@ class Operations:
         async with self._readers.take(team.name):
             standing, by_round = await asyncio.to_thread(queries.standings, registry, team)
             round = self.round_for(team)
-            entry = (await asyncio.to_thread(entries, registry, round)).get(team.name)
+            entry = (await asyncio.to_thread(entries, registry, round, team)).get(team.name)
         status = pb.GetStatusResponse(
             title=config.title,
             team=team.name,

@@ -26,8 +26,7 @@ logger = logging.getLogger(__name__)
 
 
 def _own(store: ResultsReader, team: str) -> dict[str, StoredVersion]:
-    names = team, team + REMOTE
-    return {key: stored for key, stored in store.versions().items() if stored.package.name in names}
+    return store.versions([team, team + REMOTE])
 
 
 def own_seats(match: StoredMatch, team: str) -> list[int]:

@@ -26,7 +26,8 @@ def replay_page(
     """
     replay, facts = store.replay(stored, notes_of), store.boards()[stored.lineup.board]
     faults = [found.fault for found in store.faults(stored.id)]
-    labels = label_versions(key for key, version in store.versions().items() if version.shown)
+    versions = store.versions({seat.bot for seat in stored.seats})
+    labels = label_versions(key for key, version in versions.items() if version.shown)
     try:
         return page_of_match(stored, replay, faults, facts, labels)
     except BrokenReplay:

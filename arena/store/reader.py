@@ -61,12 +61,14 @@ class ResultsReader:
         query = "SELECT started, release, schedule, enforcement FROM runs ORDER BY rowid"
         return self.sql.execute(query).fetchall()
 
-    def versions(self) -> dict[str, StoredVersion]:
-        """Every version by its key, oldest first."""
+    def versions(self, names: Collection[str] | None = None) -> dict[str, StoredVersion]:
+        """Every version by its key, oldest first. With `names`, only those of these bots."""
         rows = self.sql.execute(
             "SELECT key, name, files, manifest, params, source, remote, added,"
             " entered > 0 AND entered = max(entered) OVER (PARTITION BY name)"
-            " FROM versions ORDER BY added, key"
+            " FROM versions WHERE :all OR name IN (SELECT value FROM json_each(:names))"
+            " ORDER BY added, key",
+            {"all": names is None, "names": json.dumps(list(names or ()))},
         )
         return {
             key: StoredVersion(
