@@ -1,7 +1,7 @@
 """Limits the CPU time that public pages take, and keeps readers from waiting for them.
 
-Anyone may ask for a page, and remote bots play in this process too. So pages are made by threads
-that get only a share of a CPU, and a reader gets a recent copy if a new one would take long.
+Anyone may ask for a page, and bots play on this machine too. So the making of pages gets only a
+share of a CPU, and a reader gets a recent copy if a new one would take long.
 """
 
 import asyncio
@@ -31,8 +31,9 @@ logger = logging.getLogger(__name__)
 class ThrottledThread:
     """Does one job after another, with pauses that keep it to its share of a CPU."""
 
-    def __init__(self, share: float) -> None:
-        self._share = share
+    def __init__(self, share: float, child_cpu_time: Callable[[], float]) -> None:
+        """The CPU time of the child process to which it gives work counts as its own."""
+        self._share, self._child_cpu_time = share, child_cpu_time
         self._thread = ThreadPoolExecutor(1)
         self._queued = 0
         self._paid_off_at = 0.0
@@ -55,16 +56,19 @@ class ThrottledThread:
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
 
+    def _cpu_time(self) -> float:
+        return time.thread_time() + self._child_cpu_time()
+
     def _debt(self) -> float:
         return (self._paid_off_at - time.monotonic()) * self._share
 
     def _throttled(self, job: Callable[[], T]) -> T:
         time.sleep(max(self._debt() - _BURST, 0) / self._share)
-        began, used = max(self._paid_off_at, time.monotonic()), time.thread_time()
+        began, used = max(self._paid_off_at, time.monotonic()), self._cpu_time()
         try:
             return job()
         finally:
-            self._paid_off_at = began + (time.thread_time() - used) / self._share
+            self._paid_off_at = began + (self._cpu_time() - used) / self._share
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import math
 import mimetypes
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from hashlib import blake2b
@@ -14,21 +14,19 @@ from starlette.responses import Response
 from arena.competition import log
 from arena.competition.context import ServiceContext
 from arena.competition.registry import MetadataKey
-from arena.competition.web import addresses
+from arena.competition.web import addresses, result_jobs
 from arena.competition.web.bracket import bracket_page
-from arena.competition.web.games import LANGUAGES, boards_by_game
+from arena.competition.web.job_process import JobProcess
 from arena.competition.web.overview import Overview, ResultsView, gather_overview
 from arena.competition.web.page_cache import RefreshingCache, ThrottledThread
-from arena.competition.web.rendering import PUBLIC, redirect, render
-from arena.report.site import Site
-from arena.store.reader import ResultsReader, read
+from arena.competition.web.rendering import PUBLIC, redirect
+from arena.competition.web.result_jobs import MAX_RATED_FOLDERS, NotLoaded, Rated
 from leaderboards.site import pages, paths
-from leaderboards.site.content import SiteData
 
-_RATING_SHARE, _PAGE_SHARE = 0.15, 0.3
+_RATING_SHARE, _PAGE_SHARE = 0.1, 0.5
 """The shares of a CPU for rating the boards, and for making pages from the ratings."""
 _OVERVIEW_FRESH_FOR, _RATINGS_FRESH_FOR, _PAGE_FRESH_FOR = 1.0, 4.0, 3.0
-_MAX_RATED_FOLDERS, _MAX_PAGES = 16, 512
+_MAX_PAGES = 512
 _ASSETS = {paths.asset(name): name for name in pages.ASSETS}
 _NO_SUCH_PAGE = "There is no such page."
 
@@ -47,14 +45,16 @@ class ResultPages:
 
     def __init__(self, service: ServiceContext) -> None:
         self._service = service
-        self._rating, self._writing = ThrottledThread(_RATING_SHARE), ThrottledThread(_PAGE_SHARE)
+        self._rater, self._writer = JobProcess(), JobProcess()
+        self._rating = ThrottledThread(_RATING_SHARE, lambda: self._rater.cpu_time)
+        self._writing = ThrottledThread(_PAGE_SHARE, lambda: self._writer.cpu_time)
         self._overviews = RefreshingCache[Overview](self._writing, 1)
-        self._ratings = RefreshingCache[SiteData](self._rating, _MAX_RATED_FOLDERS)
+        self._ratings = RefreshingCache[Rated](self._rating, MAX_RATED_FOLDERS)
         self._pages = RefreshingCache[_Content | None](self._writing, _MAX_PAGES)
 
     def close(self) -> None:
-        self._rating.close()
-        self._writing.close()
+        for part in self._rating, self._writing, self._rater, self._writer:
+            part.close()
 
     async def overview(self) -> Overview:
         # Every command of the organiser is logged, so the next page shows what it did.
@@ -111,47 +111,19 @@ class ResultPages:
             partial(self._rating.run, partial(self._rate, view)),
             math.inf if view.frozen_at else _RATINGS_FRESH_FOR,
         )
-        body = await self._writing.run(partial(self._page, overview, address, rated, path, query))
+        job: Callable[[Rated], bytes | None] = partial(result_jobs.page, view, path, query)
+        if path == paths.INDEX:
+            job = partial(result_jobs.index, self._service.config, overview, address)
+        body = await self._writing.run(partial(self._write, job, rated))
         return None if body is None else _Content(body)
 
-    def _rate(self, view: ResultsView) -> SiteData:
-        with read(view.folder) as store:
-            return self._site(view, store).data
+    def _rate(self, view: ResultsView) -> Rated:
+        house_bots = self._service.registry.get_metadata(MetadataKey.HOUSE_BOTS)
+        job = partial(result_jobs.rate, view, self._service.config.title, house_bots)
+        return self._rater.call(job)
 
-    def _page(
-        self, overview: Overview, address: str, rated: SiteData, path: str, query: Mapping[str, str]
-    ) -> bytes | None:
-        view = overview.views[address]
-        data = replace(rated, overall=view.standings, live=view.live, bot_notes=view.bot_notes)
-        if path == paths.INDEX:
-            return self._index(overview, address, data)
-        with read(view.folder) as store:
-            site = self._site(view, store)
-            site.data = data
-            return site.page(path, query)
-
-    def _site(self, view: ResultsView, store: ResultsReader) -> Site:
-        return Site(
-            store,
-            title=self._service.config.title,
-            anchor=view.anchor,
-            live=view.live,
-            navigation=view.navigation,
-            house_bots=self._service.registry.get_metadata(MetadataKey.HOUSE_BOTS),
-            served=True,
-        )
-
-    def _index(self, overview: Overview, address: str, data: SiteData) -> bytes:
-        view = overview.views[address]
-        return render(
-            "results.html" if address else "front.html",
-            root="",
-            home=addresses.home(address),
-            title=data.title,
-            navigation=view.navigation,
-            report=data,
-            overview=overview,
-            config=self._service.config,
-            games=boards_by_game(overview.rounds),
-            languages=LANGUAGES,
-        )
+    def _write(self, job: Callable[[Rated], bytes | None], rated: Rated) -> bytes | None:
+        try:
+            return self._writer.call(partial(job, replace(rated, packed=None)))
+        except NotLoaded:
+            return self._writer.call(partial(job, rated))

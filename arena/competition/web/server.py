@@ -30,7 +30,7 @@ from arena.config.competition import Tls
 from arena.config.web import Proxies
 
 _SWITCH_SECONDS = 0.0002
-"""How long a thread waits for Python's lock while another is busy, such as with making a page.
+"""How long a thread waits for Python's lock while another is busy, such as with rating.
 
 SQLite gives up that lock at each row. At the default of 5 ms, 200 rows would then take a second.
 """

@@ -53,12 +53,12 @@ def test_readers_get_the_old_value_while_one_new_value_is_being_made():
     assert asyncio.run(test()) == (["old"] * 3, "new", 1)
 
 
-def test_a_thread_pauses_for_the_cpu_time_that_it_used_beyond_its_burst(monkeypatch):
-    pauses, clock = [], iter([0, 5, 5, 5])
+def test_a_thread_pauses_for_what_it_and_its_child_used_beyond_its_burst(monkeypatch):
+    pauses, clock, child_clock = [], iter([0, 2, 2, 2]), iter([0, 3, 3, 3])
     fake = SimpleNamespace(monotonic=time.monotonic, sleep=pauses.append)
     fake.thread_time = lambda: next(clock)
     monkeypatch.setattr(page_cache, "time", fake)
-    thread = ThrottledThread(share=0.01)
+    thread = ThrottledThread(0.01, lambda: next(child_clock))
     for _ in range(2):
         asyncio.run(thread.run(list))
     assert thread.is_busy

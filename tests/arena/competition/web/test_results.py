@@ -1,6 +1,7 @@
 """What a reader sees of a competition. The results are stored ones, and no ladder is played."""
 
 import asyncio
+import pickle
 import re
 import time
 from contextlib import nullcontext
@@ -15,6 +16,7 @@ from arena.competition.listener import Listener
 from arena.competition.operations import Operations
 from arena.competition.registry import MetadataKey, Registry, SubmissionState
 from arena.competition.scoreboard import Scoreboard
+from arena.competition.web.job_process import JobProcess
 from arena.competition.web.server import serve_pages
 from arena.config.address import Address
 from arena.report.final_standings import save_standings
@@ -32,6 +34,12 @@ rounds = [
     {{ name = "Week 2", deadline = {FUTURE}, weight = 3, games = ["dice"] }},
 ]
 """
+
+
+@pytest.fixture(autouse=True)
+def _jobs_in_this_process(monkeypatch):
+    """It saves starting two processes for each site. The tests of a whole service start them."""
+    monkeypatch.setattr(JobProcess, "call", lambda _, job: pickle.loads(pickle.dumps(job))())
 
 
 @pytest.fixture

@@ -1,0 +1,86 @@
+"""Rates a ladder or a final, and makes its pages. These jobs run outside the service's process."""
+
+import pickle
+import time
+from collections import OrderedDict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from arena.competition.web import addresses
+from arena.competition.web.games import LANGUAGES, boards_by_game
+from arena.competition.web.overview import Overview, ResultsView
+from arena.competition.web.rendering import render
+from arena.config.competition import Competition
+from arena.report.site import Site
+from arena.store.reader import ResultsReader, read
+from leaderboards.site.content import SiteData
+
+MAX_RATED_FOLDERS = 16
+
+
+@dataclass(frozen=True)
+class Rated:
+    at: float
+    packed: bytes | None
+    """The pickled SiteData. It is large, so it is sent only to a process that lacks it."""
+
+
+class NotLoaded(Exception):
+    """The job must be sent again, with the packed ratings."""
+
+
+_loaded: OrderedDict[Path, tuple[float, SiteData]] = OrderedDict()
+
+
+def rate(view: ResultsView, title: str, house_bots: Collection[str]) -> Rated:
+    with read(view.folder) as store:
+        return Rated(time.monotonic(), pickle.dumps(_site(store, view, title, house_bots).data))
+
+
+def page(view: ResultsView, path: str, query: Mapping[str, str], rated: Rated) -> bytes | None:
+    data = _site_data(view, rated)
+    with read(view.folder) as store:
+        site = _site(store, view, data.title, data.house_bots)
+        site.data = data
+        return site.page(path, query)
+
+
+def index(config: Competition, overview: Overview, address: str, rated: Rated) -> bytes:
+    view = overview.views[address]
+    return render(
+        "results.html" if address else "front.html",
+        root="",
+        home=addresses.home(address),
+        title=config.title,
+        navigation=view.navigation,
+        report=_site_data(view, rated),
+        overview=overview,
+        config=config,
+        games=boards_by_game(overview.rounds),
+        languages=LANGUAGES,
+    )
+
+
+def _site_data(view: ResultsView, rated: Rated) -> SiteData:
+    if view.folder not in _loaded or _loaded[view.folder][0] < rated.at:
+        if rated.packed is None:
+            raise NotLoaded
+        _loaded[view.folder] = rated.at, pickle.loads(rated.packed)
+    _loaded.move_to_end(view.folder)
+    if len(_loaded) > MAX_RATED_FOLDERS:
+        _loaded.popitem(last=False)
+    _, data = _loaded[view.folder]
+    return replace(data, overall=view.standings, live=view.live, bot_notes=view.bot_notes)
+
+
+def _site(store: ResultsReader, view: ResultsView, title: str, house_bots: Collection[str]) -> Site:
+    return Site(
+        store,
+        title=title,
+        anchor=view.anchor,
+        live=view.live,
+        navigation=view.navigation,
+        house_bots=house_bots,
+        served=True,
+    )
