@@ -145,7 +145,7 @@ def crowd(effort: Effort) -> Rows:
 
 def thinkers(effort: Effort) -> Rows:
     """40 bots that think for 5 ms at every decision of higgins, timed as a whole command."""
-    bots, matches = (40, 400) if effort.scale >= 1 else (2, 2)
+    bots, matches = (40, 800) if effort.scale >= 1 else (2, 2)
     timing = time_run("higgins", bots, matches, statement=THINKING)
     yield "", "measured", "target"
     yield "share of all cores' time spent thinking", f"{timing.thinking_share:.0%}", "90%"

@@ -6,16 +6,17 @@ down in bots as well as in matches.
 """
 
 import math
-from collections import deque
+from collections import Counter, defaultdict, deque
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 from arena.worker.messages import Batch, BatchResult
 
-_FIRST_BATCH_MATCHES, _FIRST_BATCH_BOTS = 600, 10
+_FIRST_BATCH_MATCHES, _FIRST_BATCH_BOTS = 600, 6
 """A board's first batch is small, so that its first results come soon."""
 _RECENT_BATCHES = 4
+_MATCHES_FOR_A_PROCESS = 10
+"""A batch is spread over more bots only while each has this many, so that messages are not tiny."""
 
 
 class _Timing(NamedTuple):
@@ -62,10 +63,36 @@ class BatchTimes:
 
 
 def _few_bots_first(block: Batch, bots: int, groups: int) -> tuple[Batch, int]:
-    """Moves the groups among the block's first bots to the front, and counts up to `groups`."""
-    in_order = dict.fromkeys(bot for deals in block.deals for bot in deals.lineup.members)
-    few = {*islice(in_order, bots), *block.deals[0].lineup.members}
-    among_few = [deals for deals in block.deals if few.issuperset(deals.lineup.members)]
-    others = [deals for deals in block.deals if not few.issuperset(deals.lineup.members)]
-    count = min(replace(block, deals=among_few).groups, groups)
-    return replace(block, deals=among_few + others), count
+    """Moves up to `groups` groups among at most `bots` bots to the front, and counts them."""
+    if block.groups <= groups and len(block.bots) <= bots:
+        return block, block.groups
+    few, front, others, count = _bots_that_meet_often(block, bots, groups), [], [], 0
+    for deals in block.deals:
+        if count < groups and few.issuperset(deals.lineup.members):
+            front.append(deals)
+            count += len(deals.counters)
+        else:
+            others.append(deals)
+    return replace(block, deals=front + others), min(count, groups)
+
+
+def _bots_that_meet_often(block: Batch, most: int, groups: int) -> set[str]:
+    """Starts from the first line-up, and keeps adding the bot that brings the most groups."""
+    few = set(block.deals[0].lineup.members)
+    enough = groups * len(few) / _MATCHES_FOR_A_PROCESS
+    if len(everyone := block.bots) <= min(most, enough):
+        return everyone
+    groups_of = Counter[tuple[str, ...]]()
+    for lineup, counters in block.deals:
+        groups_of[lineup.members] += len(counters)
+    while len(few) < min(most, len(everyone)):
+        among_few, gains = 0, defaultdict[str, float](float)
+        for members, count in groups_of.items():
+            missing = [bot for bot in members if bot not in few]
+            among_few += 0 if missing else count
+            for bot in missing:  # A line-up that would still lack bots is worth far less.
+                gains[bot] += count / len(everyone) ** len(missing)
+        if among_few >= groups and len(few) >= enough:
+            break
+        few.add(max(gains, key=gains.__getitem__))
+    return few

@@ -97,18 +97,28 @@ def round_robin(bots, groups=1, **options):
 def test_a_large_block_is_played_as_one_quick_batch_among_few_bots_and_then_all_the_rest():
     queue = round_robin(50)
     first = queue.assign(0, workers=1)
-    assert (len(first.batch.bots), first.batch.groups) == (10, 45)
+    assert (len(first.batch.bots), first.batch.groups) == (6, 15)
     play(queue, first, seconds_per_match=0.04)
-    assert queue.assign(0, workers=1).batch.groups == 1225 - 45
+    assert queue.assign(0, workers=1).batch.groups == 1225 - 15
 
 
 def test_a_batch_near_the_deadline_has_fewer_bots_as_well_as_fewer_matches():
     queue = round_robin(50, groups=10)
-    play(queue, queue.assign(0, workers=1), seconds_per_match=0.01)  # 10 bots take 6 s.
+    play(queue, queue.assign(0, workers=1), seconds_per_match=0.01)  # 6 bots take 3 s.
     queue.deadline = time.monotonic() + 25
     batch = queue.assign(0, workers=1).batch
-    assert len(batch.bots) <= 20
+    assert len(batch.bots) <= 25
     assert 1200 <= batch.matches <= 1250
+
+
+def test_a_batch_of_slow_bots_gives_each_many_matches_and_the_next_has_other_bots():
+    queue, seen = round_robin(40, groups=4), set()
+    for _ in range(9):
+        assignment = queue.assign(0, workers=1)
+        assert assignment.batch.matches / len(assignment.batch.bots) >= 9
+        play(queue, assignment, seconds_per_match=0.9)
+        seen |= assignment.batch.bots
+    assert len(seen) == 40
 
 
 def test_two_workers_share_the_last_groups_in_one_batch_each():
