@@ -201,7 +201,7 @@ def main() -> None:
     if unknown := set(arguments.parts) - parts.keys():
         parser.error(f"there is no part called {', '.join(unknown)}")
     effort = Effort(1, 0.005) if arguments.quick else Effort(arguments.repeats, 1)
-    print(f"Medians of {effort.repeats}, with the least and the most, on {os.cpu_count()} cores.")
+    print(f"On {os.cpu_count()} cores. A figure with a range is the median of {effort.repeats}.")
     # A quick run measures nothing, so the other benchmarks may share the machine with it.
     is_whole = arguments.quick and not arguments.parts
     others = ThreadPoolExecutor(1).submit(run_others_quickly) if is_whole else None
