@@ -4,6 +4,7 @@ Python runs one thread of a process at a time. A long job in one of the service'
 would delay every remote bot, and every page that is ready.
 """
 
+import logging
 import os
 import pickle
 import subprocess
@@ -20,6 +21,8 @@ from arena.competition.errors import Unavailable
 T = TypeVar("T")
 
 _BROKEN = (EOFError, OSError, pickle.UnpicklingError)
+
+logger = logging.getLogger(__name__)
 
 
 class JobProcess:
@@ -63,6 +66,8 @@ class JobProcess:
                 return self._child
             if self._child:
                 _end(self._child)
+                code = self._child.returncode
+                logger.warning("A process for pages ended with code %d. Starting another.", code)
             self._child = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__],
                 stdin=subprocess.PIPE,

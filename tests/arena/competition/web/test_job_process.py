@@ -28,13 +28,14 @@ def test_one_other_process_runs_the_jobs_whatever_they_print_or_raise(process):
     assert process.cpu_time > 0
 
 
-def test_a_process_that_dies_costs_only_the_job_that_it_had(process):
+def test_a_process_that_dies_costs_only_the_job_that_it_had(process, caplog):
     with pytest.raises(Unavailable, match="Try again"):
         process.call(partial(os._exit, 1))
     child = psutil.Process(process.call(os.getpid))
     child.kill()
     os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
     assert process.call(os.getpid) != child.pid
+    assert "ended with code -9" in caplog.messages[-1]
 
 
 def test_closing_ends_a_job_in_progress_and_starts_no_other(process):
