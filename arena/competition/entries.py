@@ -66,12 +66,12 @@ def withdraw(registry: Registry, team: Team) -> None:
         sql.execute(query, [time.time(), team.name])
 
 
-def withdrawn_teams(registry: Registry, round: Round) -> set[str]:
-    return {team for team, (_, is_in) in _newest(registry, round).items() if not is_in}
+def withdrawn_teams(registry: Registry, round: Round, only: Team | None = None) -> set[str]:
+    return {team for team, (_, is_in) in _newest(registry, round, only).items() if not is_in}
 
 
 def has_withdrawn(registry: Registry, team: Team, round: Round) -> bool:
-    return any(not is_in for _, is_in in _newest(registry, round, team).values())
+    return team.name in withdrawn_teams(registry, round, team)
 
 
 def open_reason(registry: Registry, round: Round) -> str | None:

@@ -144,7 +144,7 @@ class Ladder:
             matchmaker.field = [key for key in playing if (name, key) not in excluded]
 
     def has_met(self, remote_bot: BotVersion) -> bool:
-        return remote_bot.key in self._store.versions()
+        return remote_bot.key in self._store.versions([remote_bot.name])
 
     def register_remote_bot(self, remote_bot: BotVersion) -> None:
         self._store.register_versions([remote_bot], None)
