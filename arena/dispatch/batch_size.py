@@ -64,8 +64,6 @@ class BatchTimes:
 
 def _few_bots_first(block: Batch, bots: int, groups: int) -> tuple[Batch, int]:
     """Moves up to `groups` groups among at most `bots` bots to the front, and counts them."""
-    if block.groups <= groups and len(block.bots) <= bots:
-        return block, block.groups
     few, front, others, count = _bots_that_meet_often(block, bots, groups), [], [], 0
     for deals in block.deals:
         if count < groups and few.issuperset(deals.lineup.members):
@@ -78,9 +76,9 @@ def _few_bots_first(block: Batch, bots: int, groups: int) -> tuple[Batch, int]:
 
 def _bots_that_meet_often(block: Batch, most: int, groups: int) -> set[str]:
     """Starts from the first line-up, and keeps adding the bot that brings the most groups."""
-    few = set(block.deals[0].lineup.members)
+    few, everyone = set(block.deals[0].lineup.members), block.bots
     enough = groups * len(few) / _MATCHES_FOR_A_PROCESS
-    if len(everyone := block.bots) <= min(most, enough):
+    if len(everyone) <= most and (block.groups <= groups or len(everyone) <= enough):
         return everyone
     groups_of = Counter[tuple[str, ...]]()
     for lineup, counters in block.deals:
