@@ -2,7 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 ON_OLDEST := tests/test_oldest.py tests/bots/sdk tests/engine/referee/test_service.py \
-	tests/arena/client tests/arena/competition/test_listener.py tests/stored
+	tests/arena/client tests/arena/competition/service/test_listener.py tests/stored \
+	tests/arena/store tests/arena/report/queries tests/arena/competition/registry \
+	tests/arena/competition/finals tests/arena/competition/service/test_server.py \
+	tests/engine/conformance/test_open_actions.py tests/engine/conformance/test_first_mistakes.py \
+	tests/engine/dialects/test_words.py tests/arena/devtools/browser/test_local.py
 # Lets the environment $(1) find in .venv whatever it lacks.
 INHERIT = $(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
 	> "$$($(1)/bin/python -c 'import site; print(site.getsitepackages()[0])')/project.pth"
@@ -16,7 +20,7 @@ run: .venv/.run  ## Play a tournament among the built-in bots
 test: .venv/.dev  ## Most of the tests, in about five minutes on 2 cores
 	$(BIN)/pytest -n 3 --dist worksteal -m "not slow"
 
-test-slow: .venv/.dev  ## The rest
+test-slow: .venv/.dev .venv-bench/.peers  ## The rest
 	$(BIN)/pytest -n 2 --dist loadgroup -m slow
 
 test-oldest: .venv-oldest/.ready  ## A few tests on the oldest gRPC and protobuf that we support
@@ -28,7 +32,7 @@ lint: .venv-oldest/.ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/buf lint proto
-	$(BIN)/buf breaking proto --against tests/stored/v1/contract.binpb
+	$(BIN)/buf breaking proto --against tests/stored/v2/contract.binpb
 	$(BIN)/python scripts/generate_protos.py --check
 
 protos: .venv-oldest/.ready  ## Generate the Python code for the .proto files

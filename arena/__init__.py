@@ -33,6 +33,10 @@ if not TYPE_CHECKING:
         """Imports the interface on first use, so that commands and helper processes start fast."""
         if name not in __all__:
             raise AttributeError(f"module 'arena' has no attribute {name!r}")
+        from arena.name_clashes import describe_name_clash
+
+        if clash := describe_name_clash():
+            raise ImportError(clash)
         from arena import api
 
         return getattr(api, name)

@@ -1,5 +1,18 @@
-"""Lets `python -m arena` stand for the command."""
+"""Starts the `arena` command. `python -m arena` does the same."""
 
-from arena.cli import main
+import sys
 
-main()
+from arena.name_clashes import describe_name_clash
+
+
+def main() -> None:
+    if clash := describe_name_clash():
+        print(f"error: {clash}", file=sys.stderr)
+        sys.exit(2)
+    from arena import cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

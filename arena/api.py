@@ -9,15 +9,21 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from arena.config.layout import DUELS
 from arena.config.loading import load_settings
 from arena.config.tournament import DuelSettings, Tournament
-from arena.report.decisions import DecisionRecord, find_decisions
-from arena.report.matches import MatchFilter, MatchRecord, MatchResult, list_matches, versions_named
+from arena.report.queries.decisions import DecisionRecord, find_decisions
+from arena.report.queries.matches import (
+    MatchFilter,
+    MatchRecord,
+    MatchResult,
+    list_matches,
+    versions_named,
+)
 from arena.store.reader import read
 from arena.tournament.play import plan_tournament, play_tournament
 from arena.tournament.run import ProgressListener
 from engine.errors import ArenaError, BadInput
 
 if TYPE_CHECKING:
-    from leaderboards.standings import Leaderboard
+    from leaderboards.rating.leaderboard import Leaderboard
 
 __all__ = [
     "ArenaError",
@@ -40,8 +46,13 @@ class _RunKeys(TypedDict, total=False):
     move_time: float | str
     time_bank: float | str
     start_time: float | str
+    clock: float | str
+    adjudicate: str
+    openings: StrPath
+    maps: StrPath | Sequence[StrPath]
     sandbox: bool
     notes: bool
+    budget: Mapping[str, float]
     workers: int
     worker_memory: str
     ray_address: str
@@ -91,8 +102,14 @@ class Results:
         with read(self.folder) as store:
             return list(store.boards())
 
-    def leaderboard(self, board: str, *, anchor: tuple[str, float] | None = None) -> "Leaderboard":
-        """Rates one board. `anchor` fixes one bot's rating, in place of a mean of 1500."""
+    def leaderboard(
+        self, board: str, *, anchor: tuple[str, float] | None = None, counters: bool = False
+    ) -> "Leaderboard":
+        """Rates one board. `anchor` fixes one bot's rating, in place of a mean of 1500.
+
+        With `counters`, each row has the means of its bot's counters.
+        """
+        from arena.report.queries.counters import with_counters
         from arena.store.columns import rate_board, read_columns  # These import SciPy.
 
         match anchor:
@@ -103,7 +120,9 @@ class Results:
         with read(self.folder) as store:
             if anchor:
                 versions_named(store, anchor[0])
-            return rate_board(store, read_columns(store, store.board_named(board)), anchor=anchor)
+            columns = read_columns(store, store.board_named(board))
+            rated = rate_board(store, columns, anchor=anchor)
+            return with_counters(store, columns, rated) if counters else rated
 
     def matches(self, **keys: Unpack[_SeatKeys]) -> Generator[MatchRecord, None, None]:
         """Yields the rated matches that have a seat which fits all the keys."""
@@ -158,7 +177,7 @@ def run_tournament(
     """Plays the matches that the folder lacks. The keys are those of a tournament file."""
     path = None if file is None else Path(file)
     config = load_settings(Tournament, path, keys)
-    with plan_tournament(config, None if "bots" in keys else path) as plan:
+    with plan_tournament(config, None if "bots" in keys else path, fresh=fresh) as plan:
         outcome = play_tournament(plan, ProgressListener(), fresh=fresh)
     if outcome.game_error:
         raise outcome.game_error
@@ -170,7 +189,7 @@ def run_duel(
 ) -> Duel:
     """Finds out whether `new` is better than `old`, in as few matches as it takes."""
     from arena.tournament.duel import play_duel
-    from leaderboards.sprt import ScoreSPRT
+    from leaderboards.rating.sprt import ScoreSPRT
 
     config = load_settings(DuelSettings, None, {**keys, "board": board, "bots": [new, old]})
     outcome = play_duel(config, ProgressListener(), fresh=fresh)

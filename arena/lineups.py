@@ -7,7 +7,7 @@ import json
 import re
 import secrets
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import blake2b
 from typing import NamedTuple
@@ -15,6 +15,9 @@ from typing import NamedTuple
 from engine.chance import Chance, deal_from_seed
 from engine.errors import BadInput
 from engine.game import Board
+
+ALL_DEALS = range(1 << 62)
+"""Every counter that a deal can have."""
 
 
 def make_secret(seed: str | None) -> bytes:
@@ -31,23 +34,40 @@ class Lineup:
     """NAME@VERSION of each, in order. Where the board has more slots, copies fill them."""
     rotations: int
     """One for each member, or just one if a remote bot is among them."""
+    kept_digest: bytes | None = None
+    """The hash that it had before a member was renamed, from which its id and deals still come."""
+    series: str | None = None
+    """Line-ups of the same series play the same deals. A process is kept from seeing a deal twice
+    only within a line-up, so they must have no member in common."""
 
     @staticmethod
-    def of(board: str, members: Iterable[str]) -> "Lineup":
+    def of(board: str, members: Iterable[str], series: str | None = None) -> "Lineup":
         ordered = tuple(sorted(members))
-        return Lineup(board, ordered, len(ordered))
+        return Lineup(board, ordered, len(ordered), series=series)
+
+    def renamed(self, members: tuple[str, ...]) -> "Lineup":
+        """The same line-up, with other names for its members."""
+        plain = Lineup(self.board, members, self.rotations)
+        return plain if plain.id == self.id else replace(plain, kept_digest=self._digest)
 
     @cached_property
     def _digest(self) -> bytes:
-        identity = json.dumps([self.board, self.members, self.rotations])
-        return blake2b(identity.encode(), digest_size=32).digest()
+        series = [self.series] if self.series else []
+        identity = json.dumps([self.board, self.members, self.rotations, *series])
+        return self.kept_digest or blake2b(identity.encode(), digest_size=32).digest()
 
     @cached_property
     def id(self) -> int:
         return int.from_bytes(self._digest[:8]) >> 1
 
+    @property
+    def dealer(self) -> "Lineup":
+        """The line-up whose hash gives the deals and the starts: this one, or its series."""
+        return Lineup(self.board, (self.series,), rotations=0) if self.series else self
+
     def deal(self, secret: bytes, counter: int) -> bytes:
-        return blake2b(self._digest + counter.to_bytes(8), key=secret, digest_size=16).digest()
+        data = self.dealer._digest + counter.to_bytes(8)
+        return blake2b(data, key=secret, digest_size=16).digest()
 
     def seating(self, board: Board, deal: bytes, rotation: int) -> list[int]:
         """The index of the member in each seat. Over a group, each plays each slot once."""

@@ -4,16 +4,20 @@ import argparse
 import os
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
+from pathlib import Path
 from statistics import median
 
 from tabulate import tabulate
 
+from arena.config.settings import usable_cpus
 from arena.config.units import format_size
-from benchmarks.bare import bare_rate
+from benchmarks import text_bots
+from benchmarks.bare import bare_rate, openspiel_rate
 from benchmarks.crowd import THINKING, Timing, time_ladder, time_run
 from benchmarks.driver import driver_rate
 from benchmarks.stack import Leg, pinned, tournament
@@ -34,18 +38,28 @@ GAMES = {
     "openspiel.connect_four": 5000,
     "openspiel.chess": 100,
 }
+CHESS_READERS = {
+    "nothing, as `random` does": ((), 1500, "15%"),
+    "the events and the ids of the options": (("events", "options.id"), 600, ""),
+    "everything": (None, 150, ""),
+}
+"""What the bots say that they read, with the number of matches and the target."""
 OTHERS = {
     "ratings_speed": PEERS_PYTHON,
     "ratings_coverage": PEERS_PYTHON,
     "learn": PEERS_PYTHON,
+    "tuning": PEERS_PYTHON,
     "ratings_sequential": sys.executable,
+    "ratings_repeats": sys.executable,
     "ratings_adaptive": sys.executable,
+    "ratings_finals": sys.executable,
     "ratings_blocks": sys.executable,
     "score_coverage": sys.executable,
     "report": sys.executable,
     "competition": sys.executable,
     "web": sys.executable,
     "soak": sys.executable,
+    "simulated_cluster": sys.executable,
 }
 """The benchmarks that have commands of their own. A quick run shows that they still work."""
 
@@ -81,12 +95,13 @@ def peer_rate(peer: str, seconds: float) -> float:
 
 
 def peers(effort: Effort) -> Rows:
-    """Connect Four with random bots. One core, unless it says two."""
+    """Connect Four with random bots. Unless it says otherwise: one core, and all is sent."""
     one, two = ([Leg("connect-four", effort.of(matches))] for matches in (30_000, 60_000))
-    rates: dict[str, list[float]] = {name: [] for name in ["one", "sandbox", "two", *PEERS]}
+    rates: defaultdict[str, list[float]] = defaultdict(list)
     for _ in range(effort.repeats):
         rates["two"].append(tournament(two, cores=2)[0].rate)
         rates["sandbox"].append(tournament(one, cores=1, sandbox=True)[0].rate)
+        rates["nothing"].append(tournament(one, cores=1, reads=())[0].rate)
         rates["one"].append(tournament(one, cores=1)[0].rate)
         for peer in reversed(PEERS):  # The closest contest is the closest in time.
             rates[peer].append(peer_rate(peer, 8 * effort.scale))
@@ -95,12 +110,34 @@ def peers(effort: Effort) -> Rows:
     yield "cops-arena", spread(ours), "", ""
     for peer, (title, target) in PEERS.items():
         yield title, spread(rates[peer]), ratios(ours, rates[peer], ".1f"), target
-    for name, title, target in (("two", "two cores", 1.7), ("sandbox", "in the sandbox", 0.9)):
-        yield f"cops-arena, {title}", spread(rates[name]), ratios(rates[name], ours, ".2f"), target
+    for name, title, least in (
+        ("two", "two cores", "1.7"),
+        ("sandbox", "in the sandbox", "0.9"),
+        ("nothing", "bots that read nothing", ""),
+    ):
+        yield f"cops-arena, {title}", spread(rates[name]), ratios(rates[name], ours, ".2f"), least
+
+
+def programs(effort: Effort) -> Rows:
+    """Games that are programs, with random bots on one core. Their starts are counted."""
+    sizes = {"connect-four": 10_000, "./benchmarks/idle_game": 4000, "./examples/kaggle": 300}
+    rates: dict[str, list[float]] = {name: [] for name in [*sizes, "kaggle-http"]}
+    for _ in range(effort.repeats):
+        for board, matches in sizes.items():
+            python = Path(PEERS_PYTHON).absolute() if "kaggle" in board else None
+            (leg,) = tournament([Leg(board, effort.of(matches))], cores=1, python=python)
+            rates[board].append(leg.rate)
+        rates["kaggle-http"].append(peer_rate("kaggle-http", 8 * effort.scale))
+    in_python, idle, adapter, kaggle = rates.values()
+    yield "", "decisions a second", "ratio", "target"
+    yield "Connect Four, in Python", spread(in_python), "", ""
+    yield "a program that does almost nothing", spread(idle), ratios(idle, in_python, ".2f"), 0.2
+    yield "connectx in Kaggle's runner, agents over HTTP", spread(kaggle), "", ""
+    yield "connectx through the adapter", spread(adapter), ratios(adapter, kaggle, ".1f"), 2
 
 
 def games(effort: Effort) -> Rows:
-    """Each game with random bots on one core, and beside a bare loop of its rules and messages."""
+    """Each game with random bots that are sent everything, on one core, beside a bare loop."""
     legs = [Leg(board, effort.of(matches)) for board, matches in GAMES.items()]
     runs, loops = [], []
     for _ in range(effort.repeats):
@@ -112,6 +149,42 @@ def games(effort: Effort) -> Rows:
         rates, matches = [leg.rate for leg in played], [leg.matches / leg.seconds for leg in played]
         share = ratios(rates, bare, ".0%")
         yield played[0].board, spread(matches), spread(rates), spread(bare), share
+
+
+def chess(effort: Effort) -> Rows:
+    """Chess with random bots on one core, beside OpenSpiel's own loop of random moves."""
+    yield "the bots read", "decisions a second", "OpenSpiel's moves a second", "share", "target"
+    for title, (reads, matches, target) in CHESS_READERS.items():
+        legs, rates, loops = [Leg("openspiel.chess", effort.of(matches))], [], []
+        for _ in range(effort.repeats):
+            rates.append(tournament(legs, cores=1, reads=reads)[0].rate)
+            with pinned(1):
+                loops.append(openspiel_rate("chess", 2 * effort.scale))
+        yield title, spread(rates), spread(loops), ratios(rates, loops, ".1%"), target
+
+
+def pipes(effort: Effort) -> Rows:
+    """Bots that speak text, on one core. Their starts are counted."""
+    games = 50 if effort.scale >= 1 else 2
+    rates: defaultdict[str, list[float]] = defaultdict(list)
+    for _ in range(effort.repeats):
+        rates["loop"].append(text_bots.python_chess_rate(games))
+        rates["stockfish"].append(text_bots.stockfish_rate(games))
+        rates["c"].append(text_bots.c_rate(effort.of(500)))
+        rates["python"].append(tournament([Leg("higgins", effort.of(1500))], cores=1)[0].rate)
+    loop, stockfish, c, python = rates.values()
+    yield "", "decisions a second", "ratio", "target"
+    yield "Stockfish at 1,000 nodes, in a python-chess loop", spread(loop), "", ""
+    yield "the same in the arena", spread(stockfish), ratios(stockfish, loop, ".2f"), 0.95
+    yield "higgins, a Python bot over gRPC", spread(python), "", ""
+    yield "higgins, a C bot over lines", spread(c), ratios(c, python, ".2f"), 0.25
+
+
+def blitz(effort: Effort) -> Rows:
+    """Stockfish at 0.2+0.002 on every core, with one more busy process for each core."""
+    games, workers = (1000, usable_cpus()) if effort.scale >= 1 else (2, 1)
+    yield "games", "lost on time", "target"
+    yield f"{games:,}", text_bots.losses_on_time(games, workers), "1 in 1,000"
 
 
 def crowd(effort: Effort) -> Rows:
@@ -130,10 +203,10 @@ def crowd(effort: Effort) -> Rows:
 
     few, hundred = play("departed", 5, 10_000), play("departed", 100, 10_000)
     yield row("departed, 5 bots", few)
-    yield row("departed, 100 bots", hundred, few, "50% of 5 bots")
+    yield row("departed, 100 bots", hundred, few, "60% of 5 bots")
     few, hundred = play("higgins", 2, 20_000), play("higgins", 100, 20_000)
     yield row("higgins, 2 bots", few)
-    yield row("higgins, 100 bots", hundred, few, "50% of 2 bots")
+    yield row("higgins, 100 bots", hundred, few, "60% of 2 bots")
     sandboxed = play("higgins", 100, 20_000, "--sandbox")
     yield row("higgins, 100 bots in the sandbox", sandboxed, hundred, "80% of the row above")
     yield row("higgins, 500 bots", play("higgins", 500, 50_000), few, "30% of 2 bots")
@@ -141,6 +214,21 @@ def crowd(effort: Effort) -> Rows:
     yield row("higgins, 50 bots in the sandbox", fifty)
     ladder = time_ladder("higgins", 50 if effort.scale >= 1 else 2, effort.of(10_000))
     yield row("higgins, a ladder of 50 teams", ladder, fifty, "60% of the row above")
+
+
+def forking(effort: Effort) -> Rows:
+    """100 random Python bots in higgins, with and without the fork server, as whole commands."""
+    bots, matches, flags = (100, 20_000, []) if effort.scale >= 1 else (6, 30, ["--workers=1"])
+    # A bot that is given one of the organiser's variables is never forked.
+    os.environ["NOT_FORKED"] = "started in the ordinary way"
+    variables = [f"--env=bot{number}.NOT_FORKED" for number in range(bots)]
+    forked, ordinary = [], []
+    for _ in range(effort.repeats):
+        forked.append(time_run("higgins", bots, matches, *flags).rate)
+        ordinary.append(time_run("higgins", bots, matches, *flags, *variables).rate)
+    yield "", "matches a second", "ratio", "target"
+    yield "ordinary starts", spread(ordinary), "", ""
+    yield "the fork server", spread(forked), ratios(forked, ordinary, ".2f"), 1.15
 
 
 def thinkers(effort: Effort) -> Rows:
@@ -191,7 +279,21 @@ def run_others_quickly() -> None:
 
 def main() -> None:
     parts: dict[str, Callable[[Effort], Rows]] = {
-        part.__name__: part for part in (peers, games, crowd, thinkers, waiting, endurance, driver)
+        part.__name__: part
+        for part in (
+            peers,
+            programs,
+            games,
+            chess,
+            pipes,
+            blitz,
+            crowd,
+            forking,
+            thinkers,
+            waiting,
+            endurance,
+            driver,
+        )
     }
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"some of: {', '.join(parts)}")

@@ -16,8 +16,8 @@ from engine import Outcome
 from engine.catalog import find_game, game_ids, parse_board
 from engine.game import Board
 
-_HOUSE_OPTIONS = {"higgins": "no_draws=true", "corner": "pick_dice=true", "dice": "rerolls=5"}
-_PLAIN_BOARDS = ("higgins", "higgins:seats=4", "corner", "dice")
+_HOUSE_OPTIONS = {"corner": "pick_dice=true", "dice": "rerolls=5"}
+_PLAIN_BOARDS = ("higgins:no_draws=false", "corner", "dice")
 
 
 def boards(game_id: str) -> Iterator[Board]:

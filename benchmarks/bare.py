@@ -1,7 +1,10 @@
-"""The same rules and the same messages in one loop, with no bots, gRPC, Ray or store."""
+"""Random play in one loop, with no bots, gRPC, Ray or store."""
 
+import random
 import time
 from itertools import count
+
+import pyspiel
 
 from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.catalog import parse_board
@@ -11,7 +14,10 @@ from engine.messages import SeatMessages
 
 
 def bare_rate(name: str, seconds: float) -> float:
-    """Decisions a second. All of a match's messages are built as one, which is the fastest way."""
+    """Decisions a second, with the rules and all that a bot can be sent.
+
+    All of a match's messages are built as one, which is the fastest way.
+    """
     board, chance = parse_board(name), Chance(b"bare")
     decisions, began = 0, time.perf_counter()
     for number in count():
@@ -31,3 +37,15 @@ def bare_rate(name: str, seconds: float) -> float:
         if time.perf_counter() - began > seconds:
             break
     return decisions / (time.perf_counter() - began)
+
+
+def openspiel_rate(name: str, seconds: float) -> float:
+    """Moves a second in OpenSpiel alone, in a game with no chance."""
+    game, choose = pyspiel.load_game(name), random.Random(0).choice
+    moves, began = 0, time.perf_counter()
+    while time.perf_counter() - began < seconds:
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            state.apply_action(choose(state.legal_actions()))
+        moves += state.move_number()
+    return moves / (time.perf_counter() - began)

@@ -21,9 +21,10 @@ import grpc
 import numpy as np
 from tabulate import tabulate
 
-from arena.competition.registry import REMOTE, Registry
+from arena.competition.registry.records import REMOTE
+from arena.competition.registry.registry import Registry
 from arena.config.address import Address
-from arena.report.verify import verify_matches
+from arena.report.queries.verify import verify_matches
 from arena.store.reader import read
 from benchmarks.service import (
     BOARD,

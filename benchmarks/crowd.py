@@ -11,7 +11,7 @@ from pathlib import Path
 import grpc
 
 from arena.api import open_results
-from arena.competition.registry import Registry
+from arena.competition.registry.registry import Registry
 from arena.config.settings import usable_cpus
 from arena.store.reader import read
 from benchmarks.service import BOT, DIRECT, bearer, serving, upload_request

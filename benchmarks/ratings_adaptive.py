@@ -7,9 +7,9 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks.ratings_simulation import DUEL, play, ratings, strengths
-from leaderboards.pairing import next_round
-from leaderboards.rate import Leaderboard, rate
-from leaderboards.results import Floats, Results
+from leaderboards.rating.pairing import next_round
+from leaderboards.rating.rate import Leaderboard, rate
+from leaderboards.rating.results import BoardResults, Floats
 
 TOP = 10
 ROUNDS = 12
@@ -23,7 +23,7 @@ def round_robin(rng: np.random.Generator, elo: Floats, groups_a_pair: int) -> Le
 
 def adaptive(rng: np.random.Generator, elo: Floats, groups: int, rounds: int) -> Leaderboard:
     field = [str(bot) for bot in range(len(elo))]
-    played: list[Results] = []
+    played: list[BoardResults] = []
     board = None
     for number in range(rounds):
         chosen = next_round(board, field, 2, groups // rounds, number)
@@ -34,13 +34,13 @@ def adaptive(rng: np.random.Generator, elo: Floats, groups: int, rounds: int) ->
     return board
 
 
-def joined(rounds: list[Results]) -> Results:
+def joined(rounds: list[BoardResults]) -> BoardResults:
     player, role, side, rank, fault = (
         np.concatenate([getattr(results, column) for results in rounds])
         for column in ("player", "role", "side", "rank", "fault")
     )
     first, match = rounds[0], np.arange(len(player)) // 2
-    return Results(
+    return BoardResults(
         first.board, first.players, first.roles, match, match // 2, player, role, side, rank, fault
     )
 

@@ -11,8 +11,8 @@ from tabulate import tabulate
 
 from arena.schedules import sampling
 from benchmarks.ratings_simulation import DUEL, TEAMS, Shape, play, ratings, strengths
-from leaderboards.rate import rate
-from leaderboards.results import Floats
+from leaderboards.rating.rate import rate
+from leaderboards.rating.results import Floats
 
 FIELDS = ((TEAMS, 100, 10_000), (DUEL, 500, 50_000))
 

@@ -10,15 +10,15 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks.ratings_simulation import SHAPES, Shape, play, random_lineups, ratings, strengths
-from leaderboards.rate import rate
-from leaderboards.results import Floats, Results
-from leaderboards.scale import MEAN, expected_score
+from leaderboards.rating.rate import rate
+from leaderboards.rating.results import BoardResults, Floats
+from leaderboards.rating.scale import MEAN, expected_score
 
 BOTS = 8
 ELO_K = 16
 
 
-def tournaments(shape: Shape, groups: int, count: int) -> Iterator[tuple[Floats, Results]]:
+def tournaments(shape: Shape, groups: int, count: int) -> Iterator[tuple[Floats, BoardResults]]:
     rng = np.random.default_rng([SHAPES.index(shape), groups])
     for _ in range(count):
         elo = strengths(rng, BOTS)
@@ -44,7 +44,7 @@ def false_alarms(shape: Shape, groups: int, count: int) -> float:
     return measure(shape, groups, count)[1]
 
 
-def matches(results: Results) -> Iterator[tuple[list[list[int]], list[int]]]:
+def matches(results: BoardResults) -> Iterator[tuple[list[list[int]], list[int]]]:
     """Each match in the order played, as the distinct bots of each side and the sides' ranks."""
     columns = results.match, results.side, results.rank, results.player
     seats = sorted(set(zip(*(column.tolist() for column in columns), strict=True)))
@@ -53,11 +53,11 @@ def matches(results: Results) -> Iterator[tuple[list[list[int]], list[int]]]:
         yield [[seat[3] for seat in side] for side in sides], [side[0][2] for side in sides]
 
 
-def ours(results: Results) -> Floats:
+def ours(results: BoardResults) -> Floats:
     return ratings(rate(results))[:, 0]
 
 
-def online_elo(results: Results) -> Floats:
+def online_elo(results: BoardResults) -> Floats:
     """The usual extension to many sides: a match is a game between each two of them."""
     elo = [0.0] * BOTS
     for sides, ranks in matches(results):
@@ -70,7 +70,7 @@ def online_elo(results: Results) -> Floats:
     return np.array(elo)
 
 
-def openskill(results: Results) -> Floats:
+def openskill(results: BoardResults) -> Floats:
     model = import_module("openskill.models").PlackettLuce()
     skill = [model.rating() for _ in range(BOTS)]
     for sides, ranks in matches(results):
@@ -81,7 +81,7 @@ def openskill(results: Results) -> Floats:
     return np.array([rating.mu for rating in skill])
 
 
-def errors(method: Callable[[Results], Floats], shape: Shape, groups: int, count: int) -> str:
+def errors(method: Callable[[BoardResults], Floats], shape: Shape, groups: int, count: int) -> str:
     """The RMS error in Elo, once the method's scale is the one that suits it best.
 
     openskill has a scale of its own, and online Elo's shrinks in games of many sides. One factor

@@ -5,9 +5,9 @@ import argparse
 import numpy as np
 from tabulate import tabulate
 
-from leaderboards.results import Floats
-from leaderboards.scale import expected_score
-from leaderboards.sprt import SPRT, Verdict
+from leaderboards.rating.results import Floats
+from leaderboards.rating.scale import expected_score
+from leaderboards.rating.sprt import SPRT, Verdict
 
 ELO0, ELO1 = 0, 20
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leaderboards.rate import Leaderboard
-from leaderboards.results import Floats, Ints, RatedBot, Results
-from leaderboards.scale import ELO
+from leaderboards.rating.rate import Leaderboard
+from leaderboards.rating.results import BoardResults, Floats, Ints, RatedBot
+from leaderboards.rating.scale import ELO
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def random_lineups(rng: np.random.Generator, bots: int, size: int, groups: int) 
     return orders[:, : per_order * size].reshape(-1, size)[:groups]
 
 
-def play(rng: np.random.Generator, shape: Shape, elo: Floats, lineups: Ints) -> Results:
+def play(rng: np.random.Generator, shape: Shape, elo: Floats, lineups: Ints) -> BoardResults:
     """A group for each line-up. Arrays here are groups by rotations by seats."""
     groups, size = lineups.shape
     rotations = np.add.outer(np.arange(size), np.arange(size)) % size
@@ -93,7 +93,7 @@ def play(rng: np.random.Generator, shape: Shape, elo: Floats, lineups: Ints) -> 
     rank = ranks() + ranks() if shape.draws else ranks()
     match = np.arange(player.size) // size
     rows = np.repeat(np.arange(player.size), np.where(role.ravel() == 1, shape.copies, 1))
-    return Results(
+    return BoardResults(
         board=shape.name,
         players=[RatedBot(str(bot)) for bot in range(len(elo))],
         roles=["first", "second"],

@@ -12,8 +12,8 @@ import numpy as np
 from tabulate import tabulate
 
 from benchmarks.ratings_simulation import DUEL, RACE, Shape, play, random_lineups, strengths
-from leaderboards.rate import rate
-from leaderboards.results import Results
+from leaderboards.rating.rate import rate
+from leaderboards.rating.results import BoardResults
 
 
 def measure(work: Callable[[], object]) -> list[str]:
@@ -32,12 +32,12 @@ def peak_megabytes(work: Callable[[], object]) -> str:
     return f"{peak / 1e6:.0f}"
 
 
-def simulate(shape: Shape, bots: int, matches: int) -> Results:
+def simulate(shape: Shape, bots: int, matches: int) -> BoardResults:
     rng, size = np.random.default_rng(0), len(shape.roles)
     return play(rng, shape, strengths(rng, bots), random_lineups(rng, bots, size, matches // size))
 
 
-def winners_and_losers(duels: Results) -> list[tuple[int, ...]]:
+def winners_and_losers(duels: BoardResults) -> list[tuple[int, ...]]:
     order = np.argsort(duels.rank.reshape(-1, 2))
     return list(map(tuple, np.take_along_axis(duels.player.reshape(-1, 2), order, 1).tolist()))
 

@@ -19,7 +19,7 @@ from arena.config.settings import RunSettings
 from arena.lineups import Lineup, MatchId, make_secret
 from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion
-from arena.report.site import Site
+from arena.report.site.results_site import Site
 from arena.schedules.round_robin import RoundRobin
 from arena.store.reader import read
 from arena.store.records import NO_SCORE, SEAT_FIELDS, BoardInfo, MatchRow
@@ -30,7 +30,7 @@ from engine.catalog import find_game, game_ids, parse_board
 from engine.chance import Chance
 from engine.game import Board
 from engine.match import Match, play_randomly
-from leaderboards.scale import ELO
+from leaderboards.rating.scale import ELO
 from leaderboards.site import paths
 
 SEED = "benchmark"
@@ -82,10 +82,17 @@ class ResultMaker:
 
 
 def fill(store: ResultsWriter, board: Board, bots: int, matches: int) -> None:
-    save_or_check_settings(store, RunSettings(seed=SEED), [board])
     names = [f"bot-{number:03}" for number in range(bots)]
     field = [BotVersion(name, Manifest(name=name, run=("true",)), name) for name in names]
+    save_or_check_settings(store, RunSettings(seed=SEED), [board])
     store.register_versions(field, None)
+    add_results(store, board, field, matches)
+    play_the_sample(store, board)
+
+
+def add_results(
+    store: ResultsWriter, board: Board, field: Sequence[BotVersion], matches: int
+) -> None:
     maker = ResultMaker(board, field)
     groups = RoundRobin(board, [bot.key for bot in field], matches).next_groups(store)
     assert groups is not None
@@ -100,7 +107,6 @@ def fill(store: ResultsWriter, board: Board, bots: int, matches: int) -> None:
         for row in maker.rows(lineup, quota[lineup], rotation)
     )
     store.add_matches(quota, rows, [])
-    play_the_sample(store, board)
 
 
 def make_store(folder: Path, board: str, bots: int, matches: int) -> None:

@@ -8,10 +8,10 @@ from itertools import combinations
 import numpy as np
 from tabulate import tabulate
 
-from leaderboards import mean_score
-from leaderboards.results import Floats, Ints, RatedBot, Results
-from leaderboards.scale import Z95, expected_score
-from leaderboards.sprt import ScoreSPRT, Verdict
+from leaderboards.rating import mean_score
+from leaderboards.rating.results import BoardResults, Floats, Ints, RatedBot
+from leaderboards.rating.scale import Z95, expected_score
+from leaderboards.rating.sprt import ScoreSPRT, Verdict
 
 BOTS = 8
 _ROLE_ADVANTAGE = 0.5
@@ -29,7 +29,7 @@ def _pots(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
 
 
 @dataclass(frozen=True)
-class Shape:
+class ScoredGame:
     seats: int = 2
     zero_sum: bool = True
     deal_luck: float = 0.5
@@ -43,20 +43,22 @@ class Shape:
     """The standard deviation of what a bot gains against one particular opponent."""
 
 
-SHAPES = {
-    "two seats, zero-sum": Shape(),
-    "the deal decides 90%": Shape(deal_luck=0.9),
-    "rare large pots": Shape(noise=_pots),
-    "exact repeats": Shape(repeats=3),
-    "two seats, general-sum": Shape(zero_sum=False),
-    "four seats, general-sum": Shape(seats=4, zero_sum=False),
-    "six seats, zero-sum": Shape(seats=6),
-    "neighbours meet most": Shape(neighbours=True),
-    "the same, with matchups": Shape(neighbours=True, matchups=0.1),
+SCORED_GAMES = {
+    "two seats, zero-sum": ScoredGame(),
+    "the deal decides 90%": ScoredGame(deal_luck=0.9),
+    "rare large pots": ScoredGame(noise=_pots),
+    "exact repeats": ScoredGame(repeats=3),
+    "two seats, general-sum": ScoredGame(zero_sum=False),
+    "four seats, general-sum": ScoredGame(seats=4, zero_sum=False),
+    "six seats, zero-sum": ScoredGame(seats=6),
+    "neighbours meet most": ScoredGame(neighbours=True),
+    "the same, with matchups": ScoredGame(neighbours=True, matchups=0.1),
 }
 
 
-def simulate(shape: Shape, groups: int, rng: np.random.Generator) -> tuple[Results, Floats]:
+def simulate(
+    shape: ScoredGame, groups: int, rng: np.random.Generator
+) -> tuple[BoardResults, Floats]:
     """Returns a tournament's results, and each bot's true mean score in a round robin."""
     skill, harm = np.sort(rng.normal(0, 0.4, BOTS)), rng.normal(0, 0.3, BOTS)
     seats, matchup = shape.seats, rng.normal(0, shape.matchups, (BOTS, BOTS)) * (1 - np.eye(BOTS))
@@ -86,7 +88,7 @@ def simulate(shape: Shape, groups: int, rng: np.random.Generator) -> tuple[Resul
 
     player, score = (np.repeat(values, shape.repeats, axis=1) for values in (player, score))
     group, match, seat = (index.ravel() for index in np.indices(player.shape))
-    return Results(
+    return BoardResults(
         board="simulated",
         players=[RatedBot(f"bot{number}") for number in range(BOTS)],
         roles=["first", "later"],
@@ -102,7 +104,7 @@ def simulate(shape: Shape, groups: int, rng: np.random.Generator) -> tuple[Resul
     ), truth
 
 
-def coverage(shape: Shape, groups: int, tournaments: int) -> tuple[float, float]:
+def coverage(shape: ScoredGame, groups: int, tournaments: int) -> tuple[float, float]:
     """Returns the share of intervals that hold the truth, for the scores and for their gaps."""
     rng, scores, gaps = np.random.default_rng(groups), [], []
     for _ in range(tournaments):
@@ -145,7 +147,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="Only show that it runs.")
     tournaments, sizes = 5 if parser.parse_args().quick else 400, (20, 60, 400)
     rows = []
-    for name, shape in SHAPES.items():
+    for name, shape in SCORED_GAMES.items():
         scores, gaps = zip(*(coverage(shape, size, tournaments) for size in sizes), strict=True)
         rows.append([name, *(f"{share:.1%}" for share in (*scores, *gaps))])
     headers = [f"{what}, {size}" for what in ("score", "gap") for size in sizes]

@@ -80,7 +80,7 @@ def serving(
         f'games = ["{board}"]\nout = "results"\nlisten = "127.0.0.1:0"\ndrain_time = 300\n'
         f"ladder = {{ cap = 10_000_000, precision = 0.1 }}\n{settings}"
     )
-    command = [sys.executable, "-m", "arena", "serve", str(file)]
+    command = [sys.executable, "-m", "arena", "serve", str(file), "--starters", "python"]
     with log.open("w") as output:
         service = subprocess.Popen(
             command, stderr=output, env={**os.environ, **(environment or {})}

@@ -26,10 +26,12 @@ import grpc
 import psutil
 from tabulate import tabulate
 
-from arena.competition.registry import REMOTE, Registry, SubmissionState
+from arena.competition.registry.records import REMOTE, SubmissionState
+from arena.competition.registry.registry import Registry
+from arena.competition.registry.submissions import of_team
 from arena.config.layout import DATABASE
 from arena.config.units import parse_duration
-from arena.report.verify import verify_matches
+from arena.report.queries.verify import verify_matches
 from arena.store.reader import read
 from arena.worker.process_pool import MAX_PROCESSES
 from benchmarks import service as teams
@@ -202,7 +204,7 @@ class Soak:
         states = {
             (team, submission.number): submission.state
             for team in [*HONEST, *HOSTILE]
-            for submission in registry.submissions(team, 1 << 30)
+            for submission in of_team(registry, team)
         }
         with read(results) as store:
             matches, by_bot = store.count_all(), teams.matches_by_bot(store)

@@ -2,11 +2,10 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -15,11 +14,20 @@ import psutil
 from arena.config.hosting import HostingSettings
 from arena.config.layout import DATABASE
 from arena.config.settings import RunSettings
-from arena.packages.resolve import open_resolver
+from arena.packages.resolve import set_params
+from arena.programs.games import open_boards
 from arena.schedules.round_robin import RoundRobin
-from arena.store.versions import resolve_version
+from arena.store.versions import open_resolver
 from arena.tournament.run import ProgressListener, open_run
-from engine.catalog import parse_board
+
+_RANDOM = """\
+import runpy, sys
+from bots.builtin.random import Random
+
+Random.reads = {!r}
+sys.argv[1:] = ["random"]
+runpy.run_module("bots.builtin")
+"""
 
 
 @dataclass(frozen=True)
@@ -50,28 +58,48 @@ def pinned(cores: int) -> Iterator[None]:
         os.sched_setaffinity(0, allowed)
 
 
-def tournament(legs: Sequence[Leg], *, cores: int, sandbox: bool = False) -> list[Leg]:
+def tournament(
+    legs: Sequence[Leg],
+    *,
+    cores: int,
+    sandbox: bool = False,
+    reads: Sequence[str] | None = None,
+    python: Path | None = None,
+    bot: str | None = None,
+    params: Mapping[str, str] | None = None,
+) -> list[Leg]:
     """Plays the legs in a new process, between two copies of `random`. One core needs no Ray.
 
+    The built-in reads nothing, but here it asks for `reads`, and by default for everything.
+    `bot` plays in its place, with `params`.
     The clock starts when the first worker is ready, so the bots' starts are counted.
     """
+    hosting = HostingSettings(sandbox=sandbox, python=python)
     with pinned(cores), ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(_play, legs, cores, sandbox).result()
+        return process.submit(_play, legs, cores, hosting, reads, bot, params or {}).result()
 
 
-def _play(legs: Sequence[Leg], cores: int, sandbox: bool) -> list[Leg]:
+def _play(
+    legs: Sequence[Leg],
+    cores: int,
+    hosting: HostingSettings,
+    reads: Sequence[str] | None,
+    bot: str | None,
+    params: Mapping[str, str],
+) -> list[Leg]:
     os.environ |= {"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0"}
-    boards = [parse_board(leg.board) for leg in legs]
+    boards = [open_boards([leg.board], hosting)[0] for leg in legs]
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        settings = RunSettings(out=folder, workers=cores, hosting=HostingSettings(sandbox=sandbox))
+        folder, reader = Path(scratch, "results"), Path(scratch, "reader.py")
+        reader.write_text(_RANDOM.format(reads))
+        settings = RunSettings(out=folder, workers=cores, hosting=hosting)
         with (
-            open_resolver(partial(resolve_version, folder)) as resolver,
+            open_resolver(folder) as resolver,
             open_run(settings, boards, "round-robin", ProgressListener()) as run,
         ):
-            field = [resolver.pack(f"random {n}=random") for n in range(2)]
+            field = [set_params(resolver.pack(f"bot {n}={bot or reader}"), params) for n in (0, 1)]
             run.store.register_versions(field, resolver.archives)
-            keys, played = [bot.key for bot in field], []
+            keys, played = [version.key for version in field], []
             for leg, board in zip(legs, boards, strict=True):
                 before = replace(run.stats)
                 run.qualify({board.name: field})

@@ -1,4 +1,4 @@
-"""Measures what stalling earns in `higgins`, with and without the house option `no_draws`.
+"""Measures what stalling earns in `higgins`, with and without draws.
 
 Usage: python -m benchmarks.stalling [--quick]
 """
@@ -55,7 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
     matches = 4 if parser.parse_args().quick else 300
-    boards = ["higgins", "higgins:no_draws=true"]
+    boards = ["higgins", "higgins:no_draws=false"]
     players = [(Expert, 1), (RunawayRobbers, 1), (Expert, 0), (HideoutCamper, 0), (HouseCamper, 0)]
     rows = [
         [("inspector", "robbers")[slot], bot.__name__]

@@ -26,7 +26,7 @@ import numpy as np
 import requests
 from tabulate import tabulate
 
-from arena.competition.registry import Registry
+from arena.competition.registry.registry import Registry
 from arena.store.reader import read
 from benchmarks.competition import submit
 from benchmarks.service import serving
@@ -64,14 +64,19 @@ class Visit:
     is_ok: bool
 
 
+def signed_in(site: str, token: str) -> requests.Session:
+    browser = requests.Session()
+    browser.trust_env = False
+    csrf = re.findall(r'name="csrf" value="(\w+)"', browser.get(site + "sign-in").text)[0]
+    form = {"csrf": csrf, "token": token}
+    browser.post(site + "sign-in", form, allow_redirects=False).raise_for_status()
+    return browser
+
+
 def browse(site: str, seconds: float, pause: float, number: int, token: str) -> list[Visit]:
     """Chooses a kind of page among those that the last page links to, and then one of that kind."""
     chance, visits = random.Random(number), []
-    with requests.Session() as browser:
-        browser.trust_env = False
-        csrf = re.findall(r'name="csrf" value="(\w+)"', browser.get(site + "sign-in").text)[0]
-        form = {"csrf": csrf, "token": token}
-        browser.post(site + "sign-in", form, allow_redirects=False).raise_for_status()
+    with signed_in(site, token) as browser:
         kind, address, until = "the front page", site + "index.html", time.monotonic() + seconds
         while time.monotonic() < until:
             time.sleep(chance.uniform(0, 2 * pause))

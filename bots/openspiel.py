@@ -1,5 +1,6 @@
 """Enters an OpenSpiel bot or policy in the arena. It needs the extra `[openspiel]`."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any, ClassVar
 
@@ -78,7 +79,9 @@ class _StateTracker(Bot):
         if not self.seat.setup.public_moves:
             return _SeatState(turn)
         if self._state is None:
-            self._state = self._game().new_initial_state()
+            game, position = self._game(), self.seat.setup.start_position
+            self._state = game.new_initial_state(position) if position else game.new_initial_state()
+            self._after_setup(self._state)
         for event in turn.events:
             self._before_moves(self._state, event.moves)
             if self._state.is_simultaneous_node():
@@ -86,6 +89,9 @@ class _StateTracker(Bot):
             else:
                 self._state.apply_action(event.moves[0].id)
         return self._state.clone()
+
+    def _after_setup(self, state: Any) -> None:
+        """Runs once, with the state that the match began from."""
 
     def _before_moves(self, state: Any, moves: Any) -> None:
         """Runs before each step of the match is applied to the state."""
@@ -118,6 +124,11 @@ class OpenSpielBot(_StateTracker):
         action = self._bot.step(self._current_state(turn))
         self._chose_last_move = True
         return _index_of(action, turn)
+
+    def _after_setup(self, state: Any) -> None:
+        if self.seat.setup.start_position:
+            with suppress(pyspiel.SpielError):  # A bot that keeps no state need not define it.
+                self._bot.restart_at(state)
 
     def _before_moves(self, state: Any, moves: Any) -> None:
         """Tells the bot of every move that it did not choose, as OpenSpiel's bots expect."""

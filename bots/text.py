@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from google.protobuf import text_format
 
+import bots.engine_check  # noqa: F401
+from copsarena.v1.program_pb2 import Program
 from engine.catalog import parse_board
 from engine.game import format_option
+from engine.program.game import ProgramNarrator
 from engine.rules_text import read_rules
 
 if TYPE_CHECKING:
@@ -15,7 +18,11 @@ if TYPE_CHECKING:
 
 
 def describe_rules(seat: "Seat") -> str:
-    board = parse_board(seat.board)
+    if _is_program(seat):
+        setup = Program.Setup.FromString(seat._start.setup)
+        facts = [f"It has {seat.seats} seats, numbered from 0.", *setup.settings]
+        return "\n\n".join([setup.rules.strip() or f"# {seat.game}", "## This match", *facts])
+    board = parse_board(seat.board_today)
     game = board.game
     page = read_rules(game)
     # The page's other sections, such as those about messages, are for programmers.
@@ -34,19 +41,30 @@ def describe_turn(turn: "Turn", events: int | None) -> str:
     return "\n".join(_lines(turn, events))
 
 
+def _is_program(seat: "Seat") -> bool:
+    """Such a game is not installed where its bots run."""
+    return seat._start.types == Program.DESCRIPTOR.full_name
+
+
 def _lines(turn: "Turn", events: int | None) -> Iterator[str]:
-    seat, sent, game = turn.seat, turn._decision, parse_board(turn.seat.board).game
-    # The bytes are decoded again, because the SDK may have made its own classes from the schema.
-    narrator, decode, setup = game.narrator, game.decode, game.decode("Setup", seat._start.setup)
-    yield f"You are seat {seat.number} ({seat.role}) in {game.title}."
+    seat, sent = turn.seat, turn._decision
+    game = None if _is_program(seat) else parse_board(seat.board_today).game
+    narrator, types = (game.narrator, game.types) if game else (ProgramNarrator(), Program)
+
+    def decode(kind: str, data: bytes) -> Any:
+        """The SDK may have made its own classes from the schema, so this decodes them again."""
+        return getattr(types, kind).FromString(data)
+
+    setup = decode("Setup", seat._start.setup)
+    yield f"You are seat {seat.number} ({seat.role}) in {game.title if game else seat.game}."
     history = turn._history()
     if recent := sent.events if events is None else history[max(len(history) - events, 0) :]:
         yield "\nRecent events:"
         yield from (f"- {narrator.event(setup, decode('Event', data))}" for data in recent)
     yield "\nThe position:"
-    yield narrator.view(setup, decode("View", sent.view)).rstrip()
+    yield narrator.view(setup, decode("View", turn._encoded_view())).rstrip()
     yield "\nYour options:"
-    options = [decode("Action", data) for data in sent.options]
+    options = [decode("Action", data) for data in turn._encoded_options()]
     for index, (option, limit) in enumerate(zip(options, turn.limits, strict=True)):
         often = f" (up to {limit} times)" * (limit > 1)
         yield f"{index}: {narrator.action(setup, option)}{often}"

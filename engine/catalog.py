@@ -1,18 +1,23 @@
 """Finds the installed games, and parses the name of a board."""
 
 import math
+import os
 import pkgutil
-from collections.abc import Callable
-from contextlib import suppress
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout, suppress
 from functools import cache, partial
 from importlib import import_module
 
 import engine.games
 from engine import openspiel
 from engine.errors import ArenaError, BadInput, unknown_name_error
-from engine.game import SEATS_SYNONYMS, Board, Game, Option, Value, format_board
+from engine.game import SEATS_SYNONYMS, Board, Defaults, Game, Option, Value, format_board
 
 ENTRY_POINTS = "cops_arena.games"
+
+_added: dict[str, Game] = {}
+"""The games that are programs, whose folders the user has named."""
 
 
 def _built_in(game_id: str) -> object:
@@ -38,15 +43,36 @@ def game_ids(*, outside: bool = True) -> list[str]:
     return list(dict.fromkeys([*_loaders(False), *(sorted(_loaders(True)) if outside else ())]))
 
 
+def add_game(game: Game) -> None:
+    """Lets this process find the game by its id, in place of any other that has that id."""
+    _added[game.id] = game
+
+
+def added_games() -> list[Game]:
+    return list(_added.values())
+
+
+def forget_added_games() -> None:
+    _added.clear()
+
+
 def is_installed(game_id: str) -> bool:
+    return game_id in _added or is_packaged(game_id)
+
+
+def is_packaged(game_id: str) -> bool:
     """Whether the id names a game that is built in, registered by a package, or OpenSpiel's."""
     if game_id.startswith(openspiel.PREFIX):
         return openspiel.is_available() and game_id in openspiel.game_ids()
     return game_id in _loaders(False) or game_id in _loaders(True)
 
 
-@cache
 def find_game(game_id: str) -> Game:
+    return _added.get(game_id) or _load(game_id)
+
+
+@cache
+def _load(game_id: str) -> Game:
     if game_id.startswith(openspiel.PREFIX):
         return openspiel.load(game_id)
     load = _loaders(False).get(game_id) or _loaders(True).get(game_id)
@@ -55,7 +81,8 @@ def find_game(game_id: str) -> Game:
             raise BadInput(f'There is no game "{game_id}". Did you mean "{prefixed}"?')
         raise unknown_name_error("game", game_id, game_ids())
     try:
-        game = load()
+        with _output_to_stderr():
+            game = load()
     except Exception as error:
         raise ArenaError(
             f'The game "{game_id}" could not be loaded: {error!r}. Fix or uninstall its package.'
@@ -65,24 +92,62 @@ def find_game(game_id: str) -> Game:
     return game
 
 
+@contextmanager
+def _output_to_stderr() -> Iterator[None]:
+    """Standard output holds a command's results, so what an import prints must not go there."""
+    saved = os.dup(1)
+    os.dup2(2, 1)  # For native code, and for programs that the import runs.
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
+def parse_board(text: str, defaults: Defaults | None = None, game: Game | None = None) -> Board:
+    """The board that is written as `GAME` or `GAME:seats=N,OPTION=VALUE`.
+
+    For a board of a results folder, give the `defaults` that the folder keeps, and the `game` if it
+    keeps that too.
+    """
+    game = game or find_game(game_id_of(text))
+    kept = (defaults or {}).get(game.id)
+    if kept is None:
+        return playable(_cached_board(game, text, None))
+    return _cached_board(game, text, tuple(kept.items()))
+
+
+def playable(board: Board) -> Board:
+    """Refuses a board on which new matches could not be trusted."""
+    if board.game.flaw:
+        raise BadInput(f"The arena can't host {board}: {board.game.flaw}.")
+    return board
+
+
+def game_id_of(board: str) -> str:
+    return board.partition(":")[0].strip()
+
+
 @cache
-def parse_board(text: str) -> Board:
-    """The board that is written as `GAME` or `GAME:seats=N,OPTION=VALUE`."""
-    return Board(*_parse(text))
+def _cached_board(game: Game, text: str, kept: tuple[tuple[str, Value], ...] | None) -> Board:
+    return Board(*_parse(game, text, None if kept is None else dict(kept)))
 
 
-def board_name(text: str) -> str:
+def board_name(text: str, defaults: Defaults | None = None, game: Game | None = None) -> str:
     """The canonical name of a board. Unlike `parse_board`, this is safe for untrusted text.
 
     It never gives the options to the game. OpenSpiel would allocate a board of any size, or read
     any file, that the options name.
     """
-    return format_board(*_parse(text))
+    game = game or find_game(game_id_of(text))
+    return format_board(*_parse(game, text, (defaults or {}).get(game.id)))
 
 
-def _parse(text: str) -> tuple[Game, int, dict[str, Value]]:
-    game_id, _, written = text.partition(":")
-    game = find_game(game_id.strip())
+def _parse(
+    game: Game, text: str, kept: Mapping[str, Value] | None
+) -> tuple[Game, int, dict[str, Value], Mapping[str, Value] | None]:
+    written = text.partition(":")[2]
     options = {option.name: option for option in game.options}
     options["seats"] = Option("seats", game.default_seats, "", game.seats)
     values: dict[str, Value] = {}
@@ -95,7 +160,7 @@ def _parse(text: str) -> tuple[Game, int, dict[str, Value]]:
         if not equals or name in values:
             raise BadInput(f'{text}: give "{name}" one value, as in {game.id}:{name}=VALUE.')
         values[name] = _parse_value(game, options[name], value)
-    return game, int(values.pop("seats", game.default_seats)), values
+    return game, int(values.pop("seats", game.defaults(kept)["seats"])), values, kept
 
 
 def describe_values(option: Option) -> str:

@@ -1,6 +1,6 @@
 """The kinds of fault that a bot can make, and how a fault changes the outcome of its match."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,7 +8,7 @@ from enum import StrEnum
 from google.protobuf.message import DecodeError
 
 from engine.game import Board, Game
-from engine.match import MAX_ACTION_BYTES, Answer
+from engine.match import MAX_ACTION_BYTES, Answer, Match
 from engine.state import Outcome
 
 _MAX_CHOICES = 100
@@ -24,6 +24,7 @@ class FaultKind(StrEnum):
     ILLEGAL = "illegal"
     PROTOCOL = "protocol"
     MEMORY = "memory"
+    UNAVAILABLE = "unavailable"
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,9 @@ def summarize_answer(game: Game, answer: Answer) -> AnswerSummary:
     return text if len(text) <= _MAX_ACTION_CHARS else f"{text[:_MAX_ACTION_CHARS]}..."
 
 
-def format_answer(summary: AnswerSummary | None) -> str:
+def format_answer(summary: AnswerSummary) -> str:
     """The words that follow "It answered"."""
-    return str(list(summary)) if isinstance(summary, tuple) else summary or "nothing"
+    return str(list(summary)) if isinstance(summary, tuple) else summary
 
 
 def forfeiting(board: Board, seats: Collection[int]) -> set[int]:
@@ -66,6 +67,13 @@ def stand_in_stream(seat: int) -> str:
 
 def forfeit_side(seat: int) -> str:
     return f"forfeit {seat}"
+
+
+def final_outcome(match: Match, faulted: Iterable[int]) -> Outcome:
+    """The outcome of a match that is over, in which those who faulted or resigned rank last."""
+    outcome, out = match.state.outcome, [*faulted, *match.resigned]
+    assert outcome is not None
+    return with_forfeits(match.board, outcome, out) if out else outcome
 
 
 def with_forfeits(board: Board, outcome: Outcome, faulted: Collection[int]) -> Outcome:

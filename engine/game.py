@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources.abc import Traversable
@@ -11,9 +13,16 @@ from google.protobuf.message import Message
 
 from engine.encoding import Encoding
 from engine.scoring import Measure, Scoring
+from engine.start import USUAL_START, Start
 from engine.state import State
 
 Value = bool | int | float | str
+Defaults = Mapping[str, Mapping[str, Value]]
+"""The default options and seats that a results folder keeps for each of its games, by game id.
+
+A board's name leaves out default values. So a folder reads its names with the defaults that each
+game had when it was first played there, and a new default changes no stored board.
+"""
 
 SEATS_SYNONYMS = ("players", "num_players", "numPlayers")
 """Other names that a user may write for `seats`. OpenSpiel's games use these."""
@@ -30,10 +39,15 @@ class Option:
     """The values that a whole number or a word may have. Empty allows any value of its type."""
     house: bool = False
     """Whether it is a house rule, which the printed game does not have."""
+    former: Value | None = None
+    """How the game was played in folders that don't record this option, if not by `default`."""
 
 
 class Narrator:
     """Puts a game's messages into words. By default, it prints their fields."""
+
+    _unseen_label = "[seen by no one] "
+    """What a replay writes before an event that is told to no seat."""
 
     def event(self, setup: Any, event: Any) -> str:
         """One sentence that says what happened."""
@@ -100,34 +114,94 @@ class Game:
     """Its action ids and observation arrays. `bots.learn` needs them, and nothing else does."""
     showcase: Mapping[str, int] = field(default_factory=dict)
     """The boards that a plain `arena run` plays, each with its number of matches."""
+    takes_maps: bool = False
+    """Whether the rules read `board.map`. To refuse a map, they raise ValueError as they deal."""
+    has_secrets: bool = False
+    """Set it for a game that hides something from a seat, but defines no `State.disguise`."""
+    flaw: str = ""
+    """Why no new match may be played on this board. Its stored matches still open."""
+    is_versioned_by_release: bool = False
+    """Whether `rules_version` changes with each release of a library, even if the rules don't."""
+
+    @property
+    def hides_something(self) -> bool:
+        return self.has_secrets or self.state.disguise is not State.disguise
 
     def decode(self, kind: str, data: bytes) -> Any:
         """Decodes `data` as the game's "Setup", "View", "Event" or "Action"."""
         return getattr(self.types, kind).FromString(data)
 
+    def defaults(self, kept: Mapping[str, Value] | None = None) -> dict[str, Value]:
+        """The default of `seats` and of each option: today's, or else a folder's."""
+        today = {"seats": self.default_seats} | {one.name: one.default for one in self.options}
+        if kept is None:
+            return today
+        if kept.get("seats") not in self.seats:  # The game's rules have changed, then.
+            kept = {**kept, "seats": self.default_seats}
+        former = {one.name: one.former for one in self.options if one.former is not None}
+        return {name: kept.get(name, former.get(name, value)) for name, value in today.items()}
+
+    def _can_stop(self) -> bool:
+        """Whether its seats take turns, and its rules define `State._stopped`."""
+        return False
+
     def _for_board(self, seats: int, options: Mapping[str, Value]) -> Game:
-        """The facts that hold on one board. Only in OpenSpiel's games do options change them."""
+        """The facts that hold on one board, if its seats or options change them."""
         return self
+
+    def _max_live_matches(self) -> float:
+        """How many matches may be in progress at once, if each of them is costly."""
+        return math.inf
 
 
 class Board:
     """One game with its seat count and options. Each board has its own leaderboard."""
 
-    def __init__(self, game: Game, seats: int, options: Mapping[str, Value] | None = None) -> None:
-        defaults = {option.name: option.default for option in game.options}
-        self.game = game._for_board(seats, options or {})
+    def __init__(
+        self,
+        game: Game,
+        seats: int,
+        options: Mapping[str, Value] | None = None,
+        kept: Mapping[str, Value] | None = None,
+    ) -> None:
+        """`kept` holds the defaults that the board's folder keeps for the game, if any."""
+        today = game.defaults()
+        self.defaults = game.defaults(kept)
+        """The values that `name` leaves out."""
+        older = {name: value for name, value in self.defaults.items() if value != today[name]}
+        given = {name: older[name] for name in older.keys() - {"seats"}} | dict(options or {})
+        self.game = game._for_board(seats, given)
         self.seats = seats
-        self.options: Mapping[str, Any] = {**defaults, **(options or {})}
+        self.options: Mapping[str, Any] = {one.name: one.default for one in game.options} | given
         """The value of every option of the game."""
         self.slots = tuple(tuple(slot) for slot in self.game.slots(seats))
         """The sets of seats that copies of one bot fill."""
-        self.name = format_board(game, seats, self.options)
-        """The canonical name, which leaves out default values and sorts the options."""
+        self.name = format_board(game, seats, self.options, kept)
+        """The canonical name in its folder, which leaves out defaults and sorts the options."""
+        self.spec = format_board(game, seats, self.options)
+        """The name that has these rules outside the folder. It differs if a default has changed."""
         scoring = self.game.scoring
         self.scoring = scoring(self) if callable(scoring) else scoring
         """What the game declares about the scores on this board, if anything."""
         self.measure = self.scoring.measure if self.scoring else Measure.WINS
         """What the board's leaderboard is ordered by."""
+        self.start = USUAL_START
+
+    @property
+    def map(self) -> bytes | None:
+        """The contents of this match's map file, or None if the run has no maps."""
+        return self.start.map
+
+    @property
+    def can_stop(self) -> bool:
+        """Whether a match may end before its rules end it, once the winner is known."""
+        return self.seats == 2 and self.measure is Measure.WINS and self.game._can_stop()
+
+    def starting(self, start: Start) -> Board:
+        """The same board, for matches that begin with this start."""
+        board = copy.copy(self)
+        board.start = start
+        return board
 
     def __str__(self) -> str:
         return self.name
@@ -136,18 +210,22 @@ class Board:
         return f"<Board {self.name}>"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Board) and self.name == other.name
+        if not isinstance(other, Board):
+            return False
+        return (self.name, self.spec, self.start) == (other.name, other.spec, other.start)
 
     def __hash__(self) -> int:
         return hash(self.name)
 
 
-def format_board(game: Game, seats: int, options: Mapping[str, Value]) -> str:
+def format_board(
+    game: Game, seats: int, options: Mapping[str, Value], kept: Mapping[str, Value] | None = None
+) -> str:
     """The canonical name of a board, such as `higgins:seats=4`."""
-    defaults = {option.name: option.default for option in game.options}
-    settings = [f"seats={seats}"] * (seats != game.default_seats) + [
+    defaults = game.defaults(kept)
+    settings = [
         f"{name}={format_option(value)}"
-        for name, value in sorted(options.items())
+        for name, value in [("seats", seats), *sorted(options.items())]
         if value != defaults[name]
     ]
     return f"{game.id}:{','.join(settings)}" if settings else game.id

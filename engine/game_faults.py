@@ -2,9 +2,9 @@
 
 import re
 import traceback
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from copsarena.v1.referee_pb2 import RefereeMessage
@@ -15,6 +15,9 @@ from engine.hangs import RulesHang, calls_rules, watch_for_hangs
 from engine.limits import OverLimit
 from engine.match import IllegalAnswer, Match
 from engine.messages import SeatMessages
+from engine.program.process import ProgramFailed
+from engine.rulings import FIRST_CODE, Ruling
+from engine.start import USUAL_START, Start
 
 RULES_ERRORS = (Exception, RulesHang)
 """What a call of the rules may raise."""
@@ -34,7 +37,9 @@ class GameFault:
     summary: str
     """One sentence."""
     traceback: str
-    """Empty if the game went over a limit."""
+    """For a program, the end of its standard error. Empty if the game went over a limit."""
+    start: Start = USUAL_START
+    """A results folder does not store it, since it follows from the match's id."""
 
     @property
     def kind(self) -> tuple[str, ...]:
@@ -48,6 +53,8 @@ class GameFault:
         is_hang, lines = isinstance(error, RulesHang), _format_traceback(error)
         if isinstance(error, OverLimit):
             summary, lines = str(error), []
+        elif isinstance(error, ProgramFailed):
+            is_hang, summary, lines = error.is_hang, error.summary, [error.log]
         elif is_hang:
             summary = f"The rules hung: one call took over {hangs.MAX_CALL_SECONDS:g} s."
             lines.pop()  # It names RulesHang, which is no part of the game.
@@ -55,7 +62,9 @@ class GameFault:
             summary = f"The rules raised {error!r:.{_MAX_SUMMARY_CHARS}}."
         text = "".join(lines).rstrip()[-_MAX_TRACEBACK_CHARS:]
         choices = replay.pack(match.choices if match else [])
-        return GameFault(board.name, deal, choices, is_hang, _plain(summary), _plain(text))
+        return GameFault(
+            board.name, deal, choices, is_hang, _plain(summary), _plain(text), board.start
+        )
 
 
 class GameError(ArenaError):
@@ -73,7 +82,7 @@ class GameError(ArenaError):
 def repeat(board: Board, deal: bytes, choices: bytes) -> GameFault | None:
     """Plays the choices and builds every message. Returns None if the game does not fail."""
     watch_for_hangs()
-    match, left = None, iter(replay.unpack(choices))
+    match, left = None, deque[Any](replay.unpack(choices))
     try:
         match = Match(board, deal)
         seats = [SeatMessages(match, seat) for seat in range(board.seats)]
@@ -83,13 +92,15 @@ def repeat(board: Board, deal: bytes, choices: bytes) -> GameFault | None:
             limits.check_setup(seat, message.started[0].setup)
         with suppress(IllegalAnswer):  # The choices have run out, or the rules have changed.
             while match.waiting:
+                while left and type(left[0]) is int and left[0] >= FIRST_CODE:
+                    match.rule(Ruling.of(left.popleft()))
                 questions = list(match.waiting.values())
                 for question in questions:
                     message = RefereeMessage()
                     seats[question.seat].add_decision(message, 0, 0)
                     limits.check_options(question.seat, message.decisions[0].options)
                 for question in questions:
-                    answer: Any = list(islice(left, question.picks))
+                    answer: Any = [left.popleft() for _ in range(min(question.picks, len(left)))]
                     is_action = bytes in map(type, answer)
                     match.answer(question.seat, answer[0] if is_action else answer)
         (limits.check_events if match.waiting else limits.check_end)(match.state)

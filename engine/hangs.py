@@ -21,6 +21,7 @@ MAX_CALL_SECONDS = 5.0
 _SAMPLE_SECONDS = 0.25
 
 _callers: set[CodeType] = set()
+_exempt: set[CodeType] = set()
 
 
 class RulesHang(BaseException):
@@ -30,6 +31,12 @@ class RulesHang(BaseException):
 def calls_rules(function: Function) -> Function:
     """Marks a function in which each call has MAX_CALL_SECONDS. It must handle RulesHang."""
     _callers.add(function.__code__)
+    return function
+
+
+def keeps_own_time(function: Function) -> Function:
+    """Marks a function of the rules that is never interrupted, because it has its own limits."""
+    _exempt.add(function.__code__)
     return function
 
 
@@ -75,7 +82,7 @@ def _current_frames() -> dict[int, FrameType]:
 def _watched_call(frame: FrameType) -> FrameType | None:
     """The call that the innermost marked function is making, unless a debugger has stopped it."""
     while frame.f_code not in _callers and (caller := frame.f_back):
-        if frame.f_globals.get("__name__") == "bdb":
+        if frame.f_code in _exempt or frame.f_globals.get("__name__") == "bdb":
             return None
         if caller.f_code in _callers:
             return frame

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from google.protobuf.message import DecodeError, EncodeError
@@ -12,6 +13,7 @@ from google.protobuf.message import DecodeError, EncodeError
 from engine.chance import Chance, uint64_stream
 from engine.game import Board, Game
 from engine.hangs import RulesHang
+from engine.rulings import Ground, Ruling
 from engine.state import IllegalAction, Question, State, seen_by
 
 MAX_ACTION_BYTES = 16 << 10
@@ -21,7 +23,14 @@ _MAX_REASON_CHARS = 500
 Answer = Sequence[int] | bytes
 """Indexes into a question's options, or a serialised Action if the question is open."""
 Choice = int | bytes
-"""One entry of a replay: an index into the options, or a serialised Action."""
+"""One entry of a replay: an index into the options, a serialised Action, or a ruling's code."""
+
+
+class Resignation(tuple[int, ...]):
+    """An answer with no choices that the referee can tell from an illegal one."""
+
+
+RESIGN: Answer = Resignation()
 
 
 class IllegalAnswer(ValueError):
@@ -49,14 +58,19 @@ _actions = cache(_Actions)
 class Match:
     """A match that stops whenever a seat has something to decide."""
 
+    rulings: tuple[Ruling, ...] = ()
+
     def __init__(
         self,
         board: Board,
         deal: bytes,
         state: State[Any] | None = None,
-        play: Callable[[Sequence[Sequence[Any]]], None] | None = None,
+        watch: Callable[[State[Any]], None] | None = None,
     ) -> None:
-        """Starts from the deal, or continues from `state`. `play` replaces `state.play`."""
+        """Begins with the deal and the board's start, or continues from `state`.
+
+        `watch` is shown the state now and after each step.
+        """
         self.board = board
         self.state = state or board.game.state(board, Chance(deal))
         self.waiting: dict[int, Question[Any]] = {}
@@ -66,11 +80,13 @@ class Match:
         self.encode = _actions(board.game).__getitem__
         """Gives a move as a serialised Action."""
         self._deal = deal
-        self._play = play or self.state.play
+        self._play = _watched(self.state, watch) if watch else self.state.play
         self._questions: Sequence[Question[Any]] = ()
         self._given: dict[int, tuple[Sequence[Choice], Sequence[Any]]] = {}
         """For each seat that has answered in this step, its choices and their moves."""
         self._advance()
+        if board.start.moves and not state:
+            self._open(board.start.moves)
 
     def clone(self) -> Match:
         """A match at the same position, with the answers that this step already has."""
@@ -113,6 +129,24 @@ class Match:
             self._play([self._moves(question) for question in self._questions])
             self._advance()
 
+    def rule(self, ruling: Ruling) -> None:
+        """Records the ruling, and ends the match if the board allows that.
+
+        Otherwise the seat is still asked, and the caller plays at random for it.
+        """
+        self.rulings += (ruling,)
+        self.choices.append(ruling.code)
+        if self.board.can_stop:
+            ranks = [1, 1]
+            if ruling.ground is not Ground.JUDGED_DRAWN:
+                ranks[ruling.seat] = 2
+            self.state.outcome = self.state._stopped(ranks)
+            self.waiting.clear()
+
+    @property
+    def resigned(self) -> list[int]:
+        return [seat for ground, seat in self.rulings if ground is Ground.RESIGNED]
+
     def check(self, seat: int, answer: Answer) -> tuple[Sequence[Choice], Sequence[Any]]:
         """The answer's choices and moves, without playing them. It may raise IllegalAnswer."""
         question = self.waiting[seat]
@@ -123,6 +157,14 @@ class Match:
             check_choices(question, answer)
         choices = sorted(answer)
         return choices, [question.options[choice] for choice in choices]
+
+    def _open(self, moves: Sequence[int]) -> None:
+        """Plays an opening. Its moves are nobody's decisions, so the replay leaves them out."""
+        while self.waiting and len(self.choices) < len(moves):
+            left = iter(moves[len(self.choices) :])
+            for seat, question in list(self.waiting.items()):
+                self.answer(seat, list(islice(left, question.picks)))
+        self.choices.clear()
 
     def _moves(self, question: Question[Any]) -> Sequence[Any]:
         if question.seat not in self._given:
@@ -144,6 +186,17 @@ class Match:
             if waiting:
                 return
             self._play(list(map(_only_answer, questions)) if questions else [])
+
+
+def _watched(
+    state: State[Any], watch: Callable[[State[Any]], None]
+) -> Callable[[Sequence[Sequence[Any]]], None]:
+    def play(answers: Sequence[Sequence[Any]]) -> None:
+        state.play(answers)
+        watch(state)
+
+    watch(state)
+    return play
 
 
 def pool(question: Question[Any]) -> list[int]:

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple, cast
 
-from engine.chance import Chance
 from engine.game import Board
 from engine.match import Answer, Choice, IllegalAnswer, Match
+from engine.program.process import ProgramFailed
+from engine.rulings import FIRST_CODE, Ground, Ruling
 from engine.state import State
 
 _ACTION_MARK = b"\xff"
@@ -38,6 +40,13 @@ class Replay:
     choices: Sequence[Choice]
     notes: Sequence[Note] = ()
     """Only those that the reader of this replay may see."""
+    confirm: Callable[[Match], None] = field(default=lambda match: None, compare=False)
+    """It gets the finished match, and may raise BrokenReplay."""
+
+    @property
+    def has_stopped(self) -> bool:
+        """Whether a ruling ended the match before its rules did."""
+        return any(type(last) is int and last >= FIRST_CODE for last in self.choices[-1:])
 
     def play(
         self,
@@ -49,14 +58,7 @@ class Replay:
 
         `on_decision` is given each seat just before it answers, and `on_note` then gets its note.
         """
-        state = self.board.game.state(self.board, Chance(self.deal))
-
-        def play_and_watch(answers: Sequence[Sequence[Any]]) -> None:
-            state.play(answers)
-            watch(state)
-
-        watch(state)
-        match = Match(self.board, self.deal, state, play_and_watch)
+        match = Match(self.board, self.deal, watch=watch)
         for seat, _, note in self.noted_answers(match):
             on_decision(seat)
             if note:
@@ -79,7 +81,12 @@ class Replay:
         left = iter(self.choices)
         while match.waiting:
             seat, question = next(iter(match.waiting.items()))
-            choices: list[Any] = list(islice(left, question.picks))
+            choices: list[Any] = list(islice(left, 1))
+            if choices and type(choices[0]) is int and choices[0] >= FIRST_CODE:
+                match.rule(_ruling(match.board, choices[0]))
+                continue
+            if question.picks > 1:
+                choices += islice(left, question.picks - 1)
             answer = choices
             if bytes in map(type, choices):
                 if question.picks != 1:
@@ -90,8 +97,19 @@ class Replay:
                 match.answer(seat, answer)
             except IllegalAnswer as error:
                 raise BrokenReplay(f"seat {seat} {error}") from None
+            except ProgramFailed as failure:
+                raise BrokenReplay(f"the game's program {failure.what}") from None
         if next(left, None) is not None:
             raise BrokenReplay("it has choices left over after the end")
+        self.confirm(match)
+
+
+def _ruling(board: Board, code: int) -> Ruling:
+    with suppress(ValueError):
+        ruling = Ruling.of(code)
+        if ruling.seat < board.seats and (board.can_stop or ruling.ground is Ground.RESIGNED):
+            return ruling
+    raise BrokenReplay(f"it has the choice {code}, which means nothing")
 
 
 def pack(choices: Sequence[Choice]) -> bytes:

@@ -5,11 +5,17 @@ import sys
 from importlib.resources import files
 
 from engine.game import Game
+from engine.program.game import ProgramGame
 
 
 def read_rules(game: Game) -> str:
-    """Reads the rules.md beside the game's State class, without its title. It may be missing."""
+    """Reads the game's rules.md, without its title. It may be missing."""
+    page = game.rules if isinstance(game, ProgramGame) else _beside_state(game)
+    return re.sub(r"\A\s*# .*", "", page)
+
+
+def _beside_state(game: Game) -> str:
     package = sys.modules[game.state.__module__].__package__
     if not package or not (file := files(package) / "rules.md").is_file():
         return ""
-    return re.sub(r"\A\s*# .*", "", file.read_bytes().decode("utf-8-sig", "replace"))
+    return file.read_bytes().decode("utf-8-sig", "replace")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from inspect import getattr_static
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar
 
 from google.protobuf.message import Message
 
@@ -55,6 +55,19 @@ class Outcome:
     """More is better, and fractions are allowed. `Game.scoring` says whether they rank bots."""
 
 
+class Refusal(NamedTuple):
+    """Why a seat forfeits for an answer that could be judged only after it was played."""
+
+    detail: str
+    """Words that follow the bot's name."""
+    answer: str | None
+    """The start of the answer, in quotes."""
+    was_listed: bool
+    """Whether the rules themselves had listed the answer as an option."""
+    is_failure: bool
+    """Whether the rules failed on it, and did not just call it illegal."""
+
+
 @dataclass(frozen=True, slots=True)
 class Seen:
     """Everything that one seat has been sent, up to a decision that it has not answered yet."""
@@ -73,6 +86,9 @@ class State(ABC, Generic[Move]):
     compare equal must mean the same. A seat learns about the match only through `setup`, `view`,
     `tell`, `role`, the options of its questions and the refusals of `accept`.
     """
+
+    _refusals: Mapping[int, Refusal] = {}
+    """The seats that forfeit for their last answer. Only a game that is a program has any."""
 
     def __init__(self, board: Board, chance: Chance) -> None:
         self.board = board
@@ -102,6 +118,26 @@ class State(ABC, Generic[Move]):
         """The bytes of `view`. A built-in game may make them directly, and parse them in `view`."""
         return self.view(seat).SerializeToString()
 
+    def _partial_view(self, seat: int, fields: Collection[str]) -> bytes:
+        """The bytes of `view` for a bot that reads only these fields. Others may be left out."""
+        return self._encoded_view(seat)
+
+    def _watched_view(self, seat: int | None) -> bytes:
+        """The bytes of `view` for a replay. What no person or picture reads may be left out."""
+        return self._encoded_view(seat)
+
+    def _story(self, seat: int | None, since: int) -> Mapping[int, str] | None:
+        """Replaces `transcript.story`, for rules whose log does not say who saw each event."""
+        return None
+
+    def _ending(self, seat: int | None = None) -> str:
+        """Why the match ended, as the seat may know it, if its last event does not say so."""
+        return self.board.game.narrator.ending(self.setup(seat or 0), self.view(seat))
+
+    def _partial_options(self, question: Question[Move], fields: Collection[str]) -> Iterable[Move]:
+        """The options for a bot that reads only these fields of an Action."""
+        return question.options
+
     @abstractmethod
     def ask(self) -> Sequence[Question[Move]]:
         """The questions of the next step, at most one for each seat. It must not change the state.
@@ -117,6 +153,10 @@ class State(ABC, Generic[Move]):
     @abstractmethod
     def action(move: Move) -> Message:
         """The move as one of the game's Actions."""
+
+    def _stopped(self, ranks: Sequence[int]) -> Outcome:
+        """The outcome if the match ends now with these ranks. Only if `Board.can_stop`."""
+        raise NotImplementedError
 
     def accept(self, seat: int, action: Any) -> Move:
         """The move that an Action stands for, when the seat answers an open question with it.
@@ -145,6 +185,9 @@ class State(ABC, Generic[Move]):
     def clone(self) -> Self:
         """A copy that shares nothing that can change."""
         return copy.deepcopy(self, {id(self.board): self.board, id(self.log): self.log.copy()})
+
+    def _close(self) -> None:
+        """Frees what a match holds outside this process, because it will not be finished."""
 
 
 def seen_by(seat: int, log: Iterable[tuple[T, Audience]]) -> list[T]:

@@ -1,12 +1,14 @@
 """Describes a match in words, using its game's narrator."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from engine.game import Board
 from engine.match import Answer, IllegalAnswer, Match
 from engine.replay import BrokenReplay, Note, Replay
-from engine.state import Outcome, State, seen_indexes
+from engine.rulings import Ground
+from engine.state import Audience, Outcome, State, seen_indexes
 
 
 def narrate(replay: Replay, seat: int | None = None, *, decisions: bool = False) -> Iterator[str]:
@@ -29,6 +31,27 @@ def narrate(replay: Replay, seat: int | None = None, *, decisions: bool = False)
         if note:
             yield describe_note(note)
     yield from narrate_events(match.state, seat, told)
+    yield from describe_ending(match)
+
+
+def describe_ending(match: Match, seat: int | None = None) -> list[str]:
+    """Why the match ended, where its events don't say. A fault is described with its details."""
+    return [*describe_rulings(match), *filter(None, [match.state._ending(seat)])]
+
+
+def describe_rulings(match: Match) -> list[str]:
+    """A sentence for each resignation or adjudication."""
+    return [
+        ruling.describe(seat_name(match, ruling.seat))
+        for ruling in match.rulings
+        if ruling.ground is not Ground.FORFEITED
+    ]
+
+
+def seat_name(match: Match, seat: int) -> str:
+    role = match.state.role(seat)
+    # In other games the role may be a secret.
+    return f"{role[0].upper()}{role[1:]}" if match.board.can_stop else f"Seat {seat}"
 
 
 def describe_note(note: Note) -> str:
@@ -69,14 +92,35 @@ def describe_answer(match: Match, seat: int, answer: Answer) -> str:
 
 def narrate_events(state: State[Any], seat: int | None = None, since: int = 0) -> Iterator[str]:
     """Like `narrate`, for a match that may not be over. It starts at `state.log[since]`."""
-    game = state.board.game
+    yield from story(state, seat, since).values()
+
+
+def story(
+    state: State[Any], seat: int | None = None, since: int = 0, *, is_playing: bool = False
+) -> Mapping[int, str]:
+    """The lines of `narrate_events`, by their indexes into `state.log`.
+
+    A seat that `is_playing` is not told who else saw an event.
+    """
+    if (own := state._story(seat, since)) is not None:
+        return own
+    game, lines = state.board.game, {}
     setups = list(map(state.setup, range(state.board.seats)))
     for index in seen_indexes(state, seat, since):
         data, audience = state.log[index]
         witness = min(audience or [0]) if seat is None else seat
         sentence = game.narrator.event(setups[witness], game.decode("Event", data))
-        secret = audience is not None and len(set(audience)) < state.board.seats
-        yield f"[seen by {_seats(audience or ())}] {sentence}" if secret else sentence
+        lines[index] = sentence if is_playing else marked(sentence, audience, state.board)
+    return lines
+
+
+def marked(sentence: str, audience: Audience, board: Board) -> str:
+    """The sentence, after the seats that saw its event, unless all of them did."""
+    if audience is None or len(set(audience)) >= board.seats:
+        return sentence
+    if audience:
+        return f"[seen by {_seats(audience)}] {sentence}"
+    return board.game.narrator._unseen_label + sentence
 
 
 def describe_outcome(outcome: Outcome) -> str:
@@ -90,7 +134,7 @@ def describe_outcome(outcome: Outcome) -> str:
         verdict = f"A draw {length}."
     else:
         held = {side: _seats(seats) for side, seats in winners.items()}
-        names = _listed([side if side == by else f"{side} ({by})" for side, by in held.items()])
+        names = listed([side if side == by else f"{side} ({by})" for side, by in held.items()])
         verdict = f"Won by {names} {length}."
     if len(set(outcome.ranks)) > 2:
         verdict += f" Ranks by seat: {', '.join(map(str, outcome.ranks))}."
@@ -100,10 +144,8 @@ def describe_outcome(outcome: Outcome) -> str:
 
 
 def _seats(seats: Collection[int]) -> str:
-    if not seats:
-        return "no one"
-    return f"seat{'s' * (len(seats) > 1)} {_listed([str(seat) for seat in sorted(seats)])}"
+    return f"seat{'s' * (len(seats) > 1)} {listed([str(seat) for seat in sorted(seats)])}"
 
 
-def _listed(words: list[str]) -> str:
+def listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from arena.config.competition import read_competition
+from arena.programs.competition_file import read_competition
 from tests.support.command import arena, wait_until
 from tests.support.competition import Service, Team, bot
 from tests.support.course import table
@@ -31,6 +31,12 @@ def test_an_example_takes_a_roster_and_rates_a_bot(tmp_path, name):
             return table(arena(*command, service.file, "--out", service.out, cwd=tmp_path).stdout)
 
         student, *_ = organise("team", "add", "--csv", "roster.csv", "--students")
-        assert Team(service, student["team"], student["token"]).submit(bot()).passed
-        wait_until(lambda: service.row(read_competition(service.file).games[0], student["team"]))
+        team = Team(service, student["team"], student["token"])
+        assert team.submit(bot()).passed
+
+        def rated():
+            rows = team.call("GetLeaderboard").boards[0].rows
+            return [row.bot for row in rows if row.HasField("elo")]
+
+        wait_until(lambda: team.name in rated())
         assert [bool(row["id"]) for row in organise("grades")] == [True] * 5

@@ -6,13 +6,16 @@ import os
 import re
 import signal
 import sys
-import threading
+from typing import Annotated
 
 import typer
 
 from arena.cli import (
+    announce,
     bracket,
     check,
+    cluster,
+    doctor,
     duel,
     faults,
     final,
@@ -27,8 +30,10 @@ from arena.cli import (
     results,
     run,
     serve,
+    staff,
     submit,
     team,
+    tune,
     verify,
 )
 from arena.cli.console import ConsoleHandler, fail
@@ -71,10 +76,14 @@ for command in (
     check.check,
     match.match,
     duel.duel,
+    tune.tune,
     rate.rate,
+    doctor.doctor,
     serve.serve,
     final.final,
     final.standings,
+    final.publish,
+    announce.announce,
     grades.grades,
     grades.log,
     grades.backup,
@@ -85,6 +94,8 @@ for command in (
     app.command(help=_with_a_real_game(command.__doc__), short_help=_summary(command.__doc__))(
         command
     )
+app.add_typer(cluster.app, name="cluster", short_help="Make several machines into a cluster.")
+app.add_typer(staff.app, name="staff", short_help="Choose who may use a competition's staff page.")
 app.add_typer(team.app, name="team", short_help="Add, list and manage a competition's teams.")
 
 
@@ -96,15 +107,11 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _stop_with_stdin(wanted: bool) -> None:
-    """Ties this process to a parent that holds a pipe to it, however that parent ends."""
+def _trust_games(folders: list[str] | None) -> None:
+    for folder in folders or ():
+        from arena.programs.games import adopt
 
-    def wait() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    if wanted:
-        threading.Thread(target=wait, daemon=True).start()
+        adopt(os.path.join(".", folder))
 
 
 @app.callback()
@@ -112,9 +119,14 @@ def _arena(
     version: bool = typer.Option(
         False, "--version", is_eager=True, callback=_show_version, help="Show the release."
     ),
-    stop_with_stdin: bool = typer.Option(
-        False, "--stop-with-stdin", callback=_stop_with_stdin, hidden=True
-    ),
+    trust_game: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FOLDER",
+            callback=_trust_games,
+            help="Replay this game's matches from its folder, with no sandbox.",
+        ),
+    ] = None,
 ) -> None:
     """A tournament arena for game-playing bots.
 
@@ -131,8 +143,9 @@ def main() -> None:
         assert isinstance(stream, io.TextIOWrapper)
         # A file or a pipe gets UTF-8, whatever the locale.
         stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    logging.getLogger("arena").handlers = [ConsoleHandler()]
-    logging.getLogger("arena").setLevel(logging.INFO)
+    for logger in map(logging.getLogger, ("arena", "leaderboards")):
+        logger.handlers = [ConsoleHandler()]
+        logger.setLevel(logging.INFO)
     try:
         app(prog_name="arena")
     except BadInput as error:
@@ -150,3 +163,6 @@ def main() -> None:
         if os.environ.get("ARENA_DEBUG"):
             raise
         fail(f"A bug in arena or in a game: {error!r}. Set ARENA_DEBUG=1 for its traceback.", 1)
+    finally:
+        if programs := sys.modules.get("arena.programs.games"):  # It is slow to import.
+            programs.close_games()

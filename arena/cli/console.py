@@ -5,7 +5,7 @@ import sys
 from typing import NoReturn
 
 from arena.config.command_line import format_command as format_command
-from leaderboards.escape import strip_control
+from leaderboards.output.escape import strip_control
 
 
 def strip_control_codes(text: str) -> str:
@@ -25,7 +25,7 @@ def info(message: str = "") -> None:
 
 
 class ConsoleHandler(logging.Handler):
-    """Shows the messages of the `arena` logger as they are, on standard error."""
+    """Shows the messages of our loggers as they are, on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
         info(record.getMessage())
@@ -34,7 +34,3 @@ class ConsoleHandler(logging.Handler):
 def fail(message: str, status: int) -> NoReturn:
     info(f"error: {message}")
     sys.exit(status)
-
-
-def pluralize(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from arena.cli import options
-from arena.cli.console import info, pluralize, show
+from arena.cli.console import info, show
+from leaderboards.output.words import counted
 
 if TYPE_CHECKING:
     from arena.tournament.duel import DuelOutcome
@@ -32,9 +33,14 @@ def duel(
     out: options.Out = None,
     fresh: Annotated[bool, Option("--fresh", help="Rename the old duels first.")] = False,
     notes: options.Notes = None,
+    budget: options.Budget = None,
     move_time: options.MoveTime = None,
     time_bank: options.TimeBank = None,
     start_time: options.StartTime = None,
+    clock: options.Clock = None,
+    adjudicate: options.Adjudicate = None,
+    openings: options.Openings = None,
+    maps: options.Maps = None,
     sandbox: options.Sandbox = None,
     fetch: options.Fetch = None,
     workers: options.Workers = None,
@@ -42,7 +48,7 @@ def duel(
 ) -> None:
     """Find out whether NEW is better than OLD, in as few matches as it takes.
 
-    It exits with status 0 if NEW is better, 3 if it is not, and 4 if the matches ran out first.
+    It exits with status 0 if NEW is better, 3 if it is not, and 4 if that stays undecided.
     In --param and --env, `new` and `old` stand for the bots' names.
 
     Example: arena duel GAME my-bot my-bot@previous
@@ -67,9 +73,14 @@ def duel(
         seed=seed,
         out=out,
         notes=notes,
+        budget=options.parse_budget(budget),
         move_time=move_time,
         time_bank=time_bank,
         start_time=start_time,
+        clock=clock,
+        adjudicate=adjudicate,
+        openings=openings,
+        maps=maps,
         hosting={"sandbox": sandbox, "fetch": fetch},
         workers=workers,
         ray_address=ray_address,
@@ -87,7 +98,7 @@ def duel(
 def _details(outcome: "DuelOutcome") -> Iterator[str]:
     from tabulate import tabulate
 
-    from arena.report.matches import MatchResult
+    from arena.report.queries.matches import MatchResult
 
     if outcome.new.partition("@")[0] == outcome.old.partition("@")[0]:
         yield f"NEW is {outcome.new}, and OLD is {outcome.old}."
@@ -109,13 +120,22 @@ def _details(outcome: "DuelOutcome") -> Iterator[str]:
 
 def _describe(outcome: "DuelOutcome") -> str:
     from arena.tournament.duel import SUSPENDED, format_evidence
-    from leaderboards.scale import Bound
+    from leaderboards.rating.repeats import NEGLIGIBLE
+    from leaderboards.rating.scale import Bound
 
     test, new, old = outcome.test, outcome.new, outcome.old
     least, most = (f"{test.lead_at(elo):z.4g} {test.unit}" for elo in (test.elo0, test.elo1))
     if outcome.is_better:
         claim = "is better than" if test.elo0 >= 0 else "is no worse than"
         words = f"{new} {claim} {old}: its gain is above {least}."
+    elif outcome.is_better is None and test.repeats.is_spent:
+        return (
+            f"Undecided between {new} and {old}: they only repeat the same games, so their "
+            f"{test.repeats.matches:,} matches count as {test.repeats.evidence:,.0f}. "
+            "More openings or maps would give them different ones."
+        )
+    elif outcome.is_better is None and outcome.is_cut_short:
+        words = f"Undecided between {new} and {old}, since some matches are not played yet."
     elif outcome.is_better is None:
         words = f"Undecided between {new} and {old}. Raise --matches to go on."
     elif test.verdict is None:
@@ -130,5 +150,7 @@ def _describe(outcome: "DuelOutcome") -> str:
         Bound.UPPER: f"at most {high} {test.unit}",
         None: f"{lead} {test.unit} (95% interval {low} to {high})",
     }[gap.bound]
-    played = pluralize(2 * test.groups, "match", "matches")
+    played = counted(2 * test.groups, "match", "matches")
+    if test.repeats.weight <= NEGLIGIBLE:
+        played += f", which count as {test.repeats.evidence:,.0f} because games were repeated,"
     return f"{words}\nIn the first {played} the difference is {size}: {format_evidence(test)}."

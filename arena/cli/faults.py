@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from arena.cli import options
-from arena.cli.console import format_command, strip_control_codes
+from arena.cli.console import format_command, show
 from engine.errors import unknown_name_error
 from engine.faults import FaultKind
 
@@ -22,6 +22,7 @@ _VERBS = {
     FaultKind.ILLEGAL: "answered illegally",
     FaultKind.PROTOCOL: "broke the protocol",
     FaultKind.MEMORY: "went over a limit",
+    FaultKind.UNAVAILABLE: "said that it is unavailable",
 }
 
 
@@ -43,7 +44,12 @@ def faults(
 
         remote.faults(server, ca, bot, limit)
         return
-    from arena.report.faults import count_faults, diverse_sample, explain_exclusion, explain_fault
+    from arena.report.text.faults import (
+        count_faults,
+        diverse_sample,
+        explain_exclusion,
+        explain_fault,
+    )
     from arena.store.game_faults import describe_all
     from arena.store.reader import read
 
@@ -66,12 +72,14 @@ def faults(
             parts.append(f"{explain_fault(store, stored)}\n  Ask it again: {again}")
     if len(found) > limit:
         parts.append(f"{len(found) - limit:,} more. Show them with --limit {len(found)}.")
-    print(strip_control_codes("\n\n".join(parts) or "No faults."))
+    show("\n\n".join(parts) or "No faults.")
 
 
 def _check(store: "ResultsReader", exclusion: "Exclusion") -> str:
     path = store.versions()[exclusion.bot].package.source or "PATH_OF_THE_BOT"
-    return format_command("check", "--game", exclusion.board, path)
+    game, colon, options = exclusion.board.partition(":")
+    game = "FOLDER_OF_THE_GAME" if game in store.programs() else game
+    return format_command("check", "--game", game + colon + options, path)
 
 
 def _keys(store: "ResultsReader", bot: str | None) -> set[str]:

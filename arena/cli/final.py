@@ -1,23 +1,14 @@
-"""The commands `arena final` and `arena standings`."""
+"""The commands `arena final`, `arena standings` and `arena publish`."""
 
 import sys
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from arena.cli import options
 from arena.cli.console import format_command, info
-from engine.errors import BadInput
-
-File = Annotated[
-    Path | None,
-    Argument(metavar="[FILE.toml]", help="The competition file.  [default: a saved copy]"),
-]
-RoundName = Annotated[
-    str | None, Option("--round", metavar="NAME", help="A round's name, or its number.")
-]
+from arena.cli.organiser import File, RoundName, Target, open_organiser, with_workers
 
 
 class StandingsFormat(StrEnum):
@@ -32,76 +23,58 @@ def final(
     matches: Annotated[
         int | None, Option(metavar="N", min=1, max=10**9, help="The total for each board.")
     ] = None,
-    now: Annotated[bool, Option("--now", help="Play although teams may still submit.")] = False,
-    fresh: Annotated[bool, Option("--fresh", help="Rename an earlier final first.")] = False,
+    now: Annotated[bool, Option("--now", help="Play a rehearsal, which gives no points.")] = False,
+    fresh: Annotated[bool, Option("--fresh", help="Play it all again, on new deals.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only say how long it would take, at the ladder's speeds.")
+    ] = False,
     workers: options.Workers = None,
     ray_address: options.RayAddress = None,
 ) -> None:
     """Play a competition's final among the last qualified versions, on fresh deals.
 
-    Its results, site and standings.csv go to DIR/final, or for a later round to
-    DIR/rounds/N/final. Run it again to resume: only what is missing is played. With [[rounds]],
-    `arena serve` runs it by itself after each deadline.
+    `arena serve` does this by itself after each deadline. The results, the site and standings.csv
+    are in DIR/final, or for a later round in DIR/rounds/N/final. Run it again to resume, or to play
+    a late entry. Only you see a rehearsal.
 
     Example: arena final competition.toml
     """
-    from dataclasses import replace
-
     from arena.cli.playing import show_outcome, showing_progress
-    from arena.competition import log
-    from arena.competition.entries import open_reason
-    from arena.competition.final import prepare_final, usual_round
-    from arena.competition.publish import publish_final
-    from arena.competition.rounds import find_round, load_rounds
-    from arena.competition.served_file import find_competition, save_copy
-    from arena.competition.standings_text import as_table
+    from arena.competition.finals.standings_text import as_table
+    from arena.competition.registry.records import FinalKind
     from arena.config.layout import SITE
-    from arena.config.settings import RunSettings
-    from arena.report.final_standings import SHEET
-    from arena.tournament.play import play_tournament
+    from arena.report.site.final_standings import SHEET
     from leaderboards.site.paths import INDEX
 
-    config, registry = find_competition(file, out)
-    flags = options.settings_from_flags(RunSettings, workers=workers, ray_address=ray_address)
-    config = config.model_copy(
-        update=flags.model_dump(include=flags.model_fields_set - {"hosting"})
-    )
-    rounds = load_rounds(config, registry)
-    round = (
-        find_round(rounds, round_name)
-        if round_name
-        else usual_round(registry, rounds, rehearsal=now)
-    )
-    if (still_open := open_reason(registry, round)) and not now:
-        raise BadInput(f"{still_open} Wait, or add --now.")
-    plan = prepare_final(config, registry, round, matches, fresh=fresh)
-    if file:
-        save_copy(registry, file)
-    if round.name:
-        info(f"This is the final of {round}.")
+    organiser = with_workers(open_organiser(file, out, only_reads=dry_run), workers, ray_address)
+    if dry_run:
+        lines = organiser.estimate_final(round_name, rehearsal=now, fresh=fresh, matches=matches)
+        print(*lines, sep="\n", flush=True)
+        return
     with showing_progress() as progress:
-        outcome = play_tournament(plan, progress, fresh=fresh)
-    if outcome.game_error and outcome.has_stopped_boards:
-        show_outcome(plan, outcome)
-        raise outcome.game_error  # Standings without that board would mislead.
-    is_rehearsal = bool(still_open or open_reason(registry, round))
-    table, folder = (
-        publish_final(registry, round, plan, is_rehearsal=is_rehearsal),
-        round.final_folder,
-    )
-    what = "a rehearsal of the final" if is_rehearsal else "the final"
-    log.record(registry, f"Played {what} of {round}{' on new deals' * fresh}.")
-    show_outcome(replace(plan, config=plan.config.model_copy(update={"out": folder})), outcome)
-    print(f"\n{as_table(table)}", flush=True)
-    if table.doubt:
-        info(f"These are provisional. {table.doubt}")
-    info(f"\nThe standings:   {folder / SHEET}")
-    info(f"The site:        {(folder / SITE / INDEX).resolve().as_uri()}")
-    info(f"Anyone can check it with:  {format_command('verify', folder)}")
-    if config.bracket and round.number == len(rounds) and not table.doubt:
-        info(f"Play the bracket with:     {format_command('bracket', config.out, '--play')}")
-    if outcome.game_error:
-        raise outcome.game_error
+        report = organiser.play_final(
+            round_name, progress, rehearsal=now, fresh=fresh, matches=matches, file=file
+        )
+    if report.round.name:
+        info(f"This is {'a rehearsal of ' if now else ''}the final of {report.round}.")
+    for played in report.played:
+        if played.attempt.kind is FinalKind.LATE_ENTRY:
+            info(f"The late entry of {', '.join(played.attempt.entries)} has played the field.")
+        else:
+            show_outcome(played.plan, played.outcome)
+    if not report.played:
+        info("No match was played, because every entry has played already.")
+    print(f"\n{as_table(report.standings)}", flush=True)
+    if report.doubt:
+        info(f"These are provisional. {report.doubt}")
+    info(f"\nThe standings:   {report.folder / SHEET}")
+    info(f"The site:        {(report.folder / SITE / INDEX).absolute().as_uri()}")
+    if not report.doubt:
+        where = [file] if file and not out else ["--out", organiser.registry.folder]
+        info(f"Publish it with: {format_command('publish', *where, '--to', 'public')}")
+    for played in report.played:
+        if played.outcome.game_error:
+            raise played.outcome.game_error
 
 
 def standings(
@@ -118,16 +91,15 @@ def standings(
 
     Example: arena standings competition.toml --format csv
     """
-    from arena.competition import standings_text as tables
-    from arena.competition.rounds import find_round
-    from arena.competition.scoreboard import Scoreboard
-    from arena.competition.served_file import differs_from_copy, find_competition
+    from arena.competition.finals import standings_text as tables
+    from arena.competition.registry.served_file import differs_from_copy
+    from arena.competition.rules.rounds import find_round
 
-    config, registry = find_competition(file, out)
-    scoreboard = Scoreboard(registry, config)
-    round = find_round(scoreboard.rounds, round_name) if round_name else scoreboard.current
+    scoreboard = open_organiser(file, out, only_reads=True).scoreboard()
+    ledger = scoreboard.ledger
+    round = find_round(ledger.rounds, round_name) if round_name else ledger.current
     table = (None if round_name else scoreboard.overall()) or scoreboard.standings(round)
-    if round.name and not table.is_overall:
+    if round.name and not table.is_of_rounds:
         info(f"These are the standings of {round}.")
     if format is StandingsFormat.CSV:
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
@@ -136,10 +108,25 @@ def standings(
             info(note)
     else:
         print(tables.as_table(table), flush=True)
-    if table.doubt:
-        info(f"These are provisional. {table.doubt}")
-    if file and differs_from_copy(registry, file):
+    if doubt := scoreboard.overall_doubt() if table.is_of_rounds else scoreboard.doubt(round):
+        info(f"These are provisional. {doubt}")
+    if file and differs_from_copy(ledger.registry, file):
         info(
             f'"{file}" has changed, and teams still see the standings by the file as it was. '
             "To publish the change, start `arena serve` or `arena final` with it."
         )
+
+
+def publish(
+    to: Target, file: File = None, out: options.Out = None, round_name: RoundName = None
+) -> None:
+    """Write a final to a folder that anyone may read and verify.
+
+    It has the site, the standings and the matches, and none of the teams' code or logs. Without
+    --round it is the last final that has been played.
+
+    Example: arena publish competition.toml --to public
+    """
+    round = open_organiser(file, out).copy_for_the_public(to, round_name)
+    info(f'Wrote the final of {round} to "{to}".')
+    info(f"Anyone can check it with: {format_command('verify', to)}")

@@ -15,7 +15,7 @@ from engine.game import Board, Game, format_option
 def games(
     game: Annotated[
         str | None,
-        Argument(metavar="GAME", help="The id of one game, or openspiel to list OpenSpiel's."),
+        Argument(metavar="GAME", help="A game's id or folder, or openspiel to list OpenSpiel's."),
     ] = None,
 ) -> None:
     """List the games, or show one with its options and built-in bots.
@@ -28,7 +28,9 @@ def games(
     elif game == "openspiel":
         _list(openspiel.game_ids())
     else:
-        _show(parse_board(game))
+        from arena.programs.games import adopt
+
+        _show(parse_board(adopt(game)), game)
 
 
 def _list(ids: Iterable[str]) -> None:
@@ -46,7 +48,7 @@ def _list(ids: Iterable[str]) -> None:
     print(f"\nMore about one game: {format_command('games', rows[0][0])}")
 
 
-def _show(board: Board) -> None:
+def _show(board: Board, typed: str) -> None:
     from tabulate import tabulate
 
     from bots import builtin
@@ -67,13 +69,13 @@ def _show(board: Board) -> None:
                 option.name,
                 format_option(option.default),
                 describe_values(option),
-                "House rule: " * option.house + option.help,
+                f"House rule: {option.help}" if option.house else option.help,
             ]
             for option in game.options
         ]
         headers = ["option", "default", "values", ""]
         print(f"\n{tabulate(rows, headers, disable_numparse=True, maxcolwidths=50)}")
-    example = list(game.showcase or [board.name])[-1]
+    example = list(game.showcase or [typed])[-1]
     print(f"\nPlay it yourself: {format_command('match', example, 'human', 'random')}")
 
 

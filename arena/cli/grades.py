@@ -1,36 +1,57 @@
 """The commands `arena grades`, `arena log` and `arena backup`."""
 
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from arena.cli.console import info, strip_control_codes
-from arena.cli.organiser import File, Out, Target, find_folder, open_registry
+from arena.cli.organiser import File, Out, RoundName, Target, checked_file, open_organiser
 
 
-def grades(file: File = None, out: Out = None) -> None:
+class Layout(StrEnum):
+    CSV = "csv"
+    EXCEL = "excel"
+    CANVAS = "canvas"
+    MOODLE = "moodle"
+
+
+def grades(
+    file: File = None,
+    layout: Annotated[
+        Layout, Option("--format", case_sensitive=False, help="The program that will read it.")
+    ] = Layout.CSV,
+    round_name: RoundName = None,
+    out: Out = None,
+) -> None:
     """Print a CSV table for a gradebook, with a row for each student.
 
     It has the roster's columns, each round's points, baselines and late penalty, the adjustments,
-    and the total. A team that has no students in the roster gets one row.
+    and the total. For Canvas or Moodle it has only the total, or the grade of --round.
 
-    Example: arena grades competition.toml > grades.csv
+    Example: arena grades competition.toml --format canvas > grades.csv
     """
-    from arena.competition.grades import Gradebook
-    from arena.competition.same_code import find_same_code, warn_of_same_code
-    from arena.competition.scoreboard import Scoreboard
-    from arena.competition.served_file import find_competition
+    from arena.competition.finals.gradebook import Gradebook, as_csv
+    from arena.competition.intake.same_code import find_same_code, warn_of_same_code
+    from arena.competition.registry.students import adjustments
+    from arena.competition.rules.platforms import CANVAS, MOODLE
+    from arena.competition.rules.rounds import find_round
 
-    config, registry = find_competition(file, find_folder(file, out))
-    scoreboard = Scoreboard(registry, config)
-    gradebook = Gradebook(registry, scoreboard)
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    print(gradebook.as_csv(), end="", flush=True)
+    organiser = open_organiser(file, out, only_reads=True)
+    scoreboard = organiser.scoreboard()
+    round = find_round(scoreboard.ledger.rounds, round_name) if round_name else None
+    gradebook = Gradebook(scoreboard, round)
+    platform = {Layout.CANVAS: CANVAS, Layout.MOODLE: MOODLE}.get(layout)
+    table = gradebook.table_for(platform) if platform else gradebook.table()
+    sys.stdout.buffer.write(as_csv(table, for_excel=layout is not Layout.CSV).encode())
+    sys.stdout.flush()
+    if round and round.name and adjustments(organiser.registry):
+        info("Adjustments belong to the total, so they are not in one round's grades.")
     if gradebook.doubt:
         info(f"These are provisional. {gradebook.doubt}")
-    warn_of_same_code(find_same_code(registry, scoreboard.rounds))
+    warn_of_same_code(find_same_code(organiser.registry, scoreboard.ledger.rounds))
 
 
 def log(file: File = None, out: Out = None) -> None:
@@ -38,12 +59,11 @@ def log(file: File = None, out: Out = None) -> None:
 
     Example: arena log competition.toml
     """
-    from datetime import datetime
+    from arena.competition.registry.log import entries
+    from arena.config.units import format_moment
 
-    from arena.competition.log import entries
-
-    for entry in entries(open_registry(file, out)):
-        moment = datetime.fromtimestamp(entry.at).astimezone().isoformat(" ", "seconds")
+    for entry in entries(open_organiser(file, out, only_reads=True).registry):
+        moment = format_moment(entry.at)
         print(
             strip_control_codes(f"{moment}  {entry.user}  {entry.action}").replace("\n", "\n    ")
         )
@@ -63,8 +83,14 @@ def backup(
 
     Example: arena backup competition.toml --to backups/monday
     """
-    from arena.competition.backup import back_up
+    from arena.competition.registry.backup import back_up
+    from arena.config.competition import competition_folder
+    from arena.config.layout import RESULTS
 
-    folder = source if source and source.is_dir() else find_folder(source, out)
+    if source and source.is_dir():
+        folder = source
+    else:
+        file = checked_file(source)
+        folder = out or (competition_folder(file) if file else RESULTS)
     back_up(folder, to)
     info(f'Copied "{folder}" to "{to}". It holds code and secrets, so keep it private.')

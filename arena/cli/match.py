@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -17,6 +18,7 @@ from engine.faults import Fault
 from engine.game import Board
 
 if TYPE_CHECKING:
+    from arena.devtools.person import Person
     from arena.packages.version import BotVersion
     from engine.referee.live_match import LiveMatch
 
@@ -33,11 +35,16 @@ def match(
     ],
     seed: options.Seed = None,
     trace: Annotated[bool, Option("--trace", help="Print each message as a line of JSON.")] = False,
+    web: Annotated[bool, Option("--web", help="Play the human seats in a browser.")] = False,
     param: options.Params = None,
     env: options.Variables = None,
     move_time: options.MoveTime = None,
     time_bank: options.TimeBank = None,
     start_time: options.StartTime = None,
+    clock: options.Clock = None,
+    adjudicate: options.Adjudicate = None,
+    openings: options.Openings = None,
+    maps: options.Maps = None,
     sandbox: options.Sandbox = None,
     fetch: options.Fetch = None,
     out: Annotated[
@@ -56,36 +63,45 @@ def match(
     if server is not None:
         from arena.cli import remote
 
+        if web:
+            raise BadInput("--web can't be used with --server. Sign in to the site to play there.")
         remote.refuse_flags(seed=seed, trace=trace or None, param=param, env=env)
         remote.refuse_flags(sandbox=sandbox, fetch=fetch)
         remote.refuse_flags(move_time=move_time, time_bank=time_bank, start_time=start_time)
+        remote.refuse_flags(clock=clock, adjudicate=adjudicate, openings=openings, maps=maps)
         remote.match(server, ca, board, bots)
         return
+    if web and "human" not in bots:
+        raise BadInput(f"--web needs a human seat, as in: arena match {board} human random --web")
     import asyncio
     import secrets
 
-    from arena.config.settings import RunSettings, WorkerSettings
+    from arena.config.settings import RunSettings
     from arena.config.tournament import BotEntry
+    from arena.devtools.human import Terminal
     from arena.devtools.single_match import Commentary, ManualPlayer, play_match
-    from arena.packages.resolve import open_resolver
-    from arena.packages.variables import with_variables
-    from arena.store.versions import resolve_version
+    from arena.packages.origin import hosting_for
+    from arena.programs.games import open_boards
+    from arena.store.versions import open_resolver
     from arena.tournament.entrants import pack_entries
     from arena.worker.match_runner import open_runner
-    from engine.catalog import parse_board
     from engine.chance import deal_from_seed
 
-    playing = parse_board(board)
     limits = {"move_time": move_time, "time_bank": time_bank, "start_time": start_time}
+    terms = {"clock": clock, "adjudicate": adjudicate, "openings": openings, "maps": maps}
     settings = options.settings_from_flags(
-        RunSettings, None, hosting={"sandbox": sandbox, "fetch": fetch}, **limits
+        RunSettings, None, hosting={"sandbox": sandbox, "fetch": fetch}, **limits, **terms
     )
+    (playing,) = open_boards([board], settings.hosting)
+    worker_settings = replace(settings.outside_results([playing]), notes=True)
     seed = str(secrets.randbelow(10**9)) if seed is None else seed
     by_seat = _seat(playing, bots)
-    with open_resolver(partial(resolve_version, out)) as resolver:
+    with open_resolver(out) as resolver:
         given = [bot for bot in dict.fromkeys(bots) if bot not in list(ManualPlayer)]
         packed = pack_entries(resolver, [BotEntry(bot=bot) for bot in given], None)
-        packed = with_variables(resolver.with_params(packed, param or []), env or [])
+        packed = resolver.with_params(packed, param or [], env or [])
+        hosting = hosting_for(packed, worker_settings.hosting)
+        worker_settings = replace(worker_settings, hosting=hosting)
         packages = dict(zip(given, packed, strict=True))
         for package in packages.values():
             if reason := package.unfit(playing.name):
@@ -100,22 +116,25 @@ def match(
             if not humans and (news := commentary.news(live_match)):
                 tell("\n".join(news))
 
-        async def play() -> "LiveMatch":
-            worker_settings = WorkerSettings(b"", settings.limits, settings.hosting, notes=True)
+        async def play(person: "Person | None") -> "LiveMatch":
             async with open_runner(worker_settings, resolver.archives.path, echo=True) as runner:
                 tracer = partial(_trace, playing) if trace else None
                 deal = deal_from_seed(seed)
-                return await play_match(runner, playing, deal, seated, names, watch, tracer)
+                return await play_match(runner, playing, deal, seated, names, person, watch, tracer)
 
-        live_match = asyncio.run(play())
+        if web:
+            from arena.devtools.browser.local import play_in_browser
+
+            live_match = asyncio.run(play_in_browser(playing, humans, names, play))
+        else:
+            live_match = asyncio.run(play(Terminal(playing, humans) if humans else None))
     watch(live_match)
     for seat, who in enumerate(seated):
         if who is ManualPlayer.EXTERNAL and not (
             live_match.seat_states[seat].answered or live_match.faults
         ):
             info(f"Seat {seat} had nothing to decide, so its stream ended with no message.")
-    human = max(humans, key=lambda seat: live_match.seat_states[seat].events_sent, default=None)
-    tell("\n".join(_ending(live_match, names, seed, human)))
+    tell("\n".join(_ending(live_match, names, seed)))
 
 
 def _labels(typed: Sequence[str], packages: Mapping[str, "BotVersion"]) -> list[str]:
@@ -130,7 +149,8 @@ def _seat(board: Board, bots: Sequence[T]) -> list[T]:
     if len(bots) == board.seats:
         return list(bots)
     if len(bots) > len(board.slots):
-        sides = f", or for each of its {len(board.slots)} sides" * (len(board.slots) < board.seats)
+        has_teams = len(board.slots) < board.seats
+        sides = f", or for each of its {len(board.slots)} sides" if has_teams else ""
         raise BadInput(
             f"Give {board} a bot for each of its {board.seats} seats{sides}, not {len(bots)}."
         )
@@ -138,28 +158,23 @@ def _seat(board: Board, bots: Sequence[T]) -> list[T]:
     return [bots[min(slots[seat], len(bots) - 1)] for seat in range(board.seats)]
 
 
-def _ending(
-    live_match: "LiveMatch", names: Sequence[str], seed: str, human: int | None
-) -> list[str]:
-    from arena.devtools.single_match import ManualPlayer
-    from arena.report.faults import log_tail
-    from arena.report.transcript import describe_forfeit
-    from engine.transcript import describe_outcome, narrate_events
+def _ending(live_match: "LiveMatch", names: Sequence[str], seed: str) -> list[str]:
+    from arena.report.text.faults import log_tail
+    from arena.report.text.transcript import describe_forfeit, describe_start
+    from engine.replay import Replay
+    from engine.transcript import describe_ending, describe_outcome
 
     def forfeit(fault: Fault) -> list[str]:
-        if names[fault.seat] == ManualPlayer.HUMAN:
-            return [f"human (seat {fault.seat}) gave up. Random play finished their part."]
         # The bot's log is shown again, because the match's events have scrolled it away.
-        return [describe_forfeit(names[fault.seat], fault), *log_tail(fault.log, lines=4)]
+        what = describe_forfeit(names[fault.seat], fault, replay)
+        return [what, *log_tail(fault.log, lines=4)]
 
     state = live_match.match.state
-    events = []
-    if human is not None:  # The person has already seen the earlier events.
-        events = [*narrate_events(state, human, live_match.seat_states[human].events_sent)]
+    replay = Replay(state.board, live_match.deal, live_match.match.choices)
     return [
-        *events,
+        *describe_ending(live_match.match),
         "",
-        f"{live_match.match.board}, with --seed {seed}",
+        f"{state.board}{describe_start(state.board.start)}, with --seed {seed}",
         *(f"  seat {seat}: {name} ({state.role(seat)})" for seat, name in enumerate(names)),
         *(line for fault in live_match.faults for line in forfeit(fault)),
         describe_outcome(live_match.outcome),
@@ -171,7 +186,7 @@ def _trace(board: Board, seat: int, message: Any) -> None:
     from google.protobuf.json_format import Error
     from google.protobuf.message import DecodeError
 
-    from arena.report.decisions import message_as_json as as_dict
+    from arena.report.queries.decisions import message_as_json as as_dict
     from copsarena.v1.referee_pb2 import RefereeMessage
 
     fields = as_dict(message)

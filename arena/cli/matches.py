@@ -8,10 +8,10 @@ from typer import Option
 
 from arena.cli import options
 from arena.cli.console import format_command, info
-from leaderboards.escape import strip_control
+from leaderboards.output.escape import strip_control
 
 if TYPE_CHECKING:
-    from arena.report.matches import FoundMatch, MatchFilter
+    from arena.report.queries.matches import FoundMatch, MatchFilter
 
 OnlyBot = Annotated[
     str | None, Option("--bot", metavar="NAME", help="Only this bot's seats, or NAME@VERSION's.")
@@ -47,7 +47,7 @@ def matches(
     """
     from tabulate import tabulate
 
-    from arena.report.matches import label_versions, list_matches
+    from arena.report.queries.matches import label_versions, list_matches
     from arena.store.reader import read
 
     wanted = filter_from_flags(game, bot, against, role, won, drew, lost, faulted)
@@ -80,7 +80,7 @@ def filter_from_flags(
     lost: bool,
     faulted: bool | None,
 ) -> "MatchFilter":
-    from arena.report.matches import MatchFilter, MatchResult
+    from arena.report.queries.matches import MatchFilter, MatchResult
 
     flags = {MatchResult.WON: won, MatchResult.DREW: drew, MatchResult.LOST: lost}
     results = [result for result, is_given in flags.items() if is_given] or list(flags)
@@ -91,13 +91,13 @@ def filter_from_flags(
 
 def _row(found: "FoundMatch", labels: Mapping[str, str]) -> list[str]:
     """Describes the match from the first of the seats that fit."""
-    from arena.report.matches import MatchResult, version_key
+    from arena.report.queries.matches import MatchResult
 
     match, number = found.match, found.seats[0]
     seat = match.seats[number]
     result = MatchResult.of(seat, match.seats) + (f" ({seat.fault})" if seat.fault else "")
-    others = (labels[version_key(other)] for other in match.seats if other.side != seat.side)
-    who = labels[version_key(seat)], seat.role
+    others = (labels[other.key] for other in match.seats if other.side != seat.side)
+    who = labels[seat.key], seat.role
     against = ", ".join(dict.fromkeys(others))
     cells = match.id, match.lineup.board, number, *who, result, match.turns, against
     return [strip_control(str(cell)) for cell in cells]

@@ -1,28 +1,31 @@
 """The arguments and flags that several commands share."""
 
+import math
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
+from arena.config import layout
 from arena.config.layout import REGISTRY
+from engine.errors import BadInput
 
 if TYPE_CHECKING:
     from arena.config.settings import RunSettings
 
 T = TypeVar("T", bound="RunSettings")
 
-RESULTS = Path("results")
+RESULTS = layout.RESULTS
 
 
 def _results_folder(path: Path) -> Path:
     """A competition file stands for the ladder of its current round."""
     if path.suffix != ".toml" or path.is_dir():
         return path
-    from arena.competition.rounds import current_round, load_rounds
-    from arena.competition.served_file import find_competition
+    from arena.competition.organiser import Organiser
 
-    return current_round(load_rounds(*find_competition(path, None))).folder
+    return Organiser.open(path, None, only_reads=True).ledger().current.folder
 
 
 Folder = Annotated[
@@ -46,12 +49,31 @@ Variables = Annotated[
         help="Pass one of your environment variables to a bot. It can be repeated.",
     ),
 ]
+Encoding = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The file's encoding, such as windows-1250.  [default: detected]"),
+]
 Seed = Annotated[
     str | None, Option(metavar="S", help="Makes the deals reproducible. They are then not secret.")
 ]
 MoveTime = Annotated[str | None, Option(metavar="SECONDS", help="For each move.  [default: 1]")]
 TimeBank = Annotated[
     str | None, Option(metavar="SECONDS", help="Extra, for each match.  [default: 2]")
+]
+Clock = Annotated[
+    str | None,
+    Option(metavar="BANK+ADDED", help="Seconds for a match and for each move, such as 10+0.1."),
+]
+Adjudicate = Annotated[
+    str | None,
+    Option(metavar="win=N,draw=N", help="End a match once both bots' evaluations agree."),
+]
+Openings = Annotated[
+    str | None, Option(metavar="FILE|random:N", help="A PGN or EPD book, or N random first moves.")
+]
+Maps = Annotated[
+    list[str] | None,
+    Option(metavar="PATTERN", help="The map files, such as 'maps/*.txt'. It can be repeated."),
 ]
 StartTime = Annotated[
     str | None, Option(metavar="SECONDS", help="For a bot to connect.  [default: 30]")
@@ -82,6 +104,12 @@ Ca = Annotated[
 Notes = Annotated[
     bool | None, Option("--notes/--no-notes", help="Store the notes that bots attach to answers.")
 ]
+Budget = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COUNTER=LIMIT", help="Stop when the bots have counted this much, as in cost=5."
+    ),
+]
 ShowNotes = Annotated[
     bool | None,
     Option(
@@ -89,6 +117,19 @@ ShowNotes = Annotated[
     ),
 ]
 Fresh = Annotated[bool, Option("--fresh", help="Rename the folder's old results first.")]
+
+
+def parse_budget(flags: list[str] | None) -> dict[str, float]:
+    limits = {}
+    for flag in flags or ():
+        name, _, limit = flag.rpartition("=")
+        with suppress(ValueError):
+            limits[name] = float(limit)
+        if not name or not 0 < limits.get(name, 0) < math.inf:
+            raise BadInput(
+                f'--budget needs a counter and a number above 0, such as cost=2.50, not "{flag}".'
+            )
+    return limits
 
 
 def shows_notes(folder: Path, flag: bool | None) -> bool:
@@ -103,4 +144,8 @@ def settings_from_flags(model: type[T], file: Path | None = None, **flags: Any) 
     """Reads the file's settings. Each flag that was given replaces the key of the same name."""
     from arena.config.loading import load_settings
 
-    return load_settings(model, file, flags, lambda key: f"--{key.replace('_', '-')}")
+    return load_settings(model, file, flags, flag_of)
+
+
+def flag_of(key: str) -> str:
+    return f"--{key.replace('_', '-')}"

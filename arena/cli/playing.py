@@ -6,19 +6,20 @@ from contextlib import contextmanager
 from itertools import count, pairwise
 from pathlib import Path
 
-from arena.cli.console import format_command, info, pluralize
+from arena.cli.console import format_command, info
 from arena.cli.faults import summarise_faults
 from arena.cli.progress import ProgressBar
 from arena.config.tournament import ScheduleName
 from arena.config.units import format_duration
 from arena.dispatch.dispatcher import RunStats
-from arena.report.bracket_text import bracket_text
+from arena.report.text.bracket_text import bracket_text
 from arena.schedules.bracket import read_bracket
 from arena.store.draws import read_draws
 from arena.store.reader import read
 from arena.store.settings import SettingsMismatch
 from arena.tournament.play import TournamentOutcome, TournamentPlan, play_tournament
 from engine.errors import BadInput
+from leaderboards.output.words import counted
 
 INTERRUPTED = 130
 
@@ -67,7 +68,7 @@ def show_outcome(plan: TournamentPlan, outcome: TournamentOutcome) -> None:
         show_brackets(folder, boards, plan.config.schedule)
         info(format_throughput(outcome.stats))
     else:
-        total = pluralize(_print_leaderboards(folder, boards), "rated match", "rated matches")
+        total = counted(_print_leaderboards(folder, boards), "rated match", "rated matches")
         show_faults(folder)
         info(f'{format_throughput(outcome.stats)} "{folder}" holds {total} of these boards.')
     if outcome.is_out_of_time and outcome.stats.matches:
@@ -100,7 +101,7 @@ def show_faults(folder: Path) -> None:
 def format_throughput(stats: RunStats) -> str:
     if not stats.matches:
         return "No match was played."
-    played = pluralize(stats.matches, "match", "matches")
+    played = counted(stats.matches, "match", "matches")
     matches, decisions = stats.matches / stats.seconds, stats.decisions / stats.seconds
     return (
         f"Played {played} in {format_duration(stats.seconds)}: "
@@ -111,7 +112,7 @@ def format_throughput(stats: RunStats) -> str:
 def _print_leaderboards(folder: Path, boards: Sequence[str]) -> int:
     """Returns how many matches they rate."""
     from arena.api import open_results
-    from leaderboards.tables import render
+    from leaderboards.output.tables import render
 
     leaderboards = list(map(open_results(folder).leaderboard, boards))
     print(render(leaderboards, "table"), flush=True)

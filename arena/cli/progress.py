@@ -49,7 +49,8 @@ class ProgressBar(ProgressListener):
     def advance(self, matches: int) -> None:
         self._done += matches
         now = time.monotonic()
-        parts = [f"{self._done:,}{f' of {self._total:,}' * (not self._status)} matches"]
+        of_total = "" if self._status else f" of {self._total:,}"
+        parts = [f"{self._done:,}{of_total} matches"]
         if self._done:
             rate = self._done / (now - self._began)
             parts.append(f"{rate:,.{0 if rate >= 10 else 2}f} a second")

@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 
 import typer
 
+from arena.cli.options import Encoding
 from arena.cli.rating_options import Anchor, Format, HeadToHead, PriorSd, parse_anchor
 from engine.errors import BadInput
 from engine.scoring import Measure
-from leaderboards.escape import strip_control
-from leaderboards.formats import OutputFormat
+from leaderboards.output.escape import strip_control
+from leaderboards.output.formats import OutputFormat
 
 
 def rate(
@@ -38,6 +39,7 @@ def rate(
         Measure | None,
         typer.Option(case_sensitive=False, help="Order the leaderboards by Elo or by mean score."),
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Rate the results in a file, from `arena export` or from anywhere else.
 
@@ -47,9 +49,10 @@ def rate(
 
     Example: arena rate results.csv --anchor random=1000
     """
-    from leaderboards import rate, tables
     from leaderboards.files.read import ReadOptions, read_results
     from leaderboards.files.table import BadTable
+    from leaderboards.output import tables
+    from leaderboards.rating import rate
 
     # The flags are checked first, because a large file takes a while to read.
     parse_anchor(anchor)
@@ -58,6 +61,7 @@ def rate(
         result=_columns("--result", result, fewest=1),
         blank_is_tie=None if blank is None else blank == "tie",
         by_score=None if rank_by is None else rank_by is Measure.SCORE,
+        encoding=encoding,
     )
     try:
         read = read_results(file, options)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from engine.errors import BadInput, unknown_name_error
-from leaderboards.formats import OutputFormat
+from leaderboards.output.formats import OutputFormat
 
 _PRIOR_SD_RANGE = (1, 1_000_000)
 _ANCHOR_LIMIT = 1_000_000

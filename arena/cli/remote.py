@@ -3,19 +3,19 @@
 import asyncio
 import sys
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
-from arena.cli import options
-from arena.cli.console import format_command, show, strip_control_codes
+from arena.cli.console import format_command, show
 from arena.client.competition import RPC_TIMEOUT, CompetitionClient
-from arena.packages.resolve import open_resolver
-from arena.store.versions import resolve_version
+from arena.programs.games import by_id, prepare
+from arena.store.versions import open_resolver
 from copsarena.v1 import competition_pb2 as pb
-from engine.catalog import parse_board
+from engine.catalog import game_id_of, is_installed, parse_board
 from engine.errors import ArenaError, BadInput
-from engine.replay import Note, Replay, join_actions
-from engine.transcript import narrate
+from engine.faults import final_outcome
+from engine.replay import BrokenReplay, Note, Replay, join_actions
+from engine.start import Start
+from engine.transcript import describe_outcome, narrate
 
 
 def refuse_flags(**flags: object) -> None:
@@ -25,18 +25,22 @@ def refuse_flags(**flags: object) -> None:
 
 
 def upload(
-    server: CompetitionClient, bot: str, check_on: Sequence[str] | None = None
+    server: CompetitionClient, bot: str, check_on: Sequence[str] | None = None, round: str = ""
 ) -> pb.Verdict:
-    with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
-        verdict = server.upload(resolver.archives.path(resolver.pack(bot)), check_on)
+    with open_resolver() as resolver:
+        verdict = server.upload(resolver.archives.path(resolver.pack(bot)), check_on, round)
     if verdict.build_log.strip():
-        print(strip_control_codes(verdict.build_log.rstrip()), end="\n\n")
-    print(strip_control_codes(verdict.report), flush=True)
+        show(f"{verdict.build_log.rstrip()}\n")
+    show(verdict.report)
     return verdict
 
 
 def check(server: str, ca: Path | None, bot: str, boards: Sequence[str]) -> None:
-    sys.exit(0 if upload(CompetitionClient.named(server, ca), bot, boards).passed else 1)
+    sys.exit(
+        0
+        if upload(CompetitionClient.named(server, ca), bot, list(map(by_id, boards))).passed
+        else 1
+    )
 
 
 def faults(server: str, ca: Path | None, bot: str | None, limit: int) -> None:
@@ -45,14 +49,13 @@ def faults(server: str, ca: Path | None, bot: str | None, limit: int) -> None:
     with competition.calling() as stub:
         found = stub.ListFaults(request, timeout=RPC_TIMEOUT, metadata=competition.metadata)
     parts = [found.summary] if found.summary else []
+    trust = ["--ca", ca] if ca else []
     for fault in found.faults:
-        again = format_command(
-            "replay", "--server", server, *["--ca", ca] * bool(ca), "--match", fault.match
-        )
+        again = format_command("replay", "--server", server, *trust, "--match", fault.match)
         parts.append(f"{fault.explanation}\n  Ask it again: {again} --ask {fault.seat} --bot BOT")
     if more := found.total - len(found.faults):
         parts.append(f"{more:,} more. --limit shows up to 100.")
-    print(strip_control_codes("\n\n".join(parts) or "No faults."))
+    show("\n\n".join(parts) or "No faults.")
 
 
 def replay(
@@ -65,6 +68,7 @@ def replay(
     bot: str | None,
     params: Sequence[str],
     env: Sequence[str],
+    sandbox: bool | None,
 ) -> None:
     competition = CompetitionClient.named(server, ca)
     if ask is not None and bot is None:
@@ -78,7 +82,7 @@ def replay(
         request = pb.GetReplayRequest(match=match, seat=seat)
         found = stub.GetReplay(request, timeout=RPC_TIMEOUT, metadata=competition.metadata)
     if ask is not None and bot is not None:
-        _ask(found, competition.status().terms, ask, decisions, bot, params, env)
+        _ask(found, competition.status().terms, ask, decisions, bot, params, env, sandbox)
     elif decisions:
         players, *_, ending = found.story.split("\n\n")
         show("\n".join([players, "", *narrate(_replay(found), seat, decisions=True), "", ending]))
@@ -87,14 +91,38 @@ def replay(
 
 
 def _replay(found: pb.GetReplayResponse) -> Replay:
+    if not is_installed(game := game_id_of(found.board)):
+        raise BadInput(
+            f"This needs the game {game}. Install its package. If it is a program, get its folder "
+            "from the organiser, and run: arena --trust-game FOLDER replay ..."
+        )
     board = parse_board(found.board)
-    if board.game.rules_version != found.rules_version:
+    prepare(board.game)
+    notes = [Note(note.seat, note.decision, note.text) for note in found.notes]
+    began = found.start
+    start = Start(
+        map=began.map if began.HasField("map") else None,
+        position=began.position,
+        moves=tuple(began.moves),
+    )
+    choices = join_actions(found.choices, found.actions)
+    replay = Replay(board.starting(start), found.deal, choices, notes)
+    if board.game.rules_version != found.rules_version and not _ends_as_told(replay, found):
         raise ArenaError(
             f"The competition has version {found.rules_version} of the rules of {board}, and "
             f"version {board.game.rules_version} is installed. Install the organiser's release."
         )
-    notes = [Note(note.seat, note.decision, note.text) for note in found.notes]
-    return Replay(board, found.deal, join_actions(found.choices, found.actions), notes)
+    return replay
+
+
+def _ends_as_told(replay: Replay, found: pb.GetReplayResponse) -> bool:
+    """Whether another release of a library's game plays the match to the server's result."""
+    if not replay.board.game.is_versioned_by_release:
+        return False
+    try:
+        return describe_outcome(final_outcome(replay.play(), found.faults)) in found.story
+    except BrokenReplay:
+        return False
 
 
 def _ask(
@@ -105,19 +133,23 @@ def _ask(
     bot: str,
     params: Sequence[str],
     env: Sequence[str],
+    sandbox: bool | None,
 ) -> None:
     from arena.config.hosting import HostingSettings
+    from arena.config.match_terms import clock_control
     from arena.config.settings import WorkerSettings
     from arena.devtools.reproduce import Questioning, ask_again
-    from arena.packages.variables import with_variables
     from engine.referee.clock import TimeControl
 
     times = terms.move_time_ms, terms.time_bank_ms, terms.start_time_ms
     hosting = HostingSettings().model_copy(update={"memory": terms.memory_bytes})
-    worker_settings = WorkerSettings(b"", TimeControl(*(ms / 1000 for ms in times)), hosting)
+    limits = TimeControl(*(ms / 1000 for ms in times))
+    if terms.clock:
+        limits = clock_control(terms.clock, limits.start_time)
+    worker_settings = WorkerSettings(b"", limits, hosting.with_sandbox(sandbox))
     asked = Questioning(_replay(found), seat, found.faults, decisions, show)
-    with open_resolver(partial(resolve_version, options.RESULTS)) as resolver:
-        (package,) = with_variables(resolver.with_params([resolver.pack(bot)], params), env)
+    with open_resolver() as resolver:
+        (package,) = resolver.with_params([resolver.pack(bot)], params, env)
         passed = asyncio.run(ask_again(worker_settings, resolver.archives, package, asked))
     sys.exit(0 if passed else 1)
 
@@ -127,5 +159,5 @@ def match(server: str, ca: Path | None, board: str, bots: Sequence[str]) -> None
         raise BadInput("With --server, name one opponent. Your team's bot takes the other side.")
     competition = CompetitionClient.named(server, ca)
     with competition.calling() as stub:
-        request = pb.PlayUnratedRequest(board=board, opponent=bots[0])
-        print(strip_control_codes(stub.PlayUnrated(request, metadata=competition.metadata).story))
+        request = pb.PlayUnratedRequest(board=by_id(board), opponent=bots[0])
+        show(stub.PlayUnrated(request, metadata=competition.metadata).story)

@@ -1,7 +1,6 @@
 """The command `arena replay`."""
 
 import sys
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +8,6 @@ from typer import Option
 
 from arena.cli import options
 from arena.cli.console import show
-from engine.catalog import parse_board
 from engine.errors import ArenaError, BadInput
 from engine.game import Board
 
@@ -55,7 +53,7 @@ def replay(
     """
     from arena.devtools.reproduce import Questioning
     from arena.lineups import MatchId
-    from arena.report.transcript import transcript
+    from arena.report.text.transcript import transcript
     from arena.store import game_faults
     from arena.store.reader import read
     from engine.replay import BrokenReplay
@@ -78,13 +76,13 @@ def replay(
     if server is not None:
         from arena.cli import remote
 
-        remote.refuse_flags(html=html, sandbox=sandbox, notes=notes)
-        remote.replay(server, ca, match, seat, decisions, ask, bot, param or [], env or [])
+        remote.refuse_flags(html=html, notes=notes)
+        remote.replay(server, ca, match, seat, decisions, ask, bot, param or [], env or [], sandbox)
         return
     with read(folder) as store:
         id = MatchId.parse(match)
         for fault in (failed.fault for failed in store.game_faults() if failed.match == id):
-            _repeat(parse_board(fault.board), fault.deal, fault.choices)
+            _repeat(store.board_of(id), fault.deal, fault.choices)
             return
         stored = store.match(id)
         for number in (seat, ask):
@@ -125,7 +123,7 @@ def _repeat(board: Board, deal: bytes, choices: bytes) -> None:
 
 
 def _write_page(store: "ResultsReader", stored: "StoredMatch", file: Path, notes_of: range) -> None:
-    from arena.report.replay_page import replay_page
+    from arena.report.site.replay_page import replay_page
     from leaderboards.site.pages import lone_replay
 
     if not store.is_rated(stored):
@@ -153,17 +151,15 @@ def _ask(
     import asyncio
 
     from arena.devtools.reproduce import ask_again
-    from arena.packages.resolve import open_resolver
     from arena.packages.variables import with_variables
-    from arena.report.matches import version_key
     from arena.store.settings import stored_worker_settings
-    from arena.store.versions import resolve_version
+    from arena.store.versions import open_resolver, versions_to_run
 
-    played = store.versions()[version_key(stored.seats[asked.seat])]
+    played = versions_to_run(store)[stored.seats[asked.seat].key]
     if played.remote and bot is None:
         raise BadInput(f"{played.package.name} played remotely. Name a copy of it with --bot.")
     worker_settings = stored_worker_settings(store, sandbox)
-    with open_resolver(partial(resolve_version, store.folder)) as resolver:
+    with open_resolver(store.folder) as resolver:
         package, archives = (
             (resolver.pack(bot), resolver.archives) if bot else (played.package, store.archives)
         )

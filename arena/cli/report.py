@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from arena.cli import options, rating_options
-from arena.cli.console import strip_control_codes
+from arena.cli.console import show
 from arena.config.layout import SITE
 
 
@@ -24,12 +24,10 @@ def report(
 
     Example: arena report results --site public
     """
-    from arena.report.site import write_site
+    from arena.report.site.results_site import write_site
     from arena.store.reader import read
 
     with read(folder) as store:
-        versions = store.versions()
-        names = {*versions, *(version.package.name for version in versions.values())}
-        fixed = rating_options.parse_anchor(anchor, names)
+        fixed = rating_options.parse_anchor(anchor, store.keys_and_names())
         front_page = write_site(store, site or folder / SITE, title=title, anchor=fixed)
-    print(strip_control_codes(str(front_page)))
+    show(str(front_page))

@@ -60,9 +60,14 @@ def run(
         bool, Option("--hidden", help="Keep the bracket's results secret until you reveal them.")
     ] = False,
     notes: options.Notes = None,
+    budget: options.Budget = None,
     move_time: options.MoveTime = None,
     time_bank: options.TimeBank = None,
     start_time: options.StartTime = None,
+    clock: options.Clock = None,
+    adjudicate: options.Adjudicate = None,
+    openings: options.Openings = None,
+    maps: options.Maps = None,
     sandbox: options.Sandbox = None,
     fetch: options.Fetch = None,
     workers: options.Workers = None,
@@ -98,6 +103,7 @@ def run(
         seed=seed,
         out=out,
         notes=notes,
+        budget=options.parse_budget(budget),
         schedule=schedule,
         challengers=challenger,
         precision=precision,
@@ -110,13 +116,17 @@ def run(
         move_time=move_time,
         time_bank=time_bank,
         start_time=start_time,
+        clock=clock,
+        adjudicate=adjudicate,
+        openings=openings,
+        maps=maps,
         sandbox=sandbox,
         hosting={"fetch": fetch},
         workers=workers,
         ray_address=ray_address,
         max_time=max_time,
     )
-    planning = plan_tournament(config, None if bot else file, param or [], env or [])
+    planning = plan_tournament(config, None if bot else file, param or [], env or [], fresh=fresh)
     with planning as plan, suggest_new_folder(config.out):
         if dry_run:
             from arena.tournament.dry_run import describe_plan
@@ -146,7 +156,7 @@ def _suggest_next(folder: Path, board: str) -> None:
 
 def _write_report(folder: Path) -> None:
     from arena.config.layout import SITE
-    from arena.report.site import write_site
+    from arena.report.site.results_site import write_site
     from arena.store.reader import read
 
     try:

@@ -39,6 +39,10 @@ def serve(
         bool,
         Option("--new-ladder", help="If limits or rules have changed, start the ladder afresh."),
     ] = False,
+    starters: Annotated[
+        list[str] | None,
+        Option(metavar="LANGUAGE", help="Offer only these starters.  [default: all that work]"),
+    ] = None,
     workers: options.Workers = None,
     ray_address: options.RayAddress = None,
 ) -> None:
@@ -50,27 +54,28 @@ def serve(
     """
     if sys.platform != "linux":
         raise ArenaError("arena serve needs Linux. Teams can take part from any system.")
-    from arena.competition import server
-    from arena.competition.preflight import require_tls, warn_of_guessable_seed
-    from arena.config.competition import Competition
+    from arena.competition.registry.served_file import defaults_for
+    from arena.competition.service import server
+    from arena.competition.service.preflight import note_unused_seed, require_tls
+    from arena.programs.competition_file import read_competition
     from arena.store.settings import SettingsMismatch
 
-    config = options.settings_from_flags(
-        Competition,
-        file,
-        listen=listen,
-        web=web,
-        out=out,
-        workers=workers,
-        ray_address=ray_address,
-        hosting={"sandbox": sandbox},
-    )
+    flags = {
+        "listen": listen,
+        "web": web,
+        "out": out,
+        "starters": starters,
+        "workers": workers,
+        "ray_address": ray_address,
+        "hosting": {"sandbox": sandbox},
+    }
+    config = read_competition(file, defaults_for(file, out), flags, options.flag_of)
     require_tls(config, insecure=insecure)
     try:
         with _service_log():
             if not config.hosting.sandbox:
                 logger.warning("The sandbox is off: any team can read and change all that you can.")
-            warn_of_guessable_seed(config)
+            note_unused_seed(config)
             server.serve(config, file, new_ladder=new_ladder)
     except SettingsMismatch as error:
         raise BadInput(

@@ -2,21 +2,21 @@
 
 import csv
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from arena.cli.console import info, pluralize
-from arena.cli.organiser import File, Out, Target, open_registry, rounds_of
+from arena.cli import options
+from arena.cli.console import info
+from arena.cli.organiser import File, Out, RoundName, Target, open_organiser
 from engine.errors import BadInput
-from leaderboards.escape import csv_cell, strip_control
+from leaderboards.output.escape import csv_cell, strip_control
+from leaderboards.output.words import counted
 
 if TYPE_CHECKING:
-    from arena.competition.registry import Registry
-    from arena.competition.roster import Student
+    from arena.competition.registry.records import Student
 
 app = Typer(
     no_args_is_help=True,
@@ -26,28 +26,6 @@ app = Typer(
 )
 
 Name = Annotated[str, Argument(metavar="NAME", help="The team.")]
-RoundName = Annotated[
-    str | None, Option("--round", metavar="NAME", help="A round's name, or its number.")
-]
-_MAX_REASON = 200
-
-
-@contextmanager
-def _logged(registry: "Registry", action: str) -> Iterator[None]:
-    """Stores a change together with its line in the log, and then updates the published files."""
-    from arena.competition import log
-    from arena.competition.publish import publish
-
-    with registry.transaction():
-        yield
-        log.record(registry, action)
-    publish(registry)
-
-
-def _checked(reason: str) -> str:
-    if not 0 < len(reason.strip()) <= _MAX_REASON:
-        raise BadInput(f"Give a --reason of 1 to {_MAX_REASON} characters.")
-    return strip_control(reason.strip())
 
 
 @app.command()
@@ -56,7 +34,10 @@ def add(
     file: File = None,
     roster_file: Annotated[
         Path | None,
-        Option("--csv", metavar="FILE", help='A roster, with a column "team" and any others.'),
+        Option("--csv", metavar="FILE", help="A roster, with a column of teams and any others."),
+    ] = None,
+    team_column: Annotated[
+        str | None, Option(metavar="HEADING", help="The roster's column of public team names.")
     ] = None,
     update: Annotated[
         bool, Option("--update", help="Replace the roster. Existing teams keep their tokens.")
@@ -64,6 +45,7 @@ def add(
     students: Annotated[
         bool, Option("--students", help="Print a row for each student, for a mail merge.")
     ] = False,
+    encoding: options.Encoding = None,
     out: Out = None,
 ) -> None:
     """Add a team, and print its token. Only a hash is stored, so it is shown only once.
@@ -73,50 +55,54 @@ def add(
 
     Example: arena team add --csv roster.csv competition.toml > tokens.csv
     """
-    from arena.competition import log
-    from arena.competition.publish import publish
-    from arena.competition.registry import MetadataKey
-    from arena.competition.roster import Student, enrol, read_roster
+    from arena.competition.intake.roster_file import read_roster
+    from arena.competition.registry.records import Student
+    from arena.competition.registry.registry import MetadataKey
 
     if name and not file and name.endswith(".toml") and (roster_file or Path(name).is_file()):
         file, name = Path(name), None
     if (name is None) == (roster_file is None):
         raise BadInput("Give either a team's name or --csv FILE.")
-    if not roster_file and (update or students):
-        raise BadInput("--update and --students need a roster. Name it with --csv FILE.")
-    roster = read_roster(roster_file) if roster_file else [Student(str(name), {})]
-    registry = open_registry(file, out, create=True)
-    is_new = not (registry.teams() or registry.get_metadata(MetadataKey.FILE))
-    with registry.transaction():
+    if not roster_file and (update or students or team_column):
+        raise BadInput(
+            "--update, --students and --team-column need a roster. Name it with --csv FILE."
+        )
+    roster = read_roster(roster_file, encoding, team_column) if roster_file else []
+    organiser = open_organiser(file, out, create=True)
+    registry = organiser.registry
+    is_new = not (registry.count_teams() or registry.get_metadata(MetadataKey.FILE))
+
+    def deliver(tokens: Mapping[str, str]) -> None:
         if roster_file:
-            tokens = enrol(registry, roster, replace=update)
-            verb = "Replaced the roster with" if update else "Read the roster"
-            log.record(registry, f'{verb} "{roster_file}", of {pluralize(len(roster), "row")}.')
+            _print_tokens(tokens, roster if students else [Student(team, {}) for team in tokens])
         else:
-            tokens = registry.add_teams([str(name)])
-        for team in tokens:
-            log.record(registry, f"Added the team {team}.")
+            print(*tokens.values(), flush=True)
+        added, folder = counted(len(tokens), "team"), registry.folder.resolve()
+        if tokens:
+            info(f'Added {added} to "{folder}". A token is not shown again.')
+        else:
+            info("No team is new, so there are no new tokens.")
+
     if roster_file:
-        _print_tokens(tokens, roster if students else [Student(team, {}) for team in tokens])
+        for change in organiser.enrol(roster, roster_file, deliver, replace=update):
+            info(change)
     else:
-        print(*tokens.values(), flush=True)
-    folder = registry.folder.resolve()
-    info(f'Added {pluralize(len(tokens), "team")} to "{folder}". A token is not shown again.')
+        organiser.add_team(str(name), deliver)
     if is_new:
         info(
-            "This starts a new competition." + " If you meant another, name its file." * (not file)
+            "This starts a new competition."
+            + ("" if file else " If you meant another, name its file.")
         )
-    publish(registry)
 
 
 def _print_tokens(tokens: Mapping[str, str], roster: "Sequence[Student]") -> None:
-    from arena.competition.roster import detail_headings, distinct
+    from arena.competition.registry.names import tidy
+    from arena.competition.rules.roster import detail_headings, distinct
 
     headings = detail_headings(roster)
     rows = [distinct(["team", "token", *headings])]
-    rows += [
-        [row.team, tokens[row.team], *row.details.values()] for row in roster if row.team in tokens
-    ]
+    named = ((tidy(row.team), row) for row in roster)
+    rows += [[team, tokens[team], *row.details.values()] for team, row in named if team in tokens]
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     csv.writer(sys.stdout, lineterminator="\n").writerows(map(csv_cell, row) for row in rows)
     sys.stdout.flush()
@@ -130,32 +116,29 @@ def list_teams(file: File = None, out: Out = None) -> None:
     """
     from tabulate import tabulate
 
-    from arena.competition.entries import entries
-    from arena.competition.registry import SubmissionState, Team
-    from arena.competition.rounds import current_round
-    from arena.competition.same_code import find_same_code, warn_of_same_code
-    from arena.config.units import format_duration
+    from arena.competition.intake.same_code import find_same_code, warn_of_same_code
+    from arena.competition.registry.records import SubmissionState, Team
 
-    registry = open_registry(file, out)
-    rounds = rounds_of(registry, file)
+    ledger = open_organiser(file, out, only_reads=True).ledger()
+    registry, rounds = ledger.registry, ledger.rounds
     versions = {
         team: entry.package.version
-        for team, entry in entries(registry, current_round(rounds)).items()
+        for team, entry in ledger.submissions(ledger.current).items()
         if entry.state is not SubmissionState.FAILED
     }
 
     def extra_time(team: Team) -> str:
         return ", ".join(
-            format_duration(seconds) + f" in {round}" * bool(round.name)
+            f"{time} in {round}" if round.name else str(time)
             for round in rounds
-            if (seconds := team.extra_time(round.number))
+            if (time := team.extra_time(round.number))
         )
 
     rows = [
         [
             strip_control(team.name),
             "valid" if team.token_hash else "revoked",
-            sum(last.number for last in registry.submissions(team.name, 1)),
+            len(ledger.sent(team.name)),
             versions.get(team.name, "") if team.disqualified is None else "",
             strip_control(extra_time(team)),
             strip_control(team.disqualified or ""),
@@ -168,14 +151,37 @@ def list_teams(file: File = None, out: Out = None) -> None:
 
 
 @app.command()
+def rename(
+    name: Name,
+    new_name: Annotated[str, Argument(metavar="NEW", help="Its new name.")],
+    file: File = None,
+    out: Out = None,
+) -> None:
+    """Give a team another name. It keeps its token, its ratings, its replays and its points.
+
+    Example: arena team rename owls "Night owls" competition.toml
+    """
+    if new_name.endswith(".toml") and not file:
+        raise BadInput("Give the team's name, its new name, and then the competition file.")
+    info(open_organiser(file, out).rename(name, new_name))
+
+
+@app.command()
+def remove(name: Name, file: File = None, out: Out = None) -> None:
+    """Delete a team. This is refused while it has an entry, a final or a grade.
+
+    Example: arena team remove owls competition.toml
+    """
+    info(" ".join(open_organiser(file, out).remove(name)))
+
+
+@app.command()
 def revoke(name: Name, file: File = None, out: Out = None) -> None:
     """Make a team's token invalid. Its submitted bot stays on the ladder.
 
     Example: arena team revoke owls competition.toml
     """
-    registry = open_registry(file, out)
-    with _logged(registry, f"Revoked the token of {name}."):
-        registry.revoke(name)
+    open_organiser(file, out).revoke(name)
     info(f"The token of {name} is revoked. `arena team renew` gives it a new one.")
 
 
@@ -185,9 +191,7 @@ def renew(name: Name, file: File = None, out: Out = None) -> None:
 
     Example: arena team renew owls competition.toml
     """
-    registry = open_registry(file, out)
-    with _logged(registry, f"Gave {name} a new token."):
-        print(registry.renew(name), flush=True)
+    open_organiser(file, out).renew(name, lambda tokens: print(*tokens.values(), flush=True))
 
 
 @app.command()
@@ -204,21 +208,13 @@ def extend(
 
     Example: arena team extend owls 2d competition.toml
     """
-    from arena.competition.final import unfinished_round
-    from arena.competition.rounds import find_round
-    from arena.config.units import format_duration, parse_extra_time
+    from arena.config.calendar import ExtraTime
 
-    registry = open_registry(file, out)
     try:
-        seconds = parse_extra_time(duration)
+        time = ExtraTime.parse(duration)
     except ValueError as error:
         raise BadInput(f"{error}.") from None
-    rounds = rounds_of(registry, file)
-    round = find_round(rounds, round_name) if round_name else unfinished_round(registry, rounds)
-    extra = f"{format_duration(seconds) if seconds else 'no time'} past the deadline of {round}"
-    with _logged(registry, f"Gave {name} {extra}."):
-        registry.extend(name, seconds, round.number)
-    info(f"{name} has {extra}.")
+    info(" ".join(open_organiser(file, out).extend(name, time, round_name)))
 
 
 @app.command()
@@ -231,14 +227,12 @@ def disqualify(
     public: Annotated[bool, Option("--public", help="Show the reason in the standings.")] = False,
     out: Out = None,
 ) -> None:
-    """Take a team off the ladder and out of the standings. Its records stay.
+    """Take a team and its matches out of every rating and all standings. Its records stay.
 
     Example: arena team disqualify owls competition.toml --reason "copied another team's bot"
     """
-    reason, registry = _checked(reason), open_registry(file, out)
+    open_organiser(file, out).disqualify(name, reason, public=public)
     kind = "public" if public else "private"
-    with _logged(registry, f'Disqualified {name}, for the {kind} reason "{reason}".'):
-        registry.disqualify(name, reason, public=public)
     info(f"{name} is disqualified, and the reason is {kind}. `arena team reinstate` undoes it.")
 
 
@@ -248,9 +242,7 @@ def reinstate(name: Name, file: File = None, out: Out = None) -> None:
 
     Example: arena team reinstate owls competition.toml
     """
-    registry = open_registry(file, out)
-    with _logged(registry, f"Reinstated {name}."):
-        registry.disqualify(name, None)
+    open_organiser(file, out).reinstate(name)
     info(f"{name} is back in the competition.")
 
 
@@ -258,7 +250,9 @@ def reinstate(name: Name, file: File = None, out: Out = None) -> None:
 def adjust(
     name: Name,
     points: Annotated[float, Option(metavar="N", help="Added to the total. It may be negative.")],
-    reason: Annotated[str, Option(metavar="TEXT", help="Shown in `arena grades` and the log.")],
+    reason: Annotated[
+        str, Option(metavar="TEXT", help="The team sees it, unless it is for one --student.")
+    ],
     file: File = None,
     student: Annotated[
         str | None, Option(metavar="ID", help="Only this student: any cell of the roster's row.")
@@ -271,14 +265,7 @@ def adjust(
 
     Example: arena team adjust owls competition.toml --points -5 --reason "no report"
     """
-    from arena.competition import adjustments
-
-    reason, registry = _checked(reason), open_registry(file, out)
-    whose = f"{student} in {name}" if student else name
-    action = f'Adjusted the grade of {whose} by {points:+g}, for the reason "{reason}".'
-    with _logged(registry, action):
-        adjustments.adjust(registry, adjustments.Adjustment(name, student, points, reason))
-    info(action)
+    info(open_organiser(file, out).adjust(name, points, reason, student))
 
 
 @app.command()
@@ -293,19 +280,13 @@ def export(
 ) -> None:
     """Write each team's code to a folder that is named after the team.
 
-    It is the code that counts in the current round, or in --round. submissions.csv lists all that
-    each team has sent.
+    It is the code that counts in --round, or else in the last round that has closed, or else in
+    the first. submissions.csv lists all that each team has sent.
 
     Example: arena team export competition.toml --to code
     """
-    from arena.competition.export import INDEX, export_submissions
-    from arena.competition.rounds import current_round, find_round
-    from arena.competition.same_code import find_same_code, warn_of_same_code
+    from arena.competition.intake.export import INDEX
 
-    registry = open_registry(file, out)
-    rounds = rounds_of(registry, file)
-    round = find_round(rounds, round_name) if round_name else current_round(rounds)
-    copies = find_same_code(registry, rounds)
-    teams = export_submissions(registry, round, to, copies, history=history)
-    info(f'Wrote the code of {pluralize(teams, "team")} for {round} to "{to}". See "{to / INDEX}".')
-    warn_of_same_code(copies)
+    organiser = open_organiser(file, out, only_reads=True)
+    round, teams = organiser.export(to, round_name, history=history)
+    info(f'Wrote the code of {counted(teams, "team")} for {round} to "{to}". See "{to / INDEX}".')

@@ -4,8 +4,9 @@ import sqlite3
 from contextlib import suppress
 
 from arena.cli import options
-from arena.cli.console import pluralize, strip_control_codes
+from arena.cli.console import show
 from engine.errors import ArenaError
+from leaderboards.output.words import counted
 
 _MAX_SHOWN = 20
 
@@ -17,7 +18,7 @@ def verify(folder: options.Folder = options.RESULTS) -> None:
 
     Example: arena verify results
     """
-    from arena.report.verify import verify_matches
+    from arena.report.queries.verify import verify_matches
     from arena.store.reader import read
 
     checked = wrong = 0
@@ -27,18 +28,16 @@ def verify(folder: options.Folder = options.RESULTS) -> None:
             if problem:
                 wrong += 1
                 if wrong <= _MAX_SHOWN:
-                    print(strip_control_codes(f"{match}: {problem}."))
+                    show(f"{match}: {problem}.")
         stored = None
         with suppress(sqlite3.DatabaseError):  # Matches on a damaged page can't be counted.
             stored = store.count_all()
     if wrong or stored != checked:
         missing = "Some matches"
         if stored is not None:
-            missing = f"{stored - checked + wrong:,} of {pluralize(stored, 'match', 'matches')}"
+            missing = f"{stored - checked + wrong:,} of {counted(stored, 'match', 'matches')}"
         raise ArenaError(
             f'{missing} could not be confirmed. "{folder}" has been damaged or altered. '
             f"The other {checked - wrong:,} were confirmed."
         )
-    print(
-        f"Confirmed {pluralize(checked, 'match', 'matches')}: each plays out to its stored result."
-    )
+    print(f"Confirmed {counted(checked, 'match', 'matches')}: each plays out to its stored result.")

@@ -136,13 +136,17 @@ class CompetitionClient:
             return f' Ask the organiser whether "{self.ca}" is its certificate.'
         return " If the organiser gave you a certificate, add --ca FILE."
 
-    def upload(self, archive: Path, check_on: Sequence[str] | None = None) -> pb.Verdict:
+    def upload(
+        self, archive: Path, check_on: Sequence[str] | None = None, round: str = ""
+    ) -> pb.Verdict:
         """Submits a bot. With `check_on`, it is only checked, on those boards or else on all."""
         with tempfile.TemporaryFile() as packed, self.calling() as stub:
             with archive.open("rb") as source, gzip.GzipFile("", "wb", 3, packed) as zipped:
                 shutil.copyfileobj(source, zipped)
             only = check_on is not None
-            first = pb.SubmitRequest(size=packed.tell(), check_only=only, boards=check_on)
+            first = pb.SubmitRequest(
+                size=packed.tell(), check_only=only, boards=check_on, round=round
+            )
             packed.seek(0)
 
             def requests() -> Iterator[pb.SubmitRequest]:

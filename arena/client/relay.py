@@ -2,24 +2,22 @@
 
 import asyncio
 import logging
-import secrets
 from contextlib import suppress
 from typing import Any
 
 import grpc
 from grpc import StatusCode
 
+from arena.client import own_bot
 from arena.client.competition import CompetitionClient
-from arena.hosting.build import BuildFailed, Built
+from arena.client.own_bot import OwnBot
+from arena.hosting.build.builder import BuildFailed, Built
 from arena.hosting.host import Host
-from arena.hosting.process import SUCCESS
 from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
 from copsarena.v1.referee_pb2 import BotMessage, Hello, RefereeMessage
 from engine.errors import ArenaError
-from engine.referee.process import Exit
-from engine.referee.service import SERVICE_NAME, serve_referee
-from engine.referee.stream import BotStream, Context
+from engine.referee.service import SERVICE_NAME
 
 _FIRST_WAIT, _MAX_WAIT = 1.0, 30.0
 _REPORT_EVERY = 10.0
@@ -32,22 +30,6 @@ _FATAL_CODES = (
 )
 
 logger = logging.getLogger(__name__)
-
-
-class _PassthroughStream(BotStream):
-    """Gives access to the bot's raw stream. The competition's referee checks the messages."""
-
-    def __init__(self) -> None:
-        super().__init__(secrets.token_hex(16))
-        self.stream: asyncio.Future[Context] = asyncio.Future()
-        self._over = asyncio.Event()
-
-    async def serve(self, context: Context) -> None:
-        self.stream.set_result(context)
-        await self._over.wait()
-
-    def close(self) -> None:
-        self._over.set()
 
 
 class Relay:
@@ -79,41 +61,19 @@ class Relay:
 
     async def _session(self, host: Host, built: Built, start_time: float) -> str | None:
         """Runs one bot process on one stream. Returns what went wrong, if anything did."""
-        name = self._package.name
-        async with serve_referee(host.address) as referee:
-            passthrough = _PassthroughStream()
-            referee.register(passthrough)
-            process = await host.launch(built, self._package, referee.address, passthrough.token)
-            ended = asyncio.create_task(process.wait())
-            greeted = asyncio.create_task(_greeting(passthrough))
-            try:
-                # We connect only when the bot is ready, so its start is not timed by the service.
-                either: list[asyncio.Task[Any]] = [ended, greeted]
-                await asyncio.wait(either, timeout=start_time, return_when=asyncio.FIRST_COMPLETED)
-                if not (greeted.done() and greeted.result()):
-                    late = f"sent no Hello within {start_time:g} s"
-                    what = ended.result().reason if ended.done() else late
-                    raise ArenaError(f"{name} {what}. Find out why with: arena check")
-                self._in_play = 0
-                why, has_left = await self._forward(passthrough.stream.result())
-                passthrough.close()
-                await asyncio.wait([ended], timeout=2)
-                if has_left:
-                    return self._why_left(ended.result() if ended.done() else None)
+        # We connect only when the bot is ready, so its start is not timed by the service.
+        async with own_bot.start(host, built, self._package, start_time) as bot:
+            self._in_play = 0
+            self._hello.ClearField("reads")
+            if bot.hello.HasField("reads"):
+                self._hello.reads.CopyFrom(bot.hello.reads)
+            why, has_left = await self._forward(bot)
+            if not has_left:
                 return why
-            finally:
-                greeted.cancel()
-                passthrough.close()
-                await process.kill()
+            cost = " It forfeited the match in progress." if self._in_play > 0 else ""
+            return f"{self._package.name} {await bot.why_left()}.{cost}"
 
-    def _why_left(self, exit: Exit | None) -> str:
-        what = "ended its stream"
-        if exit:
-            what = exit.reason if exit == SUCCESS else f"crashed: it {exit.reason}"
-        cost = " It forfeited the match in progress." if self._in_play > 0 else ""
-        return f"{self._package.name} {what}.{cost}"
-
-    async def _forward(self, bot: Context) -> tuple[str | None, bool]:
+    async def _forward(self, bot: OwnBot) -> tuple[str | None, bool]:
         """Returns what went wrong with the connection, and whether it was the bot that left."""
         server, target = self._server, str(self._server.address)
         if server.credentials:
@@ -127,8 +87,7 @@ class Relay:
             try:
                 while isinstance(data := await call.read(), bytes):
                     self._record(RefereeMessage.FromString(data))
-                    with suppress(Exception):  # If the bot has gone, `_answer` finds that out.
-                        await bot.write(data)
+                    await bot.write(data)
             except grpc.aio.AioRpcError as error:
                 problem = server.explain(error.code(), error.details() or "")
                 if error.code() in _FATAL_CODES:
@@ -140,13 +99,12 @@ class Relay:
                 reporting.cancel()
         return None, has_left
 
-    async def _answer(self, bot: Context, call: Any) -> None:
+    async def _answer(self, bot: OwnBot, call: Any) -> None:
         with suppress(grpc.aio.BaseError, grpc.RpcError, asyncio.InvalidStateError):
             await call.write(BotMessage(hello=self._hello).SerializeToString())
             logger.info("Connected to %s. Leave with Ctrl-C.", self._server.address)
-            with suppress(grpc.aio.BaseError):
-                while isinstance(data := await bot.read(), bytes):
-                    await call.write(data)
+            while (data := await bot.read()) is not None:
+                await call.write(data)
             await call.done_writing()
 
     def _record(self, message: RefereeMessage) -> None:
@@ -171,10 +129,3 @@ class Relay:
             elif is_idle and not was_idle:
                 logger.info(_IDLE)
             reported, was_idle = self._matches, is_idle
-
-
-async def _greeting(passthrough: _PassthroughStream) -> bool:
-    """Waits for the bot's Hello and drops it, because the relay sends its own."""
-    with suppress(grpc.aio.BaseError):
-        return isinstance(await (await passthrough.stream).read(), bytes)
-    return False

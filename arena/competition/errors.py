@@ -7,6 +7,7 @@ is for the organiser alone, because it may hold paths or another team's build lo
 from engine.errors import BadInput
 
 ROUND_IS_OVER = "The round has just ended. Try again, to play in the next one."
+FAILED = "The service failed. Try again later."
 STOPPING = "The service is stopping. Try again when it is back."
 
 

@@ -2,29 +2,51 @@
 
 import asyncio
 import math
-from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from arena.competition.errors import LimitExceeded
-from arena.competition.registry import RateLimitKind, Registry, Team
-from arena.config.competition import TeamLimits
+from arena.competition.registry.records import Team
+from arena.competition.registry.registry import Allowance, RateLimitKind, Registry
+from arena.config.service import TeamLimits
+
+_REFUSED_AN_HOUR = 60
+"""A file that is refused is no submission, but reading it is work too."""
 
 
 class RateLimits:
     def __init__(self, limits: TeamLimits, registry: Registry) -> None:
         self._limits = limits
+        self._hourly = {
+            RateLimitKind.SUBMISSION: limits.submissions_an_hour,
+            RateLimitKind.UPLOAD: limits.submissions_an_hour + _REFUSED_AN_HOUR,
+            RateLimitKind.TRIAL: limits.trials_an_hour,
+        }
         self._registry = registry
         self._streams: Counter[str] = Counter()
 
+    def allowance(self, team: Team, kind: RateLimitKind) -> Allowance:
+        return self._registry.allowance(team.name, kind, self._hourly[kind])
+
+    def check(self, team: Team, kind: RateLimitKind) -> None:
+        """Refuses a request if the team has none left for this hour, and counts nothing."""
+        self._require(team, kind, self.allowance(team, kind))
+
     async def count(self, team: Team, kind: RateLimitKind) -> None:
         """Counts one request against the team's hourly limit, or refuses it."""
-        is_trial = kind is RateLimitKind.TRIAL
-        limit = self._limits.trials_an_hour if is_trial else self._limits.submissions_an_hour
-        if wait := await asyncio.to_thread(self._registry.attempt, team.name, kind, limit):
+        before = await asyncio.to_thread(
+            self._registry.attempt, team.name, kind, self._hourly[kind]
+        )
+        self._require(team, kind, before)
+
+    def _require(self, team: Team, kind: RateLimitKind, allowance: Allowance) -> None:
+        if not allowance.left and allowance.grows_at:
+            minutes = math.ceil((allowance.grows_at - time.time()) / 60)
             raise LimitExceeded(
-                f"{team.name} has reached the limit on {kind}, which is {limit} an hour. "
-                f"Try again in {math.ceil(wait / 60)} min."
+                f"{team.name} has reached the limit on {kind}, which is {self._hourly[kind]} an "
+                f"hour. Try again in {minutes} min."
             )
 
     @contextmanager
@@ -41,19 +63,3 @@ class RateLimits:
             yield
         finally:
             self._streams[team.name] -= 1
-
-
-class PerTeamSemaphore:
-    """Gives slots to teams in the order in which they ask. A team holds one slot at a time."""
-
-    def __init__(self, slots: int) -> None:
-        self._slots = asyncio.Semaphore(slots)
-        self._teams: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-
-    def must_wait(self, team: str) -> bool:
-        return self._slots.locked() or self._teams[team].locked()
-
-    @asynccontextmanager
-    async def take(self, team: str) -> AsyncIterator[None]:
-        async with self._teams[team], self._slots:
-            yield

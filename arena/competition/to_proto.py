@@ -1,12 +1,14 @@
 """Converts the service's records to the messages of competition.proto."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from arena.competition.registry import Submission, SubmissionState
+from arena.competition.registry.announcements import Announcement
+from arena.competition.registry.records import Submission, SubmissionState
 from arena.config.competition import Competition
 from copsarena.v1 import competition_pb2 as pb
-from leaderboards.standings import Leaderboard
-from leaderboards.tables import render
+from leaderboards.output.tables import render
+from leaderboards.rating.leaderboard import Leaderboard
 
 _MAX_TEXT = 64 << 10
 _ROW_FIELDS = [field.name for field in pb.Leaderboard.Row.DESCRIPTOR.fields]
@@ -35,8 +37,15 @@ def submission_message(submission: Submission) -> pb.Submission:
         version=submission.package.version,
         state=pb.Submission.State.Value(f"STATE_{submission.state.name}"),
         summary=submission.report.rpartition("\n")[2][:1000],
+        deleted=submission.is_deleted,
     )
     message.received.FromDatetime(datetime.fromtimestamp(submission.received, UTC))
+    return message
+
+
+def announcement_message(announcement: Announcement) -> pb.Announcement:
+    message = pb.Announcement(text=announcement.text)
+    message.made.FromDatetime(datetime.fromtimestamp(announcement.at, UTC))
     return message
 
 
@@ -45,13 +54,15 @@ def verdict_message(submission: Submission) -> pb.Verdict:
     return pb.Verdict(passed=passed, report=submission.report, build_log=submission.build_log)
 
 
-def terms_message(config: Competition) -> pb.Terms:
+def terms_message(config: Competition, python_packages: Mapping[str, str]) -> pb.Terms:
     return pb.Terms(
         boards=[board.name for board in config.boards],
         move_time_ms=round(config.move_time * 1000),
         time_bank_ms=round(config.time_bank * 1000),
         start_time_ms=round(config.start_time * 1000),
+        clock=config.clock or "",
         memory_bytes=config.hosting.memory,
         fetch=config.hosting.may_fetch,
         remote=config.remote.allowed,
+        python_packages=python_packages,
     )

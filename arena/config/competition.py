@@ -2,17 +2,17 @@
 
 from collections.abc import Collection
 from datetime import datetime
-from enum import StrEnum
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    PrivateAttr,
     StrictBool,
-    StringConstraints,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -20,21 +20,36 @@ from pydantic import (
 
 from arena.config.address import Address
 from arena.config.bracket import BracketSettings
-from arena.config.hosting import HostingSettings, ProcessCount
-from arena.config.limits import MAX_BOT_BYTES, MAX_BOT_FILES
-from arena.config.loading import load_settings
-from arena.config.settings import Concurrency, Count, MoveTime, RunSettings, StartTime, TimeBank
-from arena.config.toml import ConfigModel
-from arena.config.tournament import MAX_BOTS, MAX_MATCHES, BotEntries, BotEntry
-from arena.config.units import Duration, Size, parse_extra_time
+from arena.config.calendar import in_zone, zone_name
+from arena.config.hosting import HostingSettings
+from arena.config.rounds import (
+    BoardName,
+    FinalSettings,
+    Games,
+    GradeSettings,
+    LateSettings,
+    Moment,
+    PointsRule,
+    RoundSettings,
+    Weight,
+)
+from arena.config.service import (
+    AN_HOUR_AT_MOST,
+    LadderSettings,
+    RemoteSettings,
+    SmallCount,
+    TeamLimits,
+    Tls,
+)
+from arena.config.settings import REPLACED_BY_A_CLOCK, RunSettings
+from arena.config.toml import ConfigModel, read_values, validate
+from arena.config.tournament import MAX_BOTS, BotEntries, BotEntry
+from arena.config.units import Duration
 from arena.config.web import LOOPBACK, Proxies, SignUpSettings
+from arena.starts.load import Sources
 from engine.catalog import board_name, parse_board
 from engine.errors import BadInput, unknown_name_error
-from engine.game import Board, Game
-
-Matches = Annotated[Count, Field(le=MAX_MATCHES)]
-SmallCount = Annotated[Count, Field(le=1000)]
-_AN_HOUR_AT_MOST = Field(ge=0, le=3600)
+from engine.game import Board, Defaults, Game
 
 
 def _address(text: str) -> str:
@@ -46,84 +61,16 @@ def _address_or_switch(value: Any) -> Any:
     return value if isinstance(value, bool) else switches.get(str(value), str(value))
 
 
-def _moment(value: Any) -> datetime:
-    try:
-        moment = value if isinstance(value, datetime) else datetime.fromisoformat(str(value))
-    except ValueError:
-        moment = datetime.min
-    if moment.tzinfo is None or not 2000 <= moment.year < 3000:
-        raise ValueError("Write a date and a time with a time zone: 2030-06-01T18:00:00+02:00")
+def _placed(moment: datetime, info: ValidationInfo) -> datetime:
+    """Returns a deadline in the competition's time zone, if it has one."""
+    if zone := info.data.get("timezone"):
+        return in_zone(moment, ZoneInfo(zone))
+    if moment.tzinfo is None:
+        raise ValueError(
+            f"{moment.isoformat()} has no time zone. Add an offset, such as +02:00, "
+            'or a key at the top of the file, such as timezone = "Europe/Berlin"'
+        )
     return moment
-
-
-def _board_name(name: str) -> str:
-    return parse_board(name).name
-
-
-BoardName = Annotated[str, AfterValidator(_board_name)]
-Games = Annotated[tuple[BoardName, ...], Field(min_length=1, max_length=100)]
-Weight = Annotated[float, Field(ge=0, le=1e6)]
-Moment = Annotated[datetime, BeforeValidator(_moment)]
-
-
-class Tls(ConfigModel):
-    certificate: Path
-    """A PEM file with the whole chain."""
-    key: Path
-
-
-class TeamLimits(ConfigModel):
-    """The limits on what one team may ask of the service."""
-
-    upload_size: Annotated[Size, Field(le=MAX_BOT_BYTES)] = 100 << 20
-    unpacked_size: Annotated[Size, Field(le=MAX_BOT_BYTES)] = 512 << 20
-    files: Annotated[Count, Field(le=MAX_BOT_FILES)] = 20_000
-    upload_time: Annotated[Duration, Field(gt=0, le=86400)] = 600.0
-    submissions_an_hour: Count = 10
-    trials_an_hour: Count = 60
-    """Checks and unrated matches."""
-    streams: SmallCount = 4
-    failed_size: Size = 50 << 20
-    """The disk space for its newest submissions that failed their check."""
-
-
-class LadderSettings(ConfigModel):
-    precision: Annotated[float, Field(ge=0.1)] = 20.0
-    """The 95% margin, in Elo, at which a board stops playing."""
-    cap: Matches = 2000
-    """The matches on a board after which a version gets no more of its own."""
-    anchor: str | None = None
-    anchor_elo: Annotated[float, Field(ge=-1e6, le=1e6)] = 1000.0
-
-
-class RemoteSettings(ConfigModel):
-    allowed: StrictBool = True
-    allowance: Annotated[Duration, _AN_HOUR_AT_MOST] = 1.0
-    """Extra seconds for each decision, for the network."""
-    at_once: SmallCount = 8
-    concurrency: Concurrency = 1
-    """The most decisions that a remote bot may ask to be sent at once."""
-
-
-class FinalSettings(ConfigModel):
-    matches: Matches = 1000
-    """The number for each team on each board."""
-    baselines: tuple[str, ...] = ()
-    """The names of the organiser's bots that play in the final. They take no rank."""
-
-
-class PointsRule(StrEnum):
-    """Which rank on a board gives a team its points."""
-
-    RANK = "rank"
-    EXPECTED_RANK = "expected rank"
-
-
-class LateSettings(ConfigModel):
-    period: Annotated[float, BeforeValidator(parse_extra_time)] = 0.0
-    """How long after a team's deadline its submissions are still accepted."""
-    penalty: Annotated[float, Field(ge=0, le=100)] = 0.0
-    """The percentage of a round's grade that is lost for each day, or part of a day."""
 
 
 class CompetitionBracket(BracketSettings):
@@ -140,34 +87,11 @@ class CompetitionBracket(BracketSettings):
         return self
 
 
-class RoundHosting(ConfigModel):
-    """The keys of [hosting] that a round may change."""
-
-    memory: Size | None = None
-    processes: ProcessCount | None = None
-    disk: Size | None = None
-
-
-class RoundSettings(ConfigModel):
-    """One of [[rounds]]. A key that it leaves out has the value from the top of the file."""
-
-    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
-    deadline: Moment
-    weight: Weight = 1.0
-    games: Games | None = None
-    weights: dict[BoardName, Weight] = Field(default_factory=dict)
-    move_time: MoveTime | None = None
-    time_bank: TimeBank | None = None
-    start_time: StartTime | None = None
-    hosting: RoundHosting = RoundHosting()
-    final: FinalSettings = FinalSettings()
-    points: PointsRule = PointsRule.RANK
-    late: LateSettings = LateSettings()
+Language = Literal["python", "typescript", "go", "rust", "java", "cpp", "c"]
 
 
 class Competition(RunSettings):
-    pin_workers: ClassVar[bool] = False
-    share_cache: ClassVar[bool] = False
+    is_competition: ClassVar[bool] = True
 
     title: Annotated[str, Field(min_length=1, max_length=200)] = "Competition"
     description: Annotated[str, Field(max_length=50_000)] = ""
@@ -179,9 +103,11 @@ class Competition(RunSettings):
         BotEntry(bot="random"),
     )
     weights: dict[BoardName, Weight] = Field(default_factory=dict)
-    points: PointsRule = PointsRule.RANK
-    deadline: Moment | None = None
+    points: PointsRule = PointsRule.EXPECTED_RANK
+    timezone: Annotated[str, AfterValidator(zone_name)] | None = None
+    deadline: Annotated[Moment, AfterValidator(_placed)] | None = None
     late: LateSettings = LateSettings()
+    grade: GradeSettings = GradeSettings()
     rounds: Annotated[tuple[RoundSettings, ...], Field(max_length=100)] = ()
     listen: Annotated[str, AfterValidator(_address)] = "127.0.0.1:50051"
     web: Annotated[
@@ -189,17 +115,29 @@ class Competition(RunSettings):
         BeforeValidator(_address_or_switch),
         AfterValidator(lambda web: web if isinstance(web, bool) else _address(web)),
     ] = True
+    public: StrictBool = True
+    """Whether results and standings are shown without a sign-in."""
     proxies: Proxies = LOOPBACK
     sign_up: SignUpSettings | None = None
+    starters: tuple[Language, ...] = get_args(Language)
+    """The languages whose starters are offered, if they work on this machine."""
     tls: Tls | None = None
     checks_at_once: SmallCount = 4
-    drain_time: Annotated[Duration, _AN_HOUR_AT_MOST] = 20.0
+    web_matches_at_once: Annotated[int, Field(strict=True, ge=0, le=1000)] = 8
+    """Matches that teams play themselves, in a browser."""
+    web_move_time: Annotated[Duration, Field(ge=1, le=3600)] = 600.0
+    drain_time: Annotated[Duration, AN_HOUR_AT_MOST] = 20.0
     allowances: TeamLimits = TeamLimits()
     ladder: LadderSettings = LadderSettings()
     remote: RemoteSettings = RemoteSettings()
     final: FinalSettings = FinalSettings()
     bracket: CompetitionBracket | None = None
     hosting: HostingSettings = HostingSettings(sandbox=True, fetch=False)
+
+    _defaults: Defaults = PrivateAttr()
+
+    def model_post_init(self, context: Defaults | None, /) -> None:
+        self._defaults = context or {}
 
     @field_validator("hosting")
     @classmethod
@@ -214,6 +152,7 @@ class Competition(RunSettings):
     ) -> tuple[RoundSettings, ...]:
         if rounds and info.data.get("deadline"):
             raise ValueError("Each round has its own deadline. Remove the one at the top")
+        rounds = tuple(r.model_copy(update={"deadline": _placed(r.deadline, info)}) for r in rounds)
         names = [round.name.casefold() for round in rounds]
         for earlier, later in pairwise(rounds):
             if names.count(later.name.casefold()) > 1:
@@ -228,6 +167,8 @@ class Competition(RunSettings):
     def for_round(self, round: RoundSettings) -> Self:
         """Returns the settings of one round, as those of a competition with no other."""
         changes: dict[str, Any] = {"rounds": (), "weights": self.weights | round.weights}
+        if round.model_fields_set & REPLACED_BY_A_CLOCK:
+            changes["clock"] = None
         for key in round.model_fields_set - {"name", "weight", "weights"}:
             changes[key] = value = getattr(round, key)
             if isinstance(value, ConfigModel):
@@ -237,7 +178,18 @@ class Competition(RunSettings):
 
     @property
     def boards(self) -> list[Board]:
-        return list(dict.fromkeys(map(parse_board, self.games)))
+        return list(dict.fromkeys(parse_board(name, self._defaults) for name in self.games))
+
+    @property
+    def final_starts(self) -> Sources:
+        return Sources(self.final.openings or self.openings, self.final.maps or self.maps)
+
+    @property
+    def defaults(self) -> Defaults:
+        """The defaults that it keeps, with today's for each game that is new to it."""
+        return {**self._defaults} | {
+            game.id: game.defaults(self._defaults.get(game.id)) for game in self.all_games
+        }
 
     @property
     def all_games(self) -> set[Game]:
@@ -253,15 +205,17 @@ class Competition(RunSettings):
         return Address(host, port and port % 65535 + 1) if self.web else None
 
     def board_named(self, text: str) -> Board:
-        name = board_name(text)  # The text may come from an entrant.
+        name = board_name(text, self._defaults)  # The text may come from an entrant.
         if name not in self.games:
             raise unknown_name_error("board in this competition called", name, self.games)
-        return parse_board(name)
+        return parse_board(name, self._defaults)
 
     def with_hidden_paths(self) -> Self:
-        """Returns a copy that hides the competition's folder and its TLS key from the sandbox."""
+        """Returns a copy that hides its folder, its TLS key and every map from the sandbox."""
         folders = [self.out, *([self.tls.key.resolve().parent] if self.tls else [])]
-        hidden = (*self.hosting.hidden, *(folder.resolve() for folder in folders))
+        for round in (self, *map(self.for_round, self.rounds)):
+            folders += [*round.starts.private_paths(), *round.final_starts.private_paths()]
+        hidden = (*self.hosting.hidden, *dict.fromkeys(folder.resolve() for folder in folders))
         hosting = self.hosting.model_copy(update={"hidden": hidden})
         return self.model_copy(update={"hosting": hosting})
 
@@ -270,11 +224,24 @@ class Competition(RunSettings):
         _check_weights(f"{file}", self.weights, games)
         for number, round in enumerate(self.rounds, 1):
             _check_weights(f"{file}: [[rounds]] {number}", round.weights, round.games or self.games)
+            _check_grade(f"{file}: [[rounds]] {number}", self.for_round(round))
+        if not self.rounds:
+            _check_grade(f"{file}", self)
+        if not self.public and self.sign_up and not self.sign_up.code:
+            raise BadInput(
+                f"{file}: public = false would hide nothing, since anyone could sign up. "
+                "Give [sign_up] a code."
+            )
         last_games = (self.rounds and self.rounds[-1].games) or self.games
         if self.bracket and self.bracket.game and self.bracket.game not in last_games:
             unknown = unknown_name_error("board in the last round", self.bracket.game, last_games)
             raise BadInput(f"{file}: [bracket] game: {unknown}")
-        config = super().resolve_paths(file)
+        folder = file.parent.absolute()
+        tables = {
+            "final": self.final.with_starts_from(folder),
+            "rounds": tuple(round.with_starts_from(folder) for round in self.rounds),
+        }
+        config = super().resolve_paths(file).model_copy(update=tables)
         if self.tls is None:
             return config
         paths = {name: (file.parent / path.expanduser()).absolute() for name, path in self.tls}
@@ -286,5 +253,15 @@ def _check_weights(place: str, weights: dict[str, float], games: Collection[str]
         raise BadInput(f"{place}: weights: {unknown_name_error('board in games', board, games)}")
 
 
-def read_competition(file: Path) -> Competition:
-    return load_settings(Competition, file, {})
+def _check_grade(place: str, config: Competition) -> None:
+    for name in config.grade.baselines.keys() - config.final.baselines:
+        raise BadInput(
+            f'{place}: grade.baselines: "{name}" does not play in the final. '
+            "Add it to final.baselines."
+        )
+
+
+def competition_folder(file: Path) -> Path:
+    """The file's `out`. It is needed first, since the folder decides what a board's name means."""
+    keys = {key: value for key, value in read_values(file).items() if key == "out"}
+    return validate(keys, RunSettings, str(file)).resolve_paths(file).out

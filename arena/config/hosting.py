@@ -1,9 +1,11 @@
 """The [hosting] table of a tournament or competition file."""
 
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from packaging.requirements import InvalidRequirement, Requirement
+from pydantic import AfterValidator, Field
 
 from arena.config.toml import ConfigModel
 from arena.config.units import Duration, Size
@@ -18,6 +20,14 @@ NO_CGROUPS_WARNING = (
 )
 
 ProcessCount = Annotated[int, Field(ge=8, le=1 << 20)]
+
+
+def _package(text: str) -> str:
+    """A cluster's nodes get a package by its name and version, so it can't be a path or a link."""
+    with suppress(InvalidRequirement):
+        if not Requirement(text).url and not text.endswith((".whl", ".zip", ".tar.gz")):
+            return text.strip()
+    raise ValueError('Write one name, perhaps with a version: "torch" or "torch==2.8.0"')
 
 
 class HostingSettings(ConfigModel):
@@ -42,6 +52,8 @@ class HostingSettings(ConfigModel):
     """The size past which a node drops the builds that it used longest ago."""
     python: Path | None = None
     """An environment, or its interpreter, that runs Python bots in place of arena's own."""
+    packages: tuple[Annotated[str, AfterValidator(_package)], ...] = ()
+    """What pip installs for every Python bot, whether or not bots may fetch."""
     read_only: tuple[Path, ...] = ()
     """More paths that the sandbox shows, such as a toolchain that arena doesn't know."""
     hidden: tuple[Path, ...] = ()
@@ -52,8 +64,17 @@ class HostingSettings(ConfigModel):
     """Whether to use cgroups where they can be had. Without them, limits are checked by polling."""
 
     @property
+    def is_sandbox_chosen(self) -> bool:
+        """False if the sandbox is off only because nobody has asked for it."""
+        return self.sandbox or "sandbox" in self.model_fields_set
+
+    @property
     def may_fetch(self) -> bool:
         return not self.sandbox if self.fetch is None else self.fetch
+
+    def with_sandbox(self, sandbox: bool | None) -> Self:
+        """None stands for a flag that was not given, and changes nothing."""
+        return self if sandbox is None else self.model_copy(update={"sandbox": sandbox})
 
     def memory_for(self, asked: int | None) -> int:
         """A bot may ask for less than the limit, and for more only without the sandbox."""

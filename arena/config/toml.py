@@ -4,16 +4,37 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from arena.config.toml_limits import check_limits
 from engine.errors import BadInput, unknown_name_error
-from leaderboards.encoding import decode_text
+from leaderboards.files.encoding import decode_text
+from leaderboards.output.escape import strip_control
 
 MAX_BYTES = 1 << 20
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "latin-1"),
+)
+"""A guess among more code pages could rename a bot or a competition that is already stored."""
+_MAX_LINE = 100
+_ADVICE = (
+    ("Unescaped|Invalid hex|Escaped", "Write a path with / or in 'single quotes'."),
+    (
+        "Expected newline",
+        'A line has one key and one value. Put text, or a number with a unit, in "quotes".',
+    ),
+    ("Invalid value", 'A value is missing or wrong. Put text in "straight quotes".'),
+    (r"Unterminated string|Illegal character '\\n'", "The quotes around a text are not closed."),
+    ("Unclosed array", "A list lacks a comma or its closing ], here or in the line before."),
+    ("Expected '='", "Write a setting as: key = value"),
+    ("Cannot overwrite", "This key has a value already. Remove one of the two."),
+    ("Cannot declare", "This table already has keys above. Move them all below this line."),
+)
+"""For each way in which tomllib's message begins, what to say in its place."""
 
 
 class ConfigModel(BaseModel):
@@ -30,7 +51,7 @@ def read_toml(path: Path, model: type[T]) -> T:
 
 
 def parse_toml(data: bytes, model: type[T], source: str) -> T:
-    return validate(_parse(data, source), model, source)
+    return validate(parse_values(data, source), model, source)
 
 
 def read_values(path: Path) -> dict[str, Any]:
@@ -39,10 +60,10 @@ def read_values(path: Path) -> dict[str, Any]:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise BadInput(f'Cannot read "{path}": {error.strerror}.') from None
-    return _parse(data, str(path))
+    return parse_values(data, str(path))
 
 
-def _parse(data: bytes, source: str) -> dict[str, Any]:
+def parse_values(data: bytes, source: str) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise BadInput(f"{source} is over the limit of 1 MiB for a TOML file.")
     text = decode(data, source)
@@ -50,16 +71,23 @@ def _parse(data: bytes, source: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        last_line = f"line {len(text.splitlines())}, the last"
-        problem = str(error).replace("end of document", last_line)
-        escape = re.search("Unescaped|hex value|Escaped", problem)
-        fix = " Write a path with / or in 'single quotes'." if escape else ""
-        raise BadInput(f"{source} is not valid TOML: {problem}.{fix}") from None
+        raise BadInput(f"{source} is not valid TOML{_explain_syntax(error, text)}") from None
 
 
-def validate(values: dict[str, Any], model: type[T], source: str) -> T:
+def _explain_syntax(error: tomllib.TOMLDecodeError, text: str) -> str:
+    """Says where the mistake is, shows that line, and says how such a mistake is usually mended."""
+    problem, _, place = str(error).rpartition(" (at ")
+    lines = text.rstrip().split("\n")
+    found = re.match(r"line (\d+)", place)
+    number = min(int(found[1]), len(lines)) if found else len(lines)
+    line = strip_control(lines[number - 1].strip()[:_MAX_LINE])
+    advice = next((words for start, words in _ADVICE if re.match(start, problem)), f"{problem}.")
+    return f" in line {number}, which is `{line}`. {advice}"
+
+
+def validate(values: dict[str, Any], model: type[T], source: str, context: object = None) -> T:
     try:
-        return model.model_validate(values)
+        return model.model_validate(values, context=context)
     except ValidationError as error:
         raise BadInput(f"{source}: {explain_error(first_error(error), model)}") from None
 
@@ -72,21 +100,28 @@ def first_error(errors: ValidationError) -> ErrorDetails:
 def decode(data: bytes, source: str) -> str:
     """Returns the file's text with Unix line ends."""
     try:
-        return decode_text(data).replace("\r\n", "\n").replace("\r", "\n")
+        text = decode_text(data, source, among=_ENCODINGS)
     except UnicodeError:
         raise BadInput(f"{source} is not text. Save it as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def explain_error(error: ErrorDetails, model: type[ConfigModel]) -> str:
     *path, key = error["loc"] or [""]
     if error["type"] == "extra_forbidden":
+        if path[-1:] == [key]:
+            return f'{_place(path)}Inside this table, write each key without "{key}." before it.'
         if path and key in model.model_fields:
             return (
                 f'{_place(path)}"{key}" is not a key of this table. Move it above the first table.'
             )
+        if not path and (tables := _tables_with(str(key), model)):
+            return f'There is no key "{key}" at the top. Move it to {" or ".join(tables)}.'
         return _place(path) + str(unknown_name_error("key", str(key), _keys_at(path, model)))
     if error["type"] == "missing":
         return f'{_place(path)}The key "{key}" is missing.'
+    if isinstance(key, int) and isinstance(error["input"], str):  # A list of words has no tables.
+        return f"{_place(path)}Item {key + 1}: {describe_problem(error)}"
     return _place(error["loc"]) + describe_problem(error)
 
 
@@ -115,6 +150,15 @@ def _keys_at(path: Sequence[int | str], model: type[ConfigModel]) -> list[str]:
         if step in model.model_fields:
             model = next(_tables_in(model.model_fields[str(step)].annotation))
     return list(model.model_fields)
+
+
+def _tables_with(key: str, model: type[ConfigModel]) -> list[str]:
+    return [
+        f"[{name}]"
+        for name, field in model.model_fields.items()
+        if get_origin(field.annotation) is not tuple
+        and any(key in table.model_fields for table in _tables_in(field.annotation))
+    ]
 
 
 def _tables_in(annotation: Any) -> Iterator[type[ConfigModel]]:

@@ -1,12 +1,16 @@
-"""Sizes and durations, as people write them."""
+"""Sizes, durations and times, as people write them."""
 
 import re
+from datetime import UTC, datetime, tzinfo
 from typing import Annotated
 
 from pydantic import BeforeValidator, PlainSerializer
 
+DAY = 86400
 _BYTES = {"k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_MAX_SIZE = 100_000 << 40
+"""Sizes are stored in KiB, and `_NUMBER` must be able to read them back."""
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": DAY}
 _NUMBER = r"(\d{1,15}(?:\.\d*)?|\.\d+)"
 
 
@@ -15,7 +19,10 @@ def parse_size(value: object) -> int:
     found = re.fullmatch(rf"{_NUMBER} *([kmgt])(?:i?b)?", str(value).strip().lower())
     if not found or not float(found[1]):
         raise ValueError(f'"{value}" is not a valid size. Write it with a unit, like "512M"')
-    return int(float(found[1]) * _BYTES[found[2]])
+    size = int(float(found[1]) * _BYTES[found[2]])
+    if not 1 <= size <= _MAX_SIZE:
+        raise ValueError(f'"{value}" is out of range. A size is from 1 byte to 100000T')
+    return size
 
 
 def parse_duration(value: object) -> float:
@@ -29,16 +36,6 @@ def parse_duration(value: object) -> float:
     return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(part, text))
 
 
-def parse_extra_time(value: object) -> float:
-    """Returns the seconds in a time past a deadline. A bare number would be a mistake here."""
-    text = str(value).strip()
-    if re.fullmatch(_NUMBER, text) and float(text):
-        raise ValueError(f'"{value}" has no unit. Write it like "90m", "36h" or "2d"')
-    if (seconds := parse_duration(text)) > 366 * _SECONDS["d"]:
-        raise ValueError("It can be at most 366 days. For more, move the deadline")
-    return seconds
-
-
 def format_size(size: float) -> str:
     for unit, scale in reversed(_BYTES.items()):
         if size >= scale:
@@ -46,8 +43,15 @@ def format_size(size: float) -> str:
     return f"{size:.0f} bytes"
 
 
+def format_moment(moment: datetime | float, zone: tzinfo | None = None) -> str:
+    """Writes a time with its offset. Seconds since 1970 are shown in `zone`, or in local time."""
+    if not isinstance(moment, datetime):
+        moment = datetime.fromtimestamp(moment, UTC).astimezone(zone)
+    return moment.isoformat(" ", "seconds")
+
+
 def format_duration(seconds: float) -> str:
-    units = ("years", 365.25 * 86400), ("days", 86400), ("h", 3600), ("min", 60), ("s", 0.5)
+    units = ("years", 365.25 * DAY), ("days", DAY), ("h", 3600), ("min", 60), ("s", 0.5)
     for unit, scale in units:
         if seconds >= 2 * scale:
             return f"{seconds / max(scale, 1):,.1f} {unit}"

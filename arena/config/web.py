@@ -3,7 +3,7 @@
 from ipaddress import ip_network
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, StringConstraints
 
 from arena.config.settings import Count
 from arena.config.toml import ConfigModel
@@ -19,12 +19,13 @@ def _network(text: str) -> str:
 Proxies = tuple[Annotated[str, AfterValidator(_network)], ...]
 """The reverse proxies that may tell us a visitor's address, and whether the visitor uses TLS."""
 LOOPBACK: Proxies = ("127.0.0.1/32", "::1/128")
+_Code = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
 class SignUpSettings(ConfigModel):
     """With these, visitors may make teams of their own."""
 
-    code: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+    code: _Code | None = None
     """The invitation code that a visitor must give."""
     max_teams: Annotated[Count, Field(le=1000)] = 200
     """Sign-up closes at this number of teams. Those that the organiser added count too."""

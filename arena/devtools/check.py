@@ -1,10 +1,11 @@
 """Tries a bot as a tournament would, and finds out what its author needs to know."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
-from arena.hosting.build import BuildFailed
+from arena.hosting.build.builder import BuildFailed
 from arena.packages.version import BotVersion
 from arena.worker.match_runner import MatchRunner
 from engine.chance import deal_from_seed
@@ -14,7 +15,7 @@ from engine.game_faults import RULES_ERRORS, GameFault
 from engine.hangs import calls_rules, watch_for_hangs
 from engine.match import Match
 from engine.referee.connection import BotFailure
-from engine.referee.live_match import LiveMatch
+from engine.referee.live_match import LiveMatch, SeatState
 from engine.referee.match_loop import MatchLoop, MatchSpec
 from engine.referee.session import BotSession
 from engine.replay import Replay
@@ -23,7 +24,7 @@ MATCHES_IN_A_SEAT = 2
 _DEALS_TO_SEARCH = 200
 _MAX_FAILED_DEALS = 3
 _SECONDS_FOR_A_BOARD = 5.0
-"""After this long, random play finishes a slow bot's matches."""
+"""After this long, random play finishes a slow bot's matches, except one in each role."""
 _RESTART_AFTER = 2
 """The number of messages after which the bot is restarted."""
 
@@ -37,8 +38,14 @@ class FaultWithReplay:
 @dataclass
 class BoardCheck:
     board: Board
+    with_start: Callable[[bytes], Board]
+    """Gives the board with the map or opening of a deal."""
     roles: set[str] = field(default_factory=set)
     matches: int = 0
+    cut_short: int = 0
+    """Those of the matches that random play finished, to save time."""
+    whole_roles: set[str] = field(default_factory=set)
+    """The roles in which it has played a match to the end."""
     decisions: int = 0
     slowest: float = 0.0
     reproducible: bool = True
@@ -69,7 +76,10 @@ async def check_bot(
     boards: Sequence[Board],
     on_progress: Callable[[str], None],
 ) -> CheckResult:
-    """Plays each board twice: with a restart in mid-match, and then without."""
+    """Plays each board twice: with a restart in mid-match, and then without.
+
+    An engine is not restarted, since it rightly keeps what its earlier searches found.
+    """
     check_result = CheckResult()
     began = time.monotonic()
     try:
@@ -88,14 +98,13 @@ async def check_bot(
         _record_memory(check_result, first)
         for board in boards:
             on_progress(f"Playing {board}")
-            result = BoardCheck(board)
+            result = BoardCheck(board, partial(runner.with_start, board))
             seats = _seats_to_try(result)
-            restarted = await _play(first, result, seats, check_result, restart=True)
-            _record(result, restarted, seats)
+            restart = not package.manifest.is_engine
+            restarted = await _play(first, result, seats, check_result, restart=restart)
             if not result.faults:
                 seats = {deal: seats[deal] for deal in restarted}
                 unbroken = await _play(second, result, seats, check_result, restart=False)
-                _record(result, unbroken, seats)
                 result.reproducible = all(
                     _same(restarted[deal], unbroken[deal], seats[deal]) for deal in unbroken
                 )
@@ -122,10 +131,11 @@ def _seats_to_try(result: BoardCheck) -> dict[bytes, int]:
             board.slots[number % len(board.slots)],
         )
         seat = slot[number // len(board.slots) % len(slot)]
+        started = result.with_start(deal)
         try:
-            role = Match(board, deal).state.role(seat)
+            role = Match(started, deal).state.role(seat)
         except RULES_ERRORS as error:
-            result.game_faults.append(GameFault.of(board, deal, None, error))
+            result.game_faults.append(GameFault.of(started, deal, None, error))
             if len(result.game_faults) == _MAX_FAILED_DEALS:
                 break
             continue
@@ -146,26 +156,44 @@ async def _play(
     *,
     restart: bool,
 ) -> dict[bytes, LiveMatch]:
-    """Returns the matches that ended with a result, by their deals."""
+    """Records the matches that end with a result, and returns them by their deals."""
     board = result.board
     live_matches: dict[bytes, LiveMatch] = {}
-    specs = [
-        MatchSpec(deal, deal, [session if other == seat else None for other in range(board.seats)])
-        for deal, seat in seats.items()
-    ]
-    batch = MatchLoop(board, specs, live_matches.__setitem__)
+    cut_short: set[bytes] = set()
+
+    def record(deal: bytes, live_match: LiveMatch) -> None:
+        live_matches[deal] = live_match
+        _record(result, live_match, seats[deal], is_whole=deal not in cut_short)
+
+    specs = []
+    for deal, seat in seats.items():
+        sessions = [session if other == seat else None for other in range(board.seats)]
+        specs.append(MatchSpec(deal, deal, sessions, result.with_start(deal).start))
+    batch = MatchLoop(board, specs, record)
     stop_at, rounds = time.monotonic() + _SECONDS_FOR_A_BOARD, 0
     while await batch.play_round():
         rounds += 1
         if rounds == _RESTART_AFTER or not batch.live:
             _record_memory(check_result, session)
-        if restart and rounds == _RESTART_AFTER:
+        if restart and rounds == _RESTART_AFTER and not session.connection.plays_one_match:
             await session.restart()
-        while session.due and time.monotonic() > stop_at and rounds > 2 * _RESTART_AFTER:
+        if time.monotonic() > stop_at and rounds > 2 * _RESTART_AFTER:
             # Each match that is still to begin gets one decision.
-            session.due[0].live_match.play_randomly_for([session.due[0].seat])
+            for seat_state in _not_needed(session, result):
+                cut_short.add(seat_state.live_match.deal)
+                seat_state.live_match.play_randomly_for([seat_state.seat])
     result.game_faults += batch.game_faults.values()
     return {deal: live_matches[deal] for deal in seats if deal in live_matches}
+
+
+def _not_needed(session: BotSession, result: BoardCheck) -> Iterator[SeatState]:
+    """Yields the waiting seats, except the furthest one in each role that lacks a whole match."""
+    covered = set(result.whole_roles)
+    for seat_state in sorted(session.due, key=lambda seat_state: -seat_state.answered):
+        role = seat_state.match.state.role(seat_state.seat)
+        if role in covered or result.faults:
+            yield seat_state
+        covered.add(role)
 
 
 def _record_memory(check_result: CheckResult, session: BotSession) -> None:
@@ -175,17 +203,18 @@ def _record_memory(check_result: CheckResult, session: BotSession) -> None:
         )
 
 
-def _record(
-    result: BoardCheck, live_matches: dict[bytes, LiveMatch], seats: dict[bytes, int]
-) -> None:
-    for live_match in live_matches.values():
-        seat_state = live_match.seat_states[seats[live_match.deal]]
-        result.roles.add(live_match.match.state.role(seat_state.seat))
-        result.matches += 1
-        result.decisions += seat_state.answered
-        result.slowest = max(result.slowest, seat_state.slowest)
-        replay = Replay(result.board, live_match.deal, live_match.match.choices)
-        result.faults += [FaultWithReplay(fault, replay) for fault in live_match.faults]
+def _record(result: BoardCheck, live_match: LiveMatch, seat: int, *, is_whole: bool) -> None:
+    seat_state, role = live_match.seat_states[seat], live_match.match.state.role(seat)
+    result.roles.add(role)
+    result.matches += 1
+    if is_whole:
+        result.whole_roles.add(role)
+    else:
+        result.cut_short += 1
+    result.decisions += seat_state.answered
+    result.slowest = max(result.slowest, seat_state.slowest)
+    replay = Replay(live_match.match.board, live_match.deal, live_match.match.choices)
+    result.faults += [FaultWithReplay(fault, replay) for fault in live_match.faults]
 
 
 def _same(one: LiveMatch, other: LiveMatch, seat: int) -> bool:

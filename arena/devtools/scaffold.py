@@ -8,6 +8,7 @@ import tomllib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
@@ -17,8 +18,13 @@ import bots
 from arena.packages import manifest
 from copsarena.v1 import referee_pb2
 from engine.catalog import find_game, game_ids
+from engine.chance import deal_from_seed
+from engine.dialects.lines import Lines
 from engine.errors import ArenaError, BadInput, unknown_name_error
-from engine.game import Game
+from engine.game import Board, Game
+from engine.match import Match
+from engine.messages import SeatMessages
+from engine.program.game import ProgramGame
 
 TEMPLATES = Path(bots.__file__).parent / "starters"
 FILE_TO_EDIT = {
@@ -29,6 +35,18 @@ FILE_TO_EDIT = {
     "java": "src/main/java/bot/Bot.java",
     "cpp": "src/bot.cc",
 }
+"""For each language that has a gRPC starter."""
+LINES = "lines"
+FILE_TO_EDIT_IN_LINES = {
+    "python": "bot.py",
+    "typescript": "bot.mjs",
+    "go": "main.go",
+    "rust": "main.rs",
+    "java": "Bot.java",
+    "cpp": "bot.cc",
+    "c": "bot.c",
+}
+STARTERS = {manifest.GRPC: FILE_TO_EDIT, LINES: FILE_TO_EDIT_IN_LINES}
 
 
 @dataclass(frozen=True)
@@ -48,7 +66,8 @@ class _Types:
         java = [options.java_package or file.package]
         if not options.java_multiple_files:
             outer = PurePosixPath(file.name).stem.title().replace("_", "")
-            outer += "OuterClass" * (outer in file.message_types_by_name)
+            if outer in file.message_types_by_name:
+                outer += "OuterClass"
             java.append(options.java_outer_classname or outer)
         return cls(
             name=message.name,
@@ -64,11 +83,19 @@ def default_game() -> Game:
     return find_game(min(game_ids(outside=False), key=lambda game_id: not _example(game_id)))
 
 
-def write(folder: Path, language: str, game: Game) -> None:
-    """Fills a new or empty folder with a bot that is named after it. Its example plays `game`."""
-    if language not in FILE_TO_EDIT:
-        raise unknown_name_error("language", language, FILE_TO_EDIT)
-    write_files(folder, lambda: project(_bot_name(folder), language, game))
+def write(folder: Path, language: str, game: Game, protocol: str | None = None) -> Path:
+    """Fills a new or empty folder with a bot that is named after it. Returns the file to edit.
+
+    Its example plays `game`. It speaks gRPC by default, if its language has such a starter.
+    """
+    if language not in STARTERS[LINES]:
+        raise unknown_name_error("language", language, STARTERS[LINES])
+    protocols = [known for known, languages in STARTERS.items() if language in languages]
+    chosen = protocols[0] if protocol is None else protocol
+    if chosen not in protocols:
+        raise unknown_name_error(f"{language} starter for the protocol", chosen, protocols)
+    write_files(folder, lambda: project(_bot_name(folder), language, game, chosen))
+    return folder / STARTERS[chosen][language]
 
 
 def write_files(folder: Path, make_files: Callable[[], dict[str, bytes]]) -> None:
@@ -101,35 +128,62 @@ def _bot_name(folder: Path) -> str:
         ) from None
 
 
-def project(name: str, language: str, game: Game) -> dict[str, bytes]:
+def project(
+    name: str, language: str, game: Game, protocol: str = manifest.GRPC
+) -> dict[str, bytes]:
     """Returns the files of a starter, by their paths."""
     games = [*map(find_game, game_ids(outside=False)), game]
-    protos = proto_sources(
-        [referee_pb2.DESCRIPTOR, *(known.types.DESCRIPTOR.file for known in games)]
-    )
-    example = _example(game.id)
+    schemas = [known.types.DESCRIPTOR.file for known in games]
+    protos = proto_sources(schemas if protocol == LINES else [referee_pb2.DESCRIPTOR, *schemas])
+    example = _example(game.id).get(LINES, {}) if protocol == LINES else _example(game.id)
     values = {
         "name": name,
         "game": game,
         "built_in": game.id in game_ids(outside=False),
         "types": _Types.of(game),
         "protos": sorted(protos),
-        "edit": FILE_TO_EDIT[language],
+        "edit": STARTERS[protocol][language],
         "advice": example.get("idea") or _list_fields(game),
         "score": example.get("score", {}).get(language),
     }
     files = {f"proto/{path}": content for path, content in protos.items()}
+    folders = [language]
+    if protocol == LINES:
+        folders = [f"{LINES}/shared", f"{LINES}/{language}"]
+        values |= facts_in_lines(language)
+        values["has_sample"] = not isinstance(game, ProgramGame)  # That would have to be built.
+        if values["has_sample"]:
+            files["sample.txt"] = _sample_input(game).encode()
     environment = template_environment(TEMPLATES)
-    for template in environment.list_templates():
-        owner, _, path = template.partition("/")
-        if owner == language and path.endswith(".jinja"):
+    for folder, template in product(folders, environment.list_templates()):
+        path = template.removeprefix(f"{folder}/")
+        if path != template and path.endswith(".jinja"):
             text = environment.get_template(template).render(values)
             files[path.removesuffix(".jinja")] = text.encode()
-        elif owner == language:
+        elif path != template:
             files[path] = (TEMPLATES / template).read_bytes()
     ignored = tomllib.loads(files[manifest.FILE_NAME].decode())["ignore"]
     files[".gitignore"] = "".join(f"{pattern}\n" for pattern in ignored).encode()
     return files
+
+
+def facts_in_lines(language: str) -> dict[str, Any]:
+    """What its starter of the protocol `lines` needs, and how that is built and run."""
+    return dict(tomllib.loads((TEMPLATES / LINES / "languages.toml").read_text())[language])
+
+
+def _sample_input(game: Game) -> str:
+    """What a bot of the protocol `lines` reads, up to the first decision of a match."""
+    match = Match(Board(game, game.default_seats), deal_from_seed("sample"))
+    message, dialect = referee_pb2.RefereeMessage(), Lines({})
+    dialect.greet()
+    if match.waiting:
+        seat = SeatMessages(match, min(match.waiting))
+        seat.add_start(message, 1, with_schema=True)
+        seat.add_decision(message, 1, 1, limit_ms=1000, bank_ms=2000)
+        dialect.start(message.started[0])
+        next(dialect.decide(message.decisions[0]))
+    return "".join(f"{line}\n" for line in dialect.unsent)
 
 
 def template_environment(templates: Path) -> jinja2.Environment:

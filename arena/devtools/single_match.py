@@ -1,15 +1,14 @@
 """Plays one match outside any tournament. A person or a bot started by hand may take a seat."""
 
 import logging
-import threading
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from functools import partial
 
 from google.protobuf.message import Message
 
-from arena.devtools.human import Terminal
-from arena.hosting.build import BuildFailed
+from arena.devtools.person import Person
+from arena.hosting.build.builder import BuildFailed
 from arena.packages.version import BotVersion
 from arena.worker.match_runner import MatchRunner
 from arena.worker.notes import note_cleaner
@@ -32,18 +31,6 @@ class ManualPlayer(StrEnum):
 
     HUMAN = "human"
     EXTERNAL = "external"
-
-
-class _HumanSession(BotSession):
-    """Gives the terminal the match, so that it can check a person's answer before sending it."""
-
-    def __init__(self, stream: BotStream, terminal: Terminal) -> None:
-        super().__init__(RemoteBot(stream), NO_CLOCK)
-        self._terminal = terminal
-
-    async def take_turn(self) -> None:
-        self._terminal.match = self.due[0].match
-        await super().take_turn()
 
 
 class Commentary:
@@ -78,37 +65,35 @@ async def play_match(
     deal: bytes,
     seated: Sequence[BotVersion | ManualPlayer],
     labels: Sequence[str],
-    watch: Callable[[LiveMatch], None],
+    person: Person | None,
+    watch: Callable[[LiveMatch], None] | None = None,
     trace: Callable[[int, Message], None] | None = None,
 ) -> LiveMatch:
     """Plays the match with a process for each seat, and returns it when it is over.
 
-    `watch` is called before each decision is sent, so between the output of one and the next.
+    `person` plays the human seats. `watch` is called before each decision is sent to a bot, so
+    between the output of one and the next.
     """
     sessions: list[BotSession] = []
 
     def on_message(seat: int, message: Message) -> None:
-        if isinstance(message, RefereeMessage) and message.decisions:
+        if watch and isinstance(message, RefereeMessage) and message.decisions:
             watch(live_match)
         if trace:
             trace(seat, message)
 
-    terminal = Terminal(
-        board, [seat for seat, who in enumerate(seated) if who is ManualPlayer.HUMAN]
-    )
+    external: list[BotStream] = []
     for seat, who in enumerate(seated):
         traced = partial(on_message, seat)
         if isinstance(who, BotVersion):
             sessions.append(await built_player(runner, who, traced, labels[seat]))
-            continue
-        stream = runner.referee.issue_token(traced)
-        if who is ManualPlayer.HUMAN:
-            sessions.append(_HumanSession(stream, terminal))
-            arguments = runner.referee.address, stream.token
-            threading.Thread(target=terminal.play, args=arguments, daemon=True).start()
+        elif who is ManualPlayer.HUMAN:
+            assert person is not None
+            sessions.append(person.session())
         else:
+            external.append(stream := runner.referee.issue_token(traced))
             sessions.append(BotSession(RemoteBot(stream), NO_CLOCK))
-            sessions[-1].clean_note = note_cleaner({})
+            sessions[-1].clean, sessions[-1].keeps_notes = note_cleaner({}), True
             logger.info(
                 "Seat %d waits, with no clock, for a bot that you start with:\n"
                 "ARENA_ADDRESS=%s\nARENA_TOKEN=%s",
@@ -117,12 +102,13 @@ async def play_match(
                 stream.token,
             )
     live_matches: dict[int, LiveMatch] = {}
-    loop = MatchLoop(board, [MatchSpec(0, deal, sessions)], live_matches.__setitem__)
+    specs = [MatchSpec(0, deal, sessions)]
+    loop = MatchLoop(
+        runner.with_start(board, deal), specs, live_matches.__setitem__, runner.adjudication
+    )
     try:
-        for session in sessions:
-            if isinstance(session.connection, RemoteBot):
-                # Even a seat that is never asked anything is waited for.
-                await session.connection.stream.wait(NO_CLOCK.start_time)
+        for stream in external:  # Even a seat that is never asked anything is waited for.
+            await stream.wait(NO_CLOCK.start_time)
         loop.begin_matches(lambda: True)
         if first := next((session.due[0] for session in sessions if session.due), None):
             live_match = first.live_match
@@ -132,4 +118,6 @@ async def play_match(
             await session.close()
     if loop.game_faults:
         raise GameError(loop.game_faults[0])
+    if person:
+        person.look(live_matches[0])
     return live_matches[0]

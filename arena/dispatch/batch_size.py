@@ -48,6 +48,11 @@ class BatchTimes:
         )
         return min(bounds, default=math.inf)
 
+    @property
+    def seconds_for_a_match(self) -> float:
+        """It is 0 until a batch has been played."""
+        return min((past.seconds / past.matches for past in self._recent), default=0.0)
+
     def fitting(self, block: Batch, seconds: float) -> tuple[Batch, int]:
         """Moves the groups that fit in this time to the front of the block, and counts them."""
         sizes = {

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
+from arena.dispatch.demand import Demand
 from arena.packages.version import BotVersion
 from arena.worker.tasks import Task
 
@@ -18,6 +19,7 @@ class WorkerReady:
     worker: int
     enforcement: str
     """How the worker holds bots to their limits."""
+    node: str = ""
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,11 @@ class TaskDone:
 
 @dataclass(frozen=True)
 class WorkerLost:
-    """The worker is gone, with any task that it had. The executor starts another."""
+    """The worker is gone, with any task that it had. The executor starts another if needed."""
 
     worker: int
-    reason: str
+    reason: str | None
+    """None if it was let go because it was idle."""
 
 
 WorkerEvent = WorkerReady | TaskDone | WorkerLost
@@ -43,6 +46,9 @@ class Executor(Protocol):
 
     def poll(self, seconds: float) -> list[WorkerEvent]:
         """Waits at most this long for events. Raises ArenaError if no worker can be started."""
+
+    def want(self, demand: Demand) -> None:
+        """Says what the run could use from now on."""
 
     def forget(self, bot: BotVersion) -> None:
         """Frees what is held for a bot that will not play again."""

@@ -7,6 +7,7 @@ from itertools import count
 from queue import SimpleQueue
 
 from arena.config.settings import WorkerSettings
+from arena.dispatch.demand import Demand
 from arena.dispatch.executor import TaskDone, WorkerEvent, WorkerLost, WorkerReady, drain
 from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
@@ -43,6 +44,9 @@ class LocalExecutor:
             self._is_busy = False
             events.append(event)
         return events
+
+    def want(self, demand: Demand) -> None:
+        """There is always one worker."""
 
     def forget(self, bot: BotVersion) -> None:
         """Nothing is held, because the worker reads each archive where it is."""

@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from statistics import median_low
 
+from arena.dispatch.demand import Demand
 from arena.dispatch.dispatcher import Assignment
 from arena.store.records import SEAT
 from arena.worker.messages import Batch, BatchResult
@@ -36,8 +37,13 @@ class PriorityPolicy:
         self,
         plan: Callable[[FreeWorker], Batch | None],
         ended: Callable[[Batch, int, str | None], None],
+        lacking: Callable[[], Iterable[tuple[str, str, float]]],
     ) -> None:
-        """`ended` gets each batch, how many of its groups are stored, and why if it failed."""
+        """`ended` gets each batch, how many of its groups are stored, and why if it failed.
+
+        `lacking` gives each board and bot that could play now, with the matches that it needs.
+        """
+        self._lacking = lacking
         self._plan = plan
         self._ended = ended
         self._running: dict[Assignment, Priority] = {}
@@ -73,7 +79,7 @@ class PriorityPolicy:
     def assign(self, worker: int, workers: int) -> Assignment | None:
         priorities = [Priority.QUICK]
         if list(self._running.values()).count(Priority.SLOW) < max(workers - 1, 1):
-            priorities.insert(self._slow_lead > 0, Priority.SLOW)
+            priorities.insert(1 if self._slow_lead > 0 else 0, Priority.SLOW)
         running = self._last_bots.get(worker, ())
         batches = (self._plan(FreeWorker(priority, running)) for priority in priorities)
         if (batch := next(filter(None, batches), None)) is None:
@@ -81,6 +87,18 @@ class PriorityPolicy:
         assignment = Assignment(batch, _SECONDS_FOR_A_ROTATION * len(batch.rotations))
         self._running[assignment], self._last_bots[worker] = self._priority(batch), batch.bots
         return assignment
+
+    def backlog(self) -> Demand:
+        tasks, seconds = 0, 0.0
+        for board, bot, matches in self._lacking():
+            each = max(self._thinking[board].get(bot, 0), self._seconds_per_match.get(board, 0))
+            tasks += 1
+            seconds += matches * each if each else 0
+        return Demand(tasks, seconds)
+
+    def patience(self, assignment: Assignment) -> float:
+        """A ladder has no end that a late batch could hold up."""
+        return math.inf
 
     def done(self, assignment: Assignment, result: BatchResult) -> None:
         del self._running[assignment]

@@ -9,8 +9,10 @@ import time
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import NamedTuple
 
 from arena.dispatch.batch_size import BatchTimes
+from arena.dispatch.demand import Demand
 from arena.dispatch.dispatcher import Assignment, stop_the_run
 from arena.worker.messages import Batch, BatchResult
 
@@ -21,6 +23,8 @@ _PLAY_PER_START_SECOND = 10
 """A worker leaves a block for another board only after this many times what its start took."""
 _LAST_SECONDS = 1.0
 """No batch begins this close to the deadline."""
+_OVERDUE_TIMES, _OVERDUE_SECONDS = 1.25, 1.0
+"""A batch is overdue after this many times what it should take, and these seconds more."""
 
 
 @dataclass(eq=False)
@@ -28,6 +32,15 @@ class _Block:
     left: Batch
     """The groups that no worker has at the moment."""
     start_seconds: float = 0.0
+
+
+class _Running(NamedTuple):
+    block: _Block
+    matches: int
+    began: float
+    """In monotonic time."""
+    longest: float
+    """The most seconds that it should take, as far as was known then."""
 
 
 @dataclass(eq=False)
@@ -39,6 +52,16 @@ class _BoardQueue:
     seconds: float = 0.0
     """The workers' time that it has had, with the time allowed for its batches in progress."""
     times: BatchTimes = field(default_factory=BatchTimes)
+    running: dict[Assignment, _Running] = field(default_factory=dict)
+
+    def unfinished(self) -> float:
+        """About how many matches are queued, or still to come in the running batches."""
+        now = time.monotonic()
+        return self.matches + sum(
+            matches * (1 - (now - began) / longest)
+            for _, matches, began, longest in self.running.values()
+            if now - began < longest
+        )
 
 
 class WorkQueue:
@@ -54,8 +77,6 @@ class WorkQueue:
         self._concurrency = concurrency
         self._boards: dict[str, _BoardQueue] = {}
         self._last_block: dict[int, _Block] = {}
-        self._assigned: dict[Assignment, tuple[_Block, float]] = {}
-        """Each batch in progress, with its block and the monotonic time at which it began."""
 
     def add(self, board: str, blocks: Iterable[Batch], matches: int) -> None:
         """Queues about this many matches. The blocks are read only as they are needed."""
@@ -90,20 +111,37 @@ class WorkQueue:
         seconds = min(usual, (self.deadline - time.monotonic()) / turns)
         block.left, fitting = queue.times.fitting(block.left, seconds)
         # With fewer boards than workers, the workers share a board so that they end together.
-        share = self._unfinished(block.left.board) / max(workers // len(queues), 1) / rotations
-        groups = min(fitting, max(math.ceil(share), _MIN_BATCH_GROUPS), _MAX_BATCH_GROUPS)
+        sharing, groups = max(workers // len(queues), 1), min(fitting, _MAX_BATCH_GROUPS)
+        if queue.matches < sharing * groups * rotations:
+            share = queue.unfinished() / sharing / rotations
+            groups = min(groups, max(math.ceil(share), _MIN_BATCH_GROUPS))
         groups = max(groups, block.left.groups_to_fill(self._concurrency))
         if block.left.groups < 1.5 * groups:  # A small remainder would make small messages.
             groups = block.left.groups
         batch, block.left = block.left.split(groups)
         assignment = Assignment(batch, seconds)
-        self._assigned[assignment] = block, time.monotonic()
+        longest = queue.times.longest(batch)
+        queue.running[assignment] = _Running(block, batch.matches, time.monotonic(), longest)
         queue.matches -= batch.matches
         queue.seconds += seconds
         return assignment
 
+    def backlog(self) -> Demand:
+        tasks, seconds = 0, 0.0
+        for queue in [] if self.is_out_of_time else self._with_work():
+            smallest = _MIN_BATCH_GROUPS * len(queue.opened[0].left.rotations)
+            tasks += max(math.ceil(queue.matches / smallest), 1)
+            seconds += max(queue.matches, 0) * queue.times.seconds_for_a_match
+        return Demand(tasks, seconds)
+
+    def patience(self, assignment: Assignment) -> float:
+        queue = self._boards[assignment.batch.board]
+        block, playing = queue.running[assignment].block, queue.times.longest(assignment.batch)
+        return _OVERDUE_TIMES * (playing + block.start_seconds) + _OVERDUE_SECONDS
+
     def done(self, assignment: Assignment, result: BatchResult) -> None:
-        (block, _), queue = self._assigned.pop(assignment), self._boards[assignment.batch.board]
+        queue = self._boards[assignment.batch.board]
+        block = queue.running.pop(assignment).block
         block.start_seconds = max(block.start_seconds, result.start_seconds)
         queue.seconds += result.seconds - assignment.seconds
         played, unplayed = assignment.batch.split(result.groups)
@@ -116,15 +154,6 @@ class WorkQueue:
 
     def give_up(self, assignment: Assignment, reason: str) -> None:
         stop_the_run(reason)
-
-    def _unfinished(self, board: str) -> float:
-        """About how many of the board's matches are queued, or still to come in its batches."""
-        queue, now = self._boards[board], time.monotonic()
-        return queue.matches + sum(
-            running.batch.matches * max(1 - (now - began) / queue.times.longest(running.batch), 0)
-            for running, (_, began) in self._assigned.items()
-            if running.batch.board == board
-        )
 
     def _with_work(self) -> list[_BoardQueue]:
         for queue in self._boards.values():

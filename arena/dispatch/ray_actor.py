@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from arena.config.settings import WorkerSettings
-from arena.hosting.affinity import pin_worker
-from arena.packages.version import BotVersion
+from arena.dispatch.ray_init import users_environment
+from arena.hosting.process.affinity import pin_worker
+from arena.packages.version import Packed
 from arena.worker.match_runner import MatchRunner, open_runner
 from arena.worker.tasks import Task
 
@@ -29,6 +30,11 @@ class WorkerActor:
         self._archives: ArchiveReferences = {}
         self._downloads = ExitStack()
 
+    def node(self) -> str:
+        import ray
+
+        return str(ray.get_runtime_context().get_node_id())
+
     def open(
         self,
         settings: WorkerSettings,
@@ -37,13 +43,13 @@ class WorkerActor:
         workers: int,
     ) -> str:
         """Returns how this node enforces limits. `index` counts among the node's `workers`."""
-        runner = open_runner(settings, self._download, environment=environment)
+        runner = open_runner(
+            settings, self._download, environment=environment or users_environment()
+        )
         self._runner = self._run(self._stack.enter_async_context(runner))
         if settings.pin:
             pin_worker(index, workers)
-        # Play makes many small objects and few cycles, so the garbage collector finds little.
-        gc.freeze()
-        gc.set_threshold(50_000)
+        gc.freeze()  # The garbage collector then skips all that was imported.
         return self._runner.host.enforcement
 
     def run(self, task: Task, archives: ArchiveReferences) -> object:
@@ -57,7 +63,7 @@ class WorkerActor:
     def close(self) -> None:
         self._run(self._stack.aclose())
 
-    def _download(self, bot: BotVersion) -> Path:
+    def _download(self, bot: Packed) -> Path:
         import ray
 
         folder = self._downloads.enter_context(tempfile.TemporaryDirectory(prefix="arena-bot-"))

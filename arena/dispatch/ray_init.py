@@ -15,29 +15,50 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from arena.config.address import Address
 from arena.config.settings import usable_cpus
-from arena.hosting.scratch import protected_from_cleanup
+from arena.dispatch.cluster.access import TOKEN_VARIABLE, find_token, given_token, head_answers
+from arena.hosting.files.scratch import protected_from_cleanup
 from engine.errors import ArenaError, BadInput
 
-_OBJECT_STORE = 256 << 20
+OBJECT_STORE = 256 << 20
+SILENCE_SECONDS = 20
+"""A node or a driver that can't reach the head for so long starts afresh."""
 _MAX_TEMP_PATH = 20
 """Ray's sockets are deep in its folder, and a socket's path is limited to about 100 bytes."""
 _FOR_ANY_RAY = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
 _QUIET_GRPC = {"GRPC_VERBOSITY": "NONE", "GRPC_ENABLE_FORK_SUPPORT": "0"}
 _ON_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+_PATIENCE = {"RAY_gcs_rpc_server_reconnect_timeout_s": str(SILENCE_SECONDS)}
+# The head gives up a silent node after about 20 seconds, where Ray would take a minute. If it was
+# only slow, the cost is that its batches are played again.
+_HEALTH_CHECKS = {
+    "RAY_health_check_period_ms": "2000",
+    "RAY_health_check_timeout_ms": "5000",
+    "RAY_health_check_failure_threshold": "3",
+}
+_USERS_HOME = "ARENA_NODE_HOME"
 
 
-def private_environment(home: Path) -> dict[str, str]:
+class NoCluster(ArenaError):
+    """Nothing listens at the head's address."""
+
+
+def private_environment(home: Path, token: str | None = None) -> dict[str, str]:
     """The environment in which a Ray process stays on loopback, with `home` made ready for it."""
     # When this file exists, Ray reads the cloud's name from it and asks no metadata address.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
-    token = home / ".ray" / "auth_token"
-    if not token.exists():
-        token.parent.mkdir(mode=0o700)
-        token.touch(0o600)
-        token.write_text(secrets.token_hex(32))
+    token_file = home / ".ray" / "auth_token"
+    if not token_file.exists():
+        token_file.parent.mkdir(mode=0o700)
+        token_file.touch(0o600)
+        token_file.write_text(token or secrets.token_hex(32))
     # The user's own Ray settings are for their own cluster.
-    theirs = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    theirs = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("RAY_") and name != TOKEN_VARIABLE
+    }
     return {
         **theirs,
         **_FOR_ANY_RAY,
@@ -54,14 +75,34 @@ def private_environment(home: Path) -> dict[str, str]:
     }
 
 
+def node_environment(home: Path, token: str) -> dict[str, str]:
+    """The environment for a cluster's node. Ray uses only the address that it is then given."""
+    environment = private_environment(home, token) | _PATIENCE | _HEALTH_CHECKS
+    return _for_child(environment | {_USERS_HOME: str(Path.home())})
+
+
+def users_environment() -> dict[str, str]:
+    """A worker's environment, with the home in which its node's toolchains and cache are."""
+    home = os.environ.get(_USERS_HOME)
+    return {**os.environ, **({"HOME": home} if home else {})}
+
+
 def driver_environment(address: str | None, folder: Path) -> dict[str, str]:
-    """The environment for Ray's driver. The user's own cluster keeps their token and settings."""
+    """The environment for Ray's driver. The user's own cluster keeps their settings."""
     if address is None:
-        environment = private_environment(folder)
+        return _for_child(private_environment(folder))
+    if address == "auto":
+        on_loopback, token = False, given_token()
     else:
-        on_loopback = address != "auto" and _reach(address)
-        environment = {**_FOR_ANY_RAY, **(_ON_LOOPBACK if on_loopback else {}), **os.environ}
-    if paths := environment.get("PYTHONPATH"):  # The driver has another working folder.
+        on_loopback, token = _reach(address), _accepted_token(address)
+    environment = {**_FOR_ANY_RAY, **(_ON_LOOPBACK if on_loopback else {}), **os.environ}
+    if token:
+        environment = _PATIENCE | environment | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token}
+    return _for_child(environment)
+
+
+def _for_child(environment: dict[str, str]) -> dict[str, str]:
+    if paths := environment.get("PYTHONPATH"):  # The child has another working folder.
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
     return _QUIET_GRPC | environment
 
@@ -84,32 +125,48 @@ def connected_to_ray(address: str | None, cpus: int | None) -> Iterator[None]:
 
     The process must have been started with `driver_environment`.
     """
-    folder = Path.cwd()
-    is_guarded = Path.home().samefile(folder) and _ON_LOOPBACK.items() <= os.environ.items()
-    if address is None and not is_guarded:
-        raise ArenaError("Ray was not started, because it might reach beyond this machine.")
+    if address is None:
+        require_guard()
+    else:
+        _require_node()
     import ray
-    from ray._private.utils import get_num_cpus
 
     options: dict[str, Any] = {"address": address}
     if address is None:
         options = {
             "address": "local",
-            # Ray's count follows a container's quota, but rounds it down and ignores affinity.
-            "num_cpus": cpus or max(min(int(get_num_cpus(True)), usable_cpus()), 1),
+            "num_cpus": cpus or count_cpus(),
             "include_dashboard": False,
-            "object_store_memory": _OBJECT_STORE,
-            "_temp_dir": str(folder),
+            "object_store_memory": OBJECT_STORE,
+            "_temp_dir": str(Path.cwd()),
         }
     try:
         try:
             ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
         except Exception as error:
+            if address and isinstance(error, ray.exceptions.AuthenticationError):
+                raise BadInput(
+                    f"Put the token of the cluster at {address} in {TOKEN_VARIABLE}. "
+                    "If someone else started it with no token, set RAY_AUTH_MODE=disabled."
+                ) from None
             what = f"join {address}" if address else "start"
             raise ConnectionError(f"Ray could not {what}: {str(error).rstrip('.')}.") from None
         yield
     finally:
         ray.shutdown()
+
+
+def require_guard() -> None:
+    """Refuses to go on in a process that was not started in its `private_environment`."""
+    if not (Path.home().samefile(Path.cwd()) and _ON_LOOPBACK.items() <= os.environ.items()):
+        raise ArenaError("Ray was not started, because it might reach beyond this machine.")
+
+
+def count_cpus() -> int:
+    """Ray's count follows a container's quota, but rounds it down and ignores affinity."""
+    from ray._private.utils import get_num_cpus
+
+    return max(min(int(get_num_cpus(True)), usable_cpus()), 1)
 
 
 def check_address(address: str) -> None:
@@ -122,6 +179,26 @@ def check_address(address: str) -> None:
         )
 
 
+def _require_node() -> None:
+    """Ray's driver needs a node on its own machine, and would look for one for a minute."""
+    from ray._private.services import find_node_ids
+
+    if not find_node_ids():  # type: ignore[no-untyped-call]
+        raise ConnectionError(
+            "This machine is not in the cluster. Run the command on one that is, "
+            "or join with `arena cluster join HOST:PORT --workers 0`."
+        )
+
+
+def _accepted_token(address: str) -> str | None:
+    """Raises BadInput if the head refuses it. With None, Ray looks for the user's own token."""
+    host, _, port = address.rpartition(":")
+    head = Address(host.strip("[]"), int(port))
+    if (token := find_token(head)) and not head_answers(head, token):
+        raise NoCluster(f"No Ray answers at {address}. Check the address of the head.")
+    return token
+
+
 def _reach(address: str) -> bool:
     """Returns whether the address is on loopback. It fails at once if no one listens there."""
     check_address(address)
@@ -130,8 +207,8 @@ def _reach(address: str) -> bool:
         with socket.create_connection((host.strip("[]"), int(port)), timeout=10) as connection:
             peer: str = connection.getpeername()[0]
     except OSError as error:
-        raise ArenaError(
+        raise NoCluster(
             f"No Ray answers at {address}: {error.strerror or error}. "
-            "Check the address that `ray start --head` printed."
+            "Check the address that `arena cluster start` printed."
         ) from None
     return peer.startswith("127.") or peer == "::1"

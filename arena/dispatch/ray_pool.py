@@ -1,22 +1,27 @@
-"""Keeps a worker on each CPU of a Ray cluster as nodes come and go. It runs in Ray's driver."""
+"""Keeps as many workers on a Ray cluster as the run could use. It runs in Ray's driver.
 
+A worker for which Ray has no room waits, and that is what an autoscaler acts on. Ray's
+`request_resources` would not do: a cluster has one such request, which outlives a killed run.
+"""
+
+import math
 import secrets
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 from arena.config.hosting import NO_CGROUPS_WARNING
 from arena.config.settings import WorkerSettings
+from arena.dispatch.demand import ALL_CPUS, Demand, RecentPeak
 from arena.dispatch.executor import MAX_ATTEMPTS, TaskDone, WorkerEvent, WorkerLost, WorkerReady
+from arena.dispatch.ray_nodes import Node, RayNodes
 from arena.packages.archive import ArchiveStore
-from arena.packages.version import BotVersion
-from arena.release import fingerprint
-from arena.worker.tasks import Task
-from engine.catalog import find_game
+from arena.packages.version import BotVersion, Packed
+from arena.worker.tasks import Errand, Task
 from engine.errors import ArenaError
 
 _REFRESH_SECONDS = 2.0
@@ -29,17 +34,26 @@ class ClusterSettings:
     address: str | None = None
     """None for a private Ray."""
     workers: int | None = None
-    """None for one worker on each CPU."""
+    """The most workers, or None for no limit."""
     games: Sequence[str] = ()
     """The games that every node must have."""
+
+
+class _Needs(NamedTuple):
+    """What a worker asks of Ray, besides a CPU."""
+
+    memory: int
+    refused_nodes: frozenset[str]
 
 
 @dataclass(eq=False)
 class WorkerHandle:
     actor: Any
-    node: Mapping[str, Any]
-    index: int
-    """Its number among the workers of its node."""
+    needs: _Needs
+    node: str | None = None
+    """Its id, once Ray has found room for the worker."""
+    index: int | None = None
+    """Its number among the workers of its node, once that node has been checked."""
     is_ready: bool = False
     is_busy: bool = False
 
@@ -54,9 +68,8 @@ class RayWorkerPool:
         self._settings = settings
         self._archives = archives
         self._workers: dict[int, WorkerHandle] = {}
-        self._compatible: dict[str, bool | None] = {}
-        """Whether each node has our release. It is None while we wait for the answer."""
-        self._failed_starts: Counter[str] = Counter()
+        self._demand, self._peak, self._wanted = ALL_CPUS, RecentPeak(), 0
+        self._failed_starts: Counter[str | None] = Counter()
         self._references: dict[str, list[Any]] = {}
         self._refresh_at = 0.0
         self._has_warned_of_cgroups = False
@@ -75,61 +88,83 @@ class RayWorkerPool:
         self._ray: Any = ray
         self._actor_class = self._ray.remote(WorkerActor)
         self._environment, self._call_soon, self._report = environment, call_soon, report
+        games = self.cluster.games if self.cluster.address else None
+        self._nodes = RayNodes(games, self._when_done, self._node_checked)
         self._warn_at = time.monotonic() + _WARN_AFTER
+
+    def want(self, demand: Demand) -> None:
+        """A private Ray keeps all its workers, since no one else could use their CPUs."""
+        if self.cluster.address:
+            self._demand = demand
 
     def submit(self, worker: int, task: Task) -> None:
         def done(result: object) -> None:
-            self._workers[worker].is_busy = False
-            self._report(TaskDone(worker, result))
+            if handle := self._workers.get(worker):
+                handle.is_busy = False
+                self._report(TaskDone(worker, result))
 
-        if handle := self._workers.get(worker):
-            handle.is_busy = True
-            call = handle.actor.run.remote(task, self._put(task.bots.values()))
-            self._when_done(call, done, partial(self._lose, worker))
+        if not (handle := self._workers.get(worker)):
+            return
+        archives = self._shared(self._settings.programs)
+        if isinstance(task, Errand):  # Its files may be an upload, which is soon deleted.
+            try:
+                archives |= {bot.files: self._put(bot, task.archives) for bot in task.bots.values()}
+            except ArenaError as error:
+                self._lose(worker, str(error))
+                return
+        else:
+            archives |= self._shared(task.bots.values())
+        handle.is_busy = True
+        self._when_done(handle.actor.run.remote(task, archives), done, partial(self._lose, worker))
 
     def forget(self, bot: BotVersion) -> None:
         self._references.pop(bot.files, None)
 
     def close(self) -> None:
         """Lets idle workers end their bots in good order. Ray ends the others."""
-        idle = [worker for worker in self._workers.values() if worker.is_ready > worker.is_busy]
+        idle = [each for each in self._workers.values() if each.is_ready and not each.is_busy]
         if closing := [worker.actor.close.remote() for worker in idle]:
             self._ray.wait(closing, num_returns=len(closing), timeout=5)
 
-    def refresh_nodes(self) -> None:
-        """Checks the nodes that have joined, and starts a worker on each free CPU."""
-        if time.monotonic() < self._refresh_at:
+    def refresh(self) -> None:
+        """Follows the nodes as they come and go, and the run's demand as it changes."""
+        if (now := time.monotonic()) < self._refresh_at:
             return
-        self._refresh_at = time.monotonic() + _REFRESH_SECONDS
-        nodes = [node for node in self._ray.nodes() if node["Alive"] and _cpus(node)]
-        if not nodes and self.cluster.address is None:
-            raise ConnectionError("Ray has stopped.")
-        for node in nodes:
-            if node["NodeID"] not in self._compatible:
-                self._check_node(node)
-        if nodes and all(self._compatible[node["NodeID"]] is False for node in nodes):
-            raise ArenaError("No node of the cluster can play. Install this cops-arena on them.")
-        self._start_workers([node for node in nodes if self._compatible[node["NodeID"]]])
-        if any(worker.is_ready for worker in self._workers.values()):
-            self._warn_at = time.monotonic() + _WARN_AFTER
-        elif time.monotonic() > self._warn_at:
-            self._warn_at = float("inf")
+        self._refresh_at = now + _REFRESH_SECONDS
+        before = self._nodes.living
+        self._nodes.refresh()
+        # Otherwise a task could use up its attempts on the idle workers of one dead node.
+        for worker, handle in list(self._workers.items()):
+            if handle.node and handle.node not in self._nodes.living:
+                self._lose(worker, "the node has left the cluster", before)
+        cpus = sum(node.cpus for node in self._nodes.usable)
+        needed = min(self._demand.workers(cpus), self.cluster.workers or math.inf)
+        self._wanted = self._peak.update(int(needed), now)
+        self._resize(cpus)
+        self._open_workers(may_pin=self._wanted >= cpus)
+        if not self._wanted or any(worker.is_ready for worker in self._workers.values()):
+            self._warn_at = now + _WARN_AFTER
+        elif now > self._warn_at:
+            self._warn_at = math.inf
             self._report("Still waiting for a node of the cluster with a free CPU and memory.")
 
-    def _put(self, bots: Iterable[BotVersion]) -> dict[str, list[Any]]:
+    def _shared(self, bots: Iterable[Packed]) -> dict[str, list[Any]]:
         """Returns references to the archives. A node fetches only those that it has not built."""
         wanted = {bot.files: bot for bot in bots}
         for files in wanted.keys() - self._references.keys():
-            try:
-                with self._archives.path(wanted[files]).open("rb") as archive:
-                    pieces = iter(partial(archive.read, _PIECE_BYTES), b"")
-                    self._references[files] = [self._ray.put(piece) for piece in pieces]
-            except (OSError, self._ray.exceptions.RayError) as error:
-                raise ArenaError(
-                    f"Ray could not store the files of {wanted[files].name}: {error}\n"
-                    "If the disk of the temporary folder is full, free some space on it."
-                ) from None
+            self._references[files] = self._put(wanted[files], self._archives)
         return {files: self._references[files] for files in wanted}
+
+    def _put(self, bot: Packed, archives: ArchiveStore) -> list[Any]:
+        try:
+            with archives.path(bot).open("rb") as archive:
+                pieces = iter(partial(archive.read, _PIECE_BYTES), b"")
+                return [self._ray.put(piece) for piece in pieces]
+        except (OSError, self._ray.exceptions.RayError) as error:
+            raise ArenaError(
+                f"Ray could not store the files of {bot.name}: {error}\n"
+                "If the disk of the temporary folder is full, free some space on it."
+            ) from None
 
     def _when_done(
         self, call: Any, done: Callable[[Any], None], failed: Callable[[str], None]
@@ -146,90 +181,95 @@ class RayWorkerPool:
 
         call.future().add_done_callback(lambda _: self._call_soon(finish))
 
-    def _start_workers(self, nodes: list[dict[str, Any]]) -> None:
-        running = {(worker.index, worker.node["NodeID"]) for worker in self._workers.values()}
-        slots = ((index, node) for node in nodes for index in range(_cpus(node)))
-        free = [(index, node) for index, node in slots if (index, node["NodeID"]) not in running]
-        free.sort(key=lambda cpu: cpu[0])  # This spreads the workers over the nodes.
-        wanted = self.cluster.workers
-        new = free[: None if wanted is None else max(wanted - len(self._workers), 0)]
-        on_node = Counter([*(id for _, id in running), *(node["NodeID"] for _, node in new)])
-        for index, node in new:
-            share = int(node["Resources"].get("memory", 0) / _cpus(node))
-            settings = replace(self._settings, memory=min(self._settings.memory, share))
-            actor = self._actor_class.options(
-                num_cpus=1, memory=settings.memory, scheduling_strategy=_on(node)
-            ).remote()
-            worker = secrets.randbits(63)  # No earlier driver has used this number.
-            self._workers[worker] = WorkerHandle(actor, node, index)
-            opening = actor.open.remote(settings, self._environment, index, on_node[node["NodeID"]])
-            self._when_done(opening, partial(self._opened, worker), partial(self._lose, worker))
+    def _resize(self, cpus: int) -> None:
+        shares = (min(node.memory_for_a_cpu, self._settings.memory) for node in self._nodes.usable)
+        needs = _Needs(min(shares, default=0), self._nodes.refused)
+        for worker, handle in list(self._workers.items()):
+            asked = handle.needs
+            is_outdated = asked.memory > needs.memory or asked.refused_nodes != needs.refused_nodes
+            if handle.node in needs.refused_nodes or (handle.node is None and is_outdated):
+                self._release(worker)
+        # Those that still wait go first. The others go node by node, so that whole nodes are freed.
+        idle = [worker for worker, handle in reversed(self._workers.items()) if not handle.is_busy]
+        idle.sort(key=lambda worker: self._workers[worker].node or "")
+        for worker in idle[: max(len(self._workers) - self._wanted, 0)]:
+            self._release(worker)
+        for number in range(len(self._workers), self._wanted):
+            # An autoscaler that is not told its machines' memory adds none for such a request.
+            self._ask_for_worker(needs if number < cpus else needs._replace(memory=0))
 
-    def _opened(self, worker: int, enforcement: str) -> None:
+    def _ask_for_worker(self, needs: _Needs) -> None:
+        def placed(node: str) -> None:
+            handle.node, self._refresh_at = node, 0.0
+
+        refused = ",".join(needs.refused_nodes)
+        actor = self._actor_class.options(
+            num_cpus=1,
+            memory=needs.memory,
+            scheduling_strategy="SPREAD",
+            label_selector={"ray.io/node-id": f"!in({refused})"} if refused else None,
+        ).remote()
+        worker = secrets.randbits(63)  # No earlier driver has used this number.
+        handle = self._workers[worker] = WorkerHandle(actor, needs)
+        self._when_done(actor.node.remote(), placed, partial(self._lose, worker))
+
+    def _node_checked(self, warning: str) -> None:
+        self._refresh_at = 0.0
+        if warning:
+            self._report(warning)
+
+    def _open_workers(self, *, may_pin: bool) -> None:
+        taken = {(handle.node, handle.index) for handle in self._workers.values()}
+        for worker, handle in self._workers.items():
+            node = self._nodes.living.get(handle.node or "")
+            if node and node.is_compatible and handle.index is None:
+                handle.index = next(index for index in count() if (node.id, index) not in taken)
+                taken.add((node.id, handle.index))
+                memory = min(self._settings.memory, node.memory_for_a_cpu)
+                own = replace(self._settings, memory=memory, pin=self._settings.pin and may_pin)
+                call = handle.actor.open.remote(own, self._environment, handle.index, node.cpus)
+                opened = partial(self._opened, worker, node)
+                self._when_done(call, opened, partial(self._lose, worker))
+
+    def _opened(self, worker: int, node: Node, enforcement: str) -> None:
+        if worker not in self._workers:
+            return
         self._workers[worker].is_ready = True
-        self._failed_starts[self._workers[worker].node["NodeID"]] = 0
+        self._failed_starts[node.id] = self._failed_starts[None] = 0
         is_weak = self._settings.hosting.sandbox and enforcement == "watch"
         if is_weak and not self._has_warned_of_cgroups:
             self._has_warned_of_cgroups = True
             self._report(NO_CGROUPS_WARNING)
-        self._report(WorkerReady(worker, enforcement))
+        self._report(WorkerReady(worker, enforcement, node.id))
 
-    def _lose(self, worker: int, reason: str) -> None:
-        handle = self._workers.pop(worker)
-        self._ray.kill(handle.actor)
-        node_id, reason = handle.node["NodeID"], f"on {_name(handle.node)}: {reason}"
-        if handle.is_ready:
-            return self._report(WorkerLost(worker, reason))
-        self._failed_starts[node_id] += 1
-        is_last = all(other.node["NodeID"] != node_id for other in self._workers.values())
-        if self._failed_starts[node_id] >= MAX_ATTEMPTS and is_last and self._is_alive(node_id):
-            raise ArenaError(f"A worker could not start {reason}")
-        return None
+    def _release(self, worker: int) -> None:
+        def kill(_: object = None) -> None:
+            self._ray.kill(handle.actor)
 
-    def _is_alive(self, node_id: str) -> bool:
-        return any(node["Alive"] and node["NodeID"] == node_id for node in self._ray.nodes())
+        if (handle := self._workers.pop(worker)).is_ready:
+            self._when_done(handle.actor.close.remote(), kill, kill)
+            self._report(WorkerLost(worker, None))
+        else:
+            kill()
 
-    def _check_node(self, node: dict[str, Any]) -> None:
-        node_id, games = node["NodeID"], sorted(self.cluster.games)
-        if self.cluster.address is None:
-            self._compatible[node_id] = True
+    def _lose(self, worker: int, reason: str, nodes: Mapping[str, Node] | None = None) -> None:
+        if not (handle := self._workers.pop(worker, None)):
             return
-        self._compatible[node_id] = None
+        self._ray.kill(handle.actor)
+        node = (nodes or self._nodes.living).get(handle.node or "")
+        reason = f"on {node.name if node else 'a node'}: {reason}"
+        if handle.is_ready:
+            self._refresh_at = 0.0
+            self._report(WorkerLost(worker, reason))
+            return
+        self._failed_starts[handle.node] += 1
+        if self._is_hopeless(handle.node):
+            raise ArenaError(f"A worker could not start {reason}")
 
-        def installed() -> str:  # Ray sends a nested function as code, so any release can run it.
-            try:
-                from arena.dispatch.ray_pool import describe_installation
-            except ImportError:
-                return "no cops-arena of this release"
-            return describe_installation(games)
-
-        def compare(theirs: str) -> None:
-            ours = describe_installation(games)
-            self._compatible[node_id], self._refresh_at = theirs == ours, 0.0
-            if theirs != ours:
-                self._report(f"{_name(node)} is refused: it has {theirs}, and this is {ours}.")
-
-        task = self._ray.remote(installed).options(num_cpus=0, scheduling_strategy=_on(node))
-        self._when_done(task.remote(), compare, lambda reason: compare(f"an error: {reason}"))
-
-
-def describe_installation(games: Iterable[str]) -> str:
-    parts = [f"cops-arena {fingerprint()}"]
-    for game in games:
-        with suppress(Exception):
-            parts.append(f"{game} rules {find_game(game).rules_version}")
-    return ", ".join(parts)
-
-
-def _cpus(node: Mapping[str, Any]) -> int:
-    return int(node["Resources"].get("CPU", 0))
-
-
-def _name(node: Mapping[str, Any]) -> str:
-    return f"node {node['NodeID'][:8]} ({node['NodeManagerHostname']})"
-
-
-def _on(node: Mapping[str, Any]) -> Any:
-    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
-
-    return NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
+    def _is_hopeless(self, node: str | None) -> bool:
+        """None stands for the workers that failed before they could say where they were."""
+        placed, failures = {other.node for other in self._workers.values()}, self._failed_starts
+        if node is None:
+            return not any(placed) and failures[None] >= MAX_ATTEMPTS * max(self._wanted, 1)
+        is_last = node not in placed
+        return is_last and failures[node] >= MAX_ATTEMPTS and node in self._nodes.listed()

@@ -40,15 +40,17 @@ def open_dispatcher(
     boards: Iterable[Board],
     schedule_name: str,
 ) -> closing[Dispatcher]:
-    games = sorted({board.game.id for board in boards})
+    sent = {program.name for program in worker_settings.programs}
+    games = sorted({board.game.id for board in boards} - sent)
 
-    def start_executor() -> Executor:
-        if settings.workers == 1 and settings.ray_address is None:
+    def start_executor(share: int | None) -> Executor:
+        workers = share or settings.workers
+        if workers == 1 and settings.ray_address is None:
             return LocalExecutor(worker_settings, store.archives)
         if not find_spec("ray"):
             logger.warning("%s Matches are played on one worker.", _NO_RAY)
             return LocalExecutor(worker_settings, store.archives)
-        cluster = ClusterSettings(settings.ray_address, settings.workers, games)
+        cluster = ClusterSettings(settings.ray_address, workers, games)
         return RayExecutor(cluster, worker_settings, store.archives)
 
     return closing(Dispatcher(store, start_executor, schedule_name))

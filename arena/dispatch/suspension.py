@@ -6,7 +6,7 @@ from itertools import product
 
 from arena.lineups import MatchId
 from arena.store.records import Exclusion, StoredFault, StoredGameFault
-from arena.worker.messages import Batch
+from arena.worker.messages import Batch, Postponed
 
 MAX_CONSECUTIVE_FAULTS = 30
 
@@ -19,11 +19,11 @@ class ConsecutiveFaults:
         self,
         played: Batch,
         faults: Sequence[StoredFault],
-        game_faults: Sequence[StoredGameFault] = (),
+        unrated: Sequence[StoredGameFault | Postponed] = (),
     ) -> Iterator[Exclusion]:
         """Counts matches in the order that they began, because those with a fault end early."""
         faulted = {(stored.match, stored.bot): stored.fault for stored in faults}
-        failed = {stored.match[:2] for stored in game_faults}
+        failed = {stored.match[:2] for stored in unrated}
         suspects = {stored.bot for stored in faults}
         for bot in played.bots - suspects:
             self._counts.pop((played.board, bot), None)

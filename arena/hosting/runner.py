@@ -18,24 +18,26 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from arena.config.hosting import NO_CGROUPS_WARNING, HostingSettings
-from arena.hosting import cgroups, python, safe_fs
-from arena.hosting.affinity import pinned_cpu
-from arena.hosting.cgroups import Cgroup, own_cgroup
-from arena.hosting.diagnosis import diagnose
-from arena.hosting.environment import common_variables, variables_for
-from arena.hosting.fork_client import ForkClient
-from arena.hosting.log import Log
-from arena.hosting.process import OUT_OF_PROCESSES, HostedProcess, LiveProcess
-from arena.hosting.process_spec import FILES, Paths, ProcessSpec
-from arena.hosting.scratch import protected_from_cleanup
-from arena.hosting.spawning import BadProgram, Command, Spawner
-from arena.hosting.threads import in_thread
-from arena.hosting.toolchains import Toolchains
+from arena.hosting.files import safe_fs
+from arena.hosting.files.scratch import protected_from_cleanup
+from arena.hosting.files.threads import in_thread
+from arena.hosting.process import cgroups
+from arena.hosting.process.affinity import pinned_cpu
+from arena.hosting.process.cgroups import Cgroup, own_cgroup
+from arena.hosting.process.diagnosis import diagnose
+from arena.hosting.process.environment import common_variables, variables_for
+from arena.hosting.process.fork.client import ForkClient
+from arena.hosting.process.hosted import OUT_OF_PROCESSES, HostedProcess, LiveProcess
+from arena.hosting.process.log import Log
+from arena.hosting.process.spawning import BadProgram, Command, Spawner
+from arena.hosting.process.spec import FILES, Paths, ProcessSpec
+from arena.hosting.toolchains import python
+from arena.hosting.toolchains.toolchains import Toolchains
 from engine.errors import ArenaError
 from engine.referee.process import Exit, HostError
 
 if TYPE_CHECKING:
-    from arena.hosting.sandbox import Sandbox
+    from arena.hosting.sandbox.sandbox import Sandbox
 
 _WATCH_INTERVAL = 0.1
 _MIN_FREE = 16 << 20
@@ -51,8 +53,8 @@ logger = logging.getLogger(__name__)
 
 
 class Runner:
-    def __init__(self, settings: HostingSettings, toolchains: Toolchains, cache: Path) -> None:
-        self._settings, self._toolchains, self._cache = settings, toolchains, cache
+    def __init__(self, settings: HostingSettings, toolchains: Toolchains) -> None:
+        self._settings, self._toolchains = settings, toolchains
         self.scratch = _temporary_folder() / f"{_PREFIX}{secrets.token_hex(6)}"
         self.cgroup: Cgroup | None = None
         self._sandbox: Sandbox | None = None
@@ -69,8 +71,9 @@ class Runner:
     async def open(self, stack: AsyncExitStack) -> None:
         """Prepares to run programs, and pushes the cleanup on the stack."""
         # Slow steps run in a thread, because a service may share this event loop.
-        asked = self._settings, self._toolchains, [self._cache, self.scratch]
+        asked = self._settings, self._toolchains, [self._toolchains.cache, self.scratch]
         self._sandbox = await asyncio.to_thread(make_sandbox, *asked)
+        await asyncio.to_thread(self._toolchains.install_packages)
         own = own_cgroup() if self._settings.cgroups else None
         cgroup = own.child(self.scratch.name) if own else None
         _raise_open_file_limit()
@@ -153,8 +156,10 @@ class Runner:
                 cgroup.limit(spec.limits.memory, spec.limits.processes)
             variables = variables_for(spec, paths, self._toolchains)
             cgroup_procs_files = cgroup.cgroup_procs_files if cgroup else ()
-            cpu = pinned_cpu() if spec.address else None  # A build may use every CPU.
-            command = Command(arguments, spec.tree / FILES, variables, cgroup_procs_files, cpu)
+            cpu = pinned_cpu() if spec.plays else None
+            command = Command(
+                arguments, spec.tree / FILES, variables, cgroup_procs_files, cpu, pipes=spec.pipes
+            )
             if self._sandbox:
                 command, handshake = self._sandbox.wrap(spec, command, cleanup)
             fork = await self._forks.spawn(spec, command, log.write) if self._forks else None
@@ -230,7 +235,7 @@ def make_sandbox(
         raise ArenaError(
             "The sandbox needs Linux. Run arena in a Linux virtual machine, or turn it off."
         )
-    from arena.hosting.sandbox import Sandbox
+    from arena.hosting.sandbox.sandbox import Sandbox
 
     return Sandbox(settings, toolchains, private)
 
@@ -265,10 +270,10 @@ def check_room(folder: Path) -> None:
 
 def _spawner(scratch: Path, cgroup: Cgroup | None) -> Spawner:
     if sys.platform == "win32":
-        from arena.hosting.windows import Jobs
+        from arena.hosting.process.windows import Jobs
 
         return Jobs()
-    from arena.hosting.supervisor_client import SupervisorClient
+    from arena.hosting.process.supervisor_client import SupervisorClient
 
     return SupervisorClient(scratch, cgroup.folders if cgroup else [])
 

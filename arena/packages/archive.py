@@ -5,8 +5,9 @@ import os
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from hashlib import blake2b
 from pathlib import Path
 from typing import IO
@@ -16,7 +17,7 @@ from arena.config.toml import parse_toml, read_toml
 from arena.config.units import format_size
 from arena.packages.files import bot_files
 from arena.packages.manifest import FILE_NAME, Manifest
-from arena.packages.version import BotVersion
+from arena.packages.version import BotVersion, Packed
 from engine.errors import BadInput
 
 
@@ -26,25 +27,34 @@ class ArchiveStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def path(self, package: BotVersion) -> Path:
-        return self.folder / f"{package.files}.tar"
+    def path(self, package: Packed) -> Path:
+        return self.path_of(package.files)
 
-    def add_folder(self, folder: Path) -> BotVersion:
-        """Packs the bot that the folder's bot.toml describes."""
-        manifest = read_toml(folder / FILE_NAME, Manifest)
+    def path_of(self, files: str) -> Path:
+        return self.folder / f"{files}.tar"
+
+    def add_folder(self, folder: Path, manifest: Manifest | None = None) -> BotVersion:
+        """Packs what the manifest describes. By default that is the folder's bot.toml."""
+        manifest = manifest or read_toml(folder / FILE_NAME, Manifest)
+        env_files: list[str] = []
         try:
-            files = _within_limits(bot_files(folder, manifest), folder)
+            files = _within_limits(bot_files(folder, manifest, env_files.append), folder)
         except OSError as error:
             raise BadInput(f'Cannot read "{error.filename}": {error.strerror}.') from None
-        return self._add(manifest, files)
+        return replace(self._add(manifest, files), env_files=tuple(env_files))
 
-    def add_files(self, files: dict[str, bytes]) -> BotVersion:
+    def add_files(self, files: Mapping[str, Path | bytes]) -> BotVersion:
         """Packs a bot that has no folder of its own."""
-        return self._add(parse_toml(files[FILE_NAME], Manifest, FILE_NAME), sorted(files.items()))
+        with _opened(files[FILE_NAME]) as file:
+            manifest = parse_toml(file.read(), Manifest, FILE_NAME)
+        return self._add(manifest, sorted(files.items()))
 
-    def copy_from(self, other: "ArchiveStore", package: BotVersion) -> None:
+    def copy_from(self, other: "ArchiveStore", package: Packed) -> None:
+        self.copy_file(other.path(package), package)
+
+    def copy_file(self, archive: Path, package: Packed) -> None:
         if not self.path(package).exists():
-            with other.path(package).open("rb") as source, self._draft() as draft:
+            with archive.open("rb") as source, self._draft() as draft:
                 shutil.copyfileobj(source, draft)
                 self._commit(draft, package)
 
@@ -73,7 +83,7 @@ class ArchiveStore:
         ):
             yield draft
 
-    def _commit(self, draft: IO[bytes], package: BotVersion) -> None:
+    def _commit(self, draft: IO[bytes], package: Packed) -> None:
         draft.flush()
         os.fsync(draft.fileno())
         draft.close()
@@ -120,10 +130,10 @@ def _within_limits(files: Iterable[tuple[str, Path]], folder: Path) -> list[tupl
     return listed
 
 
-def unpack(archive: Path, folder: Path) -> None:
+def unpack(archive: Path, folder: Path, skip: Callable[[str], bool] = lambda name: False) -> None:
     """Writes the files of a bot's archive into the folder."""
     with tarfile.open(archive) as tar:
-        for entry in tar:
+        for entry in (entry for entry in tar if not skip(entry.name)):
             target = folder / entry.name
             source = tar.extractfile(entry) if entry.isfile() else None
             if source is None or not target.resolve().is_relative_to(folder.resolve()):

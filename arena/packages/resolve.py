@@ -1,26 +1,37 @@
 """Packs a bot as the user names it: a built-in, a file, a folder or an archived version."""
 
 import json
+import logging
 import re
 import shlex
-import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from arena.config.limits import MAX_BOT_BYTES
 from arena.config.units import format_size
 from arena.packages.archive import ArchiveStore
+from arena.packages.files import env_files_notice
 from arena.packages.manifest import FILE_NAME, check_name
+from arena.packages.origin import is_from_competition
+from arena.packages.programs import is_command, pack_command, with_program_hash
 from arena.packages.unread_params import warn_of_unread_params
+from arena.packages.variables import with_variables
 from arena.packages.version import RUN_BUILT_IN, BotVersion
 from bots import builtin
 from engine.catalog import game_ids
+from engine.dialects import DIALECTS
+from engine.dialects.engines import OPTION
 from engine.errors import BadInput, unknown_name_error
 
 FindArchived = Callable[[str, str, BotVersion | None], tuple[BotVersion, ArchiveStore]]
 """Finds an archived version from a name, "previous" or a hash, and the bot's current version."""
+_NUMBERS: dict[type, tuple[str, str]] = {
+    int: ("[0-9]{1,12}", "a whole number"),
+    float: (r"[0-9]{1,12}|[0-9]{0,12}\.[0-9]+", "a number of 0 or more"),
+}
+
+logger = logging.getLogger(__name__)
 
 
 class BotResolver:
@@ -35,7 +46,7 @@ class BotResolver:
 
     def pack(self, bot: str, *, name: str | None = None, base: Path = Path()) -> BotVersion:
         """Returns the version for `BOT` or `NAME=BOT`. A path is relative to `base`."""
-        if name is None and "=" in bot[1:] and not _exists(base / bot):
+        if name is None and "=" in bot[1:] and not (is_command(bot) or _exists(base / bot)):
             split = bot.index("=", 1)
             name, bot = bot[:split], bot[split + 1 :]
         package = self._pack(bot, base)
@@ -46,9 +57,12 @@ class BotResolver:
         return package
 
     def with_params(
-        self, packages: Sequence[BotVersion], settings: Sequence[str]
+        self, packages: Sequence[BotVersion], settings: Sequence[str], variables: Sequence[str] = ()
     ) -> list[BotVersion]:
-        """Gives each `NAME.KEY=VALUE` to its bot. An archived version keeps its old parameters."""
+        """Gives each `NAME.KEY=VALUE` and `NAME.VARIABLE` to its bot.
+
+        An archived version keeps its old parameters.
+        """
         params = parse_params(settings, [package.name for package in packages])
         versions = [
             package if package.key in self.archived else set_params(package, params[package.name])
@@ -57,7 +71,7 @@ class BotResolver:
         for version in versions:
             if version.key not in self.archived:
                 warn_of_unread_params(version, self.archives.path(version))
-        return versions
+        return with_variables(versions, variables)
 
     def _pack(self, bot: str, base: Path) -> BotVersion:
         if not bot:
@@ -66,7 +80,15 @@ class BotResolver:
         if bot in _built_in_games():
             return self._built_in(bot)
         if _exists(path):
-            return self._folder(path) if path.is_dir() else self._file(path)
+            package = self._folder(path) if path.is_dir() else self._file(path)
+            if package.env_files:
+                logger.warning("%s: %s", package.name, env_files_notice(package.env_files))
+            return replace(package, from_competition=is_from_competition(path))
+        if is_command(bot):
+            package = pack_command(self.archives, bot, base)
+            named = (base / word for word in shlex.split(bot.partition(":")[2]))
+            is_foreign = any(map(is_from_competition, filter(_exists, named)))
+            return replace(package, from_competition=is_foreign)
         name, _, version = bot.rpartition("@")
         if name and re.fullmatch("previous|v?[0-9a-f]{4,}", version):
             package, archives = self._find_archived(name, version, self._current.get(name))
@@ -84,11 +106,13 @@ class BotResolver:
         if not (folder / FILE_NAME).is_file():
             make = f"arena new {shlex.quote(str(folder))} --language python"
             raise BadInput(f'There is no {FILE_NAME} in "{folder}". Make a bot with: {make}')
-        return replace(self.archives.add_folder(folder), source=str(folder))
+        return replace(with_program_hash(self.archives.add_folder(folder)), source=str(folder))
 
     def _file(self, path: Path) -> BotVersion:
         if path.name == FILE_NAME:
             return self._folder(path.parent)
+        if path.name.lower().endswith((".zip", ".tar", ".tar.gz", ".tgz")):
+            raise BadInput(f'"{path}" is an archive. Unpack it, and give the bot\'s folder.')
         if path.suffix != ".py" or not path.is_file():
             raise BadInput(f'"{path}" is not a bot. Give a .py file or a folder with {FILE_NAME}.')
         if path.stat().st_size > MAX_BOT_BYTES:
@@ -106,17 +130,11 @@ def pack_script(archives: ArchiveStore, name: str, code: bytes) -> BotVersion:
     return archives.add_files({FILE_NAME: manifest, name: code})
 
 
-@contextmanager
-def open_resolver(find_archived: FindArchived) -> Iterator[BotResolver]:
-    with tempfile.TemporaryDirectory(prefix="arena-bots-") as folder:
-        yield BotResolver(ArchiveStore(Path(folder)), find_archived)
-
-
 def parse_params(settings: Sequence[str], names: Sequence[str]) -> dict[str, dict[str, str]]:
     """The parameters for each name, from settings written as `NAME.KEY=VALUE`."""
     params: dict[str, dict[str, str]] = {name: {} for name in names}
     for setting in settings:
-        found = re.fullmatch(r"(.+?)\.(\w+)=(.*)", setting, re.DOTALL)
+        found = re.fullmatch(r"(.+?)\.(option\.[^=]+|\w+)=(.*)", setting, re.DOTALL)
         if not found:
             raise BadInput(f'Write --param as NAME.KEY=VALUE, not "{setting}".')
         if found[1] not in params:
@@ -126,20 +144,25 @@ def parse_params(settings: Sequence[str], names: Sequence[str]) -> dict[str, dic
 
 
 def set_params(package: BotVersion, params: Mapping[str, str]) -> BotVersion:
+    # A bot reads them from its environment in upper case, so we ignore their case.
+    given = {key.lower(): value for key, value in params.items()}
+    if dialect := DIALECTS.get(package.manifest.protocol):
+        dialect.check_params(given)
     for key, value in params.items():
         if name := package.built_in:
-            known = builtin.PARAMETERS.get(name, ())
+            known = builtin.PARAMETERS.get(name, {})
             if key.lower() not in known:
                 raise unknown_name_error(f"parameter of {name} called", key, known)
-            if not re.fullmatch("[0-9]{1,12}", value):
-                raise BadInput(f'The {key} of {name} must be a whole number, not "{value[:80]}".')
-        if not re.fullmatch(r"\w{1,64}", key, re.ASCII) or "\0" in value or len(value) > 4096:
+            pattern, kind = _NUMBERS[known[key.lower()]]
+            if not re.fullmatch(pattern, value):
+                raise BadInput(f'The {key} of {name} must be {kind}, not "{value[:80]}".')
+        is_option = package.manifest.is_engine and key.lower().startswith(OPTION)
+        is_name = re.fullmatch(r"[^=]{1,200}" if is_option else r"\w{1,64}", key, re.ASCII)
+        if not is_name or "\0" in value or len(value) > 4096:
             raise BadInput(
                 f'The parameter "{key}" needs a name of letters, digits and _, '
                 "and a value of at most 4,096 characters."
             )
-    # A bot reads them from its environment in upper case, so we ignore their case.
-    given = {key.lower(): value for key, value in params.items()}
     return replace(package, params={**package.params, **given})
 
 

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 def warn_of_unread_params(bot: BotVersion, archive: Path) -> None:
-    if not bot.params or bot.built_in or bot.manifest.run[0] != "python":
+    if not bot.params or bot.built_in or bot.manifest.is_engine or bot.manifest.run[0] != "python":
         return
     files = dict(_small_files(archive))
     try:

@@ -5,9 +5,9 @@ starts few processes, and puts many decisions in each message.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from arena.lineups import Deals, Lineup
+from arena.lineups import ALL_DEALS, Deals, Lineup
 from arena.schedules.base import Groups
 from arena.store.reader import ResultsReader
 from arena.worker.messages import Batch, bots_in
@@ -16,7 +16,6 @@ _BLOCK_PROCESSES = 100
 """This many Python bots fit in a worker's default memory. Sampled line-ups depend on it."""
 _BLOCK_GROUPS = 8192
 _FIRST_PASS, _MAX_PASS = 4, 512
-_ALL_DEALS = range(1 << 62)
 
 
 def block_bots(lineup_size: int) -> int:
@@ -29,13 +28,30 @@ def block_bots(lineup_size: int) -> int:
 
 def missing_groups(results: ResultsReader, board: str, wanted: Mapping[Lineup, range]) -> Groups:
     """The groups of these deals that have not been begun."""
+    return _missing(results, board, wanted, _merged(_tiles(wanted)))
+
+
+def missing_in_order(
+    results: ResultsReader, board: str, lineups: Sequence[Lineup], counters: range
+) -> Groups:
+    """The same, one line-up after another, so that few workers start each line-up's bots."""
+    blocks = [[Deals(lineup, counters) for lineup in lineups]]
+    return _missing(results, board, dict.fromkeys(lineups, counters), blocks)
+
+
+def _missing(
+    results: ResultsReader,
+    board: str,
+    wanted: Mapping[Lineup, range],
+    blocks: Iterable[list[Deals]],
+) -> Groups:
     stored = set(results.lineups(board)) & wanted.keys()
     matches = sum(len(counters) * lineup.rotations for lineup, counters in wanted.items())
     for lineup in stored:
         counters = wanted[lineup]
         matches -= results.count(lineup, counters.stop) - results.count(lineup, counters.start)
         matches -= len(results.failed(lineup, counters)) * lineup.rotations
-    return Groups(board, not_begun(results, board, _merged(_tiles(wanted)), stored), matches)
+    return Groups(board, not_begun(results, board, blocks, stored), matches)
 
 
 def not_begun(
@@ -60,10 +76,10 @@ def incomplete_groups(results: ResultsReader, board: str, field: Collection[str]
     by_rotations: defaultdict[tuple[int, ...], list[Deals]] = defaultdict(list)
     for lineup in results.lineups(board):
         if set(lineup.members) <= set(field):
-            played = _played(results, lineup, _ALL_DEALS)
+            played = _played(results, lineup, ALL_DEALS)
             counters = defaultdict[tuple[int, ...], list[int]](list)
             partly = set.union(*played) - set.intersection(*played)
-            for counter in sorted(partly - results.failed(lineup, _ALL_DEALS)):
+            for counter in sorted(partly - results.failed(lineup, ALL_DEALS)):
                 missing = (rotation for rotation, done in enumerate(played) if counter not in done)
                 counters[tuple(missing)].append(counter)
             for rotations, lacking in counters.items():

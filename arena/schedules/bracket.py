@@ -3,7 +3,6 @@
 So it needs no saved state, and a run that is resumed plays the same matches as an unbroken one.
 """
 
-from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +15,8 @@ from arena.schedules.swiss import swiss_stages
 from arena.schedules.ties import TieRules
 from arena.store.draws import Draw
 from arena.store.reader import ResultsReader
-from leaderboards.bracket import Bracket, Seed, SwissRow, Tie
+from leaderboards.output.words import counted
+from leaderboards.rating.bracket import Bracket, Seed, SwissRow, Tie
 
 
 class BracketSchedule:
@@ -33,7 +33,7 @@ class BracketSchedule:
             return None
         done = bracket.finished_stages
         undecided = (tie for tie in bracket.stages[done].ties if not tie.ending)
-        wanted = dict(self._rules.next_deals(done + 1, tie) for tie in undecided)
+        wanted = dict(self._rules.next_deals(results, done + 1, tie) for tie in undecided)
         return missing_groups(results, self._draw.board, wanted)
 
     def _tie(self, results: ResultsReader, stage: int, first: Seed, second: Seed) -> Tie:
@@ -44,13 +44,7 @@ class BracketSchedule:
         return tie
 
 
-def read_bracket(
-    store: ResultsReader,
-    draw: Draw,
-    *,
-    with_hidden: bool = False,
-    disqualified: Collection[str] = (),
-) -> Bracket:
+def read_bracket(store: ResultsReader, draw: Draw, *, with_hidden: bool = False) -> Bracket:
     """The bracket as the public may see it. The matches of hidden stages are not even read."""
     if with_hidden:
         draw = draw.model_copy(update={"revealed": None})
@@ -62,7 +56,9 @@ def read_bracket(
         return rules.read(store, stage, first, second)
 
     bracket = _build(draw, tie_between)
-    return replace(bracket, disqualified=[s for s in bracket.seeds if s.name in disqualified])
+    out = store.disqualified()
+    disqualified = [seed for seed in bracket.seeds if seed.name in out]
+    return replace(bracket, disqualified=disqualified, is_out_of_date=draw.is_out_of_date)
 
 
 def _build(draw: Draw, tie_between: TieSource) -> Bracket:
@@ -70,7 +66,7 @@ def _build(draw: Draw, tie_between: TieSource) -> Bracket:
     table: list[SwissRow] = []
     if draw.schedule is ScheduleName.SWISS:
         rounds = draw.swiss_rounds or 1
-        title = f"Swiss tournament of {rounds} round{'s' * (rounds > 1)}"
+        title = f"Swiss tournament of {counted(rounds, 'round')}"
         stages, table = swiss_stages(seeds, rounds, tie_between)
     else:
         elimination = draw.elimination or Elimination.SINGLE

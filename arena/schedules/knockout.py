@@ -5,7 +5,16 @@ from dataclasses import replace
 from itertools import count
 
 from arena.config.bracket import Elimination
-from leaderboards.bracket import BYE, BracketPart, Contestant, Seed, Stage, Tie, TieEnding, Vacancy
+from leaderboards.rating.bracket import (
+    BYE,
+    BracketPart,
+    Contestant,
+    Seed,
+    Stage,
+    Tie,
+    TieEnding,
+    Vacancy,
+)
 
 TieSource = Callable[[int, Seed, Seed], Tie]
 """Gives the tie between two bots in the stage with this number, counted from 1."""

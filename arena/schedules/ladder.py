@@ -1,20 +1,23 @@
 """The schedule of one board of a ladder: who needs matches there, and whom they should meet."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from arena.config.competition import LadderSettings
+from arena.config.service import LadderSettings
 from arena.lineups import Deals, Lineup
 from arena.schedules.base import Groups
 from arena.schedules.blocks import block_bots
+from arena.schedules.ladder_deals import LadderDeals
 from arena.store.reader import ResultsReader
 from arena.worker.messages import Batch
 from engine.game import Board
-from leaderboards.pairing import next_round, widest_margin
-from leaderboards.standings import Leaderboard
+from leaderboards.rating.leaderboard import Leaderboard
+from leaderboards.rating.notes import only_repeats
+from leaderboards.rating.pairing import next_round, only_repeating, widest_margin
 
 _NEW_FOR = 60
 """For this many matches, a version goes before all that have had them."""
@@ -27,6 +30,8 @@ _FOR_PRECISION = 1 / 3
 """The share of blocks that go to the widest margins, so that a board with a sure order idles."""
 _LEAD_WHILE_RUNNING = 200
 """A bot stays in a block until it is this many matches ahead of those that would need a start."""
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -60,20 +65,33 @@ class Matchmaker:
         self.played: Counter[str] = Counter()
         """Includes the planned matches. A match with a remote bot counts only for that bot."""
         self._settings = settings
-        self._reserve_deals = reserve_deals
+        self._deals = LadderDeals(board.name, reserve_deals)
         self._random = Random()
         self._ratings: Leaderboard | None = None
         self._strengths: dict[str, float] = {}
         self._converged: frozenset[str] = frozenset()
+        self._repeating: set[str] = set()
+        """The versions that only repeat their games against the field as it was last rated."""
+        self._rated_field: frozenset[str] = frozenset()
 
     def update_ratings(self, ratings: Leaderboard) -> None:
-        rows = [replace(row, bot=f"{row.bot}@{row.version}") for row in ratings.rows]
-        self._ratings = replace(ratings, rows=rows)
+        keys = {row.bot: f"{row.bot}@{row.version}" for row in ratings.rows}
+        rows = [replace(row, bot=keys[row.bot]) for row in ratings.rows]
+        repeats = [
+            replace(lineup, bots=[keys.get(bot, bot) for bot in lineup.bots])
+            for lineup in ratings.repeats
+        ]
+        self._ratings = replace(ratings, rows=rows, repeats=repeats)
         self._strengths = self._ratings.strengths()
         # A bot that the ladder can't start, such as a remote one, must not keep the board busy.
         ours = frozenset(self._strengths).intersection(self.field)
         is_sure = widest_margin(self._ratings, ours) <= self._settings.precision
         self._converged = ours if is_sure else frozenset()
+        size = min(len(self.board.slots), len(self.field))
+        repeating = only_repeating(self._ratings, self.field, size)
+        if repeating == set(self.field) != self._repeating and repeating:
+            logger.warning("%s", only_repeats(self.board.name))
+        self._repeating, self._rated_field = repeating, frozenset(self.field)
 
     def matches_left(self, bot: str) -> int:
         """How many more matches the version may ask for."""
@@ -83,21 +101,22 @@ class Matchmaker:
         if len(self.field) < 2:
             return []
         is_sure = self._converged.issuperset(self.field)
-        under_cap = filter(self.matches_left, self.field)
-        return [bot for bot in under_cap if not is_sure or self.is_new(bot)]
+        spent = self._repeating if self._rated_field.issuperset(self.field) else ()
+        able = (bot for bot in self.field if self.matches_left(bot) and bot not in spent)
+        return [bot for bot in able if not is_sure or self.is_new(bot)]
 
     def is_new(self, bot: str) -> bool:
         return self.played[bot] < _NEW_FOR
 
-    def count(self, deals: Sequence[Deals], sign: int = 1) -> None:
-        """Adds these groups to `played`. A sign of -1 takes back groups that were not played."""
+    def take_back(self, deals: Sequence[Deals]) -> None:
+        """Forgets groups that were planned and not played."""
+        self._deals.take_back(deals)
         for lineup, counters in deals:
-            matches = sign * len(counters) * lineup.rotations
-            self.played.update(dict.fromkeys(lineup.members, matches))
+            self._count(lineup, -len(counters))
 
     def next_groups(self, results: ResultsReader, demand: Demand = _ANY) -> Groups | None:
         """Plans one block, on deals that are never used again."""
-        out = {out.bot for out in results.exclusions() if out.board == self.board.name}
+        out = results.excluded(self.board.name)
         pool = [
             bot for bot in (self.field if demand.pool is None else demand.pool) if bot not in out
         ]
@@ -112,11 +131,8 @@ class Matchmaker:
             if groups := min(groups, math.ceil(room / size)):
                 lineup = Lineup.of(self.board.name, members)
                 shares[lineup] += groups
-                self.count([Deals(lineup, range(groups))])
-        counters, deals = self._reserve_deals(shares.total()), []
-        for lineup, groups in shares.items():
-            deals.append(Deals(lineup, counters[:groups]))
-            counters = counters[groups:]
+                self._count(lineup, groups)
+        deals = self._deals.plan(results, shares)
         return Groups(self.board.name, [Batch(self.board.name, deals)], shares.total() * size)
 
     def opponents(self, bot: str, pool: Collection[str], count: int) -> list[str]:
@@ -129,6 +145,9 @@ class Matchmaker:
             return self._random.expovariate(1 / (1 + (gap / _NEAR) ** 2))
 
         return sorted((other for other in pool if other != bot), key=draw)[:count]
+
+    def _count(self, lineup: Lineup, groups: int) -> None:
+        self.played.update(dict.fromkeys(lineup.members, groups * lineup.rotations))
 
     def _lineups(
         self, subjects: list[str], pool: list[str], size: int, demand: Demand

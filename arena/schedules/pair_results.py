@@ -15,7 +15,7 @@ def pair_results(
     other: list[float] = []
     for match in matches:
         for seat, result in zip(match.seats, _SEAT_RESULTS[measure](match), strict=True):
-            (own if f"{seat.bot}@{seat.version}" == key else other).append(result)
+            (own if seat.key == key else other).append(result)
     return own, other
 
 

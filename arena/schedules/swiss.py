@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain, groupby
 
 from arena.schedules.knockout import TieSource
-from leaderboards.bracket import BYE, Contestant, Seed, Stage, SwissRow, Tie, TieEnding
+from leaderboards.rating.bracket import BYE, Contestant, Seed, Stage, SwissRow, Tie, TieEnding
 
 _Pair = tuple[Contestant, Contestant]
 

@@ -1,6 +1,7 @@
 """How the stored groups decide a tie, and which groups an undecided tie needs next."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from math import isclose
 from statistics import fmean
 
@@ -8,10 +9,12 @@ from arena.config.tournament import ScheduleName
 from arena.lineups import Lineup
 from arena.schedules.pair_results import pair_results
 from arena.store.draws import Draw
+from arena.store.game_count import GameCount
 from arena.store.reader import ResultsReader
 from arena.store.records import StoredMatch
 from engine.scoring import Measure
-from leaderboards.bracket import Seed, Tie, TieEnding, TieGroup, TieMatch
+from leaderboards.output.words import counted
+from leaderboards.rating.bracket import Seed, Tie, TieEnding, TieGroup, TieMatch
 
 SUDDEN_DEATH_GROUPS = 10
 
@@ -29,8 +32,7 @@ class TieRules:
         self._is_knockout = draw.schedule is ScheduleName.KNOCKOUT
 
     def describe(self) -> str:
-        best_of = self._draw.best_of
-        groups = f"{best_of:,} group{'s' * (best_of > 1)}"
+        groups = counted(self._draw.best_of, "group")
         group = "A group is one deal that is played twice, with the seats swapped."
         if self._is_knockout:
             return (
@@ -44,9 +46,16 @@ class TieRules:
         )
 
     def read(self, store: ResultsReader, stage: int, first: Seed, second: Seed) -> Tie:
+        games = GameCount(store, self._draw.board)
+        tie = self._decide(store, first, second, self._groups(store, stage, first, second, games))
+        return replace(tie, repeats=games.repeats)
+
+    def _decide(
+        self, store: ResultsReader, first: Seed, second: Seed, stored: Iterable[TieGroup]
+    ) -> Tie:
         groups: list[TieGroup] = []
         lead = 0
-        for group in self._stored_groups(store, stage, first, second):
+        for group in stored:
             groups.append(group)
             lead += (group.winner == first) - (group.winner == second)
             if ending := self._ending(len(groups), lead):
@@ -55,13 +64,13 @@ class TieRules:
                     winner = _higher(first, second)
                 return Tie(first, second, groups, ending, winner)
         # A suspended bot gets no more matches, so it loses the ties that it has not finished.
-        out = {out.bot for out in store.exclusions() if out.board == self._draw.board}
+        out = store.excluded(self._draw.board)
         if out.isdisjoint([first.key, second.key]):
             return Tie(first, second, groups)
         able = [seed for seed in (first, second) if seed.key not in out]
         return Tie(first, second, groups, TieEnding.WALKOVER, _higher(*able or (first, second)))
 
-    def next_deals(self, stage: int, tie: Tie) -> tuple[Lineup, range]:
+    def next_deals(self, store: ResultsReader, stage: int, tie: Tie) -> tuple[Lineup, range]:
         """The deals that an undecided tie needs however they end, so that none is wasted."""
         assert isinstance(tie.first, Seed)
         assert isinstance(tie.second, Seed)
@@ -70,7 +79,8 @@ class TieRules:
         if self._is_knockout:
             lead = abs(tie.groups_won(tie.first) - tie.groups_won(tie.second))
             needed = max(needed - lead, 0) // 2 + 1
-        return self._lineup(tie.first, tie.second), self._deals(stage)[played : played + needed]
+        lineup = self._lineup(store, tie.first, tie.second)
+        return lineup, self._deals(stage)[played : played + needed]
 
     def _ending(self, played: int, lead: int) -> TieEnding | None:
         left = self._draw.best_of - played
@@ -80,22 +90,23 @@ class TieRules:
             return TieEnding.GROUPS if left >= 0 else TieEnding.SUDDEN_DEATH
         return TieEnding.HIGHER_SEED if left == -SUDDEN_DEATH_GROUPS else None
 
-    def _lineup(self, first: Seed, second: Seed) -> Lineup:
-        return Lineup.of(self._draw.board, [first.key, second.key])
+    def _lineup(self, store: ResultsReader, first: Seed, second: Seed) -> Lineup:
+        return store.lineup_of(self._draw.board, [first.key, second.key])
 
     def _deals(self, stage: int) -> range:
         start = _FIRST_DEAL[self._draw.schedule] + stage * _DEALS_FOR_A_STAGE
         return range(start, start + _DEALS_FOR_A_STAGE)
 
-    def _stored_groups(
-        self, store: ResultsReader, stage: int, first: Seed, second: Seed
+    def _groups(
+        self, store: ResultsReader, stage: int, first: Seed, second: Seed, games: GameCount
     ) -> Iterator[TieGroup]:
         """The tie's groups in the order of their deals, up to the first that is missing."""
-        lineup, deals = self._lineup(first, second), self._deals(stage)
+        lineup, deals = self._lineup(store, first, second), self._deals(stage)
         measure, failed = store.boards()[lineup.board].measure, store.failed(lineup, deals)
         stored = {group[0].id.counter: group for group in store.complete_groups(lineup, deals)}
         for counter in deals:
             if group := stored.get(counter):
+                games.add(group)
                 matches = [
                     TieMatch(str(match.id), _better([match], first, second, measure))
                     for match in group

@@ -14,9 +14,9 @@ from arena.store.records import SEAT_FIELDS, BoardInfo, StoredVersion, describe_
 from arena.store.sameness import with_sameness
 from arena.store.scores import read_scores
 from engine.scoring import Measure
-from leaderboards.outcomes import combine, run_starts
-from leaderboards.rate import DEFAULT_PRIOR_SD, Leaderboard, rate
-from leaderboards.results import Floats, Ints, RatedBot, Results
+from leaderboards.rating.outcomes import combine, run_starts
+from leaderboards.rating.rate import DEFAULT_PRIOR_SD, Leaderboard, rate
+from leaderboards.rating.results import BoardResults, Floats, Ints, RatedBot
 
 MIN_CACHED_MATCHES = 50_000
 """A smaller board is rated in a fraction of a second, so its leaderboard is not cached."""
@@ -57,11 +57,11 @@ class Columns:
         lineup = self.lineups[self.lineup[row]]
         return MatchId(lineup.id, int(self.counter[row]), int(self.rotation[row]))
 
-    def results(self) -> Results:
+    def results(self) -> BoardResults:
         seats = self.seats.ravel()
         # Rating reads these many times, and a compact copy is much faster to read than a field.
         role, side, rank, fault = (seats[name].copy() for name in ("role", "side", "rank", "fault"))
-        return Results(
+        return BoardResults(
             board=self.board.name,
             players=self.players,
             roles=self.board.roles,
@@ -85,7 +85,7 @@ def read_columns(
     store: ResultsReader, board: str, within: Quota | None = None, *, timed: bool = False
 ) -> Columns:
     """Reads the board's complete groups, or only those that a quota names."""
-    info, lineups = store.boards()[board], store.lineups(board)
+    info, lineups = store.boards()[board], store.lineups(board, store.disqualified())
     return read_lineups(store, info, store.versions(), lineups, within, timed=timed)
 
 
@@ -143,9 +143,10 @@ def _read_matches(
     for lineup in lineups:
         groups = 1 << 62 if within is None else within.get(lineup, 0)
         # SQLite joins the rows far faster than Python could read them one by one.
+        # Before version 3.37 it cuts a blob at a zero byte when it joins it, so we ask for hex.
         size, numbers, records, when = store.sql.execute(
             "SELECT count(*), group_concat(counter * :rotations + rotation),"
-            f" CAST(group_concat(seats, '') AS BLOB), {milliseconds}"
+            f" group_concat(hex(seats), ''), {milliseconds}"
             " FROM matches WHERE lineup = :lineup AND counter < :groups",
             {"lineup": lineup.id, "rotations": lineup.rotations, "groups": groups},
         ).fetchone()
@@ -153,7 +154,7 @@ def _read_matches(
         if size:
             places.append(numbers)
             times.append(str(when))
-            packed += records
+            packed += bytes.fromhex(records)
     which = np.arange(len(lineups), dtype=np.int32).repeat(sizes)
     rotations = np.array([lineup.rotations for lineup in lineups], np.int32)
     counter, rotation = np.divmod(

@@ -6,10 +6,9 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from arena.lineups import Lineup, MatchId
+from arena.lineups import ALL_DEALS, Lineup, MatchId
 from arena.store.records import DamagedMatch, StoredMatch
 
-ALL_DEALS = range(1 << 62)
 SYMPTOMS = (sqlite3.DatabaseError, struct.error, ValueError, LookupError, TypeError, AttributeError)
 """What code may raise when a damaged file gives it nonsense in place of a stored value."""
 

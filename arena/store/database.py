@@ -11,6 +11,8 @@ from pathlib import Path
 from arena.store.migrations import Schema
 from engine.errors import ArenaError, BadInput
 
+_OLDEST_SQLITE = (3, 34)
+"""RHEL 9 has this version. All our SQL must run on it, which `.ci/oldest-sqlite` checks."""
 _BUSY_SECONDS = 30
 _RETRY_SECONDS = 0.01
 _CHECKPOINT_SECONDS = 5.0
@@ -199,6 +201,12 @@ def _close_and_merge_log(reader: sqlite3.Connection, path: Path) -> None:
 
 
 def _connect(path: Path, options: str) -> sqlite3.Connection:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise ArenaError(
+            f"This Python uses SQLite {sqlite3.sqlite_version}, and cops-arena needs "
+            f"{'.'.join(map(str, _OLDEST_SQLITE))} or later. Upgrade the system's SQLite, or use "
+            "a Python that brings its own, such as one from uv or conda."
+        )
     uri = f"{path.resolve().as_uri()}?{options}"
     return sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, check_same_thread=False)
 

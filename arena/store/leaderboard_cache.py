@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-import leaderboards
 from arena.config.cache import cache_folder
-from leaderboards.standings import Leaderboard
+from leaderboards import rating
+from leaderboards.rating.leaderboard import Leaderboard
 
 MAX_BYTES = 64 << 20
 """The size to which the older entries are trimmed when a new one is saved."""
@@ -39,8 +39,10 @@ def cached(compute: Callable[[], Leaderboard], inputs: Iterable[bytes | memoryvi
 
 
 def _source_code() -> bytes:
-    folders = Path(leaderboards.__file__).parent, Path(__file__).parent
-    return b"".join(path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py")))
+    folders = Path(rating.__file__).parent, Path(__file__).parent
+    return b"".join(
+        path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))
+    )
 
 
 def _save(path: Path, content: bytes) -> None:

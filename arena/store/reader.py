@@ -1,25 +1,32 @@
 """Reads a results folder. Any number of readers can work while a tournament writes to it."""
 
 import json
+import math
 import shlex
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
+from arena.config.game_folders import GameFiles
 from arena.config.layout import ARCHIVES, DATABASE, DUELS
-from arena.lineups import Lineup, MatchId
+from arena.lineups import ALL_DEALS, Lineup, MatchId
 from arena.packages.archive import ArchiveStore
 from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion
-from arena.store.damage import ALL_DEALS, SYMPTOMS, Damage, salvage
-from arena.store.database import is_damage, open_for_reading, translate_errors
+from arena.programs.games import by_id, stored_game
+from arena.starts.pool import NO_POOL, Pool, Pools
+from arena.store.damage import Damage, salvage
+from arena.store.database import open_for_reading, translate_errors
+from arena.store.diagnosis import diagnosing_damage
 from arena.store.migrations import RESULTS
+from arena.store.pools import read_pool
 from arena.store.records import (
+    COUNTER_COLUMNS,
     FAULT_COLUMNS,
     GAME_FAULT_COLUMNS,
     MATCH_COLUMNS,
@@ -33,13 +40,17 @@ from arena.store.records import (
     is_complete,
     unpack_notes,
 )
-from engine.catalog import board_name, is_installed, parse_board
-from engine.errors import ArenaError, BadInput, unknown_name_error
+from arena.store.replays import Replays
+from engine.catalog import board_name, game_id_of, parse_board
+from engine.errors import BadInput, unknown_name_error
 from engine.faults import Fault, FaultKind
+from engine.game import Board, Defaults, Game
 from engine.game_faults import GameFault
 from engine.replay import Note, Replay
+from engine.scoresheet import Scoresheet
 from engine.scoring import Measure
 
+_LINEUP = "board, members, rotations, digest, series"
 _MATCH = ", ".join([*MATCH_COLUMNS, "played_at"])
 
 
@@ -48,6 +59,7 @@ class ResultsReader:
         self.folder = folder
         self.archives = ArchiveStore(folder / ARCHIVES)
         self.sql = connection
+        self._pools: dict[str, Pool] = {}
 
     def settings(self) -> dict[str, Any]:
         rows = self.sql.execute("SELECT name, value FROM settings")
@@ -61,6 +73,25 @@ class ResultsReader:
         query = "SELECT started, release, schedule, enforcement FROM runs ORDER BY rowid"
         return self.sql.execute(query).fetchall()
 
+    def seconds_played(self) -> float:
+        """Adds up the time from the start of each run to the last match that it stored."""
+        query = "SELECT max(played_at) - ?1 FROM matches WHERE played_at >= ?1 AND played_at < ?2"
+        starts = [*(run[0] for run in self.runs()), math.inf]
+        return sum(self.sql.execute(query, span).fetchone()[0] or 0.0 for span in pairwise(starts))
+
+    def is_of_competition(self) -> bool:
+        """Whether a competition plays here, so that each bot's counters are its team's secret."""
+        return bool(self.settings().get("competition"))
+
+    def disqualified(self) -> set[str]:
+        """The names of the bots whose matches count in no rating."""
+        rows = self.sql.execute("SELECT value FROM settings WHERE name = 'disqualified'")
+        return {name for (names,) in rows for name in json.loads(names)}
+
+    def boards_without_secrets(self) -> set[str]:
+        """Those whose games hide nothing from a seat. Release 0.1.0 did not record them."""
+        return set(self.settings().get("without_secrets", ()))
+
     def versions(self, names: Collection[str] | None = None) -> dict[str, StoredVersion]:
         """Every version by its key, oldest first. With `names`, only those of these bots."""
         rows = self.sql.execute(
@@ -70,17 +101,21 @@ class ResultsReader:
             " ORDER BY added, key",
             {"all": names is None, "names": json.dumps(list(names or ()))},
         )
+        out = self.disqualified()
         return {
             key: StoredVersion(
-                BotVersion(
-                    name, Manifest.model_validate_json(manifest), files, json.loads(params), source
-                ),
+                BotVersion(name, Manifest.from_json(manifest), files, json.loads(params), source),
                 bool(remote),
                 added,
-                bool(shown),
+                bool(shown) and name not in out,
             )
             for key, name, files, manifest, params, source, remote, added, shown in rows
         }
+
+    def keys_and_names(self) -> set[str]:
+        """Each way to name a stored bot: NAME@VERSION, and NAME."""
+        versions = self.versions()
+        return {*versions, *(version.package.name for version in versions.values())}
 
     def boards(self) -> dict[str, BoardInfo]:
         rows = self.sql.execute(
@@ -98,21 +133,63 @@ class ResultsReader:
             for name, rules, seats, roles, sides, measure in rows
         }
 
+    def defaults(self) -> Defaults:
+        """The defaults that the names of this folder's boards leave out."""
+        # Folders of release 0.1.0 recorded none, so their games have an empty entry.
+        games = (name.partition(":")[0] for (name,) in self.sql.execute("SELECT name FROM boards"))
+        recorded: Defaults = self.settings().get("defaults", {})
+        return {**{game: {} for game in games}, **recorded}
+
+    def board(self, name: str) -> Board:
+        """A board of this folder, with the options that it has here."""
+        return parse_board(name, self.defaults(), self.program(name))
+
+    def programs(self) -> dict[str, GameFiles]:
+        """The games that are programs, by their ids. The folder holds one version of each."""
+        stored = self.settings().get("programs", {})
+        return {game: GameFiles(game, files) for game, files in stored.items()}
+
+    def program(self, board: str) -> Game | None:
+        stored = self.programs().get(game_id_of(board))
+        return stored and stored_game(self.archives, stored)
+
+    def pool(self, board: str) -> Pool:
+        """The board's openings or maps, or NO_POOL."""
+        self._pools[board] = read_pool(self.sql, board, self._pools.get(board, NO_POOL))
+        return self._pools[board]
+
+    def pools(self) -> Pools:
+        pools = {board: self.pool(board) for board in self.boards()}
+        return {board: pool for board, pool in pools.items() if pool is not NO_POOL}
+
     def board_named(self, text: str) -> str:
         """Returns the stored name of the board that the user typed."""
         boards = self.boards()
-        name = text if text in boards else board_name(text)
+        text = text if text in boards else by_id(text)
+        name = text if text in boards else board_name(text, self.defaults(), self.program(text))
         if name not in boards:
             raise unknown_name_error(f'board in "{self.folder}" called', name, boards)
         return name
 
-    def lineups(self, board: str | None = None) -> list[Lineup]:
+    def lineups(self, board: str | None = None, without: Collection[str] = ()) -> list[Lineup]:
+        """Leaves out the line-ups that have a bot of a name in `without`."""
         rows = self.sql.execute(
-            "SELECT board, members, rotations FROM lineups"
+            f"SELECT {_LINEUP} FROM lineups"
             " WHERE board = coalesce(?, board) ORDER BY board, members, rotations",
             [board],
         )
-        return [_lineup(*row) for row in rows]
+        lineups, out = (
+            [_lineup(*row) for row in rows],
+            set(self.versions(without) if without else ()),
+        )
+        return [lineup for lineup in lineups if out.isdisjoint(lineup.members)]
+
+    def lineup_of(self, board: str, members: Iterable[str]) -> Lineup:
+        """The line-up in which these versions meet, even if one has been renamed since."""
+        new = Lineup.of(board, members)
+        query = f"SELECT {_LINEUP} FROM lineups WHERE board = ? AND digest IS NOT NULL"
+        renamed = (_lineup(*row) for row in self.sql.execute(query, [board]))
+        return next((old for old in renamed if Lineup.of(board, old.members) == new), new)
 
     def count(self, lineup: Lineup, groups: int = 1 << 62) -> int:
         """How many matches of the line-up's first `groups` groups are stored."""
@@ -152,11 +229,12 @@ class ResultsReader:
     def groups(self, lineup: Lineup, counters: range = ALL_DEALS) -> Iterator[list[StoredMatch]]:
         """Yields the stored matches of each deal in order, whether or not its group is complete."""
         board = self.boards()[lineup.board]
-        rotations = ", ".join(map(str, range(lineup.rotations)))
+        # Given a literal list of rotations, SQLite 3.34 would scan from the line-up's first deal.
         rows = self.sql.execute(
-            f"SELECT {_MATCH} FROM matches WHERE lineup = ? AND rotation IN ({rotations})"
+            f"SELECT {_MATCH} FROM matches WHERE lineup = ?"
+            " AND rotation IN (SELECT value FROM json_each(?))"
             " AND counter >= ? AND counter < ? ORDER BY counter, rotation",
-            [lineup.id, counters.start, counters.stop],
+            [lineup.id, json.dumps(list(range(lineup.rotations))), counters.start, counters.stop],
         )
         for _, group in groupby(rows, key=lambda row: row[2]):
             yield [StoredMatch.unpack(row[:-1], lineup, board, row[-1]) for row in group]
@@ -177,7 +255,7 @@ class ResultsReader:
 
     def match(self, id: MatchId) -> StoredMatch:
         row = self.sql.execute(
-            f"SELECT board, members, rotations, {_MATCH} FROM matches JOIN lineups ON lineup = id"
+            f"SELECT {_LINEUP}, {_MATCH} FROM matches JOIN lineups ON lineup = id"
             " WHERE lineup = ? AND counter = ? AND rotation = ?",
             id,
         ).fetchone()
@@ -186,7 +264,7 @@ class ResultsReader:
                 f'There is no match {id} in "{self.folder}". '
                 f"List them with: arena matches {shlex.quote(str(self.folder))}"
             )
-        return StoredMatch.unpack(row[3:-1], _lineup(*row[:3]), self.boards()[row[0]], row[-1])
+        return StoredMatch.unpack(row[5:-1], _lineup(*row[:5]), self.boards()[row[0]], row[-1])
 
     def replay(self, match: StoredMatch, notes_of: Collection[int] = ()) -> Replay:
         """Notes are private, so it has only those of the seats in `notes_of`."""
@@ -200,8 +278,36 @@ class ResultsReader:
         rows = (row for seat in seats for row in self.sql.execute(query, [*match, seat]))
         return [note for row in rows for note in unpack_notes(row)]
 
-    def replays(self, lineup: Lineup) -> "Replays":
-        return Replays(self.boards()[lineup.board], self.secret())
+    def counters(self, lineup: Lineup) -> Iterator[tuple[MatchId, int, dict[str, float]]]:
+        """Yields each match and seat that has counted anything, with its totals."""
+        query = f"SELECT {', '.join(COUNTER_COLUMNS)} FROM counters WHERE lineup = ?"
+        for *id, seat, totals in self.sql.execute(query, [lineup.id]):
+            yield MatchId(*id), seat, json.loads(totals)
+
+    def counter_names(self, board: str | None) -> list[str]:
+        rows = self.sql.execute(
+            "SELECT DISTINCT key FROM counters, json_each(totals) WHERE lineup IN"
+            " (SELECT id FROM lineups WHERE board = coalesce(?, board)) ORDER BY key",
+            [board],
+        )
+        return [name for (name,) in rows]
+
+    def scoresheet(self, match: MatchId) -> Scoresheet:
+        query = "SELECT sheet FROM scoresheets WHERE lineup = ? AND counter = ? AND rotation = ?"
+        row = self.sql.execute(query, match).fetchone()
+        return Scoresheet.unpack(row[0]) if row else Scoresheet()
+
+    def board_of(self, match: MatchId) -> Board:
+        """The board with the match's start. The match need not be stored, but its line-up must."""
+        query = f"SELECT {_LINEUP} FROM lineups WHERE id = ?"
+        lineup = _lineup(*self.sql.execute(query, [match.lineup]).fetchone())
+        board = self.board(lineup.board)
+        return board.starting(
+            self.pool(board.name).start(board, self.secret(), lineup, match.counter)
+        )
+
+    def replays(self, lineup: Lineup) -> Replays:
+        return Replays(self, lineup.board)
 
     def faults(self, match: MatchId | None = None) -> Iterator[StoredFault]:
         where = " WHERE lineup = ? AND counter = ? AND rotation = ?" if match else ""
@@ -249,65 +355,15 @@ class ResultsReader:
         )
         return [Exclusion(board, bot, bool(state), *why) for board, bot, state, *why in rows]
 
-    @contextmanager
-    def diagnosing_damage(self) -> Iterator[None]:
-        """If the block fails in a way that damage could explain, this looks for the damage."""
-        try:
-            yield
-        except SYMPTOMS as error:
-            is_sqlite = isinstance(error, sqlite3.Error)
-            if isinstance(error, BadInput) or (is_sqlite and not is_damage(error)):
-                raise
-            if problem := self._find_damage():
-                raise damage_error(self.folder, problem) from None
-            raise
-
-    def _find_damage(self) -> str | None:
-        try:
-            self.settings(), self.boards(), self.exclusions()
-            versions = self.versions()
-            for lineup in self.lineups():
-                if not versions.keys() >= set(lineup.members):
-                    return "the list of bots"
-                for found in self.groups_or_damage(lineup):
-                    if isinstance(found, Damage):
-                        return found.matches
-            list(self.faults())
-        except SYMPTOMS:
-            return "its settings, bots or faults"
-        return None
+    def excluded(self, board: str) -> set[str]:
+        """The keys of the versions that were left out of the board, or suspended from it."""
+        return {exclusion.bot for exclusion in self.exclusions() if exclusion.board == board}
 
 
-def damage_error(folder: Path, what: str) -> BadInput:
-    return BadInput(
-        f'"{folder / DATABASE}" is damaged: {what} can\'t be read. Restore it from a copy. '
-        "Without a copy, `arena verify` lists the damage, and `arena export` saves the rest."
-    )
-
-
-class Replays:
-    """Makes replays of one board's matches, if the installed rules are the ones that they used."""
-
-    def __init__(self, facts: BoardInfo, secret: bytes) -> None:
-        if not is_installed(game := facts.name.partition(":")[0]):
-            raise ArenaError(
-                f'Replays of {facts.name} need the game "{game}". Install its package.'
-            )
-        self.board = parse_board(facts.name)
-        self._secret = secret
-        if self.board.game.rules_version != facts.rules_version:
-            raise ArenaError(
-                f"{facts.name} was played under version {facts.rules_version} of its rules, and "
-                f"version {self.board.game.rules_version} is installed. Install that one to replay."
-            )
-
-    def of(self, match: StoredMatch, notes: Sequence[Note] = ()) -> Replay:
-        deal = match.lineup.deal(self._secret, match.id.counter)
-        return Replay(self.board, deal, match.choices, notes)
-
-
-def _lineup(board: str, members: str, rotations: int) -> Lineup:
-    return Lineup(board, tuple(json.loads(members)), rotations)
+def _lineup(
+    board: str, members: str, rotations: int, digest: bytes | None, series: str | None
+) -> Lineup:
+    return Lineup(board, tuple(json.loads(members)), rotations, digest, series)
 
 
 @contextmanager
@@ -319,8 +375,14 @@ def read_if_any(folder: Path) -> Iterator[ResultsReader | None]:
             yield None
             return
         reader = ResultsReader(folder, connection)
-        with reader.diagnosing_damage():
+        with diagnosing_damage(reader):
             yield reader if reader.settings() else None
+
+
+def defaults_in(folder: Path) -> Defaults:
+    """The defaults that a folder keeps. A folder that has no results yet keeps none."""
+    with read_if_any(folder) as store:
+        return store.defaults() if store else {}
 
 
 @contextmanager

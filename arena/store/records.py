@@ -2,13 +2,14 @@
 
 import json
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from arena.lineups import Lineup, MatchId
 from arena.packages.version import BotVersion
 from engine import replay
+from engine.counters import Counts
 from engine.errors import BadInput
 from engine.faults import Fault, FaultKind, forfeit_side
 from engine.game import Board
@@ -38,6 +39,7 @@ FAULT_CODES = (
     FaultKind.ILLEGAL,
     FaultKind.PROTOCOL,
     FaultKind.MEMORY,
+    FaultKind.UNAVAILABLE,
 )
 
 MatchRow = tuple[int, int, int, int, bytes, bytes, bytes | None]
@@ -46,6 +48,12 @@ MATCH_COLUMNS = ("lineup", "rotation", "counter", "turns", "seats", "choices", "
 NoteRow = tuple[int, int, int, int, str]
 """The values of NOTE_COLUMNS: all the notes of one seat in one match."""
 NOTE_COLUMNS = ("lineup", "counter", "rotation", "seat", "notes")
+CounterRow = tuple[int, int, int, int, str]
+"""The values of COUNTER_COLUMNS: the totals of one seat's counters in one match."""
+COUNTER_COLUMNS = ("lineup", "counter", "rotation", "seat", "totals")
+SheetRow = tuple[int, int, int, str]
+"""The values of SHEET_COLUMNS: the scoresheet of one match."""
+SHEET_COLUMNS = ("lineup", "counter", "rotation", "sheet")
 FAULT_COLUMNS = (
     *("lineup", "counter", "rotation", "seat", "bot"),
     *("kind", "detail", "decision", "answer", "log"),
@@ -54,6 +62,7 @@ GAME_FAULT_COLUMNS = (
     *("lineup", "counter", "rotation"),
     *("deal", "choices", "is_hang", "summary", "traceback"),
 )
+Extra = TypeVar("Extra", bound=tuple[Any, ...])
 
 
 class DamagedMatch(BadInput):
@@ -129,6 +138,10 @@ class StoredSeat(NamedTuple):
     thinking: float
     slowest: float
 
+    @property
+    def key(self) -> str:
+        return f"{self.bot}@{self.version}"
+
 
 @dataclass(frozen=True)
 class StoredMatch:
@@ -184,10 +197,16 @@ def pack_notes(id: MatchId, notes: Sequence[replay.Note]) -> Iterator[NoteRow]:
         yield *id, seat, json.dumps(texts, ensure_ascii=False, separators=(",", ":"))
 
 
-def notes_of_matches(notes: Sequence[NoteRow], rows: Sequence[MatchRow]) -> list[NoteRow]:
-    """Leaves out the notes of matches that were played, but are not among the rows."""
-    kept = {(row[0], row[2], row[1]) for row in rows} if notes else ()
-    return [row for row in notes if row[:3] in kept]
+def pack_counters(id: MatchId, seats: Mapping[int, Counts]) -> Iterator[CounterRow]:
+    for seat, totals in sorted(seats.items()):
+        plain = {name: int(n) if n == int(n) else n for name, n in sorted(totals.items())}
+        yield *id, seat, json.dumps(plain, ensure_ascii=False, separators=(",", ":"))
+
+
+def of_matches(extras: Sequence[Extra], rows: Sequence[MatchRow]) -> list[Extra]:
+    """Leaves out the notes, counters or scoresheets of the matches that are not in `rows`."""
+    kept = {(row[0], row[2], row[1]) for row in rows} if extras else ()
+    return [row for row in extras if row[:3] in kept]
 
 
 def unpack_notes(row: NoteRow) -> Iterator[replay.Note]:
@@ -216,3 +235,13 @@ def describe_unrated(matches: int) -> str:
         f"Not rated yet: {matches:,} of the stored matches, whose deals have rotations still to "
         "be played. Run the tournament again to play those."
     )
+
+
+def outcome_facts(outcome: Outcome) -> dict[str, object]:
+    """An outcome in a form in which a stored one can be compared with one that was just played."""
+    return {
+        "ranks": list(outcome.ranks),
+        "sides": list(outcome.sides),
+        "scores": list(outcome.scores or ()),
+        "turns": outcome.turns,
+    }

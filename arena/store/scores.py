@@ -7,7 +7,7 @@ import numpy as np
 from arena.lineups import Lineup
 from arena.store.reader import ResultsReader
 from arena.store.records import FLOAT_SCORE, NO_SCORE
-from leaderboards.results import Floats, Ints
+from leaderboards.rating.results import Floats, Ints
 
 
 def read_scores(
@@ -31,13 +31,13 @@ def read_scores(
     for number, rows in zip(numbers, np.split(missing, starts)[1:], strict=True):
         rotations = lineups[number].rotations
         found, packed = store.sql.execute(
-            "SELECT group_concat(counter * ? + rotation), CAST(group_concat(scores, '') AS BLOB)"
+            "SELECT group_concat(counter * ? + rotation), group_concat(hex(scores), '')"
             " FROM matches WHERE lineup = ? AND scores IS NOT NULL",
             [rotations, lineups[number].id],
         ).fetchone()
         stored = np.fromstring(found or "", np.int64, sep=",")
         wanted = counter[rows] * rotations + rotation[rows]
         _, source, target = np.intersect1d(stored, wanted, assume_unique=True, return_indices=True)
-        floats = np.frombuffer(packed or b"", "<f8").reshape(-1, fields.shape[1])
+        floats = np.frombuffer(bytes.fromhex(packed or ""), "<f8").reshape(-1, fields.shape[1])
         scores[rows[target]] = floats[source]
     return scores

@@ -1,15 +1,33 @@
 """Finds the version of a bot that NAME@previous or NAME@HASH means."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from arena.config.layout import DUELS
+from arena.config.layout import DUELS, RESULTS
 from arena.packages.archive import ArchiveStore
+from arena.packages.origin import is_from_competition, is_only_a_built_in
+from arena.packages.resolve import BotResolver
 from arena.packages.version import BotVersion
-from arena.store.reader import read_if_any
+from arena.store.reader import ResultsReader, read_if_any
+from arena.store.records import StoredVersion
 from arena.store.writer import ResultsWriter
 from engine.errors import BadInput, unknown_name_error
 
 _REJECTED = "rejected"
+
+
+@contextmanager
+def open_resolver(results: Path = RESULTS) -> Iterator[BotResolver]:
+    """Packs one command's bots into a temporary folder, so that bad input stores nothing.
+
+    NAME@previous and NAME@HASH mean versions that have played in `results`.
+    """
+    with tempfile.TemporaryDirectory(prefix="arena-bots-") as folder:
+        yield BotResolver(ArchiveStore(Path(folder)), partial(resolve_version, results))
 
 
 def resolve_version(
@@ -59,7 +77,7 @@ def _archived_in(folder: Path) -> list[tuple[BotVersion, ArchiveStore]]:
     for place in (folder, folder / DUELS):
         with read_if_any(place) as store:
             if store:
-                found += [(stored, store.archives) for stored in store.versions().values()]
+                found += [(stored, store.archives) for stored in versions_to_run(store).values()]
     found.sort(key=lambda pair: -pair[0].added)
     newest = {
         stored.package.key: (stored.package, archives)
@@ -67,3 +85,19 @@ def _archived_in(folder: Path) -> list[tuple[BotVersion, ArchiveStore]]:
         if not stored.remote
     }
     return list(newest.values())
+
+
+def versions_to_run(store: ResultsReader) -> dict[str, StoredVersion]:
+    """The folder's versions by their keys, each of which says whether a team sent it."""
+    settings, is_inside = store.settings(), is_from_competition(store.folder)
+
+    def marked(stored: StoredVersion) -> StoredVersion:
+        bot = stored.package
+        if is_only_a_built_in(bot, store.archives.path(bot)):
+            return stored
+        # A copy of a final is outside its competition, but its bots have no source on this machine.
+        is_upload = bool(settings.get("sandbox")) and not bot.source
+        is_foreign = is_inside or is_upload or bot.files in settings.get("from_competition", ())
+        return replace(stored, package=replace(bot, from_competition=is_foreign))
+
+    return {key: marked(stored) for key, stored in store.versions().items()}

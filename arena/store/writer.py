@@ -18,24 +18,35 @@ from arena.lineups import Lineup, MatchId
 from arena.packages.archive import ArchiveStore
 from arena.packages.version import BotVersion
 from arena.release import release
+from arena.starts.pool import Pool
 from arena.store.database import checkpoint, open_for_writing, translate_errors
+from arena.store.diagnosis import diagnosing_damage
 from arena.store.migrations import RESULTS
+from arena.store.pools import write_pool
 from arena.store.reader import ResultsReader
 from arena.store.records import (
+    COUNTER_COLUMNS,
     FAULT_COLUMNS,
     GAME_FAULT_COLUMNS,
     MATCH_COLUMNS,
     NOTE_COLUMNS,
+    SHEET_COLUMNS,
     BoardInfo,
+    CounterRow,
     Exclusion,
     MatchRow,
     NoteRow,
+    SheetRow,
     StoredFault,
     StoredGameFault,
 )
 from engine.errors import BadInput
 
 _WINDOWS = os.name == "nt"
+
+
+class FolderIsBusy(BadInput):
+    """Another writer has the folder."""
 
 
 class ResultsWriter(ResultsReader):
@@ -60,6 +71,11 @@ class ResultsWriter(ResultsReader):
             columns = "name", "rules_version", "seats", "roles", "sides", "measure"
             self.sql.executemany(_insert("boards", *columns, on_conflict="REPLACE"), rows)
 
+    def set_pool(self, board: str, pool: Pool) -> None:
+        if (stored := self.pool(board)) != pool or stored.digest != pool.digest:
+            with self.sql:
+                write_pool(self.sql, board, pool)
+
     def register_versions(
         self,
         packages: Sequence[BotVersion],
@@ -71,6 +87,9 @@ class ResultsWriter(ResultsReader):
         Remote bots have no `archives`. Versions whose keys are in `archived` were taken from
         earlier results, and don't become their bot's newest version.
         """
+        if foreign := {package.files for package in packages if package.from_competition}:
+            foreign.update(self.settings().get("from_competition", ()))
+            self.set_settings({"from_competition": sorted(foreign)})
         for package in packages if archives else ():
             assert archives is not None
             self.archives.copy_from(archives, package)
@@ -99,14 +118,20 @@ class ResultsWriter(ResultsReader):
         with self.sql:
             self.sql.executemany("UPDATE versions SET entered = 0 WHERE name = ?", zip(names))
 
-    def enter(self, times: Mapping[str, float]) -> None:
-        """Shows these stored versions for their names, and sets when each of them was entered."""
+    def show(self, keys: Iterable[str]) -> None:
+        """Makes these stored versions the ones that are shown for their names."""
+        query = (
+            "UPDATE versions SET entered = (SELECT max(entered) + 1 FROM versions) WHERE key = ?"
+        )
         with self.sql:
-            self.sql.executemany(
-                "UPDATE versions SET added = ?, entered = (SELECT max(entered) + 1 FROM versions)"
-                " WHERE key = ?",
-                [(added, key) for key, added in times.items()],
-            )
+            self.sql.executemany(query, zip(keys))
+
+    def disqualify(self, names: Collection[str]) -> bool:
+        """Leaves only these bots and their matches out of all ratings. Says if that is a change."""
+        present = {stored.package.name for stored in self.versions(names).values()}
+        if is_change := present != self.disqualified():
+            self.set_settings({"disqualified": sorted(present)})
+        return is_change
 
     def clear(self) -> None:
         """Deletes all but the settings."""
@@ -122,15 +147,19 @@ class ResultsWriter(ResultsReader):
         faults: Iterable[StoredFault],
         game_faults: Iterable[StoredGameFault] = (),
         notes: Iterable[NoteRow] = (),
+        sheets: Iterable[SheetRow] = (),
+        counters: Iterable[CounterRow] = (),
     ) -> None:
         """Commits matches with their replays and faults. Storing a match twice is an error."""
         now = time.time()
         with self.sql:
             self.sql.executemany(
-                _insert("lineups", "id", "board", "members", "rotations", on_conflict="IGNORE"),
+                _insert(
+                    "lineups", "id", "board", "members", "rotations", "series", on_conflict="IGNORE"
+                ),
                 [
-                    (lineup.id, lineup.board, json.dumps(lineup.members), lineup.rotations)
-                    for lineup in lineups
+                    (each.id, each.board, json.dumps(each.members), each.rotations, each.series)
+                    for each in lineups
                 ],
             )
             self.sql.executemany(
@@ -138,6 +167,8 @@ class ResultsWriter(ResultsReader):
             )
             self.sql.executemany(_insert("faults", *FAULT_COLUMNS), map(_fault_row, faults))
             self.sql.executemany(_insert("notes", *NOTE_COLUMNS), notes)
+            self.sql.executemany(_insert("counters", *COUNTER_COLUMNS), counters)
+            self.sql.executemany(_insert("scoresheets", *SHEET_COLUMNS), sheets)
             self.sql.executemany(
                 _insert("game_faults", *GAME_FAULT_COLUMNS), map(_game_fault_row, game_faults)
             )
@@ -192,7 +223,7 @@ def _locked(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / layout.LOCK, thread_local=False).acquire(blocking=False)
     except Timeout:
-        raise BadInput(
+        raise FolderIsBusy(
             f'Another arena is writing to "{folder}". Wait for it to end, '
             "or name another folder with --out."
         ) from None
@@ -232,7 +263,7 @@ def write(folder: Path) -> Iterator[ResultsWriter]:
         sql.execute("PRAGMA synchronous = NORMAL")
         writer = ResultsWriter(folder, sql)
         try:
-            with writer.diagnosing_damage():
+            with diagnosing_damage(writer):
                 yield writer
         finally:
             with suppress(sqlite3.DatabaseError):  # On a full disk the log keeps the results.

@@ -15,6 +15,7 @@ from arena.tournament.entrants import BoardPlan
 from arena.tournament.run import TournamentRun
 from engine.chance import Chance
 from engine.errors import BadInput
+from engine.game import Board, format_board
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ def check_brackets(config: Tournament, plans: Sequence[BoardPlan], *, fresh: boo
             if fresh and config.ratings.resolve() == config.out.resolve():
                 raise BadInput("--fresh would rename the folder of --ratings. Use another --out.")
             with read(config.ratings) as ratings:
-                ratings.board_named(board)
+                _rated_as(ratings, plan.board)
 
 
 def play_brackets(
@@ -45,8 +46,14 @@ def play_brackets(
     drawn = _drawn(run.store, config)
     undrawn = [(plan, field) for plan, field in fields if plan.board.name not in drawn]
     if _seeds_by_playing(config):
-        run.play([RoundRobin(plan.board, field, plan.matches) for plan, field in undrawn])
-    if run.is_out_of_time:
+        run.play(
+            [
+                RoundRobin(plan.board, field, plan.matches)
+                for plan, field in undrawn
+                if plan.seeds is None
+            ]
+        )
+    if run.is_cut_short:
         return
     draws = []
     for plan, field in fields:
@@ -55,7 +62,7 @@ def play_brackets(
             draws.append(drawn[board])
         elif board in run.stopped_boards:
             continue
-        elif len(seeds := _seeds(run.store, config, board, field)) >= 2:
+        elif len(seeds := _seeds(run.store, config, plan, field)) >= 2:
             draws.append(_draw(config, plan, seeds))
         else:
             logger.warning("%s has no bracket, because too many bots are suspended.", board)
@@ -122,16 +129,29 @@ def _changes(stored: Draw, config: Tournament, plan: BoardPlan) -> Iterator[str]
             yield f"{key} {old or 'unset'}, not {new or 'unset'}"
 
 
-def _seeds(store: ResultsReader, config: Tournament, board: str, field: Sequence[str]) -> list[str]:
+def _seeds(
+    store: ResultsReader, config: Tournament, plan: BoardPlan, field: Sequence[str]
+) -> list[str]:
     """The bots by their ratings. Those that have none follow, in an order that is drawn by lot."""
-    out = {out.bot for out in store.exclusions() if out.board == board}
+    board = plan.board
+    out = store.excluded(board.name)
     seeds = Chance(store.secret()).shuffled(f"seeds/{board}", sorted({*field} - out))
-    if config.ratings:
+    if plan.seeds is not None:
+        places = {key: place for place, key in enumerate(plan.seeds)}
+        seeds = sorted(seeds, key=lambda key: places.get(key, math.inf))
+    elif config.ratings:
         with read(config.ratings) as ratings:
-            seeds = _by_rating(ratings, board, seeds)
+            seeds = _by_rating(ratings, _rated_as(ratings, board), seeds)
     elif _seeds_by_playing(config):
-        seeds = _by_rating(store, board, seeds)
+        seeds = _by_rating(store, board.name, seeds)
     return seeds[: config.top]
+
+
+def _rated_as(ratings: ResultsReader, board: Board) -> str:
+    """The board's name in another folder, which may keep other defaults."""
+    kept = ratings.defaults().get(board.game.id)
+    same_rules = format_board(board.game, board.seats, board.options, kept)
+    return ratings.board_named(same_rules if same_rules in ratings.boards() else board.name)
 
 
 def _by_rating(store: ResultsReader, board: str, keys: Sequence[str]) -> list[str]:

@@ -14,8 +14,9 @@ from arena.config.tournament import ScheduleName, Tournament
 from arena.config.units import format_duration, format_size
 from arena.schedules.base import Groups
 from arena.schedules.round_robin import RoundRobin
+from arena.starts.pool import NO_POOL, Pool, Pools
 from arena.store.reader import ResultsReader, read_if_any
-from arena.store.settings import check_settings, save_or_check_settings
+from arena.store.settings import check_settings, load_pools, save_or_check_settings
 from arena.store.writer import check_folder, write
 from arena.tournament.brackets import describe_brackets
 from arena.tournament.play import TournamentPlan
@@ -26,6 +27,7 @@ from engine.game_faults import RULES_ERRORS, GameError, GameFault
 from engine.hangs import calls_rules, watch_for_hangs
 from engine.match import Match, random_choices
 from engine.messages import SeatMessages
+from engine.referee.clock import ClockControl
 
 _SAMPLE_MATCHES, _SAMPLE_BLOCKS = 30, 40
 _STACK_FACTOR = 3.0
@@ -43,26 +45,56 @@ class _MatchCost:
     """About how many messages a process needs for a batch, however few its matches are."""
 
 
-def describe_plan(plan: TournamentPlan, *, fresh: bool) -> Iterator[str]:
-    from tabulate import tabulate
+@dataclass(frozen=True)
+class BoardWork:
+    """What is still to be played on a board."""
 
-    config = plan.config
-    rows, usual, worst, to_play = [], 0.0, 0.0, 0
-    with _results(plan, fresh) as results:
+    matches: int
+    decisions: float
+    """In one match."""
+    seconds: float
+    """What all of it takes on one worker, with Python bots that answer at once."""
+    most_thinking: float
+    """The seconds of one match in which every move uses its limit and every bank is spent."""
+
+
+def work_left(plan: TournamentPlan, *, fresh: bool) -> list[BoardWork]:
+    limits, pools, work = plan.config.limits, _pools(plan), []
+    for_a_move = limits.increment if isinstance(limits, ClockControl) else limits.move_time
+    with _results(plan, pools, fresh) as results:
         for board_plan in plan.boards:
             board, field = board_plan.board, [bot.key for bot in board_plan.bots]
             schedule = RoundRobin(board, field, board_plan.matches, board_plan.challengers)
-            groups, cost = schedule.next_groups(results), _sample_matches(board)
+            groups = schedule.next_groups(results)
             assert groups is not None
-            bank = board.seats * config.time_bank if cost.decisions else 0
-            worst += groups.matches * (cost.decisions * config.move_time + bank)
-            usual += groups.matches * cost.seconds * _STACK_FACTOR
-            usual += _processes(groups) * (_START_SECONDS + cost.rounds * _MESSAGE_SECONDS)
-            to_play += groups.matches
-            rows.append([board, len(field), board_plan.matches, groups.matches, cost.decisions])
+            cost = _sample_matches(board, pools.get(board.name, NO_POOL))
+            bank = board.seats * limits.time_bank if cost.decisions else 0
+            seconds = groups.matches * cost.seconds * _STACK_FACTOR
+            seconds += _processes(groups) * (_START_SECONDS + cost.rounds * _MESSAGE_SECONDS)
+            most = cost.decisions * for_a_move + bank
+            work.append(BoardWork(groups.matches, cost.decisions, seconds, most))
+    return work
+
+
+def _pools(plan: TournamentPlan) -> Pools:
+    boards = [board_plan.board for board_plan in plan.boards]
+    return load_pools(plan.config, boards) if plan.pools is None else plan.pools
+
+
+def describe_plan(plan: TournamentPlan, *, fresh: bool) -> Iterator[str]:
+    from tabulate import tabulate
+
+    config, pools, work = plan.config, _pools(plan), work_left(plan, fresh=fresh)
+    to_play, usual = sum(each.matches for each in work), sum(each.seconds for each in work)
+    worst = sum(each.matches * each.most_thinking for each in work)
+    rows = [
+        [entry.board, len(entry.bots), entry.matches, each.matches, each.decisions]
+        for entry, each in zip(plan.boards, work, strict=True)
+    ]
     headers = ["board", "bots", "matches", "to play", "decisions a match"]
     yield tabulate(rows, headers, floatfmt=".0f", intfmt=",")
     yield ""
+    yield from (f"{name} is played with {pool}." for name, pool in pools.items())
     if config.schedule is ScheduleName.ADAPTIVE:
         yield "The adaptive schedule chooses its line-ups as it goes, and may stop sooner."
     if config.schedule.has_bracket:
@@ -70,8 +102,8 @@ def describe_plan(plan: TournamentPlan, *, fresh: bool) -> Iterator[str]:
     workers = config.workers or usable_cpus()
     yield (
         f"{to_play:,} matches to play. With Python bots that answer at once, they take about "
-        f"{format_duration(usual / workers)} on {workers} worker{'s' * (workers != 1)}. If every "
-        f"move used its limit and every bank was spent, they would take "
+        f"{format_duration(usual / workers)} on {workers} worker{'' if workers == 1 else 's'}. "
+        f"If every move used its limit and every bank was spent, they would take "
         f"{format_duration(worst / workers)}."
     )
     if config.max_time:
@@ -81,17 +113,17 @@ def describe_plan(plan: TournamentPlan, *, fresh: bool) -> Iterator[str]:
 
 
 @contextmanager
-def _results(plan: TournamentPlan, fresh: bool) -> Iterator[ResultsReader]:
+def _results(plan: TournamentPlan, pools: Pools, fresh: bool) -> Iterator[ResultsReader]:
     """The folder's results, or else empty ones with the tournament's seed."""
     config, boards = plan.config, [board_plan.board for board_plan in plan.boards]
     check_folder(config.out)
     with read_if_any(config.out) as stored:
         if stored and not fresh:
-            check_settings(stored, config, boards)
+            check_settings(stored, config, boards, pools)
             yield stored
             return
     with tempfile.TemporaryDirectory() as folder, write(Path(folder)) as empty:
-        save_or_check_settings(empty, config, boards)
+        save_or_check_settings(empty, config, boards, pools)
         yield empty
 
 
@@ -119,12 +151,12 @@ def _processes(groups: Groups) -> float:
 
 
 @calls_rules
-def _sample_matches(board: Board) -> _MatchCost:
+def _sample_matches(plain: Board, pool: Pool) -> _MatchCost:
     watch_for_hangs()
     began, decisions = time.process_time(), Counter[int]()
     for seed in range(_SAMPLE_MATCHES):
         deal = deal_from_seed(seed)
-        match, chance = None, Chance(deal)
+        match, chance, board = None, Chance(deal), pool.for_deal(plain, deal)
         try:
             match = Match(board, deal)
             seats = [SeatMessages(match, seat) for seat in range(board.seats)]

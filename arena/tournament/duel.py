@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -13,21 +12,22 @@ from arena.config.tournament import BotEntry, DuelSettings
 from arena.dispatch.dispatcher import RunStats
 from arena.lineups import Lineup
 from arena.packages.manifest import MAX_NAME
-from arena.packages.resolve import BotResolver, open_resolver, parse_params, set_params
+from arena.packages.origin import hosting_for
+from arena.packages.resolve import BotResolver, parse_params, set_params
 from arena.packages.unread_params import warn_of_unread_params
 from arena.packages.variables import parse_variables, set_variables
 from arena.packages.version import BotVersion
-from arena.report.matches import MatchResult, label_versions, version_key
+from arena.programs.games import open_boards
+from arena.report.queries.matches import MatchResult, label_versions
 from arena.schedules.base import Groups
 from arena.schedules.sprt import SprtSchedule, new_test
-from arena.store.reader import ResultsReader
-from arena.store.versions import resolve_version, set_rejected
+from arena.store.reader import ResultsReader, defaults_in
+from arena.store.versions import open_resolver, set_rejected
 from arena.store.writer import check_folder
 from arena.tournament.entrants import pack_entries
 from arena.tournament.run import ProgressListener, open_run
-from engine.catalog import parse_board
 from engine.errors import ArenaError, BadInput
-from leaderboards.sprt import SPRT, Verdict
+from leaderboards.rating.sprt import SPRT, Verdict
 
 SUSPENDED = "was suspended for faulting in many matches in a row"
 
@@ -56,6 +56,8 @@ class DuelOutcome:
     records: Sequence[RoleRecord]
     different_params: Mapping[str, tuple[str | None, str | None]]
     """The value in NEW and in OLD of each parameter that differs. None means not set."""
+    is_cut_short: bool
+    """Whether an outage or the budget has left matches to a later run."""
 
     @property
     def is_better(self) -> bool | None:
@@ -74,19 +76,23 @@ def play_duel(
     fresh: bool = False,
 ) -> DuelOutcome:
     """The matches go to a folder of their own inside the results folder."""
-    board = parse_board(config.board)
+    defaults = {} if fresh else defaults_in(config.out / DUELS)
+    (board,) = open_boards([config.board], config.hosting, defaults)
     try:
         test = new_test(board, config.elo0, config.elo1)
     except ValueError as error:
         raise BadInput(str(error)) from None
-    with open_resolver(partial(resolve_version, config.out)) as resolver:
+    with open_resolver(config.out) as resolver:
         new, old = pair = _pack(resolver, config.bots, params, variables)
         for bot in pair:
             if reason := bot.unfit(board.name):
                 raise BadInput(reason)
         check_folder(config.out)
-        settings = config.model_copy(update={"out": config.out / DUELS})
-        with open_run(settings, [board], "duel", progress, fresh=fresh) as run:
+        hosting = hosting_for(pair, config.hosting)
+        settings = config.model_copy(update={"out": config.out / DUELS, "hosting": hosting})
+        with open_run(
+            settings, [board], "duel", progress, fresh=fresh, budget=config.budget
+        ) as run:
             for bot in (old, new):  # One after the other, so that NEW counts as the newest.
                 run.store.register_versions([bot], resolver.archives, resolver.archived)
             is_an_edit = new.name == old.name and resolver.archived == {old.key}
@@ -97,12 +103,14 @@ def play_duel(
             run.complete(board.name, [new.key, old.key])
             concurrency = max(bot.manifest.concurrency for bot in pair)
             schedule = SprtSchedule(board, new.key, old.key, test, config.matches // 2, concurrency)
+            schedule.postponed = run.outages.groups
             run.play([_ShownSchedule(schedule, test, progress)])
+            schedule.weigh_stored(run.store)
             if is_an_edit and test.verdict is Verdict.ELO1:
                 set_rejected(run.store, new.key, False)
             if (game_error := run.game_error()) and run.stopped_boards and test.verdict is None:
                 raise game_error
-            suspended = {out.bot for out in run.store.exclusions() if out.board == board.name}
+            suspended = run.store.excluded(board.name)
             names = label_versions([new.key, old.key])
             records = _records(run.store, Lineup.of(board.name, names), names, test.groups)
     new_name, old_name = names.values()
@@ -112,7 +120,8 @@ def play_duel(
     }
     different = {key: both for key, both in values.items() if both[0] != both[1]}
     outcome = DuelOutcome(
-        new_name, old_name, test, new.key in suspended, run.stats, game_error, records, different
+        *(new_name, old_name, test, new.key in suspended, run.stats, game_error),
+        *(records, different, run.is_cut_short),
     )
     if outcome.is_better is None and old.key in suspended:
         raise ArenaError(f"The duel can't go on, since {old_name} {SUSPENDED}. Name another OLD.")
@@ -129,7 +138,7 @@ def _records(
         for key, name in names.items()
     }
     for match in chain.from_iterable(islice(store.complete_groups(lineup), groups)):
-        sides = {(seat.role, version_key(seat), seat.side): seat for seat in match.seats}
+        sides = {(seat.role, seat.key, seat.side): seat for seat in match.seats}
         for (role, key, _), seat in sides.items():
             records[role, key].results[MatchResult.of(seat, match.seats)] += 1
             if seat.score is not None:
@@ -151,7 +160,8 @@ class _ShownSchedule:
 
     def next_groups(self, results: ResultsReader) -> Groups | None:
         groups = self.schedule.next_groups(results)
-        self.progress.set_status(format_evidence(self.test))
+        so_far = f"{format_evidence(self.test)} in the first {2 * self.test.groups:,}"
+        self.progress.set_status(so_far if self.test.groups else "too few to test yet")
         return groups
 
 

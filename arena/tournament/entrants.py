@@ -8,12 +8,13 @@ from pathlib import Path
 
 from arena.config.tournament import MAX_MATCHES, BotEntry, ScheduleName, Tournament
 from arena.packages.resolve import BotResolver, set_params
-from arena.packages.variables import set_variables, with_variables
+from arena.packages.variables import set_variables
 from arena.packages.version import BotVersion
+from arena.programs.games import open_boards
 from bots import builtin
-from engine.catalog import find_game, game_ids, is_installed, parse_board
+from engine.catalog import board_name, find_game, game_ids, is_installed, parse_board
 from engine.errors import BadInput, unknown_name_error
-from engine.game import Board
+from engine.game import Board, Defaults
 
 _DEFAULT_MATCHES = 1000
 """For a board whose game suggests no number."""
@@ -41,6 +42,8 @@ class BoardPlan:
     matches: int
     challengers: frozenset[str] = frozenset()
     """The keys of the bots that run a gauntlet."""
+    seeds: Sequence[str] | None = None
+    """The keys of the bots from the best down, if a bracket's seeds are known already."""
 
 
 def pack_entries(
@@ -65,10 +68,12 @@ def plan_boards(
     given: Sequence[BotVersion],
     resolver: BotResolver,
     params: Sequence[str],
-    variables: Sequence[str] = (),
+    variables: Sequence[str],
+    defaults: Defaults,
 ) -> list[BoardPlan]:
     _check_schedule(config)
-    boards = list(dict.fromkeys(map(parse_board, config.games))) or boards_for(given)
+    named = config.games or [board.name for board in boards_for(given)]
+    boards = open_boards(named, config.hosting, defaults)
     opponents = []
     if len(given) < 2:
         names = dict.fromkeys(name for board in boards for name in _opponents(board))
@@ -81,7 +86,7 @@ def plan_boards(
         ]
     if not given and any(len(_opponents(board)) < 2 for board in boards):
         opponents.append(resolver.pack("random", name=_SECOND_RANDOM))
-    bots = with_variables(resolver.with_params([*given, *opponents], params), variables)
+    bots = resolver.with_params([*given, *opponents], params, variables)
     _check_names(bots, resolver)
     for bot in bots[: len(given)]:
         _check_games(bot, boards)
@@ -117,8 +122,8 @@ def boards_for(given: Sequence[BotVersion]) -> list[Board]:
 def _matches(config: Tournament, board: Board) -> int:
     if config.precision is not None:
         return config.matches or MAX_MATCHES
-    showcase = {parse_board(name): matches for name, matches in board.game.showcase.items()}
-    return config.matches or showcase.get(board, _DEFAULT_MATCHES)
+    showcase = {board_name(name): matches for name, matches in board.game.showcase.items()}
+    return config.matches or showcase.get(board.name, _DEFAULT_MATCHES)
 
 
 def _opponents(board: Board) -> list[str]:

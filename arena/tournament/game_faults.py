@@ -2,13 +2,39 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
+from arena.starts.pool import Pool
 from arena.store.game_faults import describe_all
 from arena.store.reader import ResultsReader
 from arena.store.records import StoredGameFault
 from arena.store.writer import ResultsWriter
-from engine.catalog import parse_board
+from engine.chance import Chance, deal_from_seed
 from engine.errors import ArenaError
-from engine.game_faults import repeat
+from engine.game import Board
+from engine.game_faults import GameError, GameFault, repeat
+from engine.match import Match, play_randomly
+from engine.program.game import ProgramGame
+from engine.program.process import ProgramFailed
+
+_TRIES_TO_END = 3
+
+
+def check_that_matches_end(plain: Board, pool: Pool) -> None:
+    """Raises GameError if a program hangs, or never ends, in a few random matches in a row.
+
+    With bots, it would take minutes to learn that, since each step then needs their messages.
+    """
+    for seed in range(_TRIES_TO_END if isinstance(plain.game, ProgramGame) else 0):
+        deal = deal_from_seed(seed)
+        match, board = None, pool.for_deal(plain, deal)
+        try:
+            match = Match(board, deal)
+            play_randomly(match, Chance(deal))
+            return
+        except ProgramFailed as failure:
+            if not failure.is_hang:
+                return
+            if seed == _TRIES_TO_END - 1:
+                raise GameError(GameFault.of(board, deal, match, failure)) from None
 
 
 def clear_fixed_faults(store: ResultsWriter, board: str, field: Collection[str]) -> None:
@@ -21,7 +47,7 @@ def clear_fixed_faults(store: ResultsWriter, board: str, field: Collection[str])
         if fault.deal != lineups[match.lineup].deal(secret, match.counter):
             fixed.append(match)
         elif not (fault.is_hang and still_hangs):  # Each hang takes seconds, so one is enough.
-            if again := repeat(parse_board(board), fault.deal, fault.choices):
+            if again := repeat(store.board_of(match), fault.deal, fault.choices):
                 still_hangs |= again.is_hang
             else:
                 fixed.append(match)

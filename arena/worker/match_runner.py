@@ -4,36 +4,36 @@ import asyncio
 import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 from types import MappingProxyType
 
 from arena.config.settings import WorkerSettings
-from arena.hosting.build import BuildFailed
+from arena.hosting.build.builder import BuildFailed
 from arena.hosting.host import Host
 from arena.lineups import Deals
 from arena.packages.version import BotVersion
+from arena.starts.pool import NO_POOL
+from arena.store.records import StoredGameFault
 from arena.worker.failed_groups import FailedGroups
-from arena.worker.messages import Batch, BatchResult, BotVersions, QualificationFailure
+from arena.worker.messages import Batch, BatchResult, BotVersions, Postponed, QualificationFailure
 from arena.worker.notes import note_cleaner
+from arena.worker.pipe_bots import pipe_bot
 from arena.worker.process_pool import PooledBot, ProcessPool
 from arena.worker.qualify import qualify
 from arena.worker.recorder import MatchKey, Recorder
-from engine.catalog import parse_board
-from engine.errors import ArenaError
+from arena.worker.worker_boards import Archives, WorkerBoards
+from engine.counters import add_counts
+from engine.errors import ArenaError, BadInput
 from engine.game import Board
 from engine.referee import waiting
-from engine.referee.connection import BotFailure, LocalBot
+from engine.referee.connection import BotFailure, GrpcBot, LocalBot
 from engine.referee.match_loop import MatchLoop, MatchSpec
 from engine.referee.process import Launch
 from engine.referee.service import Referee, serve_referee
 from engine.referee.session import BotSession
 from engine.referee.stream import Trace
-
-Archives = Callable[[BotVersion], Path]
-"""Gives the path of a bot's archive. It is asked only for a bot that this machine has not built."""
 
 _NO_REMOTE_BOTS: Mapping[str, BotSession] = MappingProxyType({})
 _MEASURE_EVERY = 0.5
@@ -45,14 +45,30 @@ class MatchRunner:
     """Plays one batch at a time."""
 
     def __init__(
-        self, settings: WorkerSettings, host: Host, referee: Referee, archives: Archives
+        self,
+        settings: WorkerSettings,
+        host: Host,
+        referee: Referee,
+        archives: Archives,
+        boards: WorkerBoards,
+        environment: Mapping[str, str] | None,
     ) -> None:
         self.host = host
         self.referee = referee
+        self.adjudication = settings.adjudication
         self._settings = settings
         self._archives = archives
+        self._boards = boards
+        self._environment = environment
         self._pool = ProcessPool(settings.memory)
         self._hangs: Counter[Board] = Counter()
+
+    def another(self, settings: WorkerSettings) -> AbstractAsyncContextManager["MatchRunner"]:
+        """Opens a runner that finds bots and toolchains where this one does."""
+        return open_runner(settings, self._archives, environment=self._environment)
+
+    async def board(self, name: str) -> Board:
+        return await self._boards.open(name)
 
     async def launcher(self, bot: BotVersion, label: str | None = None) -> Launch:
         """Builds the bot if necessary, and returns what starts it. It may raise BuildFailed.
@@ -67,10 +83,12 @@ class MatchRunner:
 
     def session(self, bot: BotVersion, launch: Launch, trace: Trace | None = None) -> BotSession:
         """Returns a session outside the pool, which the caller must close."""
-        connection = LocalBot(self.referee, launch, trace)
+        connection = pipe_bot(bot, launch, trace) or GrpcBot(self.referee, launch, trace)
         limits, manifest = self._settings.limits, bot.manifest
-        made = waiting.new_session(connection, limits, manifest.max_matches, manifest.concurrency)
-        made.clean_note = note_cleaner(bot.variables) if self._settings.notes else None
+        most = manifest.matches_at_once
+        made = waiting.new_session(connection, limits, most, manifest.concurrency)
+        made.clean, made.keeps_notes = note_cleaner(bot.variables), self._settings.notes
+        made.may_be_unavailable = self._settings.allows_outages
         return made
 
     async def qualify(
@@ -83,21 +101,25 @@ class MatchRunner:
             self.host.check_health()
             reason = f"did not build: {failed.reason}"
             return dict.fromkeys(boards, QualificationFailure(reason, failed.log))
-        await self._pool.trim()
+        opened = [await self._boards.open(name) for name in boards]
+        await self._pool.trim(self._boards.memory())
         # A process from the pool may have seen these deals in an earlier try, so this one is new.
         pooled = self._pool.add(self._pooled_bot(bot, launch))
         failures: dict[str, QualificationFailure] = {}
         try:
             await pooled.connection.open(self._settings.limits.start_time)
-            for board in map(parse_board, boards):
-                secret = self._settings.secret
-                if failure := await qualify(pooled.session, bot.key, board, secret, self._hangs):
+            for board in opened:
+                secret, pool = self._settings.secret, self._settings.pools.get(board.name, NO_POOL)
+                tried = qualify(pooled.session, bot.key, board, pool, secret, self._hangs)
+                if failure := await tried:
                     failures[board.name] = failure
             await self._pool.release_all(())
         except BotFailure as error:
             await pooled.connection.reset()
             log = pooled.connection.log_tail()
             failures = dict.fromkeys(boards, QualificationFailure(str(error), log))
+        except BadInput as error:
+            failures = dict.fromkeys(boards, QualificationFailure(str(error), "", bad_input=True))
         finally:
             await self._pool.discard_acquired()
         if failures:
@@ -118,17 +140,21 @@ class MatchRunner:
         deals. `remote_bots` holds their sessions by key. Once `keep_going` is false, no more
         groups begin.
         """
-        board, began = parse_board(batch.board), time.monotonic()
+        board, began = await self._boards.open(batch.board), time.monotonic()
         launches = {key: await self._built(bots[key]) for key in batch.bots - remote_bots.keys()}
         for remote in remote_bots.values():
-            remote.clean_note = note_cleaner({}) if self._settings.notes else None
-        starts_before, self._pool.peak_memory = self._pool.start_seconds, 0
+            remote.clean, remote.keeps_notes = note_cleaner({}), self._settings.notes
+        starts_before = self._pool.start_seconds
+        seated: dict[BotSession, str] = {}
 
         def session(bot: str, deals: Sequence[Deals]) -> BotSession:
             if bot in remote_bots:
                 return remote_bots[bot]
             pooled = self._pool.acquire(bot, deals)
-            return (pooled or self._pool.add(self._pooled_bot(bots[bot], launches[bot]))).session
+            pooled = pooled or self._pool.add(self._pooled_bot(bots[bot], launches[bot]))
+            pooled.connection.has_qualified = True
+            seated[pooled.session] = bot
+            return pooled.session
 
         recorder, first, *others = Recorder(board), *batch.rotations
         allowed, failed = seconds / (1 + len(others)), FailedGroups()
@@ -136,7 +162,7 @@ class MatchRunner:
             clock = self._play_clock()
             playing = replace(batch, deals=failed.others(batch))
             specs = self._specs(board, rotation, playing.deals, session)
-            loop = MatchLoop(board, specs, recorder.record)
+            loop = MatchLoop(board, specs, recorder.record, self.adjudication)
             try:
                 await self._run(loop, clock + allowed, keep_going)
                 took = self._play_clock() - clock
@@ -150,14 +176,24 @@ class MatchRunner:
         if recorder.has_faults:
             self.host.check_health()
         spent, starting = time.monotonic() - began, self._pool.start_seconds - starts_before
-        memory, game_faults = self._pool.peak_memory, failed.faults(batch)
-        notes = recorder.notes(rows)
+        counted = _counted(seated)
         return BatchResult(
-            batch.groups, rows, faults, decisions, spent, starting, memory, game_faults, notes
+            *(batch.groups, rows, faults, decisions, spent, starting),
+            game_faults=failed.of_kind(StoredGameFault, batch),
+            notes=recorder.notes(rows),
+            sheets=recorder.sheets(rows),
+            counters=recorder.counters(rows) if self._settings.counters else (),
+            postponed=failed.of_kind(Postponed, batch),
+            counted=counted,
+            wasted=recorder.wasted(counted, rows),
         )
 
     async def close(self) -> None:
         await asyncio.gather(*(session.close() for session in self._pool.sessions()))
+
+    def with_start(self, board: Board, deal: bytes) -> Board:
+        """The board with a start from its pool, for a match that belongs to no batch."""
+        return self._settings.pools.get(board.name, NO_POOL).for_deal(board, deal)
 
     def _play_clock(self) -> float:
         """A clock that leaves out the usual cost of starting this rotation's processes."""
@@ -203,12 +239,14 @@ class MatchRunner:
             assert len(set(seated)) == len(seated), "A remote bot has one seat in a match."
             return seated
 
+        secret, pool = self._settings.secret, self._settings.pools.get(board.name)
         for lineup, counters in deals:
             for counter in counters:
-                deal = lineup.deal(self._settings.secret, counter)
+                deal = lineup.deal(secret, counter)
+                start = pool.start(board, secret, lineup, counter) if pool else None
                 seating = tuple(lineup.seating(board, deal, rotation))
                 key = MatchKey(lineup, counter, rotation, seating)
-                yield MatchSpec(key, deal, sessions(lineup.members, seating))
+                yield MatchSpec(key, deal, sessions(lineup.members, seating), start)
 
     async def _run(
         self, loop: MatchLoop[MatchKey], stop_at: float, keep_going: Callable[[], bool]
@@ -227,8 +265,16 @@ class MatchRunner:
             if not await self._pool.start_seated() and not await loop.play_round(may_begin):
                 return
             if time.monotonic() > measure_at or not self._pool.is_measured:
-                has_room = await self._pool.trim()
+                has_room = await self._pool.trim(self._boards.memory())
                 measure_at = time.monotonic() + _MEASURE_EVERY
+
+
+def _counted(bots: Mapping[BotSession, str]) -> dict[str, dict[str, float]]:
+    totals: dict[str, dict[str, float]] = {}
+    for session, bot in bots.items():
+        if counts := session.counts.take_totals():
+            add_counts(totals.setdefault(bot, {}), counts)
+    return totals
 
 
 @asynccontextmanager
@@ -243,6 +289,7 @@ async def open_runner(
         settings.hosting, environment=environment, echo=echo, share_cache=settings.share_cache
     )
     async with host, serve_referee(host.address) as referee:
-        runner = MatchRunner(settings, host, referee, archives)
-        yield runner
-        await runner.close()
+        with closing(WorkerBoards(settings, archives, environment)) as boards:
+            runner = MatchRunner(settings, host, referee, archives, boards, environment)
+            yield runner
+            await runner.close()

@@ -1,11 +1,20 @@
 """The batch that a worker is asked to play, and what it reports."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from arena.lineups import Deals
+from arena.lineups import Deals, MatchId
 from arena.packages.version import BotVersion
-from arena.store.records import MatchRow, NoteRow, StoredFault, StoredGameFault
+from arena.store.records import (
+    CounterRow,
+    MatchRow,
+    NoteRow,
+    SheetRow,
+    StoredFault,
+    StoredGameFault,
+)
+from engine.counters import Counts
 
 BotVersions = Mapping[str, BotVersion]
 """Versions of bots, by their keys."""
@@ -21,7 +30,7 @@ class Batch:
     only_rotations: Sequence[int] = ()
     """The rotations that are missing, if the others are already stored."""
 
-    @property
+    @cached_property
     def groups(self) -> int:
         return sum(len(counters) for _, counters in self.deals)
 
@@ -33,7 +42,7 @@ class Batch:
     def matches(self) -> int:
         return self.groups * len(self.rotations)
 
-    @property
+    @cached_property
     def bots(self) -> set[str]:
         return bots_in(self.deals)
 
@@ -62,6 +71,15 @@ class Batch:
 
 
 @dataclass(frozen=True)
+class Postponed:
+    """A match in which a bot was unavailable. Nothing of its group is stored."""
+
+    match: MatchId
+    bot: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class BatchResult:
     groups: int
     """How many groups the worker had time to play, from the start of the batch."""
@@ -71,11 +89,21 @@ class BatchResult:
     seconds: float
     start_seconds: float
     """The part of `seconds` that was spent starting processes."""
-    memory: int
-    """The most memory that the worker's bot processes took together."""
     game_faults: Sequence[StoredGameFault] = ()
     """One for each of the `groups` in which the game failed. Those groups have no rows."""
     notes: Sequence[NoteRow] = ()
+    sheets: Sequence[SheetRow] = ()
+    counters: Sequence[CounterRow] = ()
+    postponed: Sequence[Postponed] = ()
+    """One for each of the `groups` in which a bot was unavailable. Those have no rows either."""
+    counted: Mapping[str, Counts] = field(default_factory=dict)
+    """All that each bot has counted, in the matches that are not stored too."""
+    wasted: Mapping[str, Counts] = field(default_factory=dict)
+    """The part of `counted` that is in none of the rows."""
+
+    @property
+    def unrated(self) -> list[StoredGameFault | Postponed]:
+        return [*self.game_faults, *self.postponed]
 
 
 @dataclass(frozen=True)
@@ -84,6 +112,8 @@ class QualificationFailure:
 
     reason: str
     log: str
+    bad_input: bool = False
+    """Whether the bot refused one of its parameters. `reason` is then a whole sentence."""
 
 
 def bots_in(deals: Iterable[Deals]) -> set[str]:

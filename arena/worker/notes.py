@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping
 
-from arena.hosting.redaction import Redactor
+from arena.hosting.process.redaction import Redactor
 from bots.sdk.turn import MAX_NOTE_CHARS
-from leaderboards.escape import strip_control
+from leaderboards.output.escape import strip_control
 
 
 def note_cleaner(secrets: Mapping[str, str]) -> Callable[[str], str]:

@@ -57,8 +57,6 @@ class ProcessPool:
     def __init__(self, memory: int) -> None:
         self.start_seconds = 0.0
         """The time spent starting all the processes that have been released."""
-        self.peak_memory = 0
-        """The most memory that `trim` has found in use."""
         self._memory = memory
         self._idle: list[PooledBot] = []
         """These stay paused until they are sent a message. The least recently used comes first."""
@@ -123,17 +121,19 @@ class ProcessPool:
         """Whether the last `trim` measured the process of every session that holds a seat."""
         return all(pooled.is_measured for pooled in self._acquired if pooled.session.seats_held)
 
-    async def trim(self) -> bool:
-        """Ends processes that hold no seat until the rest fit. Returns whether they do."""
+    async def trim(self, reserved: int = 0) -> bool:
+        """Ends processes that hold no seat until the rest fit. Returns whether they do.
+
+        `reserved` is the memory that the processes of games take.
+        """
         sizes = {
             pooled: pooled.memory(process)
             for pooled in [*self._idle, *self._acquired]
             if (process := pooled.connection.process)
         }
-        self.peak_memory = max(self.peak_memory, sum(sizes.values()))
 
         def fits() -> bool:
-            return sum(sizes.values()) <= self._memory and len(sizes) <= MAX_PROCESSES
+            return sum(sizes.values()) + reserved <= self._memory and len(sizes) <= MAX_PROCESSES
 
         for pooled in list(sizes):
             if fits():

@@ -11,8 +11,11 @@ from importlib.util import find_spec
 from bots.sdk.bot import Bot
 
 FOR_EVERY_GAME = {"random": "Random", "search": "Search"}
-PARAMETERS = {"search": ("budget",)}
-"""Each takes a whole number."""
+PARAMETERS: dict[str, dict[str, type]] = {
+    "search": {"budget": int},
+    "greedy": {"threshold": float, "skip": float, "thrift": float},
+}
+"""None of them is negative. Those of `greedy` are its weights in `dice`."""
 SLOW = frozenset({"search"})
 """Built-ins that play only when they are asked for by name."""
 REVISIONS = {

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+import bots.engine_check  # noqa: F401
 from bots.learn.encoder import Encoder
 from bots.simulate.opponents import Opponent
 

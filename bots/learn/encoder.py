@@ -46,7 +46,7 @@ class Encoder:
     def observation(self, turn: Turn, picked: Sequence[int] = ()) -> Observation:
         """What the turn's seat knows, as a flat array of numbers from 0 to 1."""
         self._check_board(turn)
-        observation, parts = self._observe(turn.seat, turn._decision.view, turn._history())
+        observation, parts = self._observe(turn.seat, turn._encoded_view(), turn._history())
         plan = [self.actions[action] for action in picked]
         self._tables.encoding.observe_plan(plan, turn.picks - len(plan), parts)
         return observation
@@ -62,7 +62,7 @@ class Encoder:
         """The id of each of `turn.options`."""
         self._check_board(turn)
         try:
-            return list(map(self._tables.ids.__getitem__, turn._decision.options[:]))
+            return list(map(self._tables.ids.__getitem__, turn._encoded_options()))
         except KeyError as missing:
             action = " ".join(str(self._board.game.decode("Action", missing.args[0])).split())
             raise ValueError(
@@ -100,7 +100,8 @@ class Encoder:
         return observation, parts
 
     def _check_board(self, turn: Turn) -> None:
-        if turn.seat.board != self._board.name:
+        seat = turn.seat
+        if self._board.name not in (seat.board, seat.board_today):
             raise ValueError(
                 f"This Encoder is for {self._board}, and the turn is from {turn.seat.board}. "
                 "Use Encoder(turn.seat.board)."

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from bots.sdk.turn import Result, Seat, Turn
 
@@ -12,6 +12,11 @@ T = TypeVar("T", bool, int, float, str)
 class Bot:
     """Plays one seat of one match. A process makes an instance, with no arguments, for each."""
 
+    reads: ClassVar[Sequence[str] | None] = None
+    """The parts of a turn that it reads, such as `["view.observation", "options.id", "events"]`.
+
+    The referee then need not build the others, and reading one is an error. None is everything.
+    """
     seat: Seat
     """Set after `__init__` and before `start`."""
 
@@ -44,7 +49,7 @@ class Bot:
         from bots.sdk.client import serve  # gRPC is slow to import, and only this needs it.
 
         cls.load()
-        serve(lambda seat: cls(), cls.decide_many)
+        serve(lambda seat: cls(), cls.decide_many, cls.reads)
 
 
 def param(key: str, default: T) -> T:

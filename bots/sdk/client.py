@@ -9,7 +9,9 @@ from typing import Any, Protocol
 
 import grpc
 
+from bots.sdk.reads import EVERYTHING, Reads
 from bots.sdk.turn import Result, Seat, Turn
+from copsarena.v1 import referee_pb2
 from copsarena.v1.referee_pb2 import BotMessage, Hello, RefereeMessage
 from copsarena.v1.referee_pb2_grpc import RefereeStub
 
@@ -31,7 +33,8 @@ DecideMany = Callable[[Sequence[tuple[Any, Turn]]], Sequence[Any]]
 class Matches:
     """The bots of the unfinished matches of this process."""
 
-    def __init__(self, make: MakeBot, decide_many: DecideMany) -> None:
+    def __init__(self, make: MakeBot, decide_many: DecideMany, reads: Reads = EVERYTHING) -> None:
+        self.reads = reads
         self._make = make
         self._decide_many = decide_many
         self._bots: dict[int, tuple[Player, Seat]] = {}
@@ -41,7 +44,7 @@ class Matches:
         bots = self._bots
         for start in message.started:
             # The seat gets a copy, since a part of a message keeps the whole message in memory.
-            seat = Seat(start.FromString(start.SerializeToString()))
+            seat = Seat(start.FromString(start.SerializeToString()), self.reads)
             bot = self._make(seat)
             bot.seat = seat
             bots[start.match] = bot, seat
@@ -84,7 +87,7 @@ async def _as_coroutine(answer: Any) -> Any:
 def _encode(answers: Iterable[tuple[Turn, Any]]) -> BotMessage:
     reply = BotMessage()
     add = reply.answers.answers.add
-    if Turn._any_notes:
+    if Turn._any_extras:
         answers = list(answers)
     for turn, answer in answers:
         if type(answer) is int:  # Setting fields is faster than passing them to `add`.
@@ -95,13 +98,14 @@ def _encode(answers: Iterable[tuple[Turn, Any]]) -> BotMessage:
             add(id=turn._decision.id, action=encoded)
         else:
             add(id=turn._decision.id, choices=encoded)
-    if Turn._any_notes:
+    if Turn._any_extras:
         for (turn, _), sent in zip(answers, reply.answers.answers, strict=False):
-            sent.note = getattr(turn, "_note", "")
+            if hasattr(turn, "_extras"):
+                sent.MergeFrom(turn._extras)
     return reply
 
 
-def serve(make: MakeBot, decide_many: DecideMany) -> None:
+def serve(make: MakeBot, decide_many: DecideMany, reads: Sequence[str] | None) -> None:
     """Plays for the referee that the environment names. An exception in a bot ends the process."""
     address, token = os.environ.get("ARENA_ADDRESS"), os.environ.get("ARENA_TOKEN")
     if not address or not token:
@@ -109,13 +113,14 @@ def serve(make: MakeBot, decide_many: DecideMany) -> None:
             "This is a bot, and ARENA_ADDRESS or ARENA_TOKEN is not set. "
             f"Let the arena start it: arena check {sys.argv[0]}"
         )
-    play(Matches(make, decide_many), address, token)
+    play(Matches(make, decide_many, Reads(reads)), address, token)
 
 
 def play(matches: Matches, address: str, token: str) -> None:
     """Answers the referee until it ends the stream."""
     outbox: SimpleQueue[BotMessage | None] = SimpleQueue()
-    outbox.put(BotMessage(hello=Hello()))
+    reads = referee_pb2.Reads(parts=sorted(matches.reads.parts))
+    outbox.put(BotMessage(hello=Hello(reads=reads)))
     with grpc.insecure_channel(address, options=[("grpc.enable_http_proxy", 0)]) as channel:
         metadata = (("authorization", f"Bearer {token}"),)
         try:

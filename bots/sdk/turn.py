@@ -7,18 +7,27 @@ from typing import Any, ClassVar
 from google.protobuf.message import Message
 
 from bots.sdk import schema
-from copsarena.v1.referee_pb2 import Decision, MatchEnd, MatchStart
+from bots.sdk.reads import EVERYTHING, PartialMessage, PartialOption, Reads
+from copsarena.v1.referee_pb2 import Answer, Decision, Evaluation, MatchEnd, MatchStart
 
 MAX_NOTE_CHARS = 200
+_MAX_SCORE = (1 << 31) - 1
+_MAX_SENT_COUNTERS, _MAX_SENT_NAME = 20, 40
+"""These keep a message small. They are above the referee's limits, so it reports the excess."""
+
+
+def _short(text: object) -> str:
+    return str(text)[:MAX_NOTE_CHARS].encode(errors="replace").decode()
 
 
 class Seat:
     """A bot's seat in one match."""
 
-    __slots__ = ("_history", "_setup", "_start")
+    __slots__ = ("_history", "_reads", "_setup", "_start")
 
-    def __init__(self, start: MatchStart) -> None:
+    def __init__(self, start: MatchStart, reads: Reads = EVERYTHING) -> None:
         self._start = start
+        self._reads = reads
         self._setup: Any = None
         self._history: list[bytes] = []
         if start.schema:
@@ -33,6 +42,11 @@ class Seat:
     def board(self) -> str:
         """The game with its seat count and options."""
         return self._start.board
+
+    @property
+    def board_today(self) -> str:
+        """The board to simulate. It is `board`, except in a folder that keeps older defaults."""
+        return self._start.board_today or self._start.board
 
     @property
     def number(self) -> int:
@@ -69,10 +83,10 @@ class Seat:
 class Turn:
     """One decision to make."""
 
-    __slots__ = ("_decision", "_known", "_note", "_options", "_random", "_view", "seat")
+    __slots__ = ("_decision", "_extras", "_known", "_options", "_random", "_view", "seat")
 
-    _any_notes: ClassVar[bool] = False
-    """Whether this process has made a note. Until it has, no answer is checked for one."""
+    _any_extras: ClassVar[bool] = False
+    """Whether this process has added anything to an answer. Until it has, none is checked."""
 
     def __init__(self, seat: Seat, decision: Decision) -> None:
         self.seat = seat
@@ -87,12 +101,14 @@ class Turn:
     def view(self) -> Any:
         """The game's View: enough to play well with no memory."""
         if self._view is None:
-            (self._view,) = self.seat._decode("View", [self._decision.view])
+            (view,), reads = self.seat._decode("View", [self._decision.view]), self.seat._reads
+            self._view = view if "view" in reads.parts else PartialMessage(view, "view", reads)
         return self._view
 
     @property
     def events(self) -> list[Any]:
         """The game's Events that this seat saw since its last turn."""
+        self.seat._reads.require("events")
         return self.seat._decode("Event", self._decision.events)
 
     @property
@@ -104,7 +120,7 @@ class Turn:
     def options(self) -> list[Any]:
         """The game's Actions. All are legal. In an open turn, others may be legal too."""
         if self._options is None:
-            self._options = self.seat._decode("Action", self._decision.options)
+            self._options = self._options_at(range(len(self._decision.options)))
         return self._options
 
     @property
@@ -138,6 +154,16 @@ class Turn:
         return self._decision.time_bank_ms / 1000
 
     @property
+    def clocks(self) -> list[float]:
+        """Under a clock such as 10+0.1, the seconds that each seat has left. Otherwise empty."""
+        return [milliseconds / 1000 for milliseconds in self._decision.clocks_ms]
+
+    @property
+    def increment(self) -> float:
+        """The seconds that such a clock adds after each turn."""
+        return self._decision.increment_ms / 1000
+
+    @property
     def seed(self) -> int:
         """64 bits for the bot's own randomness."""
         return self._decision.seed
@@ -151,8 +177,7 @@ class Turn:
 
     def random_answer(self) -> Any:
         """A uniformly random option, or in a plan a list of `picks` of them."""
-        options, choices = self._decision.options, self._choices(self._random_indexes())
-        chosen = self.seat._decode("Action", [options[index] for index in choices])
+        chosen = self._options_at(self._choices(self._random_indexes()))
         return chosen[0] if len(chosen) == 1 else chosen
 
     def text(self, events: int | None = None) -> str:
@@ -170,10 +195,64 @@ class Turn:
 
         Its first 200 characters are kept. A second call replaces the first.
         """
-        self._note = str(text)[:MAX_NOTE_CHARS].encode(errors="replace").decode()
-        Turn._any_notes = True
+        self._extra().note = _short(text)
+
+    def count(self, name: str, amount: float = 1) -> None:
+        """Adds to one of this match's counters, such as the tokens or the nodes that you used.
+
+        A bot may have 16 counters, with names of up to 32 characters.
+        """
+        counters = self._extra().counters
+        name = name[:_MAX_SENT_NAME].encode(errors="replace").decode()
+        if name in counters or len(counters) < _MAX_SENT_COUNTERS:
+            counters[name] += float(amount)
+
+    def evaluate(self, score: float = 0, *, mate: int = 0, depth: int = 0) -> None:
+        """Says how good your position is, in hundredths of a pawn, a point or the like.
+
+        `mate` is the number of your moves until a forced win, or minus that for a loss. The
+        evaluation is stored with the match, and a run may adjudicate by it.
+        """
+        score = round(max(-_MAX_SCORE, min(score, _MAX_SCORE)))
+        self._extra().evaluation.CopyFrom(Evaluation(score=score, mate=mate, depth=depth))
+
+    def resign(self) -> Any:
+        """Gives up the match, which is no fault. Use it as `return turn.resign()`."""
+        self._extra().resign = True
+        return self._random_indexes()  # A simulation knows no resigning, so it plays this.
+
+    def unavailable(self, reason: object) -> Any:
+        """Says that a service which you need has failed. Use it as `return turn.unavailable(why)`.
+
+        A tournament or a duel does not rate the deal, and plays it when it is resumed. In a
+        competition this is a fault.
+        """
+        self._extra().unavailable = _short(reason) or "it gave no reason"
+        return self._random_indexes()  # A simulation plays this.
+
+    def _extra(self) -> Answer:
+        """The fields that are sent with the choices."""
+        if not hasattr(self, "_extras"):
+            self._extras, Turn._any_extras = Answer(), True
+        return self._extras
+
+    def _options_at(self, indexes: Sequence[int]) -> list[Any]:
+        reads = self.seat._reads
+        options = self.seat._decode("Action", map(self._decision.options.__getitem__, indexes))
+        if "options" in reads.parts:
+            return options
+        return [PartialOption(*pair, reads) for pair in zip(options, indexes, strict=True)]
+
+    def _encoded_view(self) -> bytes:
+        self.seat._reads.require("view")
+        return self._decision.view
+
+    def _encoded_options(self) -> list[bytes]:
+        self.seat._reads.require("options")
+        return self._decision.options[:]
 
     def _history(self) -> list[bytes]:
+        self.seat._reads.require("events")
         return self.seat._history[: self._known]
 
     def _random_indexes(self) -> int | list[int]:
@@ -187,6 +266,9 @@ class Turn:
         """An answer as indexes, or as a serialised Action. The referee checks that it is legal."""
         if type(answer) is int:
             return [answer]
+        extras = getattr(self, "_extras", None) if answer is None else None
+        if extras is not None and (extras.resign or extras.unavailable):
+            answer = self._random_indexes()
         if self._decision.open:
             action = answer[0] if isinstance(answer, list | tuple) and len(answer) == 1 else answer
             if isinstance(action, Message):
@@ -196,7 +278,8 @@ class Turn:
     def _encode_action(self, action: Message) -> list[int] | bytes:
         if action.DESCRIPTOR.full_name != f"{self.seat._start.types}.Action":
             raise TypeError(f"Answer with a turn.Action, not a {action.DESCRIPTOR.full_name}")
-        data, options = action.SerializeToString(), self._decision.options[:]
+        data = action.SerializeToString()
+        options = self._encoded_options() if "options" in self.seat._reads.parts else []
         return [options.index(data)] if data in options else data
 
     def _choices(self, answer: object) -> list[int]:
@@ -209,11 +292,11 @@ class Turn:
     def _index(self, option: object) -> int:
         if isinstance(option, Message):
             try:
-                return self._decision.options[:].index(option.SerializeToString())
+                return self._encoded_options().index(option.SerializeToString())
             except ValueError:
                 problem = f"{{{' '.join(str(option).split())}}} is not one of this turn's options"
                 raise ValueError(problem) from None
-        if hasattr(option, "__index__"):  # An int, or numpy's.
+        if hasattr(option, "__index__"):  # An int, numpy's, or a PartialOption.
             return int(option.__index__())
         raise TypeError(
             f"An answer is one of turn.options, its index, or a list of those, not {option!r}"
@@ -263,4 +346,5 @@ class Result:
     @property
     def events(self) -> list[Any]:
         """The game's Events that this seat saw since its last turn."""
+        self.seat._reads.require("events")
         return self.seat._decode("Event", self._end.events)

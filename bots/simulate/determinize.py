@@ -14,7 +14,7 @@ class Determinizer:
 
     def __init__(self, turn: Turn) -> None:
         seat = turn.seat
-        self.board = parse_board(seat.board)
+        self.board = parse_board(seat.board_today)
         if not can_imagine(self.board.game.state):
             raise BadInput(
                 f"imagine() does not work in {seat.game}, because the game does not define "
@@ -28,7 +28,7 @@ class Determinizer:
             seat.number,
             decode("Setup", seat._start.setup),
             [decode("Event", event) for event in turn._history()],
-            decode("View", turn._decision.view),
+            decode("View", turn._encoded_view()),
         )
 
     def draw(self, deal: bytes) -> State[Any]:

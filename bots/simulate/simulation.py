@@ -5,6 +5,7 @@ from secrets import token_hex
 from typing import Any, Self
 
 from bots.sdk.bot import Bot
+from bots.sdk.reads import Reads
 from bots.sdk.turn import Result, Seat, Turn
 from bots.simulate.determinize import Determinizer
 from bots.simulate.opponents import Opponent, ask, class_of, start
@@ -30,7 +31,7 @@ class Simulation:
         """
         self._board = parse_board(board)
         self._opponents = self._classes_of(opponents) if opponents else {}
-        self._bots: dict[int, Bot] = {}
+        self._bots: dict[int, tuple[Bot, Seat]] = {}
         self._messages: list[SeatMessages] = []
         self._seats: list[Seat] = []
         self._turn: Turn | None = None
@@ -83,19 +84,27 @@ class Simulation:
     def __getstate__(self) -> tuple[Any, ...]:
         """The match is pickled as its start and its answers, so a game's state need not pickle."""
         if not self._messages:
-            return self._board.name, self._opponents, None
+            return self._board.name, self._rules(), self._opponents, None
         origin = self._origin and _copy_turn(self._origin)
         replay = self._deal, origin, self._answers, self.outcome is not None
-        return self._board.name, self._opponents, replay
+        return self._board.name, self._rules(), self._opponents, replay
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        board, opponents, replay = state
+        board, rules, opponents, replay = state
         Simulation.__init__(self, board)
+        if rules != self._rules():
+            raise BadInput(
+                f"This simulation was pickled under other rules of {board}. "
+                "Install the version of the game that made it."
+            )
         if replay:
             self._replay(*replay)
         self._opponents = opponents
         if self._turn:
             self._start_opponents()
+
+    def _rules(self) -> tuple[int, dict[str, Any]]:
+        return self._board.game.rules_version, self._board.defaults
 
     def play_out(self) -> Outcome:
         """Finishes the match with random play in every seat, much faster than `step` could."""
@@ -168,8 +177,8 @@ class Simulation:
         for number, kind in self._opponents.items():
             message = RefereeMessage()
             self._messages[number].add_start(message, 0, with_schema=False)
-            self._seats[number] = Seat(message.started[0])
-            self._bots[number] = start(kind, self._seats[number])
+            seat = Seat(message.started[0], Reads(kind.reads))
+            self._bots[number] = start(kind, seat), seat
 
     def _next_turn(self) -> Turn | None:
         """Lets the opponents play until another seat has a turn, or the match is over."""
@@ -177,13 +186,14 @@ class Simulation:
         while waiting:
             seat, message = next(iter(waiting)), RefereeMessage()
             self._messages[seat].add_decision(message, 0, 0)
-            turn = Turn(self._seats[seat], message.decisions[0])
             if seat not in self._bots:
-                self._turn = turn
-                return turn
-            self._answer(turn, turn._encode(ask(self._bots[seat], turn)))
-        for seat, bot in self._bots.items():
-            bot.end(self.results[seat])
+                self._turn = Turn(self._seats[seat], message.decisions[0])
+                return self._turn
+            bot, own_seat = self._bots[seat]
+            turn = Turn(own_seat, message.decisions[0])
+            self._answer(turn, turn._encode(ask(bot, turn)))
+        for seat, (bot, own_seat) in self._bots.items():
+            bot.end(Result(own_seat, self.results[seat]._end))
         return None
 
     def _answer(self, turn: Turn, answer: Answer) -> None:
@@ -231,7 +241,7 @@ def imagine(turn: Turn, seed: str | int | None = None) -> Simulation:
     Without a seed each call draws another from `turn.random`, so the bot stays reproducible.
     """
     deal = deal_from_seed(f"imagined/{turn.random.getrandbits(64) if seed is None else seed}")
-    simulation = Simulation(turn.seat.board)
+    simulation = Simulation(turn.seat.board_today)
     simulation._begin(deal, turn)
     simulation._resume(turn)
     return simulation

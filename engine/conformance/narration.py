@@ -8,6 +8,7 @@ from google.protobuf.message import Message
 from engine.conformance.observation import action, view
 from engine.conformance.trajectory import Told
 from engine.conformance.violation import Rule, blame, require
+from engine.fields import is_repeated
 from engine.game import Game
 from engine.limits import check_options
 from engine.state import Question, State
@@ -91,7 +92,7 @@ def _shape(message: Any, path: str = "") -> Iterator[str]:
     for field, value in message.ListFields():
         name = f"{path}.{field.name}"
         yield name
-        if not field.is_repeated and field.message_type:
+        if not is_repeated(field) and field.message_type:
             yield from _shape(value, name)
-        elif not field.is_repeated and field.enum_type:
+        elif not is_repeated(field) and field.enum_type:
             yield f"{name}={value}"

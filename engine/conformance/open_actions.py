@@ -9,6 +9,7 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from engine.chance import Chance
 from engine.conformance.violation import Rule, Violation, blame, require
+from engine.fields import is_map, is_repeated
 from engine.match import IllegalAnswer, accept_action
 from engine.state import IllegalAction, Question, State
 
@@ -95,14 +96,14 @@ def _mutate(message: Any, chance: Chance, depth: int) -> None:
         return
     field = chance.choice(_STREAM, message.DESCRIPTOR.fields)
     value = getattr(message, field.name)
-    if field.message_type and field.message_type.GetOptions().map_entry:
+    if is_map(field):
         keys, values = field.message_type.fields
         key = _scalar(keys, chance)
         if values.message_type:
             _mutate(value[key], chance, depth - 1)
         else:
             value[key] = _scalar(values, chance)
-    elif field.is_repeated:
+    elif is_repeated(field):
         _mutate_list(value, field, chance, depth)
     elif field.message_type:
         value.SetInParent()

@@ -17,8 +17,7 @@ _FINGERPRINT = """
 import sys
 from engine.catalog import parse_board
 from engine.conformance.trajectory import fingerprint
-for name in sys.argv[1:]:
-    print(fingerprint(parse_board(name), 2))
+print("\\nfingerprints:", *[fingerprint(parse_board(name), 2) for name in sys.argv[1:]])
 """
 
 
@@ -85,8 +84,9 @@ def check_in_another_process(boards: list[Board]) -> None:
         timeout=600,
     )
     require(not child.returncode, Rule.REPLAYS, f"Another process failed:\n{child.stderr}")
+    ours = " ".join(["fingerprints:", *(fingerprint(board, 2) for board in boards)])
     require(
-        child.stdout.split() == [fingerprint(board, 2) for board in boards],
+        ours in child.stdout.splitlines(),  # The other lines are what the game printed.
         Rule.REPLAYS,
         "In another process the match goes differently. Look for a loop over a set of strings or "
         "enums, or a use of hash() or id().",

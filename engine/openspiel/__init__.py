@@ -1,4 +1,4 @@
-"""OpenSpiel's games, played by one adapter that knows no game by name.
+"""OpenSpiel's games, played by one adapter. Only `flaws` and `commentary` treat games apart.
 
 This module is cheap to import. The others import OpenSpiel, which is an optional dependency.
 """

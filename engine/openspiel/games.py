@@ -1,5 +1,6 @@
 """Turns what OpenSpiel declares about a game into the arena's facts, or refuses the game."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -15,8 +16,12 @@ from copsarena.v1.openspiel_pb2 import OpenSpiel
 from engine.errors import BadInput, unknown_name_error
 from engine.game import SEATS_SYNONYMS, Game, Option, Value, format_option
 from engine.openspiel import PREFIX
+from engine.openspiel.commentary import commentary_on
+from engine.openspiel.commentary.base import COLOURS
+from engine.openspiel.flaws import Censor, why_broken
 from engine.openspiel.partners import Slots, group_seats, implied_slots
 from engine.openspiel.rules import (
+    COLOURED_GAMES,
     LoadedGame,
     OpenSpielNarrator,
     PrivateMovesState,
@@ -31,6 +36,12 @@ _SIDES = Option(
     _AUTO,
     "The partnerships, as one letter for each seat: in abab, seats 0 and 2 play against seats 1 "
     "and 3. With auto, the arena finds them from the returns.",
+)
+_COLOURS = Option(
+    "colours",
+    True,
+    "Whether the roles are called Black and White.",
+    former=False,
 )
 _RANK_BY = "rank_by"
 _TRIAL_SECONDS = 120
@@ -103,6 +114,8 @@ def default_game(name: str) -> _OpenSpielGame:
     measure = Measure.WINS if only_wins else Measure.SCORE
     what_ranks = "Whether the leaderboard is ordered by wins (Elo) or by the mean return."
     options += [Option(_RANK_BY, measure.value, what_ranks, tuple(map(str, Measure))), _SIDES]
+    if name in COLOURED_GAMES:
+        options.append(_COLOURS)
     return _describe(spiel_game, name, seats, players, tuple(options), measure, _AUTO)
 
 
@@ -110,6 +123,7 @@ def default_game(name: str) -> _OpenSpielGame:
 def _load_variant(name: str, seats: int, changed: tuple[tuple[str, Value], ...]) -> _OpenSpielGame:
     default, parameters = default_game(name), dict(changed)
     sides = str(parameters.pop(_SIDES.name, _AUTO))
+    has_colours = bool(parameters.pop(_COLOURS.name, True))
     measure = Measure(str(parameters.pop(_RANK_BY, default.default_measure)))
     if seats != default.default_seats:
         parameters[_seats_parameter(default.spiel_type)] = seats
@@ -126,6 +140,7 @@ def _load_variant(name: str, seats: int, changed: tuple[tuple[str, Value], ...])
         default.options,
         measure,
         sides,
+        has_colours,
     )
 
 
@@ -137,11 +152,14 @@ def _describe(
     options: tuple[Option, ...],
     measure: Measure,
     sides: str,
+    has_colours: bool = True,
 ) -> _OpenSpielGame:
     kind = spiel_game.get_type()
     slots = implied_slots(spiel_game) if sides == _AUTO else _declared_slots(spiel_game, sides)
+    colours = COLOURS if has_colours and kind.short_name in COLOURED_GAMES else None
+    seat_names = colours or [f"seat {seat}" for seat in range(spiel_game.num_players())]
     names = tuple(
-        f"seat {slot[0]}" if len(slot) == 1 else f"side {ascii_uppercase[number]}"
+        seat_names[slot[0]] if len(slot) == 1 else f"side {ascii_uppercase[number]}"
         for number, slot in enumerate(slots)
     )
     side_names = {seat: name for slot, name in zip(slots, names, strict=True) for seat in slot}
@@ -153,14 +171,15 @@ def _describe(
         setup.observation_shape.extend(spiel_game.observation_tensor_shape())
     if kind.provides_information_state_tensor:
         setup.information_state_shape.extend(spiel_game.information_state_tensor_shape())
-    major, minor, patch = map(int, pyspiel.__version__.split(".")[:3])
+    commentary = commentary_on(spiel_game)
     return _OpenSpielGame(
         id=PREFIX + kind.short_name,
         title=kind.long_name,
         summary=f"OpenSpiel's {kind.short_name}, with {_words(kind.dynamics)} moves and "
         f"{'public' if public else 'hidden'} information.",
-        # Any release of OpenSpiel may change a game. Version 2.0.2 is rules version 20002.
-        rules_version=10_000 * major + 100 * minor + patch,
+        rules_version=_rules_version(pyspiel.__version__),
+        is_versioned_by_release=True,
+        flaw=why_broken(spiel_game),
         seats=seats,
         default_seats=default_seats,
         roles=names,
@@ -170,12 +189,23 @@ def _describe(
         options=options,
         slots=lambda count: slots if count == len(side_names) else group_seats(range(count)),
         scoring=Scoring(spiel_game.min_utility(), measure),
+        has_secrets=not public,
         narrator=OpenSpielNarrator(),
+        picture=commentary.picture if commentary else None,
+        commentary=commentary,
         spiel_game=spiel_game,
         spiel_type=kind,
         setup=setup,
+        censor=Censor(spiel_game),
         side_of_seat=tuple(side_names[seat] for seat in sorted(side_names)),
     )
+
+
+def _rules_version(release: str) -> int:
+    """Any release of OpenSpiel may change a game. Its 2.0.2 is 20002, and its 2.1rc1 is 20100."""
+    numbers = re.split(r"[^\d.]", release)[0].strip(".").split(".")
+    major, minor, patch, *_ = map(int, [*numbers, "0", "0"])
+    return 10_000 * major + 100 * minor + patch
 
 
 def _load(name: str, parameters: Mapping[str, Value]) -> Any:
@@ -208,8 +238,13 @@ def _try_in_another_process(game_string: str) -> None:
 
 def _game_string(name: str, parameters: Mapping[str, Value]) -> str:
     def text(value: Value) -> str:
-        # OpenSpiel does not read a number with an exponent, such as 1e-05.
-        return f"{Decimal(repr(value)):f}" if isinstance(value, float) else format_option(value)
+        # OpenSpiel guesses the type of a value from how it looks.
+        if isinstance(value, float):  # It needs a point, and can't read an exponent as in 1e-05.
+            digits = f"{Decimal(repr(value)):f}"
+            return digits if "." in digits else f"{digits}.0"
+        if isinstance(value, str) and re.fullmatch(r"[-+.\d]+|[Tt]rue|[Ff]alse", value):
+            return f"{value} "  # The space keeps it text, and the games skip it.
+        return format_option(value)
 
     settings = ",".join(f"{key}={text(value)}" for key, value in sorted(parameters.items()))
     return f"{name}({settings})" if settings else name

@@ -15,7 +15,7 @@ _CHECK_INTERVAL = 0.1
 """Seconds between two checks of a bot that is not late yet."""
 _MAX_GAP = 0.25
 """If more time passes between two checks, the referee was stopped, and the rest doesn't count."""
-_SLEEP_GRACE = 0.25
+SLEEP_GRACE = 0.25
 """How long a late bot may sleep for free, since it may be waiting for the referee."""
 _WAIT_PER_CPU_SECOND = 9
 """A bot that gets a tenth of a core waits this many seconds for each second that it runs."""
@@ -28,6 +28,17 @@ class TimeControl:
     move_time: float = 1.0
     time_bank: float = 2.0
     start_time: float = 30.0
+
+
+@dataclass(frozen=True)
+class ClockControl(TimeControl):
+    """A clock such as 10+0.1. All time comes from the bank, which grows with each decision."""
+
+    move_time: float = 0.0
+    increment: float = 0.0
+
+    def __str__(self) -> str:
+        return f"{self.time_bank:g}+{self.increment:g}"
 
 
 NO_CLOCK = TimeControl(move_time=math.inf, time_bank=0, start_time=math.inf)
@@ -100,7 +111,7 @@ class Clock:
         late = self._checked - self._began - self.limit
         if late <= 0:
             return 0.0
-        return max(min(late, self._cpu_used() - self.limit), self._slept - _SLEEP_GRACE, 0.0)
+        return max(min(late, self._cpu_used() - self.limit), self._slept - SLEEP_GRACE, 0.0)
 
     def delay(self) -> float:
         """The lateness that the bot is not charged for, and that a busy host doesn't explain.

@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from contextlib import AsyncExitStack
 
+from copsarena.v1.referee_pb2 import RefereeMessage
 from engine.faults import FaultKind
 from engine.referee.clock import MAX_DELAY, Clock
 from engine.referee.idle import IdleWatch
@@ -24,11 +25,17 @@ class BotFailure(Exception):
         self.kind = kind
 
 
+def exit_failure(end: Exit, when: str = "") -> BotFailure:
+    return BotFailure(FaultKind.MEMORY if end.over_limit else FaultKind.CRASH, end.describe(when))
+
+
 class Connection(ABC):
     stream: BotStream | None = None
     process: Process | None = None
     restartable = False
     """Whether the bot can be restarted, so that it gains no time when it is asked again."""
+    plays_one_match = False
+    """Whether each match needs a new process, which can't take over in the middle of one."""
     network_margin = 0.0
     """Extra seconds for each decision, for the network."""
 
@@ -47,11 +54,21 @@ class Connection(ABC):
     @abstractmethod
     async def why_closed(self, stream: BotStream) -> BotFailure: ...
 
+    def why_late(self) -> str:
+        """More sentences for the message of a timeout, if the likely mistake is known."""
+        return ""
+
+    async def prepare(self, message: RefereeMessage, start_time: float) -> None:  # noqa: B027
+        """May send the message's starts and ends ahead of its decisions. Raises BotFailure."""
+
     def log_tail(self) -> str:
         return ""
 
+    def begin_turn(self) -> None:  # noqa: B027
+        """Lets the bot think until `wait` returns."""
+
     def start_clock(self, limit: float, bank: float = 0.0, max_delay: float = MAX_DELAY) -> Clock:
-        """Begins the bot's turn, which lasts until `wait` returns."""
+        self.begin_turn()
         return Clock(limit, bank, self.process, time.monotonic, max_delay)
 
     async def wait(self, stream: BotStream, clock: Clock) -> bool:
@@ -73,20 +90,26 @@ async def _wait_until_idle(stream: BotStream, clock: Clock) -> bool:
 
 
 class LocalBot(Connection):
-    restartable = True
+    """A bot whose process we start, watch and restart."""
 
-    def __init__(self, referee: Referee, launch: Launch, trace: Trace | None = None) -> None:
+    restartable = True
+    _NOT_READY = "did not connect"
+    _time_to_exit = _TIME_TO_EXIT
+    has_qualified = False
+    """Whether it has started with these parameters before. To refuse one is then its own fault."""
+
+    def __init__(self) -> None:
         self.start_seconds = 0.0
         """The time spent waiting for it to start, over all its starts."""
         self.starts = 0
-        self._referee = referee
-        self._launch = launch
-        self._trace = trace
         self._exit: asyncio.Task[Exit] | None = None
         self._idle_watch: IdleWatch | None = None
-        self._listener = AsyncExitStack()
         self._last_log = ""
         self._failed_starts: list[BotFailure] = []
+
+    @abstractmethod
+    async def _start(self) -> None:
+        """Sets `stream`, and then `process`."""
 
     async def open(self, start_time: float) -> BotStream:
         if self.stream:
@@ -94,15 +117,20 @@ class LocalBot(Connection):
         if len(self._failed_starts) >= _MAX_FAILED_STARTS:
             raise self._failed_starts[-1].with_traceback(None)
         began = time.monotonic()
-        stream = self.stream = self._referee.issue_token(self._trace)
-        address = await self._listener.enter_async_context(self._referee.private_address())
-        process = self.process = await self._launch(address, stream.token)
+        await self._start()
+        return await self._wait_until_ready(start_time, began)
+
+    async def _wait_until_ready(self, start_time: float, began: float) -> BotStream:
+        stream, process = self.stream, self.process
+        assert stream is not None
+        assert process is not None
         self._idle_watch = IdleWatch(process)
         self._exit = asyncio.create_task(process.wait())
         self._exit.add_done_callback(lambda _: stream.close())
         try:
             if not await self.wait(stream, self.start_clock(start_time)):
-                raise BotFailure(FaultKind.TIMEOUT, f"did not connect within {start_time:g} s")
+                detail = f"{self._NOT_READY} within {start_time:g} s{self.why_late()}"
+                raise BotFailure(FaultKind.TIMEOUT, detail)
         except BotFailure as failure:
             self._failed_starts.append(failure)
             raise
@@ -112,10 +140,9 @@ class LocalBot(Connection):
         self._failed_starts.clear()
         return stream
 
-    def start_clock(self, limit: float, bank: float = 0.0, max_delay: float = MAX_DELAY) -> Clock:
+    def begin_turn(self) -> None:
         assert self._idle_watch is not None
         self._idle_watch.begin_turn()
-        return super().start_clock(limit, bank, max_delay)
 
     async def wait(self, stream: BotStream, clock: Clock) -> bool:
         assert self._idle_watch is not None
@@ -123,6 +150,41 @@ class LocalBot(Connection):
         if in_time:
             self._idle_watch.end_turn()
         return in_time
+
+    async def reset(self) -> None:
+        stream, process, self.stream, self.process = self.stream, self.process, None, None
+        if process:
+            await process.kill()
+            self._last_log = process.log_tail()
+        if stream:
+            stream.close()
+
+    async def close(self) -> None:
+        try:
+            if self.stream and self.stream.idle and self._idle_watch and self._exit:
+                self._idle_watch.begin_turn()
+                self.stream.close()
+                await asyncio.wait([self._exit], timeout=self._time_to_exit)
+        finally:
+            await self.reset()
+
+    def log_tail(self) -> str:
+        return self.process.log_tail() if self.process else self._last_log
+
+
+class GrpcBot(LocalBot):
+    def __init__(self, referee: Referee, launch: Launch, trace: Trace | None = None) -> None:
+        super().__init__()
+        self._referee = referee
+        self._launch = launch
+        self._trace = trace
+        self._listener = AsyncExitStack()
+
+    async def _start(self) -> None:
+        stream = self.stream = self._referee.issue_token(self._trace)
+        address = await self._listener.enter_async_context(self._referee.private_address())
+        self._listener.callback(self._referee.revoke, stream)
+        self.process = await self._launch(address, stream.token)
 
     async def why_closed(self, stream: BotStream) -> BotFailure:
         assert self._exit is not None
@@ -136,30 +198,11 @@ class LocalBot(Connection):
         when = "" if stream.hello else " before it connected"
         if not stream.hello and end.reason.endswith("status 0"):
             when += " (a Python bot must call run())"
-        return BotFailure(
-            FaultKind.MEMORY if end.over_limit else FaultKind.CRASH, end.describe(when)
-        )
+        return exit_failure(end, when)
 
     async def reset(self) -> None:
-        stream, process, self.stream, self.process = self.stream, self.process, None, None
-        if process:
-            await process.kill()
-            self._last_log = process.log_tail()
-        if stream:
-            self._referee.revoke(stream)
+        await super().reset()
         await self._listener.aclose()
-
-    async def close(self) -> None:
-        try:
-            if self.stream and self.stream.idle and self._idle_watch and self._exit:
-                self._idle_watch.begin_turn()
-                self.stream.close()
-                await asyncio.wait([self._exit], timeout=_TIME_TO_EXIT)
-        finally:
-            await self.reset()
-
-    def log_tail(self) -> str:
-        return self.process.log_tail() if self.process else self._last_log
 
 
 class RemoteBot(Connection):

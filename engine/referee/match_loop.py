@@ -8,9 +8,11 @@ from typing import Generic, NamedTuple, TypeVar
 
 from engine.game import Board
 from engine.game_faults import GameError, GameFault
-from engine.referee.live_match import LiveMatch
+from engine.referee.live_match import LiveMatch, Outage
 from engine.referee.session import MAX_DECISIONS, BotSession
 from engine.referee.waiting import WaitingSession
+from engine.scoresheet import Adjudication
+from engine.start import Start
 
 Key = TypeVar("Key")
 
@@ -28,19 +30,27 @@ class MatchSpec(NamedTuple, Generic[Key]):
     deal: bytes
     sessions: Sequence[BotSession | None]
     """For each seat, a session that has never seen the deal, or None for random play."""
+    start: Start | None = None
 
 
 class MatchLoop(Generic[Key]):
     def __init__(
-        self, board: Board, specs: Iterable[MatchSpec[Key]], done: Callable[[Key, LiveMatch], None]
+        self,
+        board: Board,
+        specs: Iterable[MatchSpec[Key]],
+        done: Callable[[Key, LiveMatch], None],
+        adjudication: Adjudication | None = None,
     ) -> None:
         """`done` is called with each match as it ends with a result."""
         self.game_faults: dict[Key, GameFault] = {}
         """The matches that have no result because their rules failed."""
+        self.outages: dict[Key, Outage] = {}
+        """The matches that have no result because a bot was unavailable."""
         self.begun = 0
         self.live = 0
         self._board = board
         self._done = done
+        self._adjudication = adjudication
         self._specs = iter(specs)
         self._next = next(self._specs, None)
         self._sessions: dict[BotSession, None] = {}
@@ -123,7 +133,7 @@ class MatchLoop(Generic[Key]):
     def _has_room(self, spec: MatchSpec[Key]) -> bool:
         sessions = filter(None, spec.sessions)
         most = max(MAX_DECISIONS, _LIVE_MATCHES_FOR_A_BOT * len(self._sessions))
-        if self.begun >= self._max_matches:
+        if self.begun >= self._max_matches or self.live >= self._board.game._max_live_matches():
             return False
         latency = 0.0
         if self._waiting:
@@ -140,8 +150,9 @@ class MatchLoop(Generic[Key]):
                 if isinstance(session, WaitingSession):
                     self._waiting[session] = None
         done = partial(self._finish, place, spec.key)
+        board = self._board.starting(spec.start) if spec.start else self._board
         try:
-            live_match = LiveMatch(self._board, spec.deal, spec.sessions, done)
+            live_match = LiveMatch(board, spec.deal, spec.sessions, done, self._adjudication)
         except GameError as error:
             self._record_fault(place, spec.key, error.fault)
             return
@@ -154,6 +165,8 @@ class MatchLoop(Generic[Key]):
         del self._playing[place]
         if live_match.game_fault:
             self._record_fault(place, key, live_match.game_fault)
+        elif live_match.outage:
+            self.outages[key] = live_match.outage
         elif not live_match.is_abandoned:
             self._done(key, live_match)
 

@@ -7,10 +7,10 @@ from engine.faults import FaultKind
 from engine.game import Board
 from engine.game_faults import GameError, GameFault
 from engine.hangs import calls_rules
-from engine.match import Answer, IllegalAnswer
+from engine.match import RESIGN, Answer, IllegalAnswer
 from engine.referee.connection import BotFailure
 from engine.referee.live_match import LiveMatch, SeatState
-from engine.referee.session import BotSession
+from engine.referee.session import UNAVAILABLE, BotSession
 from engine.replay import Replay
 
 
@@ -64,7 +64,11 @@ async def _ask(seat_state: SeatState) -> Reply | None:
         if not (answers := await seat_state.session.ask([seat_state])):
             return None
         (answer,) = answers
-        _check(seat_state, answer)
+        if (reason := seat_state.session.outages.get(seat_state)) is not None:
+            failure = BotFailure(FaultKind.UNAVAILABLE, f"{UNAVAILABLE}: {reason}")
+            return Reply(seat_state.answered, None, failure)
+        if answer is not RESIGN:
+            _check(seat_state, answer)
     except IllegalAnswer as error:
         return Reply(seat_state.answered, answer, BotFailure(FaultKind.ILLEGAL, str(error)))
     except BotFailure as failure:

@@ -24,8 +24,30 @@ class Exit:
         return self.reason + when + (f" ({self.hint})" if self.hint else "")
 
 
+class Pipes(Protocol):
+    """A program's standard input and output. Nothing fails once the program is gone."""
+
+    def listen(self, receive: Callable[[bytes], None]) -> None:
+        """From now on, passes on what the program prints."""
+
+    def block_for_output(self, seconds: float) -> bool:
+        """Blocks until some output is passed on, for at most so long. Returns whether any was."""
+
+    def write(self, data: bytes) -> int:
+        """Never blocks. Returns how many bytes are now waiting for room in the pipe."""
+
+    def unread(self) -> int:
+        """How many of the bytes written the program has not read, as far as the system tells."""
+
+    def close_input(self) -> None:
+        """Ends the program's input, after all that has been written."""
+
+
 class Process(Protocol):
     """A running bot, with all that it has started."""
+
+    pipes: Pipes | None
+    """It has them if it was started with no address."""
 
     async def wait(self) -> Exit:
         """Returns as soon as the bot has ended and its log is complete."""
@@ -54,8 +76,11 @@ class Process(Protocol):
     def peak_memory(self) -> int: ...
 
     def log_tail(self) -> str:
-        """The end of what it wrote to standard output and error."""
+        """The end of its standard error, and of its standard output unless it has pipes."""
 
 
 Launch = Callable[[str, str], Awaitable[Process]]
-"""Starts a bot, given the referee's address and a token. It may raise HostError."""
+"""Starts a bot, given the referee's address and a token. It may raise HostError.
+
+With an empty address, the bot gets pipes.
+"""

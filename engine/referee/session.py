@@ -5,17 +5,20 @@ from collections import deque
 from collections.abc import Callable, Coroutine, Sequence
 
 from copsarena.v1.referee_pb2 import RefereeMessage
+from engine.counters import Counts, ProcessCounts
 from engine.faults import AnswerSummary, Fault, FaultKind, summarize_answer
 from engine.game_faults import RULES_ERRORS
 from engine.hangs import calls_rules
 from engine.limits import MAX_SETUP_BYTES
-from engine.match import Answer, IllegalAnswer
+from engine.match import RESIGN, Answer, IllegalAnswer
 from engine.referee.clock import MAX_DELAY, Clock, TimeControl
 from engine.referee.connection import BotFailure, Connection
-from engine.referee.live_match import SeatState
+from engine.referee.live_match import Outage, SeatState
 from engine.referee.outgoing import MAX_SENT_BYTES, Failures, over_limits, unsend_events
 from engine.referee.stream import BotStream
+from engine.scoresheet import Evaluation
 
+UNAVAILABLE = "said that it is unavailable"
 MAX_DECISIONS = 512
 """In one message. More would gain little, and push the matches out of the CPU's cache."""
 MESSAGE_BYTES = 1 << 19
@@ -33,8 +36,9 @@ _LOG_TAIL = 4000
 class BotSession:
     _blame_uncertain: bool
     """Whether a failure now might have been caused by another match."""
-    clean_note: Callable[[str], str] | None = None
-    """Set it to keep the bot's notes, as this function returns them. Otherwise none are read."""
+    keeps_notes = False
+    may_be_unavailable = False
+    """Whether a match in which the bot says so has no result. Otherwise that is a fault."""
 
     def __init__(
         self, connection: Connection, limits: TimeControl, max_matches: int | None = None
@@ -46,6 +50,13 @@ class BotSession:
         self.seats_held = 0
         self.notes: dict[SeatState, str] = {}
         """The notes on the answers to the last message."""
+        self.outages: dict[SeatState, str] = {}
+        """For the answers to that message in which the bot was unavailable, its reasons."""
+        self.counts = ProcessCounts()
+        self.clean: Callable[[str], str] = str
+        """Makes the bot's notes, reasons and names of counters safe to store and to show."""
+        self._evaluations: dict[SeatState, Evaluation] = {}
+        self._counted: dict[SeatState, Counts] = {}
         self._max_matches = max_matches or math.inf
         self._max_live = min(self._max_matches, _INITIAL_MAX_LIVE)
         self._delays: dict[SeatState, float] = {}
@@ -105,7 +116,14 @@ class BotSession:
         if self.notes:
             for seat_state in filter(self.notes.__contains__, seat_states):
                 seat_state.keep_note(self.notes[seat_state])
+        if self._counted:
+            for seat_state in filter(self._counted.__contains__, seat_states):
+                seat_state.count(self._counted[seat_state])
+        evaluations = self._evaluations
         for seat_state, answer in zip(seat_states, answers, strict=True):
+            if answer is RESIGN:
+                self._give_up(seat_state)
+                continue
             try:
                 seat_state.answer(answer)
             except IllegalAnswer as error:
@@ -113,7 +131,20 @@ class BotSession:
                 self._forfeit(seat_state, FaultKind.ILLEGAL, str(error), summary)
             else:
                 seat_state.due = False
+                if evaluations and seat_state in evaluations:
+                    seat_state.live_match.evaluate(seat_state, evaluations[seat_state])
                 seat_state.live_match.advance()
+
+    def _give_up(self, seat_state: SeatState) -> None:
+        live_match, reason = seat_state.live_match, self.outages.get(seat_state)
+        if reason is None:
+            live_match.resign(seat_state)
+        elif not seat_state.due:  # Its match or its side's part in it has ended meanwhile.
+            return
+        elif self.may_be_unavailable:
+            live_match.postpone(Outage(seat_state.seat, reason))
+        else:
+            self._forfeit(seat_state, FaultKind.UNAVAILABLE, UNAVAILABLE, None)
 
     async def ask(self, seat_states: list[SeatState]) -> list[Answer]:
         """Sends one message, and returns the answer for each seat. Raises BotFailure.
@@ -121,6 +152,8 @@ class BotSession:
         Seats whose game fails, or that don't fit the message, are removed from the list.
         """
         connection, move_time = self.connection, self.limits.move_time
+        if connection.plays_one_match and self._numbered and seat_states[0] not in self._known:
+            await self.close()
         stream = await connection.open(self.limits.start_time)
         if stream is not self._stream:
             self._reset_stream_state(stream)
@@ -128,33 +161,43 @@ class BotSession:
         message, data = self._fitting_message(seat_states, stream.next_id)
         if not seat_states:
             return []
-        bank = seat_states[0].bank if len(seat_states) == 1 else 0.0
+        if message.started:
+            await connection.prepare(message, self.limits.start_time)
         max_delay = self._delay_left(seat_states)
-        clock = connection.start_clock(move_time + connection.network_margin, bank, max_delay)
+        clock = self._start_clock(seat_states, max_delay)
         size = stream.send(message, data)
-        stream.notes = {} if self.clean_note else None
+        stream.notes = {} if self.keeps_notes else None
         try:
             in_time = await self._wait(stream, clock)
         finally:  # Even after a failure, a bot that waits has its timely answers played.
-            if clean := self.clean_note:
-                given = (stream.notes or {}).items()
-                self.notes = {seat_states[index]: clean(note) for index, note in given if note}
+            self._read_extras(stream, seat_states)
         elapsed = clock.elapsed()
         if elapsed > move_time:
             self._record_delay(seat_states, clock)
+        allowed = "" if in_time else self._allowed(seat_states)
         if in_time or len(seat_states) == 1:
             self._charge(seat_states, elapsed, clock.overtime())
         if not in_time:
-            allowed = f"{move_time:g} s" + f" and {bank:.2g} s of bank" * (bank > 0)
             if clock.delay() > max_delay:
                 allowed += f", and {MAX_DELAY:g} s of delay in the whole match"
-            raise BotFailure(
-                FaultKind.TIMEOUT, f"was late (allowed {allowed}, waited {elapsed:.2f} s)"
-            )
+            detail = f"was late (allowed {allowed}, waited {elapsed:.2f} s){connection.why_late()}"
+            raise BotFailure(FaultKind.TIMEOUT, detail)
         self._blame_uncertain = False
         # The reply must fit a message too, and Actions can make it the larger one.
         self._resize(len(seat_states), elapsed, max(size, stream.action_bytes))
         return stream.answers  # type: ignore[return-value]  # An idle stream has every answer.
+
+    def _read_extras(self, stream: BotStream, seat_states: Sequence[SeatState]) -> None:
+        """Takes what the answers to the last message hold beside their choices."""
+        clean, accept = self.clean, self.counts.accept
+        if stream.notes is not None:
+            self.notes = {seat_states[n]: clean(note) for n, note in stream.notes.items() if note}
+        if stream.evaluations or self._evaluations:
+            self._evaluations = {seat_states[n]: one for n, one in stream.evaluations.items()}
+        if stream.counts or self._counted:
+            self._counted = {seat_states[n]: accept(one, clean) for n, one in stream.counts.items()}
+        if stream.outages or self.outages:
+            self.outages = {seat_states[n]: clean(why) for n, why in stream.outages.items()}
 
     def leave(self, seat_state: SeatState, fault: str) -> None:
         """Frees a seat whose match is over. The bot hears of it with its next message."""
@@ -184,6 +227,19 @@ class BotSession:
     async def close(self) -> None:
         self.flush()
         await self.connection.close()
+
+    def log_tail(self) -> str:
+        """What is stored with a fault."""
+        return self.connection.log_tail()[-_LOG_TAIL:]
+
+    def _start_clock(self, seat_states: Sequence[SeatState], max_delay: float) -> Clock:
+        limit = self.limits.move_time + self.connection.network_margin
+        return self.connection.start_clock(limit, _bank(seat_states), max_delay)
+
+    def _allowed(self, seat_states: Sequence[SeatState]) -> str:
+        """The time that a message of these decisions has, in words."""
+        bank = _bank(seat_states)
+        return f"{self.limits.move_time:g} s" + (f" and {bank:.2g} s of bank" if bank else "")
 
     def _wait(self, stream: BotStream, clock: Clock) -> Coroutine[None, None, bool]:
         return self.connection.wait(stream, clock)
@@ -241,6 +297,7 @@ class BotSession:
         self, seat_states: Sequence[SeatState], first_id: int
     ) -> tuple[RefereeMessage, Failures]:
         """Stops at the first seat whose game fails."""
+        assert self._stream is not None
         message, known, move_time = self._take_message(), self._known, self.limits.move_time
         limit_ms = math.ceil(move_time * 1000) if move_time < math.inf else 0
         for id, seat_state in enumerate(seat_states, first_id):
@@ -250,7 +307,10 @@ class BotSession:
                     seat_state.number = self._numbered = self._numbered + 1
                     game = seat_state.match.board.game.id
                     seat_state.add_start(
-                        message, seat_state.number, with_schema=game not in self._games
+                        message,
+                        seat_state.number,
+                        with_schema=game not in self._games,
+                        reads=self._stream.reads,
                     )
                     self._games.add(game)
                 seat_state.add_decision(
@@ -292,6 +352,7 @@ class BotSession:
     async def _recover(self, seat_states: Sequence[SeatState], failure: BotFailure) -> None:
         first = seat_states[0]
         may_retry = self._blame_uncertain and not first.retried and self.connection.restartable
+        may_retry &= not self.connection.plays_one_match
         self._one_at_a_time = True
         self._max_live = min(self._max_live, _MAX_LIVE_AFTER_FAILURE)
         await self.restart()
@@ -306,7 +367,14 @@ class BotSession:
     def _forfeit(
         self, seat_state: SeatState, kind: FaultKind, detail: str, answer: AnswerSummary | None
     ) -> None:
-        log = self.connection.log_tail()[-_LOG_TAIL:]
+        log = self.log_tail()
+        if kind is FaultKind.UNAVAILABLE:  # Other teams may read the detail, but never the log.
+            log += f"\n{self.outages[seat_state]}"
         seat_state.live_match.forfeit(
             Fault(seat_state.seat, kind, detail, seat_state.answered, answer, log)
         )
+
+
+def _bank(seat_states: Sequence[SeatState]) -> float:
+    """Only a decision that is sent alone may use its bank."""
+    return seat_states[0].bank if len(seat_states) == 1 else 0.0

@@ -8,7 +8,10 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 
 from copsarena.v1.referee_pb2 import Answers, BotMessage, Hello, RefereeMessage
-from engine.match import Answer
+from engine.counters import Counts
+from engine.match import RESIGN, Answer
+from engine.reads import EVERYTHING, Reads
+from engine.scoresheet import Evaluation
 
 MAX_BYTES = 1 << 20
 """The largest message that a bot may send."""
@@ -35,6 +38,7 @@ class BotStream:
     def __init__(self, token: str = "", trace: Trace | None = None) -> None:
         self.token = token
         self.hello: Hello | None = None
+        self.reads = EVERYTHING
         self.closed = False
         self.violation: str | None = None
         """How the bot broke the protocol, in words that follow its name."""
@@ -46,6 +50,11 @@ class BotStream:
         """The total size of the Actions among those answers."""
         self.notes: dict[int, str] | None = None
         """The notes on those answers, by the same indexes. While it is None, none are read."""
+        self.evaluations: dict[int, Evaluation] = {}
+        """The evaluations on those answers, by the same indexes."""
+        self.counts: dict[int, Counts] = {}
+        self.outages: dict[int, str] = {}
+        """Why the bot is unavailable, by the same indexes. Each such answer stands as RESIGN."""
         self._trace = trace
         self._unanswered = 0
         self._may_be_empty = 0
@@ -65,6 +74,9 @@ class BotStream:
         if count := len(message.decisions):
             self.answers = [None] * count
             self.action_bytes = 0
+            self.evaluations.clear()
+            self.counts.clear()
+            self.outages.clear()
             self._unanswered = count
             self.next_id += count
         else:
@@ -72,8 +84,11 @@ class BotStream:
         if self._trace:
             self._trace(message)
         data = data or message.SerializeToString()
-        self._outbox.put_nowait(data)
+        self._transmit(message, data)
         return len(data)
+
+    def _transmit(self, message: RefereeMessage, data: bytes) -> None:
+        self._outbox.put_nowait(data)
 
     async def wait(self, seconds: float) -> bool:
         """Waits until the stream is idle or closed. Returns False if the time ran out first."""
@@ -131,18 +146,29 @@ class BotStream:
             message = BotMessage.FromString(data)
         except DecodeError:
             raise _invalid("sent bytes that are not a valid BotMessage") from None
+        self._handle(message)
+
+    def _handle(self, message: BotMessage) -> None:
         if self._trace:
             self._trace(message)
         if message.HasField("hello"):
-            if self.hello is not None:
-                raise _invalid("sent a second Hello")
-            self.hello = message.hello
+            self._greet(message.hello)
         elif self.hello is None:
             raise _invalid("did not begin with a Hello")
         else:
             self._take(message.answers)
         if not self._unanswered:
             self._changed.set()
+
+    def _greet(self, hello: Hello) -> None:
+        if self.hello is not None:
+            raise _invalid("sent a second Hello")
+        if hello.HasField("reads"):
+            try:
+                self.reads = Reads.parse(hello.reads.parts)
+            except ValueError as error:
+                raise _invalid(str(error)) from None
+        self.hello = hello
 
     def _take(self, given: Answers) -> None:
         answers = self.answers
@@ -159,7 +185,16 @@ class BotStream:
                 if 0 < answer.id < self.next_id:
                     raise _invalid(f"answered decision {answer.id} twice")
                 raise _invalid(f"answered decision {answer.id}, which was never asked")
-            if not answer.HasField("action"):
+            if answer.HasField("evaluation"):
+                judged = answer.evaluation
+                self.evaluations[index] = Evaluation(judged.score, judged.mate, judged.depth)
+            if answer.counters:
+                self.counts[index] = answer.counters
+            if answer.unavailable:
+                answers[index], self.outages[index] = RESIGN, answer.unavailable
+            elif answer.resign:
+                answers[index] = RESIGN
+            elif not answer.HasField("action"):
                 answers[index] = answer.choices[:]
             elif answer.choices:
                 raise _invalid(f"answered decision {answer.id} with both choices and an action")

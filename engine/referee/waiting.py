@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from engine.match import Answer
-from engine.referee.clock import Clock, TimeControl
+from engine.referee.clock import Clock, ClockControl, TimeControl
+from engine.referee.clocked import ClockedSession
 from engine.referee.connection import BotFailure, Connection
 from engine.referee.live_match import SeatState
 from engine.referee.session import MESSAGE_BYTES, BotSession
@@ -27,6 +28,8 @@ _MIN_POSTPONEMENT, _POSTPONEMENT_SHARE = 0.1, 0.25
 def new_session(
     connection: Connection, limits: TimeControl, max_matches: int | None, concurrency: int
 ) -> BotSession:
+    if isinstance(limits, ClockControl):
+        return ClockedSession(connection, limits, max_matches)
     if concurrency > 1:
         return WaitingSession(connection, limits, min(max_matches or concurrency, concurrency))
     return BotSession(connection, limits, max_matches)

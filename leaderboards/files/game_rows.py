@@ -8,7 +8,7 @@ import numpy as np
 
 from leaderboards.files.headings import GameColumns, ask_for_order, simplify
 from leaderboards.files.table import BadTable, Column, Table, is_missing, listed, quoted
-from leaderboards.results import Flags, Floats
+from leaderboards.rating.results import Flags, Floats
 
 # A game's result is the sign of the first player's lead, or NaN if the game was not finished.
 _FIRST, _TIE, _SECOND, _UNREADABLE = 1.0, 0.0, -1.0, np.inf
@@ -59,6 +59,13 @@ def to_seats(games: Table, found: GameColumns, blank_is_tie: bool | None) -> tup
     if found.has_roles:
         neutral = np.tile(_any_true(games, found.neutral), 2)
         seats["role"] = Column([*found.sides, ""], np.where(neutral, 2, seat))
+    if "same_game" in games.columns:
+        seats["same_game"] = both(["same_game"] * 2)
+    if "pair_id" in games.columns:
+        seats["group"] = both(["pair_id"] * 2)
+    if "loser_fault" in games.columns:
+        is_forfeit = np.tile(games.columns["loser_fault"].where(bool), 2)
+        seats["fault"] = Column(["", "yes"], seats["rank"].codes * is_forfeit)
     if reading.has_scores:
         seats["score"] = both(reading.columns)
     roles = "which are roles" if found.has_roles else "which are not roles"

@@ -13,7 +13,7 @@ from leaderboards.files.headings import describe_columns, find_columns, has_play
 from leaderboards.files.json_lines import JsonFile, is_json
 from leaderboards.files.pgn import is_pgn, read_pgn
 from leaderboards.files.table import BadTable, Table, read_text
-from leaderboards.results import Results
+from leaderboards.rating.results import BoardResults
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,11 +28,12 @@ class ReadOptions:
     """Whether a blank result is a tie or an unfinished game."""
     by_score: bool | None = None
     """Whether the boards are ranked by score."""
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
 class ResultsFile:
-    boards: list[Results]
+    boards: list[BoardResults]
     """In order of name."""
     description: str
     """A few sentences that say how the file was read."""
@@ -46,7 +47,8 @@ class _Seats(NamedTuple):
 
 def read_results(path: Path, options: ReadOptions) -> ResultsFile:
     try:
-        seats = _seats(read_text(path), options, path.suffix.casefold() == ".pgn")
+        text = read_text(path, options.encoding)
+        seats = _seats(text, options, path.suffix.casefold() == ".pgn")
         boards, remarks = seat_rows.to_results(seats.table, options.by_score, seats.ranks_from_zero)
     except BadTable as error:
         raise BadTable(f"{path}: {error}") from error

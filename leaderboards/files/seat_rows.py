@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from leaderboards import notes
+from leaderboards.files.same_games import with_repeats
 from leaderboards.files.table import MISSING, BadTable, Column, Table, is_missing, quoted
-from leaderboards.outcomes import combine, number
-from leaderboards.results import Flags, Floats, Ints, RatedBot, Results
+from leaderboards.rating import notes
+from leaderboards.rating.outcomes import combine, number
+from leaderboards.rating.results import BoardResults, Flags, Floats, Ints, RatedBot
 
 COLUMNS = (
     *("match", "bot", "rank", "score"),
-    *("board", "group", "seat", "version", "role", "team", "fault", "measure"),
+    *("board", "group", "seat", "version", "role", "team", "fault", "measure", "same_game"),
 )
 DEFAULT_BOARD = "results"
 
@@ -44,7 +45,7 @@ def wanted(headings: Sequence[str]) -> list[str]:
 
 def to_results(
     table: Table, by_score: bool | None, ranks_from_zero: bool
-) -> tuple[list[Results], list[str]]:
+) -> tuple[list[BoardResults], list[str]]:
     """Returns the results of each board in order of name, and remarks on how they were read.
 
     If `by_score` is None, the column "measure" says which boards are ranked by score.
@@ -71,10 +72,12 @@ class _SeatTable:
         self.has_ranks = "rank" in table.columns
         self.zero_may_be_a_loss = self.has_ranks and not ranks_from_zero
 
-    def boards(self) -> list[Results]:
+    def boards(self) -> list[BoardResults]:
         if not len(self.lines):
             none = np.zeros(0, dtype=np.int64)
-            return [Results(DEFAULT_BOARD, [], [], none, none, none, none, none, none, none > 0)]
+            return [
+                BoardResults(DEFAULT_BOARD, [], [], none, none, none, none, none, none, none > 0)
+            ]
         self._check_cells()
         cells, rows = self.cells, np.arange(len(self.lines))
         match = number(combine((cells["board"].codes, cells["match"].codes)))
@@ -97,7 +100,7 @@ class _SeatTable:
             _check_work(number(match[on]), role)
             name = cells["board"].values[code] or DEFAULT_BOARD
             columns = match[on], group[on], player, role, team[on], rank[on], fault[on]
-            results = Results(
+            results = BoardResults(
                 name,
                 players,
                 roles,
@@ -106,7 +109,8 @@ class _SeatTable:
                 score=None if np.isnan(score[on]).any() else score[on],
                 by_score=bool(self.by_score[on].all()),
             )
-            boards.append(results)
+            game = cells["same_game"].take(on)
+            boards.append(with_repeats(results, game.codes, ~game.where(is_missing)))
         return sorted(boards, key=lambda results: results.board)
 
     def _scores(self) -> Floats:

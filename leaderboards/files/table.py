@@ -13,9 +13,9 @@ from typing import Self
 
 import numpy as np
 
-from leaderboards.encoding import decode_text
-from leaderboards.escape import from_csv_cell, strip_control
-from leaderboards.results import Flags, Floats, Ints
+from leaderboards.files.encoding import decode_text
+from leaderboards.output.escape import from_csv_cell, strip_control
+from leaderboards.rating.results import Flags, Floats, Ints
 
 MAX_BYTES = 4 * 10**9
 MAX_ROWS = 50_000_000
@@ -127,7 +127,8 @@ class Table:
         )
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """`encoding` is the value of the flag --encoding. Without it, the encoding is detected."""
     too_large = BadTable(f"the file is over the limit of {MAX_BYTES // 10**9} GB. Split it.")
     data = bytearray()
     try:
@@ -139,12 +140,21 @@ def read_text(path: Path) -> str:
                 data += block
                 if len(data) > MAX_BYTES:
                     raise too_large
-        return decode_text(data)
+        if encoding is None:
+            return decode_text(data, str(path), "Name its encoding with --encoding")
+        return data.decode(encoding).removeprefix("\ufeff")
     except OSError as error:
         raise BadTable(f"can't read it: {error.strerror}. Give the path of a file.") from error
-    except UnicodeError as error:
+    except LookupError as error:
         raise BadTable(
-            "this is not a text file, or it is damaged. Save it as CSV in UTF-8."
+            f"there is no encoding called {quoted(encoding or '')}. Give --encoding a name such "
+            "as utf-8, windows-1250 or shift-jis."
+        ) from error
+    except UnicodeError as error:
+        problem = "a text file" if encoding is None else f"text in {quoted(encoding)}"
+        raise BadTable(
+            f"this is not {problem}, or it is damaged. Save it as CSV in UTF-8, or name its "
+            "encoding with --encoding."
         ) from error
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from leaderboards.scale import ELO_SCALE
+from leaderboards.rating.leaderboard import Row
+from leaderboards.rating.scale import ELO_SCALE
 from leaderboards.site.content import BoardReport
 from leaderboards.site.figures import Axis, tiers
-from leaderboards.standings import Row
 
 _LEADERS = 5
 _MAX_TICKS = 3
@@ -33,7 +33,7 @@ def cards(boards: Sequence[BoardReport]) -> list[LeadersCard]:
 
 
 def _card(board: BoardReport) -> LeadersCard:
-    pool = [row for row in board.leaderboard.rows if row.pool == 1]
+    pool = [row for row in board.leaderboard.rows if row.pool == 1 and row.rank]
     ends = [tier[-1].rank for tier in tiers(pool) if (tier[0].rank or 0) <= _LEADERS]
     tied_until = ends[-1] if ends and (ends[-1] or 0) > _LEADERS else None
     rows = pool[:_LEADERS]

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from leaderboards.history import RatingPoint
-from leaderboards.scale import Scale
+from leaderboards.rating.history import RatingPoint
+from leaderboards.rating.scale import Scale
 from leaderboards.site.figures import Axis
 
 _WIDEST_BAND = 100

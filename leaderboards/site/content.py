@@ -1,10 +1,14 @@
 """The data that the pages of a report show."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
-from leaderboards.standings import Leaderboard, Row
+from leaderboards.rating.bracket import Bracket
+from leaderboards.rating.leaderboard import Leaderboard, Row
+from leaderboards.rating.records import WinDrawLoss
+from leaderboards.rating.standings import Standings
 
 
 class SeatResult(StrEnum):
@@ -111,6 +115,26 @@ class GameFacts:
     by_score: bool = False
 
 
+class MapCell(NamedTuple):
+    """How some seats did on one map."""
+
+    record: WinDrawLoss
+    mean_score: float | None
+    """Only on a board that is ranked by score."""
+
+
+@dataclass(frozen=True)
+class MapTables:
+    """Each sequence of numbers or cells has an entry for each map that has been played."""
+
+    names: Sequence[str]
+    matches: Sequence[int]
+    bots: Sequence[Sequence[MapCell]]
+    """One for each row of the leaderboard."""
+    roles: Mapping[str, Sequence[MapCell]]
+    """By role, or by seat in a game that has only one role."""
+
+
 @dataclass(frozen=True)
 class BoardReport:
     game: GameFacts
@@ -123,6 +147,9 @@ class BoardReport:
     """The matches that have a page, by their ids, the most surprising first."""
     no_replays: str | None
     """Why none of its matches can be replayed, if none can."""
+    maps: MapTables | None = None
+    exclusions: Mapping[str, str] = field(default_factory=dict)
+    """For each bot that was left out or suspended, a sentence that says why."""
 
     @property
     def name(self) -> str:
@@ -162,56 +189,7 @@ class VersionSummary:
     added: float
     current: bool
     remote: bool
-
-
-@dataclass(frozen=True)
-class Placing:
-    """A team that had no bot in the final has no version and no rank."""
-
-    team: str
-    version: str
-    rank: int | None
-    points: float
-    ranks: Mapping[str, int]
-    """Its rank on each board where it has one."""
-    note: str
-    best_rank: int | None = None
-    worst_rank: int | None = None
-    """The results can't tell it from the other teams between these two ranks."""
-    baselines: Mapping[str, str] = field(default_factory=dict)
-    """Whether it beats each baseline: yes, no or not yet clear."""
-
-    @property
-    def rank_range(self) -> str:
-        """It is empty if the rank is certain."""
-        return f"{self.best_rank}–{self.worst_rank}" if self.best_rank != self.worst_rank else ""
-
-
-@dataclass(frozen=True)
-class Overall:
-    """What a competition's final decided."""
-
-    title: str
-    boards: Sequence[str]
-    placings: Sequence[Placing]
-    """Every team, the best first."""
-    notes: Sequence[str]
-    provisional: bool
-    weights: Mapping[str, float] = field(default_factory=dict)
-    """The weight of each board."""
-    baselines: Sequence[str] = ()
-    by_expected_rank: bool = False
-    is_of_rounds: bool = False
-    """Whether its `boards` are the rounds of a competition."""
-
-    @property
-    def winners(self) -> list[str]:
-        return [placing.team for placing in self.placings if placing.rank == 1 and placing.points]
-
-    @property
-    def rivals(self) -> list[str]:
-        """The other teams that may be the best, as far as the results can tell."""
-        return [each.team for each in self.placings if each.best_rank == 1 and each.rank != 1]
+    params: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -220,7 +198,7 @@ class LiveStatus:
 
     deadline: float | None
     is_past_deadline: bool
-    final: Overall | None
+    final: Standings | None
 
 
 @dataclass(frozen=True)
@@ -236,6 +214,21 @@ class Navigation:
     styles: Sequence[str] = ()
 
 
+class Champion(NamedTuple):
+    name: str
+    schedule: str
+    board: str
+
+    @staticmethod
+    def of(brackets: Iterable[Bracket]) -> "list[Champion]":
+        """The winners whose titles stand."""
+        return [
+            Champion(each.champion.name, each.schedule, each.board)
+            for each in brackets
+            if each.champion and each.champion not in each.disqualified and not each.is_out_of_date
+        ]
+
+
 @dataclass(frozen=True)
 class SiteData:
     title: str
@@ -244,7 +237,7 @@ class SiteData:
     bots: Mapping[str, Sequence[VersionSummary]]
     """The versions of each name, oldest first."""
     boards: Sequence[BoardReport]
-    overall: Overall | None = None
+    overall: Standings | None = None
     live: LiveStatus | None = None
     bot_notes: Mapping[str, str] = field(default_factory=dict)
     """Why a bot is no longer ranked, where the reason is not that it was withdrawn."""
@@ -252,6 +245,14 @@ class SiteData:
     """The names of the organiser's own bots."""
     is_served: bool = False
     """Whether pages are made on request. Then every rated match has one."""
+    champions: Sequence[Champion] = ()
+    finals: Mapping[str, str] = field(default_factory=dict)
+    """The address of each round's final, if `overall` comes from finals that are elsewhere."""
+
+    @property
+    def shows_entry_times(self) -> bool:
+        """In a competition they would tell everyone who was late, or had extra time."""
+        return self.live is None and self.overall is None
 
     @property
     def current_bots(self) -> list[str]:
@@ -283,3 +284,7 @@ class ReplayPage:
     picture: Renderer | None
     fault_steps: Mapping[int, int] = field(default_factory=dict)
     """For each seat that faulted, the first step that random play made for it."""
+    start: str = ""
+    """The name of its map or opening, if it has one."""
+    has_stopped: bool = False
+    """Whether it ended before the game's rules would have ended it."""

@@ -1,14 +1,19 @@
 """Works out what the templates draw: axes, tiers, shades and rounded numbers."""
 
 import math
+import re
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import groupby
 
-from leaderboards.scale import ELO, ELO_SCALE, MEAN, Bound, Scale
-from leaderboards.standings import Row
+from markupsafe import Markup, escape
+
+from leaderboards.output.escape import strip_control
+from leaderboards.rating.leaderboard import Row
+from leaderboards.rating.scale import ELO, ELO_SCALE, MEAN, Bound, Scale
 
 _MAX_TICKS = 7
 _MARGIN = 0.1
@@ -93,18 +98,35 @@ def percent(share: float) -> str:
     return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
+def points(value: float, decimals: int = 1) -> str:
+    return f"{value:.{decimals}f}"
+
+
 def chance(probability: float) -> str:
     return percent(min(probability, 0.999))
+
+
+def isolating(text: str, names: Iterable[str] | None = None) -> Markup:
+    """Keeps a right-to-left name from reordering the text around it, also where <bdi> can't go.
+
+    Without `names`, the whole text is one name.
+    """
+    found = sorted(filter(_is_right_to_left, [text] if names is None else names), key=len)
+    html = escape(strip_control(text))
+    if not found:
+        return html
+    pattern = "|".join(re.escape(escape(strip_control(name))) for name in reversed(found))
+    return Markup(re.sub(pattern, "\u2068\\g<0>\u2069", html))
+
+
+def _is_right_to_left(name: str) -> bool:
+    return not name.isascii() and any(unicodedata.bidirectional(c) in ("R", "AL") for c in name)
 
 
 def duration(seconds: float) -> str:
     if seconds >= 1:
         return f"{seconds:,.2f} s"
     return f"{seconds * 1000:.{2 if seconds < 0.01 else 0}f} ms"
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def moment(timestamp: float) -> str:

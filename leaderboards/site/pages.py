@@ -4,27 +4,25 @@ import json
 import zlib
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
 from functools import cache, partial
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from leaderboards import notes, tables
-from leaderboards.escape import strip_control
-from leaderboards.formats import OutputFormat
-from leaderboards.history import RatingPoint
+from leaderboards.output import tables
+from leaderboards.output.escape import strip_control
+from leaderboards.output.formats import OutputFormat
+from leaderboards.output.words import amount, counted
+from leaderboards.rating import notes
+from leaderboards.rating.history import RatingPoint
+from leaderboards.rating.standings import Standings
 from leaderboards.site import figures, paths
 from leaderboards.site.cards import cards
 from leaderboards.site.chart import Chart
-from leaderboards.site.content import (
-    BoardReport,
-    MatchList,
-    Navigation,
-    Overall,
-    ReplayPage,
-    SiteData,
-)
+from leaderboards.site.content import BoardReport, MatchList, Navigation, ReplayPage, SiteData
+from leaderboards.site.cost_chart import CostChart
 
 _STYLES = ("site.css", "viewer.css")
 _SCRIPTS = ("protobuf_decode.js", "draw.js", "viewer.js")
@@ -64,7 +62,26 @@ def contents(
             makers[paths.board(board.name, suffix)] = partial(_download, board, form, detail)
     for name in report.bots:
         makers[paths.bot(name)] = partial(bot, name)
+    if final := report.overall:
+        for each in final.placings:
+            own = report.title, navigation, each.team, final, {"": final}
+            page = partial(team_points, *own, has_bot_page=each.team in report.bots)
+            makers[paths.points(each.team)] = page
     return makers
+
+
+def team_points(
+    title: str,
+    navigation: Navigation,
+    team: str,
+    overall: Standings,
+    finals: Mapping[str, Standings],
+    *,
+    has_bot_page: bool = False,
+) -> bytes:
+    """How a team got its points. `finals` has the standings of each final, by its address."""
+    values = {"team": team, "overall": overall, "finals": finals, "has_bot_page": has_bot_page}
+    return _render("points.html", **values, title=title, navigation=navigation, root="../")
 
 
 def match_list(report: SiteData, navigation: Navigation, listing: MatchList) -> bytes:
@@ -101,10 +118,12 @@ def lone_replay(page: ReplayPage) -> bytes:
     )
 
 
-def lone_standings(overall: Overall) -> bytes:
+def lone_standings(overall: Standings, finals: Sequence[Standings]) -> bytes:
     """The standings over all of a competition's rounds, as one file that needs no other."""
     style = _data_url("text/css", asset("site.css"))
-    return _render("lone_standings.html", overall=overall, root=None, style=style, sources="data:")
+    anchors = {each.round: f"#final-{number}" for number, each in enumerate(finals, 1)}
+    values = {"overall": overall, "finals": finals, "anchors": anchors, "style": style}
+    return _render("lone_standings.html", **values, root=None, sources="data:")
 
 
 def _data_url(media_type: str, content: bytes) -> str:
@@ -123,6 +142,14 @@ def _download(board: BoardReport, form: OutputFormat, detail: bool) -> bytes:
 
 def _render(template: str, **values: object) -> bytes:
     return environment().get_template(template).render(values).encode()
+
+
+def _local_time(moment: datetime | float) -> Markup:
+    """The moment in UTC. On a competition's site, a script rewrites it in the reader's zone."""
+    seconds = moment.timestamp() if isinstance(moment, datetime) else moment
+    exact = datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+    html = Markup('<local-time><time datetime="{}">{}</time></local-time>')
+    return html.format(exact, figures.moment(seconds))
 
 
 def _as_text(value: object) -> object:
@@ -148,6 +175,7 @@ def environment() -> Environment:
         navigation=Navigation(),
         Axis=figures.Axis,
         Chart=Chart,
+        CostChart=CostChart,
         cards=cards,
         tiers=figures.tiers,
         other_measure=tables.other_measure,
@@ -158,13 +186,18 @@ def environment() -> Environment:
         sources=_BESIDE,
     )
     templates.filters.update(
+        amount=amount,
         chance=figures.chance,
-        counted=figures.counted,
+        counted=counted,
         duration=figures.duration,
+        expected_rank="{:.3f}".format,
+        isolating=figures.isolating,
         lead_shade=figures.lead_shade,
-        moment=figures.moment,
+        local_time=_local_time,
         number="{:,}".format,
         percent=figures.percent,
+        points=figures.points,
         shade=figures.shade,
+        weight="{:g}".format,
     )
     return templates

@@ -5,7 +5,8 @@ from hashlib import blake2b
 
 INDEX = "index.html"
 MATCH_LIST = ".matches.html"
-ANY = re.compile(r"index\.html|(assets|boards|bots|matches|pictures)/[a-z0-9_][a-z0-9_.-]*")
+POINTS = "points/"
+ANY = re.compile(r"index\.html|(assets|boards|bots|matches|pictures|points)/[a-z0-9_][a-z0-9_.-]*")
 """Matches every path that a site can have."""
 
 _DEVICES = r"(?:con|prn|aux|nul|com\d|lpt\d)$"
@@ -32,6 +33,10 @@ def bot(name: str) -> str:
 
 def bot_matches(name: str) -> str:
     return f"bots/{_stem(name)}{MATCH_LIST}"
+
+
+def points(team: str) -> str:
+    return f"{POINTS}{_stem(team)}.html"
 
 
 def match(id: str) -> str:

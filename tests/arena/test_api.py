@@ -94,6 +94,7 @@ def test_bad_input_raises_an_exception_that_names_the_cause(results, call, words
         call(results)
 
 
+@pytest.mark.slow
 def test_ray_gives_the_same_results_and_leaves_its_caller_alone(results, tmp_path):
     script = """
 import json, os, signal, sys

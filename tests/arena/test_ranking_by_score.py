@@ -9,18 +9,21 @@ import numpy as np
 import pytest
 
 from arena import run_duel
-from arena.competition import standings, standings_text
-from arena.competition.registry import Registry
-from arena.competition.rounds import rounds_in_file
+from arena.competition.finals import standings_text
+from arena.competition.registry.registry import Registry
+from arena.competition.rules.finals import final_terms
+from arena.competition.rules.points import RoundResults, award_points
+from arena.competition.rules.rounds import rounds_in_file
 from arena.competition.to_proto import leaderboard_message
-from arena.config.competition import Competition, LadderSettings
-from arena.report import highlights
-from arena.report.site import Site
+from arena.config.competition import Competition
+from arena.config.service import LadderSettings
+from arena.report.queries import highlights
+from arena.report.site.results_site import Site
 from arena.schedules.ladder import Matchmaker
 from arena.store.columns import rate_board, read_columns
 from arena.store.reader import read
 from engine.catalog import parse_board
-from leaderboards.pairing import widest_margin
+from leaderboards.rating.pairing import widest_margin
 from leaderboards.site import paths
 from leaderboards.site.content import SeatResult
 from tests.support import wager
@@ -77,7 +80,7 @@ def test_the_pages_show_the_score_first(folder):
     assert f"1 bold {score} ±" in Parsed(pages[paths.INDEX]).text
     assert re.search(r"Bot Score 95% .* Elo Matches", Parsed(pages[paths.board("wager")]).text)
     assert f"Score {score} ±" in Parsed(pages[paths.bot("bold")]).text
-    assert f"steady mean score {score}" in Parsed(pages[paths.bot("bold")]).text
+    assert f"opponent steady {score} wins" in Parsed(pages[paths.bot("bold")]).text
 
 
 def test_a_served_bots_page_plots_its_mean_score(folder):
@@ -113,8 +116,8 @@ def test_standings_and_the_service_follow_the_score(folder, tmp_path):
     with read(folder) as store:
         bots = {stored.package.name: stored.package for stored in store.versions().values()}
     versions = {team.name: bots[team.name] for team in registry.teams()}
-    results = standings.RoundResults(versions, {"wager": leaderboard(folder)}, ())
-    table = standings.standings(rounds_in_file(config)[0], registry, results, None)
+    results = RoundResults(versions, {"wager": leaderboard(folder)}, ())
+    table = award_points(final_terms(rounds_in_file(config)[0]), results).standings
     first, _ = csv.DictReader(io.StringIO(standings_text.as_csv(table)))
     row = leaderboard_message(leaderboard(folder), resting=False).rows[0]
     assert (first["team"], first["points"], row.bot) == ("bold", "100.0", "bold")

@@ -19,7 +19,8 @@ def answers(*ids, choices=(0,)):
 
 
 outbox = queue.SimpleQueue()
-outbox.put(answers(1) if how == "no-hello" else HELLO)
+misspelt = BotMessage(hello=Hello(reads={"parts": ["veiw"]})).SerializeToString()
+outbox.put({"no-hello": answers(1), "unknown-part": misspelt}.get(how, HELLO))
 token = "guess" if how == "wrong-token" else os.environ["ARENA_TOKEN"]
 play = grpc.insecure_channel(os.environ["ARENA_ADDRESS"]).stream_stream(
     "/copsarena.v1.Referee/Play"

@@ -39,6 +39,7 @@ def test_search_beats_random_in_a_game_of_perfect_information(monkeypatch):
     assert all(outcome.ranks == [2, 1] for outcome in outcomes)
 
 
+@pytest.mark.slow
 def test_the_cfr_example_scores_openspiels_exact_value_against_random_in_the_sandbox(tmp_path):
     example = EXAMPLES / "kuhn_cfr.py"
     bot, game = runpy.run_path(str(example))["KuhnCfr"], pyspiel.load_game("kuhn_poker")

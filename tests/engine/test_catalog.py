@@ -1,3 +1,6 @@
+import os
+import sys
+
 import pytest
 
 from engine import Option
@@ -5,6 +8,7 @@ from engine.catalog import find_game, game_ids, parse_board
 from engine.conformance.metadata import boards
 from engine.errors import ArenaError, BadInput
 from tests.support.boxes import GAME, variant
+from tests.support.command import arena
 
 LIDS = variant(
     id="lids",
@@ -27,6 +31,21 @@ def test_a_game_from_another_package_is_listed_after_the_built_in_ones(boxes):
     assert game_ids()[: len(built_in)] == built_in
     assert "boxes" in game_ids()[len(built_in) :]
     assert find_game("boxes") is GAME
+
+
+def test_what_a_game_prints_while_it_is_imported_stays_out_of_the_results(install):
+    folder = install(boxes="chatty:GAME")
+    (folder / "chatty.py").write_text(
+        "import os\nprint('Loading')\nos.write(1, b'Native')\n"
+        "from tests.support.boxes import GAME\n"
+    )
+    (folder / "cup.toml").write_text('games = ["boxes"]\nout = "results"\n')
+    env = {"PYTHONPATH": os.pathsep.join([str(folder), *sys.path])}
+    done = arena("team", "add", "owls", "cup.toml", cwd=folder, env=env, process=True)
+    assert done.stdout
+    for word in ("Loading", "Native"):
+        assert word in done.stderr
+        assert word not in done.stdout
 
 
 def test_another_package_cannot_replace_a_built_in_game(install):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from leaderboards.results import RatedBot, Results
+from leaderboards.rating.results import BoardResults, RatedBot
 
 
 def _results(*matches, group_size=1, players=None, decisions=None):
@@ -19,7 +19,7 @@ def _results(*matches, group_size=1, players=None, decisions=None):
     roles = sorted({row[3] for row in rows})
     numbers = [(*row[:2], bots.index(row[2]), roles.index(row[3]), *row[4:]) for row in rows]
     *columns, fault = np.array(numbers, dtype=np.int64).reshape(-1, 7).T
-    return Results("board", players, roles, *columns, fault.astype(bool), decisions)
+    return BoardResults("board", players, roles, *columns, fault.astype(bool), decisions)
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ from arena.store.draws import Draw, save_draws
 from arena.store.records import NO_SCORE, SEAT
 from arena.store.writer import write
 from engine.catalog import parse_board
-from leaderboards.bracket import Seed, Tie, TieEnding
+from leaderboards.rating.bracket import Seed, Tie, TieEnding
 from tests.support.reports import fill, package, random_row
 
 BOARD = "abcs"

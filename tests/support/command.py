@@ -46,7 +46,7 @@ def arena(*arguments, cwd=None, status=0, input="", env=None, process=None):
 
 
 def _may_start_ray(arguments, status):
-    plays = arguments[:1] in (["run"], ["duel"], ["final"], ["serve"])
+    plays = arguments[:1] in (["run"], ["duel"], ["tune"], ["final"], ["serve"])
     has_one_worker = ("--workers", "1") in pairwise(arguments) and "--ray-address" not in arguments
     plays &= arguments[:1] == ["serve"] or not has_one_worker
     return plays and status != _BAD_INPUT and not {"--dry-run", "--help"} & set(arguments)

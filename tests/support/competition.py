@@ -15,7 +15,7 @@ import grpc
 import psutil
 import pytest
 
-from arena.competition.registry import Registry
+from arena.competition.registry.registry import Registry
 from copsarena.v1 import competition_pb2 as pb
 from copsarena.v1.competition_pb2_grpc import CompetitionStub
 from copsarena.v1.referee_pb2 import Answer, Answers, BotMessage, Hello
@@ -102,6 +102,8 @@ class Service:
 
     def start(self):
         command = [ARENA, "serve", self.file, "--listen", "127.0.0.1:0", "--out", self.out]
+        if "starters" not in self.file.read_text():  # Building them all takes half a minute.
+            command += ["--starters", "python"]
         environment = os.environ | {_MARK: str(self.out)}
         with self._log.open("w") as log:
             self.process = subprocess.Popen(

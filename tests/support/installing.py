@@ -11,7 +11,7 @@ def install(tmp_path, monkeypatch):
 
     def register(**points):
         package = tmp_path / "outside-1.dist-info"
-        package.mkdir()
+        package.mkdir(exist_ok=True)
         (package / "METADATA").write_text("Name: outside\nVersion: 1\n")
         lines = [f"{name} = {target}" for name, target in points.items()]
         (package / "entry_points.txt").write_text("\n".join(["[cops_arena.games]", *lines]))
@@ -30,5 +30,5 @@ def boxes(install):
 
 
 def _forget_games():
-    for cached in (catalog._loaders, catalog.find_game, catalog.parse_board):
+    for cached in (catalog._loaders, catalog._load, catalog._cached_board):
         cached.cache_clear()

@@ -1,21 +1,24 @@
 """Plays matches with real bot processes and the real referee, but no Ray."""
 
 import asyncio
+import math
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
 from arena.config.settings import RunSettings
 from arena.dispatch import queue
-from arena.packages.resolve import open_resolver
+from arena.lineups import Deals
 from arena.schedules.round_robin import RoundRobin
 from arena.store.reader import read
-from arena.store.settings import save_or_check_settings
-from arena.store.versions import resolve_version
+from arena.store.records import StoredMatch
+from arena.store.settings import save_or_check_settings, stored_worker_settings
+from arena.store.versions import open_resolver
 from arena.store.writer import write
 from arena.tournament.run import ProgressListener, open_run
 from arena.worker.match_runner import open_runner
+from arena.worker.messages import Batch
 from engine.catalog import parse_board
 
 BAD_BOTS = Path(__file__).parent.parent / "bad_bots"
@@ -30,7 +33,7 @@ def entered(folder, boards, bots, params=(), **settings):
     """The folder's writer, its conditions, and the packages of the bots by key."""
     settings = RunSettings.model_validate({"out": folder, "seed": "tests", **settings})
     with (
-        open_resolver(partial(resolve_version, settings.out)) as resolver,
+        open_resolver(settings.out) as resolver,
         write(settings.out) as store,
     ):
         packages = resolver.with_params([resolver.pack(str(bot)) for bot in bots], params)
@@ -46,7 +49,7 @@ def play_locally(folder, boards, bots, groups, params=(), *, batch=None, **setti
     )
     boards = list(map(parse_board, boards))
     with (
-        open_resolver(partial(resolve_version, settings.out)) as resolver,
+        open_resolver(settings.out) as resolver,
         open_run(settings, boards, "round-robin", ProgressListener()) as run,
         patch.object(queue, "_MAX_BATCH_GROUPS", batch or queue._MAX_BATCH_GROUPS),
     ):
@@ -67,6 +70,27 @@ def qualify_locally(folder, board, bot, params=(), **settings):
 
     with entered(folder, [board], [bot], params, **settings) as arguments:
         return asyncio.run(qualify(*arguments))
+
+
+def played_again(folder, environment):
+    """The folder's matches as one worker of this machine plays them now."""
+
+    async def play(store):
+        bots = {key: version.package for key, version in store.versions().items()}
+        settings = stored_worker_settings(store)  # It leaves out the organiser's packages.
+        packages = {"packages": tuple(store.settings()["hosting"].get("packages", ()))}
+        settings = replace(settings, hosting=settings.hosting.model_copy(update=packages))
+        async with open_runner(settings, store.archives.path, environment=environment) as runner:
+            for lineup in store.lineups():
+                counters = sorted(store.played(lineup, 0, range(1 << 62)))
+                batch = Batch(lineup.board, [Deals(lineup, counters)])
+                for row in (await runner.play(batch, bots, math.inf)).rows:
+                    matches.append(StoredMatch.unpack(row, lineup, store.boards()[lineup.board]))
+
+    matches = []
+    with read(folder) as store:
+        asyncio.run(play(store))
+    return matches
 
 
 def stored_matches(folder):

@@ -11,6 +11,10 @@ def _blocks(page):
     return _BLOCK.findall((ROOT / "docs" / page).read_text(encoding="utf-8"))
 
 
+def code_blocks(page, language):
+    return [code for _, kind, code in _blocks(page) if kind == language]
+
+
 def excerpts(page):
     """Each block under a comment `<!-- from PATH -->`, with that file."""
     return [(ROOT / source, code) for source, _, code in _blocks(page) if source]

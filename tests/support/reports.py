@@ -11,7 +11,7 @@ from arena.config.settings import RunSettings
 from arena.lineups import Lineup
 from arena.packages.manifest import Manifest
 from arena.packages.version import BotVersion
-from arena.report.site import Site
+from arena.report.site.results_site import Site
 from arena.store.reader import read
 from arena.store.records import NO_SCORE, SEAT, BoardInfo
 from arena.store.settings import save_or_check_settings

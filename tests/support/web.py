@@ -36,7 +36,7 @@ class Visitor:
         return re.search(r'name="csrf" value="(\w+)"', self.get("sign-in").text)[1]
 
     def post(self, path, files=None, headers=None, **fields):
-        form = {"csrf": self.csrf()} | fields
+        form = fields if "csrf" in fields else {"csrf": self.csrf()} | fields
         return self.http.post(self.site + path, form, files=files, headers=headers)
 
     def upload(self, name, content):

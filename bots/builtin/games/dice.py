@@ -1,11 +1,19 @@
 """Bots for `dice`. They have something to decide only on a board with `rerolls`."""
 
-from bots import Bot, Turn
+from bots import Bot, Turn, param
 from copsarena.v1.dice_pb2 import Dice
 
 FACES = range(1, 7)
 TURNS_MISSED = {4: 2, 5: 1}
 AVERAGE_THROW = 2
+
+# The greedy bot's weights, in points. They are parameters, to try `arena tune` on.
+THRESHOLD = param("threshold", float(AVERAGE_THROW))
+"""It keeps a throw that is worth more than this."""
+SKIP = param("skip", 0.0)
+"""What it is worth that a throw makes seats miss turns."""
+THRIFT = param("thrift", 0.0)
+"""The threshold is this much lower for the last token, and half of that for the one before."""
 
 # The expert's weights, which were tuned by playing matches.
 MISSED_TURN = 3
@@ -21,8 +29,10 @@ class Greedy(Bot):
     """Throws again unless the throw is above average, so it soon runs out of tokens."""
 
     def decide(self, turn: Turn) -> Dice.Action:
-        die = turn.view.last_throw.die
-        return Dice.Action(reroll=deducts(self.seat.setup, turn.view, die) <= AVERAGE_THROW)
+        view, die = turn.view, turn.view.last_throw.die
+        skips = die in TURNS_MISSED and die != view.previous
+        worth = deducts(self.seat.setup, view, die) + (SKIP if skips else 0)
+        return Dice.Action(reroll=worth <= THRESHOLD - THRIFT / view.tokens[self.seat.number])
 
 
 class Expert(Bot):

@@ -58,9 +58,9 @@ function draw(setup, view, { svg, text, token, words }) {
     ];
   }
 
-  function tile(width, height, row, stroke = "var(--line)") {
+  function tile(width, height, row, stroke = "var(--line)", spot = row) {
     const edge = view.pending.includes(row) ? { stroke: "var(--ink)", "stroke-width": 2 } : { stroke };
-    return svg("rect", { x: 3, y: 3, width: width - 6, height: height - 6, rx: 8, fill: "var(--paper)", ...edge });
+    return svg("rect", { x: 3, y: 3, width: width - 6, height: height - 6, rx: 8, fill: "var(--paper)", "data-spot": spot, ...edge });
   }
 
   function space([row, outline], index) {
@@ -100,7 +100,7 @@ function draw(setup, view, { svg, text, token, words }) {
     const here = (side) => (side === seat || (side === 0 && isTarget) ? standing(side, "ROW_DEN") : 0);
     const across = Math.floor((width - 20) / 20);
     return on(seat * width, BELOW,
-      tile(width, 134, "ROW_DEN", colour),
+      tile(width, 134, "ROW_DEN", colour, `den ${seat}`),
       token(22, 19, seat, 10),
       text(37, 19, setup.gangs > 1 ? `Den ${seat}` : "The Den", { ...title, fill: colour }),
       isTarget && setup.gangs > 1 && text(width - 12, 19, "cops' target", { "text-anchor": "end", "font-size": 13, "font-weight": 700, fill: "var(--blue)" }),
@@ -126,4 +126,12 @@ function draw(setup, view, { svg, text, token, words }) {
     view.gangs.map((gang, index) => den(gang, index + 1, home)),
     card(0, view.drawn.length ? "Last chance card" : "No chance card yet", view.drawn.at(-1)),
     card(WIDTH / 2, view.deck.length ? "Top of the deck" : "The deck is face down", view.deck[0]));
+}
+
+function clicks(setup, view, { target, place, sting }, seat) {
+  // A gang's Den is its own, and the cops' is that of their target.
+  const spot = (row) => (row === "ROW_DEN" ? `den ${seat || view.target}` : row);
+  if (target) return [`den ${target}`];
+  if (sting) return [sting.start, sting.end].map(spot);
+  return place ? [spot(place)] : [];
 }

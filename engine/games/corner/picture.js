@@ -37,7 +37,7 @@ function draw(setup, view, { svg, text, token, die, words }) {
     const here = [...view.officers.keys()].filter((seat) => view.officers[seat].position === position);
     const apart = Math.min(25, 38 / Math.max(here.length - 1, 1));
     return svg("g", { transform: `translate(${corner(position)})` },
-      svg("rect", { ...tile, fill: label.fill, opacity: colour === "muted" ? 0.08 : 0.15 }),
+      svg("rect", { ...tile, "data-spot": position, fill: label.fill, opacity: colour === "muted" ? 0.08 : 0.15 }),
       name.split(" ").map((word, line) => text(CELL / 2, 12 + line * 16, word, { ...label, ...fitted(word, CELL - 7) })),
       position === 0 && svg("path", { d: "M22 28h18m-5-4 5 4-5 4", fill: "none", stroke: "var(--ink)", "stroke-width": 1.5 }),
       here.length === 0 && text(CELL / 2, 50, position, { ...quiet, "font-size": 16 }),
@@ -85,4 +85,8 @@ function draw(setup, view, { svg, text, token, die, words }) {
   }
 
   return svg("svg", { viewBox: `0 0 ${size} ${size}` }, setup.track.map(space), table(), view.officers.map(officer));
+}
+
+function clicks(setup, view, { distance }, seat) {
+  return distance ? [(view.officers[seat].position + distance) % setup.track.length] : [];
 }

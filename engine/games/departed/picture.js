@@ -24,13 +24,14 @@ function draw(setup, view, { svg, text, token, words }) {
     return [MIDDLE[0] - 218 * reach * Math.sin(angle), MIDDLE[1] + 212 * reach * Math.cos(angle)];
   }
 
-  function card({ identity, face_up: faceUp, seen_by: seenBy }, isLookedAt) {
+  function card({ identity, position, face_up: faceUp, seen_by: seenBy }, seat) {
+    const isLookedAt = view.investigated?.seat === seat && view.investigated.position === position;
     const shape = { x: -19, y: -26, width: 38, height: 52, rx: 5 };
     const [letter, colour, isLeader] = FACES[identity] ?? [];
     const ink = faceUp ? "var(--card)" : colour;
     const lying = faceUp ? "face up" : `face down, seen by ${seenBy.join(", ")}`;
     const back = { fill: "var(--card)", stroke: colour, "stroke-width": 1.5, "stroke-dasharray": "4 3" };
-    return svg("g", {},
+    return svg("g", { "data-spot": `card ${seat} ${position}` },
       svg("title", {}, `${letter ? words(identity) : "Unknown"}, ${lying}`),
       isLookedAt && svg("rect", { x: -22, y: -29, width: 44, height: 58, rx: 7, fill: "none", stroke: "var(--gold)", "stroke-width": 3 }),
       letter
@@ -58,14 +59,15 @@ function draw(setup, view, { svg, text, token, words }) {
     const state = shown.dead ? "dead" : shown.wounded in FACES ? "wounded" : "";
     const side = shown.side in SIDES ? words(shown.side) : "?";
     const held = shown.equipment === "EQUIPMENT_UNSPECIFIED" ? "Equipment" : named(shown.equipment);
-    const looked = (at) => view.investigated?.seat === seat && view.investigated.position === at;
+    const strip = (y, spot) => svg("rect", { x: 4 - WIDTH / 2, y, width: WIDTH - 8, height: 28, fill: "none", "data-spot": spot });
     return on(around(seat),
       svg("rect", { x: -WIDTH / 2, y: -HEIGHT / 2, width: WIDTH, height: HEIGHT, rx: 10, fill: "var(--card)", ...edge }),
       svg("g", { opacity: shown.dead ? 0.45 : 1 },
         token(-54, -39, seat, 12),
         text(-38, -39, side, { ...start, fill: SIDES[shown.side] ?? "var(--muted)", "font-weight": 700 }),
-        shown.cards.map((one) => on([(one.position - 1) * 44, 5], card(one, looked(one.position))))),
-      shown.equipped && text(0, 44, held, quiet),
+        shown.cards.map((one) => on([(one.position - 1) * 44, 5], card(one, seat)))),
+      strip(-53, `seat ${seat}`),
+      shown.equipped && [text(0, 44, held, quiet), strip(32, `equipment ${seat}`)],
       [state, shown.planted && "planted"].filter(Boolean).map(label));
   }
 
@@ -97,9 +99,10 @@ function draw(setup, view, { svg, text, token, words }) {
   function middle() {
     const winner = view.ending && (view.ending.winner in SIDES ? `Won by: ${words(view.ending.winner)}` : "A draw");
     const spare = (_, n) => on([(n - (view.guns - 1) / 2) * 38, 0], svg("path", { d: GUN, fill: "var(--muted)", opacity: 0.6 }));
+    const pile = { x: -80, y: -30, width: 160, height: 60, fill: "none", "data-spot": "guns" };
     const felt = { fill: "var(--green)", "fill-opacity": 0.13, stroke: "var(--line)", "stroke-width": 6 };
     return [
-      on(MIDDLE, svg("ellipse", { rx: 220, ry: 208, ...felt }), Array.from({ length: view.guns }, spare)),
+      on(MIDDLE, svg("ellipse", { rx: 220, ry: 208, ...felt }), Array.from({ length: view.guns }, spare), svg("rect", pile)),
       text(12, 20, `Turn ${view.turn}`, { ...start, "font-size": 21, "font-weight": 700 }),
       text(12, 42, winner || (view.anticlockwise ? "anticlockwise" : "clockwise"), { ...start, ...quiet }),
     ];
@@ -120,4 +123,11 @@ function draw(setup, view, { svg, text, token, words }) {
   }
 
   return svg("svg", { viewBox: "0 0 600 588" }, middle(), view.players.map(player), view.players.map(gun), key(570));
+}
+
+function clicks(setup, view, action, seat) {
+  const cards = action.spots.map((spot) => `card ${spot.seat} ${spot.position}`);
+  const targets = cards.length || action.seat === null ? cards : [`seat ${action.seat}`];
+  if (action.verb === "VERB_ARM") return ["guns"];
+  return action.verb === "VERB_USE" ? [`equipment ${seat}`, ...targets] : targets;
 }

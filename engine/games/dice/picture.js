@@ -33,7 +33,7 @@ function draw(setup, view, { svg, text, token, die, words }) {
       svg("path", { d: `M${from} ${y}H${FINISH - 6}`, stroke: "var(--line)", opacity: 0.6, ...line }),
       svg("path", { d: `M${from} ${y}H${now}`, stroke: `var(--seat-${seat})`, opacity: 0.45, ...line }),
       isNext && svg("circle", { cx: now, cy: y, r: 20, fill: "none", stroke: "var(--ink)", "stroke-width": 2 }),
-      token(now, y, seat, 16),
+      svg("g", { "data-spot": `runner ${seat}` }, token(now, y, seat, 16)),
       text(574, setup.rerolls > 0 ? y - 8 : y, view.points[seat], { "text-anchor": "end", "font-size": 22, "font-weight": 700 }),
       setup.rerolls > 0 && text(574, y + 14, `${tokens} token${tokens === 1 ? "" : "s"}`, { "text-anchor": "end", "font-size": 16, ...quiet }),
     ];
@@ -55,10 +55,14 @@ function draw(setup, view, { svg, text, token, die, words }) {
     const state = view.phase === "PHASE_OVER" ? words(view.ending) : view.turns ? `Turn ${view.turns}` : "Opening";
     return [
       text(24, y, state, { ...start, "font-size": 19, "font-weight": 700 }),
-      thrown && [token(204, y, thrown.seat, 14), text(226, y, "threw", { ...start, "font-size": 16 }), die(312, y, thrown.die, 58)],
+      thrown && [token(204, y, thrown.seat, 14), text(226, y, "threw", { ...start, "font-size": 16 }), svg("g", { "data-spot": "die" }, die(312, y, thrown.die, 58))],
       view.previous > 0 && [text(510, y, "Last to count", { "text-anchor": "end", "font-size": 16, ...quiet }), die(540, y, view.previous)],
     ];
   }
 
   return svg("svg", { viewBox: "0 0 580 424" }, course(), TEAMS.map(team), table(380));
+}
+
+function clicks(setup, view, action, seat) {
+  return [action.reroll ? "die" : `runner ${seat}`];
 }

@@ -22,7 +22,7 @@ GAME = Game(
     types=Higgins,
     options=(
         Option("max_rounds", 100, "Rounds until the match ends.", range(1, MAX_ROUNDS + 1)),
-        Option("no_draws", False, "The inspector wins when the last round is over.", house=True),
+        Option("no_draws", True, "The inspector wins when the last round is over.", former=False),
     ),
     slots=lambda seats: [[INSPECTOR_SEAT], range(1, seats)],
     narrator=HigginsNarrator(),

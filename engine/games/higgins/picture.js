@@ -27,7 +27,9 @@ function draw(setup, view, { svg, text, token, die }) {
       svg("rect", { ...lawn, fill: "var(--green)", opacity: 0.13 }),
       svg("path", { ...road, stroke: "var(--line)", "stroke-width": ROAD + 3 }),
       svg("path", { ...road, stroke: "var(--paper)", "stroke-width": ROAD }),
-      setup.dots.map((dot) => on(at(dot), svg("circle", { r: 3.5, fill: "var(--muted)", opacity: 0.6 }))),
+      setup.dots.map((dot, index) => on(at(dot),
+        svg("circle", { r: 3.5, fill: "var(--muted)", opacity: 0.6 }),
+        svg("circle", { r: STEP / 2 - 2, fill: "none", "data-spot": index }))),
       Array.from({ length: columns }, (_, x) => text(at({ x, y: 0 })[0], 14, String.fromCharCode(97 + x), quiet)),
       Array.from({ length: rows }, (_, y) => text(14, at({ x: 0, y })[1], y + 1, quiet)),
     ];
@@ -78,11 +80,17 @@ function draw(setup, view, { svg, text, token, die }) {
     ];
   }
 
-  function robbers(dot, count, title = "A robber") {
+  function robber(title = "A robber") {
     const mask = "M-12 -5q6-3 12 0q6-3 12 0v6q-6 7-12 1q-6 6-12-1zM-9 -1a3.5 2.2 0 1 0 7 0a3.5 2.2 0 1 0-7 0M2 -1a3.5 2.2 0 1 0 7 0a3.5 2.2 0 1 0-7 0";
-    return on(place(dot),
+    return [
       svg("circle", { r: 17, fill: "var(--red)", ...outline }, svg("title", {}, title)),
       svg("path", { d: mask, fill: "var(--card)", "fill-rule": "evenodd" }),
+    ];
+  }
+
+  function robbers(dot, count, title) {
+    return on(place(dot),
+      robber(title),
       dot === view.finder && gem(13, 13, 1.2),
       count > 1 && [svg("circle", { cx: 17, cy: -17, r: 10 }), text(17, -17, count, { fill: "var(--card)", "font-weight": 700 })]);
   }
@@ -95,10 +103,10 @@ function draw(setup, view, { svg, text, token, die }) {
 
   function inspector() {
     const star = "M0 -11l3.2 7.2 7.8.8-5.8 5.3 1.6 7.7L0 6l-6.8 4 1.6-7.7L-11-3l7.8-.8z";
-    return on(place(view.inspector),
+    return [
       svg("circle", { r: 17, fill: "var(--blue)", ...outline }, svg("title", {}, "The inspector")),
       svg("path", { d: star, fill: "var(--card)" }),
-      view.last?.result === "RESULT_CAUGHT_FINDER" && gem(13, 13, 1.2));
+    ];
   }
 
   function status(y) {
@@ -115,13 +123,14 @@ function draw(setup, view, { svg, text, token, die }) {
   }
 
   function key(y) {
-    const small = (part) => svg("g", { transform: "scale(0.6)" }, part);
-    const entry = (x, sign, name) => on([x, y], sign, text(21, 0, name, { ...quiet, "text-anchor": "start", "font-size": 15 }));
+    const small = (part, scale) => svg("g", { transform: `scale(${scale})` }, part);
+    const entry = (x, sign, name) => on([x, y], sign, text(17, 0, name, { ...quiet, "text-anchor": "start", "font-size": 15 }));
     return [
-      entry(24, token(0, 0, 0), "Inspector"),
-      entry(146, small(building(true)), "Not searched"),
-      entry(296, small(building(false)), "Searched"),
-      entry(418, gem(0, 0, 1.1, ""), "Treasure"),
+      entry(16, small(inspector(), 0.75), "Inspector"),
+      entry(128, small(robber(), 0.75), "Robber"),
+      entry(226, small(building(true), 0.6), "Not searched"),
+      entry(366, small(building(false), 0.6), "Searched"),
+      entry(476, gem(0, 0, 1.1, ""), "Treasure"),
     ];
   }
 
@@ -131,9 +140,14 @@ function draw(setup, view, { svg, text, token, die }) {
     base(setup.jail, "JAIL", "var(--blue)", [46, 32], "M-12 -12h24v24h-24zM-6 -12v24M0 -12v24M6 -12v24"),
     base(setup.hideout, "HIDEOUT", "var(--red)", [-60, -30], "M-14 11L0 -13l14 24zM-5 11l5-9 5 9"),
     lastMove(),
-    [...new Set(view.robbers)].map((dot) => robbers(dot, view.robbers.filter((robber) => robber === dot).length)),
+    [...new Set(view.robbers)].map((dot) => robbers(dot, view.robbers.filter((other) => other === dot).length)),
     prisoners(),
-    inspector(),
+    on(place(view.inspector), inspector(), view.last?.result === "RESULT_CAUGHT_FINDER" && gem(13, 13, 1.2)),
     status(bottom + 52),
     key(bottom + 90));
+}
+
+// The inspector has one figure, so he needs only to say where it goes.
+function clicks(setup, view, { start, end }, seat) {
+  return seat === 0 ? [end] : [start, end];
 }

@@ -1,8 +1,10 @@
 """Connect Four: its facts, and how it reads in words."""
 
+from importlib.resources import files
+
 from connect_four.connect_four_pb2 import ConnectFour
 from connect_four.encoding import Discs
-from connect_four.rules import COLOURS, Grid, cell
+from connect_four.rules import COLOURS, Grid, cell, has_four
 from engine import Game, Narrator
 
 
@@ -23,6 +25,12 @@ class Words(Narrator):
         lines = [" ".join(disc(cell(column, row)) for column in columns) for row in rows]
         return "\n".join([*lines, " ".join(str(column + 1) for column in columns)])
 
+    def ending(self, setup: ConnectFour.Setup, view: ConnectFour.View) -> str:
+        for colour, discs in zip(COLOURS, (view.red, view.yellow), strict=True):
+            if has_four(discs):
+                return f"{colour.title()} wins with four in a line."
+        return "It is a draw, because the grid is full."
+
 
 GAME = Game(
     id="connect-four",
@@ -36,5 +44,6 @@ GAME = Game(
     state=Grid,
     types=ConnectFour,
     narrator=Words(),
+    picture=files(__name__) / "picture.js",
     encoding=Discs,
 )

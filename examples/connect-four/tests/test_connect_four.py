@@ -53,3 +53,18 @@ def test_a_person_reads_the_columns_from_one():
     assert words.event(setup, turn.events[-1]) == "Red drops a disc in column 1."
     assert words.action(setup, turn.options[0]) == "column 1"
     assert words.view(setup, turn.view).splitlines()[-2:] == ["R . . . . . .", "1 2 3 4 5 6 7"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ("03040516", "Yellow wins with four in a line."),
+        ("5513505203440455233003244341606666222116", "It is a draw, because the grid is full."),
+    ],
+)
+def test_the_narrator_says_why_the_match_ended(columns, words):
+    simulation = Simulation("connect-four")
+    setup = simulation.reset(0).seat.setup
+    for column in columns:
+        simulation.step(GAME.types.Action(column=int(column)))
+    assert GAME.narrator.ending(setup, simulation.reveal()) == words

@@ -3,6 +3,7 @@
 
 (async () => {
   const STEP_MILLISECONDS = 900;
+  const WIDEST_DRAWING = 64; // In characters. A longer line wraps before the text gets tiny.
   const PAUSE_SHAPE = "M5 3h3.5v14H5zM11.5 3H15v14h-3.5z";
   const byId = (id) => document.getElementById(id);
   const viewer = byId("viewer");
@@ -12,6 +13,7 @@
   const replay = await new Response(packed.pipeThrough(new DecompressionStream("deflate"))).json();
   const last = replay.perspectives[0].views.length - 1;
   const viewpoints = [...viewer.querySelectorAll("[name=viewpoint]")];
+  const picture = byId("picture");
   const story = byId("story");
   const icon = byId("play").querySelector("path");
   const playShape = icon.getAttribute("d");
@@ -51,6 +53,8 @@
     return [remarks(`[data-step="${at}"]`), lines.map(sentence), notes, ending].flat(2);
   }
 
+  const addressOf = (at) => `#step=${at}${seat === null ? "" : `&seat=${seat}`}`;
+
   function watchAs(chosen) {
     seat = Number.isInteger(chosen) && chosen in replay.seats ? chosen : null;
     perspective = replay.perspectives[seat === null ? replay.open : replay.seats[seat]];
@@ -59,12 +63,41 @@
     const isTold = (item) => item.hasChildNodes();
     stops = [...items.keys()].filter((at) => isTold(items[at]) || perspective.views[at] !== perspective.views[at - 1]);
     story.replaceChildren(...items.filter(isTold));
+    for (const link of document.querySelectorAll("a[data-step]")) link.href = addressOf(link.dataset.step);
+    const isDrawn = "setup" in perspective;
+    picture.setAttribute("role", isDrawn ? "img" : "group");
+    if (!isDrawn) picture.replaceChildren(textBox(perspective.views));
   }
 
-  function picture() {
-    if (!("setup" in perspective)) return element("pre", {}, perspective.views[step]);
+  // One box holds the text of every step and is sized for the largest, so its scroll stays put.
+  function textBox(texts) {
+    const positions = texts.map((text) => text.split("\n").map((line) => line.length));
+    const lengths = positions.flat();
+    const heights = positions.map((lines) => lines.reduce((rows, length) => rows + Math.ceil((length || 1) / WIDEST_DRAWING), 0));
+    const largest = (numbers) => numbers.reduce((most, number) => Math.max(most, number), 1);
+    const box = element("pre", { tabIndex: 0 }, element("span"));
+    box.dataset.tallest = texts[heights.lastIndexOf(largest(heights))];
+    box.style.setProperty("--columns", largest(lengths.filter((length) => length <= WIDEST_DRAWING)));
+    box.style.setProperty("--longest", largest(lengths));
+    box.style.setProperty("--rows", largest(heights));
+    return box;
+  }
+
+  function showPosition() {
+    if (!("setup" in perspective)) {
+      picture.querySelector("pre > span").textContent = perspective.views[step];
+      return;
+    }
     const setup = protobuf.decode(replay.schema, replay.schema.setup, perspective.setup);
-    return draw(setup, protobuf.decode(replay.schema, replay.schema.view, perspective.views[step]), pen);
+    const view = protobuf.decode(replay.schema, replay.schema.view, perspective.views[step]);
+    picture.replaceChildren(draw(setup, view, pen, seat));
+  }
+
+  // A seat learns the others' secret roles, and so who won with whom, only when the match is over.
+  function keepRolesSecret() {
+    const isSecret = replay.hasSecretRoles && seat !== null && step < last;
+    for (const part of document.querySelectorAll("[data-reveals]")) part.hidden = isSecret && part.dataset.reveals !== String(seat);
+    byId("line-up").hidden = !isSecret;
   }
 
   function centreStory() {
@@ -82,8 +115,9 @@
     for (const line of viewer.querySelectorAll(".takeover")) line.hidden = step < Number(line.dataset.step);
     byId("slider").value = step;
     byId("link").textContent = `${step} / ${last}`;
-    byId("link").href = `#step=${step}${seat === null ? "" : `&seat=${seat}`}`;
-    byId("picture").replaceChildren(picture());
+    byId("link").href = addressOf(step);
+    keepRolesSecret();
+    showPosition();
   }
 
   function go(wanted) {
@@ -163,10 +197,6 @@
   story.addEventListener("click", (event) => jump(event.target.closest("li")?.value ?? step));
   window.addEventListener("hashchange", followAddress);
 
-  if (!("setup" in replay.perspectives[0])) {
-    byId("picture").removeAttribute("role");
-    byId("picture").removeAttribute("aria-label");
-  }
   byId("slider").max = last;
   byId("no-secrets").hidden = replay.perspectives.length > 1;
   viewer.hidden = false;

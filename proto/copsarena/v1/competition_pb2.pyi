@@ -41,6 +41,7 @@ class SubmitRequest(_message.Message):
     SIZE_FIELD_NUMBER: _builtins.int
     CHECK_ONLY_FIELD_NUMBER: _builtins.int
     BOARDS_FIELD_NUMBER: _builtins.int
+    ROUND_FIELD_NUMBER: _builtins.int
     chunk: _builtins.bytes
     """The next bytes of a tar archive, plain or gzipped, with bot.toml at its top. It may hold only
     files and folders. Keep a chunk under 4 MB.
@@ -49,6 +50,10 @@ class SubmitRequest(_message.Message):
     """The size of the whole archive in bytes. It is required, so that a cut upload is never taken."""
     check_only: _builtins.bool
     """Check the bot and keep nothing. This works after the deadline too."""
+    round: _builtins.str
+    """The name or the number of the round that it is for. Empty means the round that is open. A team
+    that has an entry in an earlier round names that round to replace the entry late.
+    """
     @_builtins.property
     def boards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """With `check_only`, the boards to try. Empty means all that the bot plays."""
@@ -60,10 +65,11 @@ class SubmitRequest(_message.Message):
         size: _builtins.int = ...,
         check_only: _builtins.bool = ...,
         boards: _abc.Iterable[_builtins.str] | None = ...,
+        round: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["boards", b"boards", "check_only", b"check_only", "chunk", b"chunk", "size", b"size"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boards", b"boards", "check_only", b"check_only", "chunk", b"chunk", "round", b"round", "size", b"size"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -133,6 +139,7 @@ class Submission(_message.Message):
     RECEIVED_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     SUMMARY_FIELD_NUMBER: _builtins.int
+    DELETED_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """Counts the team's submissions from 1."""
     version: _builtins.str
@@ -140,6 +147,8 @@ class Submission(_message.Message):
     state: Global___Submission.State.ValueType
     summary: _builtins.str
     """The last line of its verdict."""
+    deleted: _builtins.bool
+    """Whether it qualified, and its files were later deleted to keep the team within its quota."""
     @_builtins.property
     def received(self) -> _timestamp_pb2.Timestamp:
         """When its last byte arrived, which is what the deadline is held to."""
@@ -152,10 +161,11 @@ class Submission(_message.Message):
         received: _timestamp_pb2.Timestamp | None = ...,
         state: Global___Submission.State.ValueType = ...,
         summary: _builtins.str = ...,
+        deleted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["received", b"received"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["number", b"number", "received", b"received", "state", b"state", "summary", b"summary", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deleted", b"deleted", "number", b"number", "received", b"received", "state", b"state", "summary", b"summary", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -226,6 +236,11 @@ class GetStatusResponse(_message.Message):
     ROUND_STANDINGS_FIELD_NUMBER: _builtins.int
     ENTRY_FIELD_NUMBER: _builtins.int
     ENTRY_VERDICT_FIELD_NUMBER: _builtins.int
+    SUBMISSIONS_LEFT_FIELD_NUMBER: _builtins.int
+    ONE_MORE_AT_FIELD_NUMBER: _builtins.int
+    ANNOUNCEMENTS_FIELD_NUMBER: _builtins.int
+    GRADE_FIELD_NUMBER: _builtins.int
+    LATE_PERIODS_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     """The competition's title."""
     team: _builtins.str
@@ -235,6 +250,8 @@ class GetStatusResponse(_message.Message):
     """The round to which the team submits now, which `deadline` and `terms` describe. Empty if the
     competition has no rounds.
     """
+    submissions_left: _builtins.int
+    """How many more submissions the hourly limit allows now. A file that is refused uses none."""
     @_builtins.property
     def deadline(self) -> _timestamp_pb2.Timestamp:
         """The team's own deadline, with any extra time. Unset if there is none."""
@@ -271,6 +288,22 @@ class GetStatusResponse(_message.Message):
     def entry_verdict(self) -> Global___Verdict:
         """The verdict on `entry`, unless it is pending."""
 
+    @_builtins.property
+    def one_more_at(self) -> _timestamp_pb2.Timestamp:
+        """When the limit will allow one more. Unset if the team has sent none in the last hour."""
+
+    @_builtins.property
+    def announcements(self) -> _containers.RepeatedCompositeFieldContainer[Global___Announcement]:
+        """What the organiser has announced, newest first."""
+
+    @_builtins.property
+    def grade(self) -> Global___Grade:
+        """Unset until there is a grade, and in a competition that gives only points."""
+
+    @_builtins.property
+    def late_periods(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A sentence on each earlier round that still takes late work from the team."""
+
     def __init__(
         self,
         *,
@@ -287,14 +320,136 @@ class GetStatusResponse(_message.Message):
         round_standings: _abc.Iterable[Global___Standing] | None = ...,
         entry: Global___Submission | None = ...,
         entry_verdict: Global___Verdict | None = ...,
+        submissions_left: _builtins.int | None = ...,
+        one_more_at: _timestamp_pb2.Timestamp | None = ...,
+        announcements: _abc.Iterable[Global___Announcement] | None = ...,
+        grade: Global___Grade | None = ...,
+        late_periods: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "entry", b"entry", "entry_verdict", b"entry_verdict", "last_verdict", b"last_verdict", "standing", b"standing", "terms", b"terms"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_submissions_left", b"_submissions_left", "deadline", b"deadline", "entry", b"entry", "entry_verdict", b"entry_verdict", "grade", b"grade", "last_verdict", b"last_verdict", "one_more_at", b"one_more_at", "standing", b"standing", "submissions_left", b"submissions_left", "terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "disqualified", b"disqualified", "entry", b"entry", "entry_verdict", b"entry_verdict", "last_verdict", b"last_verdict", "round", b"round", "round_standings", b"round_standings", "standing", b"standing", "submissions", b"submissions", "team", b"team", "terms", b"terms", "title", b"title", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_submissions_left", b"_submissions_left", "announcements", b"announcements", "deadline", b"deadline", "disqualified", b"disqualified", "entry", b"entry", "entry_verdict", b"entry_verdict", "grade", b"grade", "last_verdict", b"last_verdict", "late_periods", b"late_periods", "one_more_at", b"one_more_at", "round", b"round", "round_standings", b"round_standings", "standing", b"standing", "submissions", b"submissions", "submissions_left", b"submissions_left", "team", b"team", "terms", b"terms", "title", b"title", "versions", b"versions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__submissions_left: _TypeAlias = _typing.Literal["submissions_left"]  # noqa: Y015
+    _WhichOneofArgType__submissions_left: _TypeAlias = _typing.Literal["_submissions_left", b"_submissions_left"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__submissions_left) -> _WhichOneofReturnType__submissions_left | None: ...
+
+Global___GetStatusResponse: _TypeAlias = GetStatusResponse  # noqa: Y015
+
+@_typing.final
+class Announcement(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MADE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """Plain text."""
+    @_builtins.property
+    def made(self) -> _timestamp_pb2.Timestamp: ...
+    def __init__(
+        self,
+        *,
+        made: _timestamp_pb2.Timestamp | None = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["made", b"made"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["made", b"made", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetStatusResponse: _TypeAlias = GetStatusResponse  # noqa: Y015
+Global___Announcement: _TypeAlias = Announcement  # noqa: Y015
+
+@_typing.final
+class Grade(_message.Message):
+    """A team's own grade. It holds no adjustment that is for only one student."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Round(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        NAME_FIELD_NUMBER: _builtins.int
+        WEIGHT_FIELD_NUMBER: _builtins.int
+        EARNED_FIELD_NUMBER: _builtins.int
+        PENALTY_FIELD_NUMBER: _builtins.int
+        GRADE_FIELD_NUMBER: _builtins.int
+        OUT_OF_FIELD_NUMBER: _builtins.int
+        name: _builtins.str
+        """Empty if the competition has no rounds."""
+        weight: _builtins.float
+        earned: _builtins.float
+        """For its baselines and its rank."""
+        penalty: _builtins.float
+        """The percentage of that which is lost for lateness."""
+        grade: _builtins.float
+        out_of: _builtins.float
+        def __init__(
+            self,
+            *,
+            name: _builtins.str = ...,
+            weight: _builtins.float = ...,
+            earned: _builtins.float = ...,
+            penalty: _builtins.float = ...,
+            grade: _builtins.float = ...,
+            out_of: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["earned", b"earned", "grade", b"grade", "name", b"name", "out_of", b"out_of", "penalty", b"penalty", "weight", b"weight"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class Adjustment(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        POINTS_FIELD_NUMBER: _builtins.int
+        REASON_FIELD_NUMBER: _builtins.int
+        points: _builtins.float
+        reason: _builtins.str
+        def __init__(
+            self,
+            *,
+            points: _builtins.float = ...,
+            reason: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["points", b"points", "reason", b"reason"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    ROUNDS_FIELD_NUMBER: _builtins.int
+    ADJUSTMENTS_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    OUT_OF_FIELD_NUMBER: _builtins.int
+    total: _builtins.float
+    """The sum of each round's weight times its grade, plus the adjustments."""
+    out_of: _builtins.float
+    """The highest total of all the rounds, including those that are still to come."""
+    @_builtins.property
+    def rounds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Grade.Round]:
+        """Each round whose final has been played."""
+
+    @_builtins.property
+    def adjustments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Grade.Adjustment]: ...
+    def __init__(
+        self,
+        *,
+        rounds: _abc.Iterable[Global___Grade.Round] | None = ...,
+        adjustments: _abc.Iterable[Global___Grade.Adjustment] | None = ...,
+        total: _builtins.float = ...,
+        out_of: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["adjustments", b"adjustments", "out_of", b"out_of", "rounds", b"rounds", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Grade: _TypeAlias = Grade  # noqa: Y015
 
 @_typing.final
 class Standing(_message.Message):
@@ -331,6 +486,7 @@ class Standing(_message.Message):
     BEST_RANK_FIELD_NUMBER: _builtins.int
     WORST_RANK_FIELD_NUMBER: _builtins.int
     BASELINES_FIELD_NUMBER: _builtins.int
+    WHY_PROVISIONAL_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     """From 1. Equal points share a rank. Unset if it had no bot in the final."""
     ranked_teams: _builtins.int
@@ -347,6 +503,8 @@ class Standing(_message.Message):
     `rank` if that is certain.
     """
     worst_rank: _builtins.int
+    why_provisional: _builtins.str
+    """If it is provisional: which round waits for what, in words."""
     @_builtins.property
     def baselines(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Whether the team beats each of the organiser's baselines: "yes", "no" or "not yet clear". With
@@ -365,10 +523,11 @@ class Standing(_message.Message):
         best_rank: _builtins.int = ...,
         worst_rank: _builtins.int = ...,
         baselines: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        why_provisional: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "rank", b"rank"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "baselines", b"baselines", "best_rank", b"best_rank", "note", b"note", "points", b"points", "provisional", b"provisional", "rank", b"rank", "ranked_teams", b"ranked_teams", "round", b"round", "worst_rank", b"worst_rank"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rank", b"_rank", "baselines", b"baselines", "best_rank", b"best_rank", "note", b"note", "points", b"points", "provisional", b"provisional", "rank", b"rank", "ranked_teams", b"ranked_teams", "round", b"round", "why_provisional", b"why_provisional", "worst_rank", b"worst_rank"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__rank: _TypeAlias = _typing.Literal["rank"]  # noqa: Y015
     _WhichOneofArgType__rank: _TypeAlias = _typing.Literal["_rank", b"_rank"]  # noqa: Y015
@@ -382,6 +541,26 @@ class Terms(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class PythonPackagesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     BOARDS_FIELD_NUMBER: _builtins.int
     MOVE_TIME_MS_FIELD_NUMBER: _builtins.int
     TIME_BANK_MS_FIELD_NUMBER: _builtins.int
@@ -389,6 +568,8 @@ class Terms(_message.Message):
     MEMORY_BYTES_FIELD_NUMBER: _builtins.int
     FETCH_FIELD_NUMBER: _builtins.int
     REMOTE_FIELD_NUMBER: _builtins.int
+    CLOCK_FIELD_NUMBER: _builtins.int
+    PYTHON_PACKAGES_FIELD_NUMBER: _builtins.int
     move_time_ms: _builtins.int
     time_bank_ms: _builtins.int
     start_time_ms: _builtins.int
@@ -397,8 +578,14 @@ class Terms(_message.Message):
     """Whether a build may download dependencies."""
     remote: _builtins.bool
     """Whether remote bots may play."""
+    clock: _builtins.str
+    """A clock such as "10+0.1", or empty. It replaces `move_time_ms` and `time_bank_ms`."""
     @_builtins.property
     def boards(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def python_packages(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The version of each main package that a Python bot can import, by its name."""
+
     def __init__(
         self,
         *,
@@ -409,10 +596,12 @@ class Terms(_message.Message):
         memory_bytes: _builtins.int = ...,
         fetch: _builtins.bool = ...,
         remote: _builtins.bool = ...,
+        clock: _builtins.str = ...,
+        python_packages: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["boards", b"boards", "fetch", b"fetch", "memory_bytes", b"memory_bytes", "move_time_ms", b"move_time_ms", "remote", b"remote", "start_time_ms", b"start_time_ms", "time_bank_ms", b"time_bank_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boards", b"boards", "clock", b"clock", "fetch", b"fetch", "memory_bytes", b"memory_bytes", "move_time_ms", b"move_time_ms", "python_packages", b"python_packages", "remote", b"remote", "start_time_ms", b"start_time_ms", "time_bank_ms", b"time_bank_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -722,7 +911,7 @@ class ListFaultsResponse(_message.Message):
         match: _builtins.str
         seat: _builtins.int
         kind: _builtins.str
-        """"crash", "timeout", "illegal", "protocol" or "memory"."""
+        """"crash", "timeout", "illegal", "protocol", "memory" or "unavailable"."""
         explanation: _builtins.str
         """What the bot saw, was asked and answered, with the end of its log."""
         def __init__(
@@ -844,6 +1033,38 @@ class GetReplayResponse(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class Start(_message.Message):
+        """How a match began, if not in the game's usual way."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        MAP_FIELD_NUMBER: _builtins.int
+        POSITION_FIELD_NUMBER: _builtins.int
+        MOVES_FIELD_NUMBER: _builtins.int
+        map: _builtins.bytes
+        """The contents of its map."""
+        position: _builtins.str
+        """Its first position, such as a FEN."""
+        @_builtins.property
+        def moves(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+            """The indexes of the options that its opening chose. They come before `choices`."""
+
+        def __init__(
+            self,
+            *,
+            map: _builtins.bytes | None = ...,
+            position: _builtins.str = ...,
+            moves: _abc.Iterable[_builtins.int] | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["_map", b"_map", "map", b"map"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_map", b"_map", "map", b"map", "moves", b"moves", "position", b"position"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        _WhichOneofReturnType__map: _TypeAlias = _typing.Literal["map"]  # noqa: Y015
+        _WhichOneofArgType__map: _TypeAlias = _typing.Literal["_map", b"_map"]  # noqa: Y015
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__map) -> _WhichOneofReturnType__map | None: ...
+
     STORY_FIELD_NUMBER: _builtins.int
     BOARD_FIELD_NUMBER: _builtins.int
     RULES_VERSION_FIELD_NUMBER: _builtins.int
@@ -852,6 +1073,7 @@ class GetReplayResponse(_message.Message):
     FAULTS_FIELD_NUMBER: _builtins.int
     ACTIONS_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
     story: _builtins.str
     board: _builtins.str
     rules_version: _builtins.int
@@ -860,7 +1082,8 @@ class GetReplayResponse(_message.Message):
     @_builtins.property
     def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The indexes of the options that were chosen, in the order of play. The number 4294967295
-        stands for the next entry of `actions`.
+        stands for the next entry of `actions`. Those from 0x10F000 to 0x10FFFF end a seat's part
+        early, as docs/results.md describes.
         """
 
     @_builtins.property
@@ -875,6 +1098,8 @@ class GetReplayResponse(_message.Message):
     def notes(self) -> _containers.RepeatedCompositeFieldContainer[Global___GetReplayResponse.Note]:
         """The notes of your own team's seats, if the competition keeps notes. `story` has them too."""
 
+    @_builtins.property
+    def start(self) -> Global___GetReplayResponse.Start: ...
     def __init__(
         self,
         *,
@@ -886,10 +1111,11 @@ class GetReplayResponse(_message.Message):
         faults: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
         actions: _abc.Iterable[_builtins.bytes] | None = ...,
         notes: _abc.Iterable[Global___GetReplayResponse.Note] | None = ...,
+        start: Global___GetReplayResponse.Start | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["start", b"start"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "board", b"board", "choices", b"choices", "deal", b"deal", "faults", b"faults", "notes", b"notes", "rules_version", b"rules_version", "story", b"story"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "board", b"board", "choices", b"choices", "deal", b"deal", "faults", b"faults", "notes", b"notes", "rules_version", b"rules_version", "start", b"start", "story", b"story"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -92,7 +92,7 @@ class Higgins(_message.Message):
         hideout: _builtins.int
         """Where the robbers start. Only the finder may enter it, as the end of a move, and so wins."""
         max_rounds: _builtins.int
-        """The match ends once this round is over. It is then a draw, unless `no_draws` is set."""
+        """The match ends once this round is over. With `no_draws`, the inspector then wins."""
         gang_size: _builtins.int
         """How many robbers start. Those that are missing from View.robbers are in jail."""
         no_draws: _builtins.bool

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x63opsarena/v1/openspiel.proto\x12\x0c\x63opsarena.v1\"\xbb\x03\n\tOpenSpiel\x1a\x81\x01\n\x05Setup\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x14\n\x0cpublic_moves\x18\x02 \x01(\x08\x12\x18\n\x10\x64istinct_actions\x18\x03 \x01(\r\x12\x19\n\x11observation_shape\x18\x04 \x03(\r\x12\x1f\n\x17information_state_shape\x18\x05 \x03(\r\x1at\n\x04View\x12\x13\n\x0bobservation\x18\x01 \x01(\t\x12\x1a\n\x12observation_tensor\x18\x02 \x03(\x02\x12\x19\n\x11information_state\x18\x03 \x01(\t\x12 \n\x18information_state_tensor\x18\x04 \x03(\x02\x1a.\n\x04Move\x12\x0c\n\x04seat\x18\x01 \x01(\x11\x12\n\n\x02id\x18\x02 \x01(\x12\x12\x0c\n\x04name\x18\x03 \x01(\t\x1a`\n\x05\x45vent\x12+\n\x05moves\x18\x01 \x03(\x0b\x32\x1c.copsarena.v1.OpenSpiel.Move\x12*\n\x04view\x18\x02 \x01(\x0b\x32\x1c.copsarena.v1.OpenSpiel.View\x1a\"\n\x06\x41\x63tion\x12\n\n\x02id\x18\x01 \x01(\x12\x12\x0c\n\x04name\x18\x02 \x01(\tB\x12\x42\x0eOpenSpielProtoP\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x63opsarena/v1/openspiel.proto\x12\x0c\x63opsarena.v1\"\xd3\x03\n\tOpenSpiel\x1a\x99\x01\n\x05Setup\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x14\n\x0cpublic_moves\x18\x02 \x01(\x08\x12\x18\n\x10\x64istinct_actions\x18\x03 \x01(\r\x12\x19\n\x11observation_shape\x18\x04 \x03(\r\x12\x1f\n\x17information_state_shape\x18\x05 \x03(\r\x12\x16\n\x0estart_position\x18\x06 \x01(\t\x1at\n\x04View\x12\x13\n\x0bobservation\x18\x01 \x01(\t\x12\x1a\n\x12observation_tensor\x18\x02 \x03(\x02\x12\x19\n\x11information_state\x18\x03 \x01(\t\x12 \n\x18information_state_tensor\x18\x04 \x03(\x02\x1a.\n\x04Move\x12\x0c\n\x04seat\x18\x01 \x01(\x11\x12\n\n\x02id\x18\x02 \x01(\x12\x12\x0c\n\x04name\x18\x03 \x01(\t\x1a`\n\x05\x45vent\x12+\n\x05moves\x18\x01 \x03(\x0b\x32\x1c.copsarena.v1.OpenSpiel.Move\x12*\n\x04view\x18\x02 \x01(\x0b\x32\x1c.copsarena.v1.OpenSpiel.View\x1a\"\n\x06\x41\x63tion\x12\n\n\x02id\x18\x01 \x01(\x12\x12\x0c\n\x04name\x18\x02 \x01(\tB\x12\x42\x0eOpenSpielProtoP\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,15 +33,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'B\016OpenSpielProtoP\001'
   _globals['_OPENSPIEL']._serialized_start=47
-  _globals['_OPENSPIEL']._serialized_end=490
+  _globals['_OPENSPIEL']._serialized_end=514
   _globals['_OPENSPIEL_SETUP']._serialized_start=61
-  _globals['_OPENSPIEL_SETUP']._serialized_end=190
-  _globals['_OPENSPIEL_VIEW']._serialized_start=192
-  _globals['_OPENSPIEL_VIEW']._serialized_end=308
-  _globals['_OPENSPIEL_MOVE']._serialized_start=310
-  _globals['_OPENSPIEL_MOVE']._serialized_end=356
-  _globals['_OPENSPIEL_EVENT']._serialized_start=358
-  _globals['_OPENSPIEL_EVENT']._serialized_end=454
-  _globals['_OPENSPIEL_ACTION']._serialized_start=456
-  _globals['_OPENSPIEL_ACTION']._serialized_end=490
+  _globals['_OPENSPIEL_SETUP']._serialized_end=214
+  _globals['_OPENSPIEL_VIEW']._serialized_start=216
+  _globals['_OPENSPIEL_VIEW']._serialized_end=332
+  _globals['_OPENSPIEL_MOVE']._serialized_start=334
+  _globals['_OPENSPIEL_MOVE']._serialized_end=380
+  _globals['_OPENSPIEL_EVENT']._serialized_start=382
+  _globals['_OPENSPIEL_EVENT']._serialized_end=478
+  _globals['_OPENSPIEL_ACTION']._serialized_start=480
+  _globals['_OPENSPIEL_ACTION']._serialized_end=514
 # @@protoc_insertion_point(module_scope)

@@ -35,12 +35,17 @@ class OpenSpiel(_message.Message):
         DISTINCT_ACTIONS_FIELD_NUMBER: _builtins.int
         OBSERVATION_SHAPE_FIELD_NUMBER: _builtins.int
         INFORMATION_STATE_SHAPE_FIELD_NUMBER: _builtins.int
+        START_POSITION_FIELD_NUMBER: _builtins.int
         game: _builtins.str
         """The string that OpenSpiel's `load_game` takes, such as "go(board_size=9)"."""
         public_moves: _builtins.bool
         """Whether every seat is told every move. This is false in a game of imperfect information."""
         distinct_actions: _builtins.int
         """Every action id is below this number."""
+        start_position: _builtins.str
+        """Where the match began, as `new_initial_state` takes it: a FEN in chess. It is empty for the
+        game's usual start. The moves of the Events lead on from it.
+        """
         @_builtins.property
         def observation_shape(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
             """The shape of a View's `observation_tensor`. Empty if the game has none."""
@@ -57,10 +62,11 @@ class OpenSpiel(_message.Message):
             distinct_actions: _builtins.int = ...,
             observation_shape: _abc.Iterable[_builtins.int] | None = ...,
             information_state_shape: _abc.Iterable[_builtins.int] | None = ...,
+            start_position: _builtins.str = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["distinct_actions", b"distinct_actions", "game", b"game", "information_state_shape", b"information_state_shape", "observation_shape", b"observation_shape", "public_moves", b"public_moves"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["distinct_actions", b"distinct_actions", "game", b"game", "information_state_shape", b"information_state_shape", "observation_shape", b"observation_shape", "public_moves", b"public_moves", "start_position", b"start_position"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 

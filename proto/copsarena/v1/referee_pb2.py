@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63opsarena/v1/referee.proto\x12\x0c\x63opsarena.v1\"d\n\nBotMessage\x12$\n\x05hello\x18\x01 \x01(\x0b\x32\x13.copsarena.v1.HelloH\x00\x12(\n\x07\x61nswers\x18\x02 \x01(\x0b\x32\x15.copsarena.v1.AnswersH\x00\x42\x06\n\x04\x62ody\"b\n\x05Hello\x12\r\n\x05games\x18\x01 \x03(\t\x12\x13\n\x0bmax_matches\x18\x02 \x01(\r\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0f\n\x07\x61gainst\x18\x04 \x01(\t\x12\x13\n\x0b\x63oncurrency\x18\x05 \x01(\r\"0\n\x07\x41nswers\x12%\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x14.copsarena.v1.Answer\"S\n\x06\x41nswer\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0f\n\x07\x63hoices\x18\x02 \x03(\r\x12\x13\n\x06\x61\x63tion\x18\x03 \x01(\x0cH\x00\x88\x01\x01\x12\x0c\n\x04note\x18\x04 \x01(\tB\t\n\x07_action\"\x8d\x01\n\x0eRefereeMessage\x12)\n\x07started\x18\x01 \x03(\x0b\x32\x18.copsarena.v1.MatchStart\x12)\n\tdecisions\x18\x02 \x03(\x0b\x32\x16.copsarena.v1.Decision\x12%\n\x05\x65nded\x18\x03 \x03(\x0b\x32\x16.copsarena.v1.MatchEnd\"\x91\x01\n\nMatchStart\x12\r\n\x05match\x18\x01 \x01(\x04\x12\x0c\n\x04game\x18\x02 \x01(\t\x12\r\n\x05\x62oard\x18\x03 \x01(\t\x12\x0c\n\x04seat\x18\x04 \x01(\r\x12\r\n\x05seats\x18\x05 \x01(\r\x12\x0c\n\x04role\x18\x06 \x01(\t\x12\r\n\x05setup\x18\x07 \x01(\x0c\x12\r\n\x05types\x18\x08 \x01(\t\x12\x0e\n\x06schema\x18\t \x01(\x0c\"\xbc\x01\n\x08\x44\x65\x63ision\x12\n\n\x02id\x18\x01 \x01(\x04\x12\r\n\x05match\x18\x02 \x01(\x04\x12\x0c\n\x04view\x18\x03 \x01(\x0c\x12\x0e\n\x06\x65vents\x18\x04 \x03(\x0c\x12\x0f\n\x07options\x18\x05 \x03(\x0c\x12\r\n\x05picks\x18\x06 \x01(\r\x12\x0e\n\x06limits\x18\x07 \x03(\r\x12\x15\n\rtime_limit_ms\x18\x08 \x01(\r\x12\x0c\n\x04seed\x18\t \x01(\x06\x12\x14\n\x0ctime_bank_ms\x18\n \x01(\r\x12\x0c\n\x04open\x18\x0b \x01(\x08\"s\n\x08MatchEnd\x12\r\n\x05match\x18\x01 \x01(\x04\x12\x0e\n\x06\x65vents\x18\x02 \x03(\x0c\x12\x0c\n\x04rank\x18\x03 \x01(\r\x12\r\n\x05ranks\x18\x04 \x03(\r\x12\x0c\n\x04side\x18\x05 \x01(\t\x12\r\n\x05\x66\x61ult\x18\x06 \x01(\t\x12\x0e\n\x06scores\x18\x07 \x03(\x01\x32M\n\x07Referee\x12\x42\n\x04Play\x12\x18.copsarena.v1.BotMessage\x1a\x1c.copsarena.v1.RefereeMessage(\x01\x30\x01\x42\x10\x42\x0cRefereeProtoP\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63opsarena/v1/referee.proto\x12\x0c\x63opsarena.v1\"d\n\nBotMessage\x12$\n\x05hello\x18\x01 \x01(\x0b\x32\x13.copsarena.v1.HelloH\x00\x12(\n\x07\x61nswers\x18\x02 \x01(\x0b\x32\x15.copsarena.v1.AnswersH\x00\x42\x06\n\x04\x62ody\"\x86\x01\n\x05Hello\x12\r\n\x05games\x18\x01 \x03(\t\x12\x13\n\x0bmax_matches\x18\x02 \x01(\r\x12\x0f\n\x07version\x18\x03 \x01(\t\x12\x0f\n\x07\x61gainst\x18\x04 \x01(\t\x12\x13\n\x0b\x63oncurrency\x18\x05 \x01(\r\x12\"\n\x05reads\x18\x06 \x01(\x0b\x32\x13.copsarena.v1.Reads\"\x16\n\x05Reads\x12\r\n\x05parts\x18\x01 \x03(\t\"0\n\x07\x41nswers\x12%\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x14.copsarena.v1.Answer\"\x8d\x02\n\x06\x41nswer\x12\n\n\x02id\x18\x01 \x01(\x04\x12\x0f\n\x07\x63hoices\x18\x02 \x03(\r\x12\x13\n\x06\x61\x63tion\x18\x03 \x01(\x0cH\x00\x88\x01\x01\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x0e\n\x06resign\x18\x05 \x01(\x08\x12,\n\nevaluation\x18\x06 \x01(\x0b\x32\x18.copsarena.v1.Evaluation\x12\x34\n\x08\x63ounters\x18\x07 \x03(\x0b\x32\".copsarena.v1.Answer.CountersEntry\x12\x13\n\x0bunavailable\x18\x08 \x01(\t\x1a/\n\rCountersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_action\"8\n\nEvaluation\x12\r\n\x05score\x18\x01 \x01(\x11\x12\x0c\n\x04mate\x18\x02 \x01(\x11\x12\r\n\x05\x64\x65pth\x18\x03 \x01(\r\"\x8d\x01\n\x0eRefereeMessage\x12)\n\x07started\x18\x01 \x03(\x0b\x32\x18.copsarena.v1.MatchStart\x12)\n\tdecisions\x18\x02 \x03(\x0b\x32\x16.copsarena.v1.Decision\x12%\n\x05\x65nded\x18\x03 \x03(\x0b\x32\x16.copsarena.v1.MatchEnd\"\xa6\x01\n\nMatchStart\x12\r\n\x05match\x18\x01 \x01(\x04\x12\x0c\n\x04game\x18\x02 \x01(\t\x12\r\n\x05\x62oard\x18\x03 \x01(\t\x12\x0c\n\x04seat\x18\x04 \x01(\r\x12\r\n\x05seats\x18\x05 \x01(\r\x12\x0c\n\x04role\x18\x06 \x01(\t\x12\r\n\x05setup\x18\x07 \x01(\x0c\x12\r\n\x05types\x18\x08 \x01(\t\x12\x0e\n\x06schema\x18\t \x01(\x0c\x12\x13\n\x0b\x62oard_today\x18\n \x01(\t\"\xe5\x01\n\x08\x44\x65\x63ision\x12\n\n\x02id\x18\x01 \x01(\x04\x12\r\n\x05match\x18\x02 \x01(\x04\x12\x0c\n\x04view\x18\x03 \x01(\x0c\x12\x0e\n\x06\x65vents\x18\x04 \x03(\x0c\x12\x0f\n\x07options\x18\x05 \x03(\x0c\x12\r\n\x05picks\x18\x06 \x01(\r\x12\x0e\n\x06limits\x18\x07 \x03(\r\x12\x15\n\rtime_limit_ms\x18\x08 \x01(\r\x12\x0c\n\x04seed\x18\t \x01(\x06\x12\x14\n\x0ctime_bank_ms\x18\n \x01(\r\x12\x0c\n\x04open\x18\x0b \x01(\x08\x12\x11\n\tclocks_ms\x18\x0c \x03(\r\x12\x14\n\x0cincrement_ms\x18\r \x01(\r\"s\n\x08MatchEnd\x12\r\n\x05match\x18\x01 \x01(\x04\x12\x0e\n\x06\x65vents\x18\x02 \x03(\x0c\x12\x0c\n\x04rank\x18\x03 \x01(\r\x12\r\n\x05ranks\x18\x04 \x03(\r\x12\x0c\n\x04side\x18\x05 \x01(\t\x12\r\n\x05\x66\x61ult\x18\x06 \x01(\t\x12\x0e\n\x06scores\x18\x07 \x03(\x01\x32M\n\x07Referee\x12\x42\n\x04Play\x12\x18.copsarena.v1.BotMessage\x1a\x1c.copsarena.v1.RefereeMessage(\x01\x30\x01\x42\x10\x42\x0cRefereeProtoP\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,22 +32,30 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'copsarena.v1.referee_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'B\014RefereeProtoP\001'
+  _globals['_ANSWER_COUNTERSENTRY']._loaded_options = None
+  _globals['_ANSWER_COUNTERSENTRY']._serialized_options = b'8\001'
   _globals['_BOTMESSAGE']._serialized_start=44
   _globals['_BOTMESSAGE']._serialized_end=144
-  _globals['_HELLO']._serialized_start=146
-  _globals['_HELLO']._serialized_end=244
-  _globals['_ANSWERS']._serialized_start=246
-  _globals['_ANSWERS']._serialized_end=294
-  _globals['_ANSWER']._serialized_start=296
-  _globals['_ANSWER']._serialized_end=379
-  _globals['_REFEREEMESSAGE']._serialized_start=382
-  _globals['_REFEREEMESSAGE']._serialized_end=523
-  _globals['_MATCHSTART']._serialized_start=526
-  _globals['_MATCHSTART']._serialized_end=671
-  _globals['_DECISION']._serialized_start=674
-  _globals['_DECISION']._serialized_end=862
-  _globals['_MATCHEND']._serialized_start=864
-  _globals['_MATCHEND']._serialized_end=979
-  _globals['_REFEREE']._serialized_start=981
-  _globals['_REFEREE']._serialized_end=1058
+  _globals['_HELLO']._serialized_start=147
+  _globals['_HELLO']._serialized_end=281
+  _globals['_READS']._serialized_start=283
+  _globals['_READS']._serialized_end=305
+  _globals['_ANSWERS']._serialized_start=307
+  _globals['_ANSWERS']._serialized_end=355
+  _globals['_ANSWER']._serialized_start=358
+  _globals['_ANSWER']._serialized_end=627
+  _globals['_ANSWER_COUNTERSENTRY']._serialized_start=569
+  _globals['_ANSWER_COUNTERSENTRY']._serialized_end=616
+  _globals['_EVALUATION']._serialized_start=629
+  _globals['_EVALUATION']._serialized_end=685
+  _globals['_REFEREEMESSAGE']._serialized_start=688
+  _globals['_REFEREEMESSAGE']._serialized_end=829
+  _globals['_MATCHSTART']._serialized_start=832
+  _globals['_MATCHSTART']._serialized_end=998
+  _globals['_DECISION']._serialized_start=1001
+  _globals['_DECISION']._serialized_end=1230
+  _globals['_MATCHEND']._serialized_start=1232
+  _globals['_MATCHEND']._serialized_end=1347
+  _globals['_REFEREE']._serialized_start=1349
+  _globals['_REFEREE']._serialized_end=1426
 # @@protoc_insertion_point(module_scope)

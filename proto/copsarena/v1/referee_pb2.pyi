@@ -59,8 +59,8 @@ Global___BotMessage: _TypeAlias = BotMessage  # noqa: Y015
 
 @_typing.final
 class Hello(_message.Message):
-    """Says that the bot is ready. A bot that the arena started leaves it empty, because its
-    bot.toml has these facts. The fields are for a remote bot in a competition.
+    """Says that the bot is ready. Any bot may set `reads`. The other fields are for a remote bot in a
+    competition: a bot that the arena started has those facts in its bot.toml.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -70,6 +70,7 @@ class Hello(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     AGAINST_FIELD_NUMBER: _builtins.int
     CONCURRENCY_FIELD_NUMBER: _builtins.int
+    READS_FIELD_NUMBER: _builtins.int
     max_matches: _builtins.int
     """The most matches that the bot wants at once. 0 means no limit."""
     version: _builtins.str
@@ -86,6 +87,10 @@ class Hello(_message.Message):
     def games(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of the games that the bot plays. Empty means all."""
 
+    @_builtins.property
+    def reads(self) -> Global___Reads:
+        """What the bot reads of its decisions. A bot that leaves this unset gets everything."""
+
     def __init__(
         self,
         *,
@@ -94,14 +99,43 @@ class Hello(_message.Message):
         version: _builtins.str = ...,
         against: _builtins.str = ...,
         concurrency: _builtins.int = ...,
+        reads: Global___Reads | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["reads", b"reads"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["against", b"against", "concurrency", b"concurrency", "games", b"games", "max_matches", b"max_matches", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["against", b"against", "concurrency", b"concurrency", "games", b"games", "max_matches", b"max_matches", "reads", b"reads", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Hello: _TypeAlias = Hello  # noqa: Y015
+
+@_typing.final
+class Reads(_message.Message):
+    """The referee may leave out whatever a bot does not read, which can make its matches much faster.
+    Options that it does not read are sent empty, so it can still count them.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PARTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Any of "view", "options" and "events", or single fields of the game's View and Action, such as
+        "view.observation" and "options.id". If the game has no such field, that message is sent whole.
+        """
+
+    def __init__(
+        self,
+        *,
+        parts: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["parts", b"parts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Reads: _TypeAlias = Reads  # noqa: Y015
 
 @_typing.final
 class Answers(_message.Message):
@@ -133,10 +167,34 @@ class Answer(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class CountersEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     CHOICES_FIELD_NUMBER: _builtins.int
     ACTION_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    RESIGN_FIELD_NUMBER: _builtins.int
+    EVALUATION_FIELD_NUMBER: _builtins.int
+    COUNTERS_FIELD_NUMBER: _builtins.int
+    UNAVAILABLE_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The Decision's id."""
     action: _builtins.bytes
@@ -147,9 +205,26 @@ class Answer(_message.Message):
     """A remark for the bot's author, such as its evaluation of the position. No other bot sees it.
     Where notes are kept, the referee keeps the first 200 characters, and 16 KiB for each match.
     """
+    resign: _builtins.bool
+    """Gives up the match. The seat ranks last, but has made no fault. Its choices are ignored."""
+    unavailable: _builtins.str
+    """If it is not empty, the bot can't answer for this reason, such as an outage of a service that it
+    needs. Its choices are ignored. A tournament or duel leaves the deal to be played later.
+    Anywhere else, and so in a competition, it is a fault.
+    """
     @_builtins.property
     def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Exactly `picks` indexes into the Decision's options, counted from 0, in any order."""
+
+    @_builtins.property
+    def evaluation(self) -> Global___Evaluation:
+        """How the bot judges its position. It is stored, and no other bot sees it."""
+
+    @_builtins.property
+    def counters(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """Amounts to add to this seat's counters for the match, such as {"tokens": 812}. No other bot sees
+        them. A process may use 16 names of up to 32 characters, and an amount may be up to 1e15.
+        """
 
     def __init__(
         self,
@@ -158,16 +233,52 @@ class Answer(_message.Message):
         choices: _abc.Iterable[_builtins.int] | None = ...,
         action: _builtins.bytes | None = ...,
         note: _builtins.str = ...,
+        resign: _builtins.bool = ...,
+        evaluation: Global___Evaluation | None = ...,
+        counters: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        unavailable: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action", "evaluation", b"evaluation"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action", "choices", b"choices", "id", b"id", "note", b"note"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action", "choices", b"choices", "counters", b"counters", "evaluation", b"evaluation", "id", b"id", "note", b"note", "resign", b"resign", "unavailable", b"unavailable"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__action: _TypeAlias = _typing.Literal["action"]  # noqa: Y015
     _WhichOneofArgType__action: _TypeAlias = _typing.Literal["_action", b"_action"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__action) -> _WhichOneofReturnType__action | None: ...
 
 Global___Answer: _TypeAlias = Answer  # noqa: Y015
+
+@_typing.final
+class Evaluation(_message.Message):
+    """A bot's judgement of its own position. A run may use it to end a match that is decided."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCORE_FIELD_NUMBER: _builtins.int
+    MATE_FIELD_NUMBER: _builtins.int
+    DEPTH_FIELD_NUMBER: _builtins.int
+    score: _builtins.int
+    """In hundredths of a pawn, a point or the like. More is better for this seat, and 0 is even."""
+    mate: _builtins.int
+    """If it is not 0, the seat wins by force in so many of its own moves, or loses if it is negative.
+    `score` is then ignored.
+    """
+    depth: _builtins.int
+    """How many moves ahead the bot looked, or 0."""
+    def __init__(
+        self,
+        *,
+        score: _builtins.int = ...,
+        mate: _builtins.int = ...,
+        depth: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["depth", b"depth", "mate", b"mate", "score", b"score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Evaluation: _TypeAlias = Evaluation  # noqa: Y015
 
 @_typing.final
 class RefereeMessage(_message.Message):
@@ -225,6 +336,7 @@ class MatchStart(_message.Message):
     SETUP_FIELD_NUMBER: _builtins.int
     TYPES_FIELD_NUMBER: _builtins.int
     SCHEMA_FIELD_NUMBER: _builtins.int
+    BOARD_TODAY_FIELD_NUMBER: _builtins.int
     match: _builtins.int
     """Names the match on this stream, and means nothing elsewhere."""
     game: _builtins.str
@@ -247,6 +359,11 @@ class MatchStart(_message.Message):
     """A google.protobuf.FileDescriptorSet that defines `types`, for a bot that was built without the
     game's .proto file. Only a stream's first MatchStart of each game has it.
     """
+    board_today: _builtins.str
+    """Empty, unless the match is played for a results folder that is older than a change of the
+    game's defaults. `board` is then its name in that folder, and this is the name that has the
+    same rules today, such as "higgins:no_draws=false".
+    """
     def __init__(
         self,
         *,
@@ -259,10 +376,11 @@ class MatchStart(_message.Message):
         setup: _builtins.bytes = ...,
         types: _builtins.str = ...,
         schema: _builtins.bytes = ...,
+        board_today: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "game", b"game", "match", b"match", "role", b"role", "schema", b"schema", "seat", b"seat", "seats", b"seats", "setup", b"setup", "types", b"types"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["board", b"board", "board_today", b"board_today", "game", b"game", "match", b"match", "role", b"role", "schema", b"schema", "seat", b"seat", "seats", b"seats", "setup", b"setup", "types", b"types"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -285,6 +403,8 @@ class Decision(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     TIME_BANK_MS_FIELD_NUMBER: _builtins.int
     OPEN_FIELD_NUMBER: _builtins.int
+    CLOCKS_MS_FIELD_NUMBER: _builtins.int
+    INCREMENT_MS_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """Repeat it in the Answer. It is used once on a stream."""
     match: _builtins.int
@@ -307,9 +427,13 @@ class Decision(_message.Message):
     """Whether the Answer may hold any Action, and not only a listed one. An open decision still lists
     at least one option, and its `picks` is 1.
     """
+    increment_ms: _builtins.int
+    """Under such a clock, what a seat gains after each of its decisions."""
     @_builtins.property
     def events(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
-        """The game's Events that this seat saw since its last decision, its own secret moves included."""
+        """The game's Events that this seat saw since its last decision, its own secret moves included.
+        If the match began with an opening, the seat's first decision holds the Events of its moves.
+        """
 
     @_builtins.property
     def options(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
@@ -318,6 +442,13 @@ class Decision(_message.Message):
     @_builtins.property
     def limits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """How often each option may be chosen. Empty means once each."""
+
+    @_builtins.property
+    def clocks_ms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Only under a clock such as 10+0.1: the time that each seat has left, by seat. In a game with
+        secrets, the other seats always show their starting time. The decision is then alone in its
+        message. `time_limit_ms` is a sensible share of your time, and `time_bank_ms` is the rest.
+        """
 
     def __init__(
         self,
@@ -333,10 +464,12 @@ class Decision(_message.Message):
         seed: _builtins.int = ...,
         time_bank_ms: _builtins.int = ...,
         open: _builtins.bool = ...,
+        clocks_ms: _abc.Iterable[_builtins.int] | None = ...,
+        increment_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "id", b"id", "limits", b"limits", "match", b"match", "open", b"open", "options", b"options", "picks", b"picks", "seed", b"seed", "time_bank_ms", b"time_bank_ms", "time_limit_ms", b"time_limit_ms", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clocks_ms", b"clocks_ms", "events", b"events", "id", b"id", "increment_ms", b"increment_ms", "limits", b"limits", "match", b"match", "open", b"open", "options", b"options", "picks", b"picks", "seed", b"seed", "time_bank_ms", b"time_bank_ms", "time_limit_ms", b"time_limit_ms", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -49,8 +49,8 @@ class RefereeServicer(object):
     def Play(self, request_iterator, context):
         """Plays matches until the referee ends the stream. A bot that breaks the protocol gets a status:
         UNAUTHENTICATED     the token is missing, wrong or already in use
-        INVALID_ARGUMENT    no Hello first, a second Hello, an id that is unknown or repeated, or an
-        Answer with both choices and an action
+        INVALID_ARGUMENT    no Hello first, a second Hello, an unknown part in Reads, an id that is
+        unknown or repeated, or an Answer with both choices and an action
         RESOURCE_EXHAUSTED  a message over 1 MiB, or a flood of messages that answer nothing
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

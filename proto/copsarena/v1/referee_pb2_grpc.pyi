@@ -47,8 +47,8 @@ class RefereeStub:
     Play: _grpc.StreamStreamMultiCallable[_referee_pb2.BotMessage, _referee_pb2.RefereeMessage]
     """Plays matches until the referee ends the stream. A bot that breaks the protocol gets a status:
       UNAUTHENTICATED     the token is missing, wrong or already in use
-      INVALID_ARGUMENT    no Hello first, a second Hello, an id that is unknown or repeated, or an
-                          Answer with both choices and an action
+      INVALID_ARGUMENT    no Hello first, a second Hello, an unknown part in Reads, an id that is
+                          unknown or repeated, or an Answer with both choices and an action
       RESOURCE_EXHAUSTED  a message over 1 MiB, or a flood of messages that answer nothing
     """
 
@@ -60,8 +60,8 @@ class RefereeAsyncStub(RefereeStub):
     Play: _aio.StreamStreamMultiCallable[_referee_pb2.BotMessage, _referee_pb2.RefereeMessage]  # type: ignore[assignment]
     """Plays matches until the referee ends the stream. A bot that breaks the protocol gets a status:
       UNAUTHENTICATED     the token is missing, wrong or already in use
-      INVALID_ARGUMENT    no Hello first, a second Hello, an id that is unknown or repeated, or an
-                          Answer with both choices and an action
+      INVALID_ARGUMENT    no Hello first, a second Hello, an unknown part in Reads, an id that is
+                          unknown or repeated, or an Answer with both choices and an action
       RESOURCE_EXHAUSTED  a message over 1 MiB, or a flood of messages that answer nothing
     """
 
@@ -76,8 +76,8 @@ class RefereeServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_referee_pb2.RefereeMessage], _abc.AsyncIterator[_referee_pb2.RefereeMessage]]:
         """Plays matches until the referee ends the stream. A bot that breaks the protocol gets a status:
           UNAUTHENTICATED     the token is missing, wrong or already in use
-          INVALID_ARGUMENT    no Hello first, a second Hello, an id that is unknown or repeated, or an
-                              Answer with both choices and an action
+          INVALID_ARGUMENT    no Hello first, a second Hello, an unknown part in Reads, an id that is
+                              unknown or repeated, or an Answer with both choices and an action
           RESOURCE_EXHAUSTED  a message over 1 MiB, or a flood of messages that answer nothing
         """
 

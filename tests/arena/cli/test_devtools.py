@@ -49,7 +49,7 @@ def test_a_match_shows_output_and_notes_beside_their_moves_and_tells_versions_ap
 
 
 def test_a_trace_is_json_with_the_games_messages_decoded():
-    done = arena("match", "higgins:max_rounds=2", "random", "--trace", "--seed", 1)
+    done = arena("match", "higgins:max_rounds=2", "greedy", "--trace", "--seed", 1)
     lines = [json.loads(line) for line in done.stdout.splitlines()]
     sent = [line["message"] for line in lines if line["from"] == "referee"]
     decisions = [decision for message in sent for decision in message["decisions"]]
@@ -66,15 +66,16 @@ def test_a_person_can_play_each_game(game):
     shown = arena("match", board, "human", "random", "--seed", 3, input=typed).stdout
     assert shown.count("Type q to give up") == 1
     assert "That is not a valid answer" in shown
-    assert "gave up" not in shown
+    assert "resigned" not in shown
 
 
-def test_a_person_who_leaves_forfeits():
-    assert (
-        "human (seat 0) gave up" in arena("match", "higgins", "human", "random", input="q").stdout
-    )
+def test_a_person_who_leaves_resigns():
+    shown = arena("match", "higgins", "human", "random", input="q").stdout
+    assert "Seat 0 resigned." in shown
+    assert "Won by robbers" in shown
 
 
+@pytest.mark.slow
 def test_an_external_bot_plays_with_no_clock():
     waiting = start_arena(
         "match", "higgins:max_rounds=1", "external", "random", "--move-time", 0.01
@@ -96,8 +97,9 @@ def test_check_passes_a_sound_bot_in_every_role_of_every_game():
 
 def test_check_tells_a_fault_in_plain_words_and_fails():
     shown = arena("check", bad("flaky"), "--game", "higgins", "--param", "flaky.every=1", status=1)
-    assert "crash: it exited with status 1, at its decision 1" in shown.stdout
+    assert "at its decision 1\n  crash: it exited with status 1." in shown.stdout
     assert "RuntimeError: out of ideas" in shown.stdout
+    assert "It answered" not in shown.stdout
 
 
 @pytest.mark.parametrize(

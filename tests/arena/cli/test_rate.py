@@ -113,7 +113,9 @@ def test_a_path_that_is_no_file_is_bad_input(tmp_path, name):
 
 
 def test_loading_the_command_does_not_load_numpy():
-    code = "import sys, arena.cli.rate, leaderboards.formats; sys.exit('numpy' in sys.modules)"
+    code = (
+        "import sys, arena.cli.rate, leaderboards.output.formats; sys.exit('numpy' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -43,6 +43,7 @@ def test_each_worker_shares_a_cpu_of_its_own_with_its_bots(tmp_path):
     assert set(log.read_text().splitlines()) == set(cpus)
 
 
+@pytest.mark.slow
 def test_a_tournament_file_is_played_topped_up_and_never_played_twice(tmp_path):
     (tmp_path / "cup").mkdir()
     (tmp_path / "cup/mine.py").write_text(BOT)
@@ -164,6 +165,7 @@ def test_an_edit_that_fails_its_duel_is_not_the_next_ones_baseline(tmp_path):
     assert f"and mine@{first}." in said
 
 
+@pytest.mark.slow
 def test_a_local_run_touches_nothing_but_loopback(tmp_path):
     # In a network of its own, so that even a broken guard could reach nothing.
     alone = [

@@ -15,13 +15,14 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from arena import open_results
-from arena.competition.registry import RateLimitKind
+from arena.competition.registry.registry import RateLimitKind
 from arena.store.reader import read
 from copsarena.v1 import competition_pb2 as pb
 from tests.support.command import arena, start_arena, wait_until
 from tests.support.competition import MANIFEST, RANDOM, Service, Team, bot, refused, tar
 from tests.support.local import stored_faults, stored_matches
 from tests.support.reports import replay_data_in
+from tests.support.web import Visitor
 
 FILE = """
 title = "The <Cup>"
@@ -159,6 +160,7 @@ def test_check_with_a_server_uses_its_limits_and_keeps_nothing(service, team, bo
     wait_until(lambda: not list((service.out / "uploads").iterdir()))
 
 
+@pytest.mark.slow
 def test_a_team_studies_its_own_faults_and_sees_no_log_of_another(service, team, owls, bot_file):
     assert team.submit(bot(FAILS_LATER, HIGGINS + "max_matches = 1")).passed
     fault = wait_until(lambda: team.call("ListFaults", limit=1).faults)[0]
@@ -280,15 +282,28 @@ def test_bad_uploads_get_a_clear_status_and_leave_nothing(service, team):
     wait_until(lambda: not list((service.out / "uploads").iterdir()))
 
 
-def test_submissions_an_hour_are_limited_for_each_team(service, team):
-    for _ in range(6):
+def test_submissions_an_hour_are_limited_for_each_team_and_a_refused_file_is_none(service, team):
+    for _ in range(7):
         with refused("INVALID_ARGUMENT"):
             team.submit(b"junk")
+    for _ in range(5):
+        service.registry.attempt(team.name, RateLimitKind.SUBMISSION, 6)
+    assert "Submissions left this hour: 1." in Visitor(service.web, team).text("team")
+    assert not team.submit(bot(manifest='build = ["false"]')).passed
+    assert "left this hour: 0, and one more at" in team.arena("status").stdout
     with refused("RESOURCE_EXHAUSTED", "6 an hour. Try again in 60 min"):
         team.submit(bot())
     with refused("RESOURCE_EXHAUSTED", "6 an hour"):
         team.remote(version="new").play()
-    assert not service.registry.attempt(service.team().name, RateLimitKind.SUBMISSION, 6)
+    assert service.team().call("GetStatus").submissions_left == 6
+
+
+def test_refused_files_have_a_limit_of_their_own(service, team):
+    with service.registry.transaction():
+        for _ in range(66):
+            service.registry.attempt(team.name, RateLimitKind.UPLOAD, 66)
+    with refused("RESOURCE_EXHAUSTED", "counting refused files, which is 66 an hour"):
+        team.submit(b"junk")
 
 
 def test_streams_are_limited_for_each_team(team):
@@ -332,6 +347,15 @@ def test_a_remote_bot_can_play_an_unrated_match(service, team, bot_file):
     assert not team.versions()
     with refused("INVALID_ARGUMENT", "open to remote bots: higgins"):
         team.remote(games=["dice"]).play()
+
+
+@pytest.mark.slow
+def test_connect_passes_on_what_the_bot_reads(service, team, tmp_path):
+    blind = RANDOM.replace("    def decide", "    reads = ()\n\n    def decide")
+    check = "        assert not turn._decision.view\n        return"
+    (tmp_path / "mine.py").write_text(blind.replace("        return", check))
+    said = team.arena("connect", tmp_path / "mine.py", "--against", "greedy").stderr
+    assert ("It ranked" in said, "forfeited" in said) == (True, False)
 
 
 @pytest.mark.slow

@@ -3,19 +3,13 @@ import re
 import pytest
 
 from arena.client.competition import CompetitionClient
-from arena.competition.preflight import require_tls
+from arena.competition.service.preflight import require_tls
 from arena.config.address import Address
-from arena.config.competition import (
-    Competition,
-    FinalSettings,
-    LadderSettings,
-    LateSettings,
-    RemoteSettings,
-    TeamLimits,
-    Tls,
-    read_competition,
-)
+from arena.config.competition import Competition
+from arena.config.rounds import FinalSettings, LateSettings
+from arena.config.service import LadderSettings, RemoteSettings, TeamLimits, Tls
 from arena.config.toml import parse_toml
+from arena.programs.competition_file import read_competition
 from engine.errors import BadInput
 from tests.support.pages import ROOT
 
@@ -46,7 +40,7 @@ def test_fetching_stays_off_even_without_the_sandbox(config):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("deadline = 2030-06-01T18:00:00", "with a time zone"),
+        ("deadline = 2030-06-01T18:00:00", "has no time zone"),
         ("deadline = 2030-06-01", "with a time zone"),
         ('deadline = "soon"', "with a time zone"),
         ("weights = { dice = 2 }", 'no board in games "dice"'),
@@ -93,9 +87,12 @@ def test_beyond_loopback_it_needs_tls_or_the_flag(config, host):
     require_tls(exposed, insecure=True)
 
 
-def test_a_certificate_that_cannot_be_used_is_refused(config):
-    with pytest.raises(BadInput, match="PEM files"):
-        require_tls(config('tls = { certificate = "cup.toml", key = "no" }'), insecure=False)
+@pytest.mark.parametrize(
+    ("key", "words"), [("no", 'Cannot read ".*no": No such file'), ("cup.toml", "belong together")]
+)
+def test_a_certificate_that_cannot_be_used_is_refused(config, key, words):
+    with pytest.raises(BadInput, match=words):
+        require_tls(config(f'tls = {{ certificate = "cup.toml", key = "{key}" }}'), insecure=False)
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_a_new_game_is_named_after_its_folder(tmp_path):
         (["class"], "keyword"),
         (["random"], "name of a Python module"),
         (["engine"], "name of a Python module"),
-        (["heist", "--language", "rust"], "only for a bot"),
+        (["heist", "--language", "rust"], "The choices are: cpp, java, python"),
     ],
 )
 def test_a_game_that_could_not_work_is_refused_and_nothing_is_written(tmp_path, arguments, words):

@@ -23,6 +23,9 @@ from tests.support.command import (
     start_arena,
     wait_until,
 )
+from tests.support.competition import Service
+from tests.support.competition import bot as upload
+from tests.support.course import FILE, Course
 
 RAY = str(Path(sys.executable).with_name("ray"))
 BOT = """
@@ -170,3 +173,25 @@ def test_an_address_where_no_ray_listens_is_named_at_once(tmp_path):
         address = f"127.0.0.1:{unused.getsockname()[1]}"
         said = arena("run", "--ray-address", address, cwd=tmp_path, status=1).stderr
     assert f"No Ray answers at {address}" in said
+
+
+@pytest.mark.slow
+def test_the_next_ladder_keeps_its_share_of_a_cluster_during_a_final(
+    cluster, tmp_path, monkeypatch
+):
+    cluster.add_node()
+    cluster.add_node()
+    for name in "HOME", "RAY_AUTH_MODE":
+        monkeypatch.setenv(name, cluster.environment[name])
+    file = FILE.replace('"course"', '"results"').replace("2020-04", "2099-04")
+    file = file.replace("workers = 1", f'ray_address = "{cluster.address}"')
+    file = file.replace("matches = 8", "matches = 10000000").replace('"3d"', "0")
+    Course(tmp_path, file, "results").enter("owls", "larks")
+    with Service(tmp_path, f"{file}ladder.cap = 100000\ndrain_time = 0") as service:
+        wait_until(lambda: count_matches(service.out / "finals/1"), 120)
+        before = count_matches(service.out / "rounds/2")
+        service.team("late").submit(upload())
+        wait_until(lambda: service.row("abcs", "late"), 120)
+        wait_until(lambda: count_matches(service.out / "rounds/2") > before, 120)
+        assert "The ladder keeps a quarter of the cluster." in service.log
+        assert "The final of One is over" not in service.log

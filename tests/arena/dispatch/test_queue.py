@@ -25,7 +25,7 @@ def play(queue, assignment, most=10_000, seconds_per_match=0.01, start_seconds=0
     groups = [(lineup, counter) for lineup, counters in batch.deals for counter in counters]
     rows = groups * len(batch.rotations)
     seconds = seconds_per_match * len(rows) + start_seconds
-    queue.done(assignment, BatchResult(len(groups), rows, [], 0, seconds, start_seconds, 0))
+    queue.done(assignment, BatchResult(len(groups), rows, [], 0, seconds, start_seconds))
     return groups
 
 

@@ -1,19 +1,17 @@
 import io
 import tarfile
-from functools import partial
 
 import pytest
 
 from arena.packages import archive
-from arena.packages.resolve import open_resolver
-from arena.store.versions import resolve_version
+from arena.store.versions import open_resolver
 from engine.errors import BadInput
 from tests.support.local import entered
 
 
 @pytest.fixture
 def resolver(tmp_path):
-    with open_resolver(partial(resolve_version, tmp_path / "results")) as opened:
+    with open_resolver(tmp_path / "results") as opened:
         yield opened
 
 
@@ -84,6 +82,13 @@ def test_a_bot_past_the_size_limit_is_refused_before_it_is_read(resolver, bot):
         file.truncate(archive.MAX_BOT_BYTES + 1)
     with pytest.raises(BadInput, match="over the limit"):
         resolver.pack(str(bot))
+
+
+@pytest.mark.parametrize("name", ["bot.zip", "BOT.ZIP", "bot.tar.gz"])
+def test_an_archive_in_place_of_a_folder_is_refused_with_the_fix(resolver, tmp_path, name):
+    put(tmp_path / name)
+    with pytest.raises(BadInput, match=r"is an archive\. Unpack it"):
+        resolver.pack(str(tmp_path / name))
 
 
 def test_a_loop_of_links_is_named(resolver, bot):

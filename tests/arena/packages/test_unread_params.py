@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from arena.packages.resolve import open_resolver
+from arena.store.versions import open_resolver
 from tests.support.command import arena
 
 
@@ -25,7 +25,7 @@ from tests.support.command import arena
 )
 def test_a_parameter_that_the_code_never_reads_gets_a_warning(tmp_path, caplog, code, key, warning):
     (bot := tmp_path / "mine.py").write_text(code)
-    with open_resolver(None) as resolver:
+    with open_resolver() as resolver:
         resolver.with_params([resolver.pack(str(bot))], [f"mine.{key}=1"])
     assert warning in caplog.text
     assert bool(warning) == bool(caplog.text)

@@ -3,7 +3,7 @@
 import pytest
 
 from arena.cli import run
-from arena.report.site import write_site
+from arena.report.site.results_site import write_site
 from arena.store.reader import read
 from engine.errors import BadInput
 from tests.support.command import arena

@@ -14,10 +14,10 @@ from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from playwright.sync_api import expect
 
-from arena.report import replay_data
-from arena.report.final_standings import save_standings
-from arena.report.replay_page import page_of_match
-from arena.report.site import write_site
+from arena.report.site import replay_data
+from arena.report.site.final_standings import save_standings
+from arena.report.site.replay_page import page_of_match
+from arena.report.site.results_site import write_site
 from arena.store.reader import read
 from copsarena.v1.higgins_pb2 import Higgins
 from engine.catalog import find_game, game_ids, parse_board
@@ -26,8 +26,8 @@ from engine.faults import Fault, FaultKind
 from engine.games.higgins.messages import setup
 from engine.match import Match, play_randomly
 from engine.replay import Note
-from engine.transcript import narrate
-from leaderboards.site.content import Overall, Placing
+from engine.transcript import narrate_events
+from leaderboards.rating.standings import Placing, Standings
 from leaderboards.site.pages import lone_replay
 from tests.support import boxes as boxes_game
 from tests.support.command import arena
@@ -95,7 +95,8 @@ def watch(page, folder, board, fragment=""):
 
 
 def events_sent(replay, seat=None):
-    return [re.sub(r"^\[seen by .*?\] ", "", line) for line in narrate(replay, seat)]
+    lines = narrate_events(replay.play().state, seat)
+    return [re.sub(r"^\[seen by .*?\] ", "", line) for line in lines]
 
 
 def without_ends(story):
@@ -124,6 +125,22 @@ def test_hidden_cards_and_secret_events_vanish_in_a_seats_view(page, folder):
     seen = page.evaluate(WATCH_ALL)
     assert seen["flaw"] is None
     assert without_ends(seen["story"]) == events_sent(replay, 2) != events_sent(replay)
+
+
+def test_a_seat_sees_no_other_secret_role_until_the_end(page, folder):
+    def roles():
+        parts = page.locator("header, #viewpoints, section:visible").all_inner_texts()
+        return re.findall("police|gang", " ".join(parts).lower())
+
+    replay = watch(page, folder, "departed:seats=4")
+    everyones, headline = roles(), page.inner_text("h1")
+    page.locator("[name=viewpoint][value='2']").check()
+    assert roles() == [replay.play().state.role(2)]
+    assert page.inner_text("h1") != headline
+    page.keyboard.press("End")
+    assert (roles(), page.inner_text("h1")) == (everyones, headline)
+    watch(page, folder, "higgins", "#step=1&seat=1")
+    expect(page.locator(".cast")).to_be_visible()
 
 
 def test_the_treasure_shows_only_with_everything_open(page, folder):
@@ -168,7 +185,7 @@ def test_a_phone_shows_the_side_on_which_each_seat_ended(page, folder):
 def test_six_bots_head_to_head_and_the_standings_need_no_scrolling(page, tmp_path):
     names = [f"Night Hawks {number}" for number in range(6)]
     placings = [Placing(name, "", None, 0, {}, "disqualified: copied code") for name in names]
-    overall = Overall("Cup", ["higgins", "corner:seats=3"], placings, [], False)
+    overall = Standings("Cup", ["higgins", "corner:seats=3"], placings, [], False)
     save_standings(fill(tmp_path, ["abcs"], names, 1), overall, "")
     site = published(tmp_path) / "site"
     for path in ("index.html", "boards/abcs.html"):
@@ -240,7 +257,10 @@ def test_a_fault_and_a_note_are_told_at_the_step_of_their_decision(page, folder,
         re.compile(r"^Seat 1 throws .*Note of seat 1: <b>north</b>$")
     )
     expect(warning).to_be_hidden()
+    page.locator("[name=viewpoint][value='1']").check()
     page.click(".problem a")
+    expect(page).to_have_url(re.compile(r"#step=[1-9]\d*&seat=1$"))
+    expect(page.locator("[name=viewpoint][value='1']")).to_be_checked()
     expect(told).to_contain_text(re.compile("ran out of time .* takes over.The inspector throws"))
     expect(warning).to_be_visible()
     page.keyboard.press("End")

@@ -5,7 +5,7 @@ import pytest
 
 from arena.config.bracket import Elimination
 from arena.schedules.knockout import knockout_stages
-from leaderboards.bracket import BYE, Tie
+from leaderboards.rating.bracket import BYE, Tie
 from tests.support.brackets import favourite, seeds, won_by
 
 

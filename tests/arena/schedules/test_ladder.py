@@ -3,11 +3,12 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from arena.config.competition import LadderSettings
+from arena.config.service import LadderSettings
 from arena.schedules.ladder import Demand, Matchmaker
+from arena.starts.pool import NO_POOL
 from engine.catalog import parse_board
-from leaderboards.rate import rate
-from leaderboards.results import RatedBot, Results
+from leaderboards.rating.rate import rate
+from leaderboards.rating.results import BoardResults, RatedBot
 
 
 def board_after(wins, field, **rules):
@@ -15,7 +16,7 @@ def board_after(wins, field, **rules):
     names = sorted({name for pair in wins for name in pair})
     player = np.array([names.index(n) for pair in Counter(wins).elements() for n in pair])
     match, rank = np.arange(len(player)) // 2, np.arange(len(player)) % 2
-    results = Results(
+    results = BoardResults(
         board="higgins",
         players=[RatedBot(name, "v") for name in names],
         roles=[""],
@@ -39,7 +40,7 @@ def even(pairs, each):
 
 
 def block(matchmaker, **demand):
-    results = SimpleNamespace(exclusions=list)
+    results = SimpleNamespace(excluded=lambda board: set(), pool=lambda board: NO_POOL)
     (batch,) = matchmaker.next_groups(results, Demand(**demand)).blocks
     return batch
 
@@ -48,7 +49,7 @@ def choices(matchmaker):
     chosen = Counter()
     for _ in range(100):
         deals = block(matchmaker).deals
-        matchmaker.count(deals, sign=-1)
+        matchmaker.take_back(deals)
         chosen.update("".join(bot[0] for bot in lineup.members) for lineup, _ in deals)
     return chosen
 

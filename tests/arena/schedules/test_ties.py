@@ -8,7 +8,7 @@ from arena.store.reader import read
 from arena.store.records import Exclusion, StoredGameFault
 from arena.store.writer import write
 from engine.game_faults import GameFault
-from leaderboards.bracket import TieEnding
+from leaderboards.rating.bracket import TieEnding
 from tests.support.brackets import BOARD, drawn, play_bracket, scripted
 
 
@@ -56,7 +56,9 @@ def test_a_suspended_bot_loses_by_walkover_and_the_bracket_goes_on(tmp_path):
 
 def test_a_group_in_which_the_game_fails_counts_as_drawn(tmp_path):
     draw = drawn(tmp_path, ["a", "b"])
-    lineup, deals = TieRules(draw).next_deals(1, only_tie(tmp_path, draw)[0])
+    tie = only_tie(tmp_path, draw)[0]
+    with read(tmp_path) as store:
+        lineup, deals = TieRules(draw).next_deals(store, 1, tie)
     fault = GameFault(BOARD, b"", b"", False, "a bug", "")
     with write(tmp_path) as store:
         store.add_matches(

@@ -11,6 +11,7 @@ from arena.store import database, writer
 from arena.store.migrations import COMPETITION
 from arena.store.reader import read
 from arena.store.writer import archive_folder, write
+from engine.errors import ArenaError
 from tests.support.command import ARENA
 
 
@@ -88,3 +89,11 @@ def test_the_switch_to_a_write_ahead_log_waits_for_another_writer(tmp_path):
         with closing(database.open_for_writing(path, COMPETITION)) as connection:
             assert connection.execute("PRAGMA journal_mode").fetchone() == ("wal",)
         release.join()
+
+
+@pytest.mark.parametrize("opener", [read, write])
+def test_an_sqlite_that_is_too_old_is_refused_with_the_version_needed(folder, monkeypatch, opener):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 33, 0))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.33.0")
+    with pytest.raises(ArenaError, match=r"SQLite 3\.33\.0.* needs 3\.34 or later"), opener(folder):
+        pass

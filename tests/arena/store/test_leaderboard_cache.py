@@ -1,10 +1,12 @@
+import inspect
+
 import pytest
 
 from arena.store import columns, leaderboard_cache
 from arena.store.reader import read
 from arena.store.writer import write
-from leaderboards.rate import rate
-from leaderboards.tables import render
+from leaderboards.output.tables import render
+from leaderboards.rating.rate import rate
 from tests.support.reports import fill
 
 
@@ -53,6 +55,12 @@ def test_other_options_results_or_entrants_are_rated_again(folder):
         store.withdraw(["cy"])
     seen.append(leaderboard(folder))
     assert len(set(seen)) == 5
+
+
+def test_a_change_to_any_of_the_rating_code_names_other_entries():
+    hashed = leaderboard_cache._source_code()
+    for function in rate, columns.with_sameness:
+        assert inspect.getsource(function).encode() in hashed
 
 
 def test_a_damaged_entry_is_replaced(folder, cache, fits):

@@ -14,13 +14,14 @@ from engine.catalog import parse_board
 from engine.chance import Chance
 from engine.conformance import Violation, check
 from engine.referee.stream import BotStream
-from tests.support import faulty
+from tests.support import faulty, reader
 from tests.support.command import arena, wait_until
 from tests.support.competition import Service, bot
 from tests.support.installing import install  # noqa: F401
 from tests.support.local import bad, play_locally, stored_faults, stored_matches
 
-BOTS = "--bot", "a=random", "--bot", "b=random"
+READER = reader.__file__
+BOTS = "--bot", f"a={READER}", "--bot", f"b={READER}"
 PAIR = [{"bot": "random", "name": "a"}, {"bot": "random", "name": "b"}]
 
 
@@ -78,13 +79,23 @@ def test_rules_that_raise_cost_only_their_groups(tmp_path, place):
         assert "\nRuntimeError: rare position\n" in text
 
 
+@pytest.mark.parametrize(("how", "words"), [("raise", "rare position"), ("hang", "The rules hung")])
+def test_a_faulty_view_that_no_bot_reads_is_named_by_the_report(tmp_path, quick_hangs, how, words):
+    board = f"faulty:place=view,rarity=1,how={how}"
+    flags = "--matches", 2, "--workers", 1, "--out", tmp_path / "out"
+    done = arena("run", "--game", board, "--bot", "a=random", "--bot", "b=random", *flags)
+    assert len(stored_matches(tmp_path / "out")) == 2
+    assert re.search(f"not written: A view of faulty.* failed.*{words}", done.stderr)
+    assert "faulty.py" in done.stderr
+
+
 def test_a_bot_that_waits_is_not_blamed_for_a_match_that_is_abandoned_meanwhile(tmp_path):
     (folder := tmp_path / "waiter").mkdir()
     shutil.copy(bad("waiter"), folder / "bot.py")
     (folder / "bot.toml").write_text(
         'name = "waiter"\nrun = ["python", "bot.py"]\nconcurrency = 16'
     )
-    play_locally(tmp_path / "out", ["faulty:place=view,rarity=3"], [folder, "random"], groups=30)
+    play_locally(tmp_path / "out", ["faulty:place=view,rarity=3"], [folder, READER], groups=30)
     assert_only_the_odd_deals_failed(tmp_path / "out", 30, rarity=3)
 
 
@@ -190,7 +201,7 @@ def test_a_duel_skips_the_groups_that_failed(tmp_path):
     "command",
     [
         ["match", "faulty:rarity=1", "random"],
-        ["check", "random", "--game", "faulty:place=view,rarity=1"],
+        ["check", READER, "--game", "faulty:place=view,rarity=1"],
         ["check", "random", "--game", "faulty:place=deal,rarity=1"],
     ],
 )
@@ -220,7 +231,7 @@ def test_a_competition_blames_no_team_and_goes_on_to_its_final(tmp_path, monkeyp
         assert service.stop()[0] == 0
     assert "RuntimeError: rare position" in service.log
     assert not stored_faults(service.out)
-    final = "final", service.file, "--now", "--matches", 40, "--workers", 1, "--out", service.out
+    final = "final", service.file, "--matches", 40, "--workers", 1, "--out", service.out
     assert "nearly every group failed" in arena(*final, status=1).stderr
     assert not (service.out / "final" / "standings.csv").exists()
     monkeypatch.setenv(faulty.FIXED, "1")

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from arena.lineups import Deals, Lineup
-from arena.report.verify import verify_matches
+from arena.report.queries.verify import verify_matches
 from arena.store.columns import rate_board, read_columns
 from arena.store.reader import read
 from arena.worker.match_runner import open_runner
@@ -104,6 +104,7 @@ def test_a_crash_over_the_end_of_one_match_costs_no_other(tmp_path):
         ("repeated-id", "INVALID_ARGUMENT", "protocol", "twice"),
         ("second-hello", "INVALID_ARGUMENT", "protocol", "second Hello"),
         ("no-hello", "INVALID_ARGUMENT", "protocol", "begin with a Hello"),
+        ("unknown-part", "INVALID_ARGUMENT", "protocol", "reads 'veiw', but the parts are"),
         ("garbage", "INVALID_ARGUMENT", "protocol", "not a valid BotMessage"),
         ("oversized", "RESOURCE_EXHAUSTED", "protocol", "over the limit"),
         ("flood", "RESOURCE_EXHAUSTED", "protocol", "flood"),
@@ -120,6 +121,7 @@ def test_a_breach_of_the_protocol_gets_a_status_and_harms_no_one_else(
     assert words in (tmp_path / "status").read_text()
 
 
+@pytest.mark.slow
 def test_a_bot_that_ends_its_stream_and_lives_on_breaks_the_protocol(tmp_path):
     play_locally(tmp_path, [SHORT], [bad("raw"), "random"], 1, ["raw.how=hang-up"])
     assert [row.fault.kind for row in stored_faults(tmp_path)] == ["protocol"] * 2
@@ -205,6 +207,7 @@ def test_the_bank_pays_for_slow_moves_until_it_is_spent(tmp_path):
     assert faults == [("timeout", 2)] * 2
 
 
+@pytest.mark.slow
 def test_a_bot_that_often_hangs_is_given_few_matches_so_that_its_batch_ends(tmp_path):
     async def play(store, worker_settings, packages):
         batch = Batch(SHORT, [Deals(Lineup.of(SHORT, packages), range(300))])
@@ -230,6 +233,7 @@ def test_a_process_holds_no_more_matches_than_its_manifest_allows(tmp_path):
     assert faults[0] == 0 < faults[1]
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_the_batches(tmp_path):
     played = []
     for size in (1000, 3):

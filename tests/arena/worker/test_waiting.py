@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from arena.lineups import Deals, Lineup
-from arena.report.verify import verify_matches
+from arena.report.queries.verify import verify_matches
 from arena.store.reader import read
 from arena.worker.match_runner import open_runner
 from arena.worker.messages import Batch

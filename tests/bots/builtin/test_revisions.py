@@ -5,12 +5,12 @@ import zlib
 
 import pytest
 
-from arena.packages.resolve import open_resolver
+from arena.store.versions import open_resolver
 from bots import builtin
 from bots.simulate import play
 from engine.catalog import parse_board
 
-BOARDS = ["abcs", "corner", "departed", "dice", "higgins:max_rounds=20"]
+BOARDS = ["abcs", "corner", "departed", "dice", "higgins:max_rounds=20,no_draws=false"]
 RELEASED = {
     # The name, with the version that stored results know it by, and a checksum of its play.
     "random": ("v6f30abd6a9a5", 2167834006),
@@ -30,5 +30,5 @@ def checksum(name):
 
 @pytest.mark.parametrize("name", builtin.REVISIONS)
 def test_a_built_in_that_plays_as_it_did_has_the_version_that_it_had(name):
-    with open_resolver(None) as resolver:
+    with open_resolver() as resolver:
         assert (resolver.pack(name).version, checksum(name)) == RELEASED[name]

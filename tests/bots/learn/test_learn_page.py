@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from arena.packages.resolve import open_resolver
+from arena.store.versions import open_resolver
 from bots.learn import Encoder
 from bots.simulate import play
 from engine.catalog import game_ids
@@ -34,7 +34,7 @@ def test_the_quick_form_of_the_training_script_writes_a_bot_that_plays(
     finally:
         sys.modules.pop("bot", None)
     assert "Mean reward against greedy" in capsys.readouterr().out
-    with open_resolver(None) as resolver:
+    with open_resolver() as resolver:
         assert resolver.pack(str(folder)).manifest.games == ("abcs",)
     trained = runpy.run_path(str(folder / "bot.py"))["Trained"]
     assert 1 in play(board, [trained] * 3, seed=1).ranks

@@ -61,7 +61,10 @@ def test_the_winner_gets_one_and_the_losers_share_the_loss():
 
 
 def test_a_draw_is_worth_nothing():
-    assert finished("higgins:max_rounds=2", seed=1).rewards == {"seat_0": 0, "seat_1": 0}
+    assert finished("higgins:max_rounds=2,no_draws=false", seed=1).rewards == {
+        "seat_0": 0,
+        "seat_1": 0,
+    }
 
 
 def test_a_plan_is_picked_one_figure_at_a_time_and_in_secret():

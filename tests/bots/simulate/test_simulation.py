@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from collections import Counter
@@ -143,3 +144,13 @@ def test_simulating_imports_neither_grpc_nor_ray():
         "print({'grpc', 'ray', 'arena'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_pickle_is_refused_under_other_rules(install):
+    install(boxes="tests.support.boxes:GAME")
+    saved = pickle.dumps(Simulation("boxes"))
+    (install(boxes="newer:GAME") / "newer.py").write_text(
+        "from tests.support.boxes import variant\nGAME = variant(rules_version=2)\n"
+    )
+    with pytest.raises(ValueError, match="pickled under other rules of boxes"):
+        pickle.loads(saved)

@@ -1,12 +1,15 @@
-"""The protocol page is enough for a client that shares no code with ours."""
+"""The docs are enough for a client that shares no code with ours."""
 
 import json
+import os
 import subprocess
 import threading
 
 import pytest
 
 from arena.devtools.scaffold import default_game
+from tests.support.competition import MANIFEST, RANDOM, Service
+from tests.support.pages import code_blocks
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
 
@@ -56,3 +59,21 @@ def play(command):
                 break
     assert bot.returncode == 0
     return ended
+
+
+def test_grpcurl_submits_a_bot_as_the_page_on_competing_says(tmp_path, require):
+    require("grpcurl")
+    (script,) = (block for block in code_blocks("competing.md", "sh") if "grpcurl" in block)
+    (folder := tmp_path / "my-bot").mkdir()
+    (folder / "bot.toml").write_text(MANIFEST)
+    (folder / "bot.py").write_text(RANDOM)
+    with Service(tmp_path, 'games = ["abcs"]\nworkers = 1\ndrain_time = 0') as service:
+        variables = {"ARENA_TOKEN": service.team().token, "ARENA_SERVER": service.address}
+        said = subprocess.check_output(
+            ["bash", "-ec", script.replace("grpcurl", "grpcurl -plaintext")],
+            cwd=tmp_path,
+            env=os.environ | variables,
+            text=True,
+        )
+    *_, last = messages(said.splitlines())
+    assert last["verdict"]["passed"]

@@ -55,11 +55,12 @@ def test_choosing_by_score_is_legal_and_follows_from_the_seeds(tmp_path, game):
 
 def test_the_worked_example_wins_more_than_random_play_on_either_side(tmp_path):
     game = scaffold.default_game()
-    mine, board = starter(tmp_path, game), parse_board(game.id)
+    # Only wins that are earned count. Against random robbers any inspector outlasts the rounds.
+    mine, board = starter(tmp_path, game), parse_board(f"{game.id}:no_draws=false")
 
     def wins(bot, slot):
         bots = [bot if seat in slot else Random for seat in range(board.seats)]
-        results = [play(game.id, bots, seed).ranks for seed in range(40)]
+        results = [play(board.name, bots, seed).ranks for seed in range(40)]
         return sum(ranks[slot[0]] < max(ranks) for ranks in results)
 
     for slot in board.slots:

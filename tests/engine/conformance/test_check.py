@@ -11,6 +11,7 @@ from engine.conformance.metadata import boards
 from tests.support.boxes import GAME, HIDE, BoxesState, variant
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", game_ids())
 def test_every_installed_game_conforms(game):
     assert check(find_game(game), matches=2) is None
@@ -74,6 +75,19 @@ def test_a_game_that_depends_on_how_strings_hash_fails(install, capsys):
     )
     assert main(["boxes"]) == 1
     assert "In another process the match goes differently" in capsys.readouterr().err
+
+
+def test_a_game_that_prints_passes(install):
+    (install(boxes="loud:GAME") / "loud.py").write_text(
+        "from tests.support.boxes import BoxesState, variant\n"
+        "print('Loading')\n"
+        "class Loud(BoxesState):\n"
+        "    def deal(self):\n"
+        "        print('Dealing', end='')\n"
+        "        super().deal()\n"
+        "GAME = variant(Loud)\n"
+    )
+    assert main(["boxes"]) == 0
 
 
 def test_the_command_points_at_the_line_of_the_game_that_raised(install, capsys):

@@ -7,8 +7,8 @@ from engine.chance import Chance, deal_from_seed
 from engine.match import Match, play_randomly
 
 WORDS = {
-    "higgins": {(1, 2): "and wins", (2, 1): "the robbers win", (1, 1): "a draw"},
-    "higgins:no_draws=true": {(1, 2): "and wins", (2, 1): "the robbers win"},
+    "higgins:no_draws=false": {(1, 2): "and wins", (2, 1): "the robbers win", (1, 1): "a draw"},
+    "higgins": {(1, 2): "and wins", (2, 1): "the robbers win"},
     "abcs": {(1, 2): "the cops win", (2, 1): "the gang wins"},
     "abcs:seats=3": {
         (1, 2, 2): "the cops win",

@@ -258,8 +258,8 @@ def test_the_inspector_wins_by_catching_all_five_even_in_the_last_round():
 
 
 @pytest.mark.parametrize(("options", "rounds"), [({}, 100), ({"max_rounds": 3}, 3)])
-def test_it_is_a_draw_when_the_last_round_is_over(options, rounds):
-    state = start(**options)
+def test_without_no_draws_it_is_a_draw_when_the_last_round_is_over(options, rounds):
+    state = start(no_draws=False, **options)
     state.round = rounds
     go(state)
     assert state.outcome is None
@@ -268,9 +268,9 @@ def test_it_is_a_draw_when_the_last_round_is_over(options, rounds):
 
 
 @pytest.mark.parametrize("finder", [None, "d5"])
-def test_with_no_draws_the_inspector_wins_when_the_last_round_is_over(finder):
+def test_the_inspector_wins_when_the_last_round_is_over(finder):
     state = position("d5", throw=1, finder=finder)
-    state.board, state.round = Board(GAME, 2, {"no_draws": True}), 100
+    state.round = 100
     assert state.setup(0).no_draws
     go(state)
     assert state.outcome is None
@@ -300,7 +300,7 @@ def test_the_narrator_tells_a_go():
 def test_the_text_board_shows_each_figure_on_its_dot():
     view = position("c1 h1", throw=2, inspector="d1", finder="h1").view(1)
     lines = GAME.narrator.view(SETUP, view).splitlines()
-    assert lines[0] == "Round 1 of 100. Seat 1 has thrown 2."
+    assert lines[0] == "Round 1 of 100. After the last, the inspector wins. Seat 1 has thrown 2."
     assert lines[3].startswith(" 1  J  .  R  I  .  .  .  $  .  .")
     assert lines[-2] == "Robbers in the hideout: 0. In jail: 3."
 

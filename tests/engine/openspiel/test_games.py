@@ -1,13 +1,24 @@
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
+import pyspiel
 import pytest
 
 from engine import Measure, Scoring, openspiel
 from engine.catalog import board_name, find_game, is_installed, parse_board
 from engine.errors import BadInput
+from engine.match import Match
+from engine.openspiel.games import default_game
+from engine.transcript import narrate_events
 from tests.support.command import arena, exported
 from tests.support.local import play_locally
+
+
+def alter(folder, statement):
+    with closing(sqlite3.connect(folder / "arena.sqlite")) as sql, sql:
+        sql.execute(statement)
 
 
 def is_hosted(game_id):
@@ -31,9 +42,9 @@ def test_all_91_games_play_store_verify_and_replay(tmp_path):
     assert "91 matches" in arena("verify", tmp_path).stdout
     match_of_board = {row["board"]: row["match"] for row in rows}
     assert match_of_board.keys() == set(games)
-    for match in match_of_board.values():
+    for board, match in match_of_board.items():
         text = arena("replay", tmp_path, "--match", match).stdout
-        assert "Seat " in text
+        assert ("White: " if board in ("openspiel.chess", "openspiel.go") else "Seat ") in text
         assert "Scores by seat" in text
 
 
@@ -72,12 +83,44 @@ def test_a_board_that_cannot_be_hosted_is_refused_with_the_reason(board, words):
         ("go:komi=0.00001", "go:komi=1e-05", "go(komi=0.00001)"),
         ("kuhn_poker:players=3", "kuhn_poker:seats=3", "kuhn_poker(players=3)"),
         ("nim:pile_sizes=2;4", "nim:pile_sizes=2;4", "nim(pile_sizes=2;4)"),
+        ("nim:pile_sizes=5", "nim:pile_sizes=5", "nim(pile_sizes=5 )"),
     ],
 )
 def test_a_board_has_one_name_and_gives_its_options_to_openspiel(written, name, loads):
     board = parse_board(f"openspiel.{written}")
     assert board.name == board_name(board.name) == f"openspiel.{name}"
     assert board.game.setup.game == loads
+
+
+def test_an_option_that_is_text_may_look_like_a_number():
+    nim = pyspiel.load_game(parse_board("openspiel.nim:pile_sizes=5").game.setup.game)
+    assert len(nim.new_initial_state().legal_actions()) == 5
+    one_round = "numRounds=1,numBoardCards=0,firstPlayer=2"
+    poker = Match(parse_board(f"openspiel.universal_poker:{one_round}"), b"deal")
+    assert list(poker.waiting) == [1]
+
+
+@pytest.mark.parametrize(
+    ("release", "version"),
+    [("2.0.2", 20002), ("2.1", 20100), ("3", 30000), ("2.1rc1", 20100), ("2.1.3.dev4+a.5", 20103)],
+)
+def test_any_release_of_openspiel_gives_a_rules_version(release, version, monkeypatch):
+    monkeypatch.setattr(pyspiel, "__version__", release)
+    assert default_game.__wrapped__("nim").rules_version == version
+
+
+def test_after_an_upgrade_a_replay_opens_if_it_still_plays_to_its_result(tmp_path):
+    play_locally(tmp_path, ["openspiel.connect_four"], ["a=random", "b=random"], groups=1)
+    alter(tmp_path, "UPDATE boards SET rules_version = 10600")
+    assert "Confirmed 2 matches" in arena("verify", tmp_path).stdout
+    alter(tmp_path, "UPDATE matches SET turns = turns + 1 WHERE rotation = 1")
+    same, changed = sorted({row["match"] for row in exported(tmp_path)})
+    assert "Scores by seat" in arena("replay", tmp_path, "--match", same).stdout
+    said = arena("replay", tmp_path, "--match", changed, status=1).stderr
+    assert "version 10600" in said
+    arena("report", tmp_path)
+    pages = [(tmp_path / f"site/matches/{id}.html").read_text() for id in (same, changed)]
+    assert ["This replay is broken" in page for page in pages] == [False, True]
 
 
 def test_naming_a_board_does_not_load_it():
@@ -137,6 +180,7 @@ def test_the_games_command_shows_a_games_parameters():
     assert all(words in shown for words in ("board_size", "rank_by", "random, search"))
 
 
+@pytest.mark.slow
 def test_a_game_with_no_search_plays_with_no_bots_given(tmp_path):
     arena("run", "--game=openspiel.kuhn_poker", "--matches=4", "--workers=1", "--out", tmp_path)
     assert {row["bot"] for row in exported(tmp_path)} == {"random", "random-2"}
@@ -152,3 +196,20 @@ def test_a_bot_that_declares_an_openspiel_game_is_planned_on_it(tmp_path):
     planned = arena("run", "--bot", tmp_path, "--dry-run", "--out", tmp_path / "results")
     assert "openspiel.nim" in planned.stdout
     assert "no game" not in planned.stderr
+
+
+@pytest.mark.parametrize(
+    ("board", "first", "told"),
+    [
+        ("chess", "White", "White: "),
+        ("go:board_size=5", "Black", "Black: "),
+        ("chess:colours=false", "seat 1", "White: "),
+        ("tic_tac_toe", "seat 0", "Seat 0: "),
+    ],
+)
+def test_the_seats_of_chess_and_go_are_called_by_their_colours(board, first, told):
+    match = Match(parse_board(f"openspiel.{board}"), b"deal")
+    (seat,) = match.waiting
+    match.answer(seat, [0])
+    assert match.state.role(seat) == first
+    assert next(iter(narrate_events(match.state, None, 0))).startswith(told)

@@ -11,11 +11,11 @@ import pytest
 
 from arena.config.hosting import HostingSettings
 from arena.hosting.host import Host
-from arena.packages.resolve import open_resolver
+from arena.store.versions import open_resolver
 from engine.catalog import parse_board
 from engine.referee import session as sessions
 from engine.referee.clock import TimeControl
-from engine.referee.connection import LocalBot
+from engine.referee.connection import GrpcBot
 from engine.referee.match_loop import MatchLoop, MatchSpec
 from engine.referee.service import serve_referee
 from engine.referee.session import BotSession
@@ -34,7 +34,7 @@ def anyio_backend():
 @asynccontextmanager
 async def started(bots, limits, **settings):
     """Yields a session for each bot, with its process running."""
-    with open_resolver(lambda _: None) as resolver:
+    with open_resolver() as resolver:
         async with (
             Host(HostingSettings(**settings)) as host,
             serve_referee(host.address) as referee,
@@ -42,7 +42,7 @@ async def started(bots, limits, **settings):
             seated = []
             for version in map(resolver.pack, bots):
                 built = await host.build(version, partial(resolver.archives.path, version))
-                connection = LocalBot(referee, partial(host.launch, built, version))
+                connection = GrpcBot(referee, partial(host.launch, built, version))
                 await connection.open(limits.start_time)
                 seated.append(BotSession(connection, limits))
             yield seated

@@ -1,12 +1,12 @@
 import pytest
 
-from leaderboards import notes
-from leaderboards.escape import csv_cell
 from leaderboards.files import seat_rows, table
 from leaderboards.files.read import ReadOptions, read_results
-from leaderboards.rate import rate
-from leaderboards.reader import BadTable, read
-from leaderboards.tables import render
+from leaderboards.files.table import BadTable
+from leaderboards.output.escape import csv_cell
+from leaderboards.output.tables import render
+from leaderboards.rating import notes
+from leaderboards.rating.rate import rate
 
 CLEAN = "match,bot,rank\n1,Zoë,1\n1,Al,2\n2,Zoë,1\n2,Al,1\n"
 SAVED = {
@@ -62,7 +62,7 @@ REFUSED = {
     f"{HEAD}1,a,1\n,b,2\n": "line 3: the match is missing",
     f"{HEAD}1,a,1\n1,b,DNF\n": 'line 3: the rank "DNF" is not a place',
     f"{HEAD}1,a,1\n1,b,-1\n": 'line 3: the rank "-1"',
-    f"{HEAD}1,a,1\n1,b,\x1b[2J\n": r'line 3: the rank "\\x1b',
+    f"{HEAD}1,a,1\n1,b,\x1b[2J{' ' * 100}\n": r'line 3: the rank "\\x1b',
     f"{HEAD}1,a,1,x\n1,b,2,x\n": 'line 3: team "x" of match "1" has rank "2" .* on line 2',
     f"{HEAD}1,al,1\n1,Al,2\n": 'line 3: the bot "Al" differs only in case .* "al" on line 2',
     f"{HEAD}1,a,1,,g\n1,b,2,,h\n": 'line 3: match "1" is in group "h" here but in group "g"',
@@ -99,6 +99,10 @@ def test_each_limit_of_size_is_held(load, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 0)
     with pytest.raises(BadTable, match="over the limit"):
         load(CLEAN)
+
+
+def read(path):
+    return read_results(path, ReadOptions()).boards
 
 
 def test_a_header_alone_is_a_board_with_no_matches(load):

@@ -292,3 +292,36 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(tmp_path_factory, t
     (path := tmp_path_factory.getbasetemp() / "damaged").write_bytes(damaged.encode())
     with suppress(BadTable):
         assert read_results(path, ReadOptions()).boards
+
+
+def test_a_pgn_game_whose_tag_and_moves_disagree_is_named_and_left_out(tmp_path, caplog):
+    endings = [
+        ("1-0", "1. e4 {not 0-1} e5 ; nor 1/2-1/2\n2. O-O 1-0"),
+        ("0-1", "1. d4 d5 {agreed} 1/2-1/2"),
+        ("1-0", "1. c4 *"),
+        ("*", "1. c4 1-0"),
+    ]
+    game = '[Event "Won 0-1"]\n[White "Ash"]\n[Black "Elm"]\n[Result "{}"]\n\n{}\n\n'
+    (path := tmp_path / "club.pgn").write_text("".join(game.format(*each) for each in endings))
+    (board,) = read_results(path, ReadOptions()).boards
+    assert [
+        board.players[player].name for player in board.player[board.rank == board.rank.min()]
+    ] == ["Ash"] * 3
+    assert len(board.player) == 6
+    assert caplog.messages == [
+        'Left out game 2 on line 10, "Ash" against "Elm": its Result tag says 0-1, but its moves '
+        "end with 1/2-1/2."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("moves", "repeats"), [("1. f3 {{{0}s}} e5 2. g4 Qh4#", [(20, 2)]), ("", [])]
+)
+def test_pgn_games_with_the_same_players_and_moves_are_repeats(tmp_path, moves, repeats):
+    game = '[Event "?"]\n[Round "{0}"]\n[White "{1}"]\n[Black "{2}"]\n[Result "0-1"]\n\n' + moves
+    games = [
+        game.format(number, *pair) + " 0-1\n\n" for number, pair in enumerate(["ab", "ba"] * 10)
+    ]
+    (path := tmp_path / "engines.pgn").write_text("".join(games))
+    (board,) = read_results(path, ReadOptions()).boards
+    assert [(each.matches, each.evidence) for _, each in board.repeats] == repeats

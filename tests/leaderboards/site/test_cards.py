@@ -2,7 +2,7 @@ from itertools import permutations
 
 import pytest
 
-from leaderboards.rate import rate
+from leaderboards.rating.rate import rate
 from leaderboards.site.cards import cards
 from leaderboards.site.content import BoardReport, GameFacts
 
@@ -22,3 +22,8 @@ def test_one_elo_is_equally_wide_on_every_card(results):
     first, second = cards([board(results(*close)), board(results(*apart))])
     assert first.axis.span == pytest.approx(second.axis.span)
     assert first.axis.span > 500
+
+
+def test_a_provisional_bot_is_not_among_the_leaders(results):
+    (card,) = cards([board(results(*["a > b", "b > a"] * 5, "visitor > a"))])
+    assert sorted(row.bot for row in card.rows) == ["a", "b"]

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leaderboards.rate import rate
+from leaderboards.rating.rate import rate
 from leaderboards.site.figures import Axis, chance, percent, shade, tiers
 
 

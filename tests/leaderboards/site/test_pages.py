@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from leaderboards.site.content import (
@@ -37,4 +39,5 @@ def test_a_headline_tells_the_winners_from_the_losers_and_names_a_forfeit(seats,
         "Cup",
         Navigation(),
     )
-    assert f"Replay {headline} This replay" in Parsed(page.decode()).text
+    (shown,) = re.findall(r"<h1[^>]*><span data-reveals>(.*?)</span>", page.decode(), re.DOTALL)
+    assert Parsed(shown).text == headline

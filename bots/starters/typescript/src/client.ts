@@ -14,8 +14,14 @@ export type { Decision, MatchStart };
 
 /** `decision.picks` indexes into `decision.options`, the result of `action`, or one with a note. */
 export type Answer = number[] | Uint8Array | Noted;
-/** An answer with a note for you to read in the replay, such as an evaluation. */
-export type Noted = { answer: number[] | Uint8Array; note: string };
+/** An answer with a note to read in the replay, or with amounts to add to the match's counters. */
+export type Noted = {
+  answer: number[] | Uint8Array;
+  note?: string;
+  counters?: Record<string, number>;
+  /** Why the bot can't answer, such as an outage of a service. `answer` is then ignored. */
+  unavailable?: string;
+};
 
 /** Plays one seat of one match. */
 export interface Player {
@@ -116,8 +122,8 @@ export function play(newPlayer: (seat: MatchStart) => Player): void {
 }
 
 function encode({ id }: Decision, given: Answer) {
-  const { answer, note } = "note" in given ? given : { answer: given, note: "" };
-  return Array.isArray(answer) ? { id, note, choices: answer } : { id, note, action: answer };
+  const { answer, ...extras } = "answer" in given ? given : { answer: given };
+  return { id, ...extras, ...(Array.isArray(answer) ? { choices: answer } : { action: answer }) };
 }
 
 /** An error ends the process, but only after the other answers have had time to be sent. */

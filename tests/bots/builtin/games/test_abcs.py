@@ -11,6 +11,7 @@ from bots.simulate import Simulation, play
 from tests.support.strength import share
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bot", "rival", "least"),
     [("greedy", "random", 0.58), ("expert", "greedy", 0.66), ("expert", "random", 0.7)],

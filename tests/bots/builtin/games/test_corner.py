@@ -18,6 +18,7 @@ def share(board, bot, rival, deals):
     return wins / (2 * deals)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("board", "bot", "rival", "least"),
     [

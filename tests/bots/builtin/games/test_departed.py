@@ -25,6 +25,7 @@ def lead(stronger, weaker, seats, deals):
     return (wins[0] - wins[1]) / (deals * seats)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stronger", "weaker"), [("greedy", "random"), ("expert", "greedy")])
 def test_each_bot_beats_the_one_below(stronger, weaker):
     assert lead(stronger, weaker, seats=5, deals=80) > 0.08

@@ -5,6 +5,7 @@ import pytest
 from tests.support.strength import share
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bot", "rival", "deals", "least"),
     [

@@ -12,6 +12,7 @@ from tests.support.scripted import Scripted
 from tests.support.strength import share
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bot", "rival", "deals", "least"),
     [("greedy", "random", 40, 0.7), ("expert", "greedy", 150, 0.58), ("expert", "random", 40, 0.9)],
@@ -23,12 +24,13 @@ def test_each_bot_beats_those_below_it(bot, rival, deals, least):
 @pytest.mark.parametrize("seats", range(3, 7))
 @pytest.mark.parametrize(("bot", "least"), [("greedy", 0.6), ("expert", 0.75)])
 def test_they_beat_random_at_every_seat_count(bot, least, seats):
-    assert share(f"higgins:seats={seats}", bot, "random", 20) > least
+    """With draws, so that a random inspector gets no win just because the rounds run out."""
+    assert share(f"higgins:seats={seats},no_draws=false", bot, "random", 20) > least
 
 
-def test_robbers_who_run_away_get_a_draw_and_with_no_draws_get_nothing():
-    assert fmean(points("higgins", RunawayRobbers, 1, 8)) > 0.4
-    assert fmean(points("higgins:no_draws=true", RunawayRobbers, 1, 8)) == 0
+def test_robbers_who_run_away_get_nothing_unless_draws_are_allowed():
+    assert fmean(points("higgins:no_draws=false", RunawayRobbers, 1, 8)) > 0.4
+    assert fmean(points("higgins", RunawayRobbers, 1, 8)) == 0
 
 
 def test_catch_odds_count_either_die_their_sum_and_who_is_in_the_way():

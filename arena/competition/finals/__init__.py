@@ -1,0 +1,1 @@
+"""Plays the finals and the bracket, and publishes the standings."""

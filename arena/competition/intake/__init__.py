@@ -1,0 +1,1 @@
+"""Takes in the teams' code: uploads, checks, kept files and copied code."""

@@ -1,0 +1,1 @@
+"""The live ladder, with its remote bots and unrated matches."""

@@ -1,0 +1,1 @@
+"""All the SQL of a competition: teams, submissions, finals, the log, sessions and backups."""

@@ -1,0 +1,1 @@
+"""The rules of a competition, as pure functions: rounds, entries, lateness, points and grades."""

@@ -1,0 +1,1 @@
+"""The server, its timekeeper, and its two fronts: gRPC and web."""

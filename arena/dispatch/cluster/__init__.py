@@ -1,0 +1,1 @@
+"""Makes machines into a Ray cluster, and keeps them in it."""

@@ -1,0 +1,1 @@
+"""Builds each version of a bot once on a node, and keeps the builds."""

@@ -1,0 +1,1 @@
+"""Works on folders whose content a bot chose, and on temporary folders."""

@@ -1,0 +1,1 @@
+"""Starts, limits, measures and ends the processes of bots."""

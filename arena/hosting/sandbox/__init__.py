@@ -1,0 +1,1 @@
+"""Runs a program where it sees only its own files and the toolchains."""

@@ -1,0 +1,1 @@
+"""Finds the compilers and the Python that build and run bots."""

@@ -1,0 +1,1 @@
+"""Hosts the games that are programs: their processes, and where each may run."""

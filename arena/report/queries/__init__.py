@@ -1,0 +1,1 @@
+"""Finds stored matches, and plays them again from their choices."""

@@ -1,0 +1,1 @@
+"""Stored matches of chess and Go, in the formats that those games' own tools read."""

@@ -1,0 +1,1 @@
+"""Turns a results folder into the pages of a web site."""

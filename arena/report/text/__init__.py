@@ -1,0 +1,1 @@
+"""Describes stored results as text, for a terminal or a file."""

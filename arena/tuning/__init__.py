@@ -1,0 +1,1 @@
+"""Searches for the values of a bot's parameters with which it plays best."""

@@ -1,0 +1,1 @@
+"""Games that are programs: any language, talking in lines on standard input and output."""

@@ -1,0 +1,1 @@
+"""Writes leaderboards for a terminal or a file."""
