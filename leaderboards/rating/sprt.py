@@ -1,7 +1,7 @@
 """Decides between two bots as early as the evidence allows, with the generalised SPRT."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -112,12 +112,14 @@ class SPRT:
         if count:
             self._counts[key] += count
             self._faults[key] += count * has_fault
-            seen = self._distribution()
-            null, alternative = expected_score(self.elo0), expected_score(self.elo1)
-            self.llr = _log_likelihood(*seen, alternative) - _log_likelihood(*seen, null)
+            self.llr = self._support(self.elo1) - self._support(self.elo0)
         if self.verdict is None and abs(self.llr) >= self.bounds[1]:
             self.verdict = Verdict.ELO1 if self.llr > 0 else Verdict.ELO0
         return self.verdict
+
+    def _support(self, elo: float) -> float:
+        """Returns the log-likelihood of a hypothesis."""
+        return _log_likelihood(*self._distribution(), expected_score(elo))
 
     def _weighted(self) -> dict[float, float]:
         weight = self.repeats.weight
@@ -151,6 +153,8 @@ class ScoreSPRT(SPRT):
         self._lowest_possible = lowest_possible
         self._seats, self._mean, self._squares = 0, 0.0, 0.0
         self._lowest, self._highest = math.inf, -math.inf
+        self._spreads = defaultdict[float, float](float)
+        """For each lead, the sum over its groups of a score's mean squared deviation."""
 
     def add_group(
         self, new: Sequence[float], old: Sequence[float], *, has_fault: bool = False
@@ -162,7 +166,9 @@ class ScoreSPRT(SPRT):
             self._squares += distance * (score - self._mean)
             self._lowest, self._highest = min(self._lowest, score), max(self._highest, score)
         # With three digits there are few different leads, so each step stays quick.
-        return self._count(float(f"{fmean(new) - fmean(old):.3g}"), 1, has_fault)
+        lead = float(f"{fmean(new) - fmean(old):.3g}")
+        self._spreads[lead] += fmean((score - self._mean) ** 2 for score in (*new, *old))
+        return self._count(lead, 1, has_fault)
 
     def lead_at(self, elo: float) -> float:
         return self._lead(expected_score(elo))
@@ -174,13 +180,30 @@ class ScoreSPRT(SPRT):
     def _sd(self) -> float:
         return math.sqrt(self._squares / max(self._seats, 1)) or 1.0
 
+    def _support(self, elo: float) -> float:
+        # A hypothesis is a lead in standard deviations, and those are estimated too. One large
+        # loss both lowers the mean and raises the deviation. So each result is corrected, to first
+        # order, for what it adds to the deviation. Otherwise that loss would count twice.
+        leads, variance, mean = self._leads(), self._sd() ** 2, expected_score(elo)
+        spreads = np.array(
+            [self._spreads[x] / self._counts[x] if x in self._counts else variance for x in leads]
+        )
+        results, weights = self._as_results(leads)
+        corrected = results - (mean - 0.5) * (spreads / variance - 1) / 2
+        return _log_likelihood(corrected, weights, mean)
+
     def _distribution(self) -> tuple[Floats, Floats]:
+        return self._as_results(self._leads())
+
+    def _leads(self) -> dict[float, float]:
         # Either bot might yet get the lowest possible score while the other gets the highest one
         # seen. Allowing for that keeps a bot with small gains and rare losses from passing early.
         possible = min(self._highest - self._lowest_possible, _MAX_SURPRISE * self._sd())
         largest = max(possible, self._highest - self._lowest, 2 * self._sd())
         unseen = {largest * (2 * result - 1): weight for result, weight in _UNSEEN.items()}
-        counts = {**unseen, **self._weighted()}
+        return {**unseen, **self._weighted()}
+
+    def _as_results(self, counts: dict[float, float]) -> tuple[Floats, Floats]:
         leads, weights = (np.fromiter(column, np.float64) for column in (counts, counts.values()))
         return 0.5 + leads / (4 * self._sd()), weights
 

@@ -2,9 +2,10 @@ import math
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
 from benchmarks.ratings_sequential import SCORES, duels
-from leaderboards.rating.scale import ELO, Bound
+from leaderboards.rating.scale import ELO, Bound, expected_score
 from leaderboards.rating.sprt import SPRT, ScoreSPRT, Verdict
 
 
@@ -106,3 +107,25 @@ def test_a_run_of_small_gains_proves_less_in_a_game_that_has_large_losses():
     chance_of_run = {lowest: 0.95 ** (2 * groups_needed(lowest)) for lowest in (-1, -19)}
     assert chance_of_run[-19] < 0.05 < chance_of_run[-1]
     assert groups_needed(-1e9) == groups_needed(-29)
+
+
+def test_a_large_loss_counts_once_although_it_also_raises_the_standard_deviation():
+    groups, counts = np.array([[1.1, 1.1], [1.1, -18.9], [-18.9, -18.9]]), np.array([361, 38, 1])
+
+    def likeliest(elo):
+        """Searches all the chances of the three groups whose lead is `elo` in their own scale."""
+
+        def misfit(chances):
+            lead, sd = 2 * chances @ groups.mean(1), math.sqrt(chances @ (groups**2).mean(1))
+            return [chances.sum() - 1, 0.5 + lead / (4 * sd) - expected_score(elo)]
+
+        return -minimize(
+            lambda logs: -counts @ logs,
+            np.log(counts / counts.sum()),
+            constraints={"type": "eq", "fun": lambda logs: misfit(np.exp(logs))},
+        ).fun
+
+    test = ScoreSPRT(0, 30, lowest_possible=-18.9)
+    for new in np.random.default_rng(0).permutation(np.repeat(groups, counts, axis=0)):
+        test.add_group(new, -new)
+    assert test.llr == pytest.approx(likeliest(30) - likeliest(0), rel=0.1)
