@@ -95,9 +95,6 @@ class Registry(RegistryDatabase):
         """For each name that a team had before, its name now, or None if it was removed."""
         return dict(self.select("SELECT name, team FROM former_names"))
 
-    def team_with(self, token: str) -> Team | None:
-        return self.team_with_hash(hash_token(token))
-
     def team_with_hash(self, token_hash: str | None) -> Team | None:
         rows = self.select(f"{_SELECT_TEAMS} WHERE token = ?", token_hash)
         return _team(*rows[0]) if rows else None

@@ -43,9 +43,9 @@ def awaits_check(round: Round, team: Team, sent: Sequence[Receipt]) -> bool:
     if found and found.state_under(round.terms) is SubmissionState.PENDING:
         return True
     return any(
-        each.state is SubmissionState.PENDING and _is_for(round, team, each)
+        not found or _precedence(round, team, each) > _precedence(round, team, found)
         for each in sent
-        if not found or _precedence(round, team, each) > _precedence(round, team, found)
+        if each.state is SubmissionState.PENDING and _is_for(round, team, each)
     )
 
 
@@ -76,9 +76,13 @@ def _may_have_entry(round: Round, team: Team, sent: Sequence[Receipt]) -> bool:
 
 
 def _last_qualified(round: Round, team: Team, sent: Sequence[Receipt]) -> Receipt | None:
-    qualified = (each for each in sent if each.state is SubmissionState.QUALIFIED)
-    candidates = (each for each in qualified if _is_for(round, team, each))
-    return max(candidates, key=lambda each: _precedence(round, team, each), default=None)
+    qualified = [each for each in sent if each.state is SubmissionState.QUALIFIED]
+    # A bot that was sent for this round comes before all that are carried over from earlier ones.
+    for each in reversed(qualified):
+        if each.round >= round.number and _is_for(round, team, each):
+            return each
+    carried_over = (each for each in qualified if _is_for(round, team, each))
+    return max(carried_over, key=lambda each: _precedence(round, team, each), default=None)
 
 
 def _is_for(round: Round, team: Team, receipt: Receipt) -> bool:

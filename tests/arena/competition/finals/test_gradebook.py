@@ -6,6 +6,7 @@ import pytest
 
 from arena.competition import queries
 from arena.competition.finals.scoreboard import LiveScoreboard
+from arena.competition.registry.registry import hash_token
 from tests.support.command import arena
 from tests.support.course import FILE, FIRST, SECOND, Course, table
 from tests.support.reports import Parsed
@@ -105,7 +106,10 @@ def test_a_closed_round_keeps_its_members_and_an_adjustment_its_students(course)
     assert "--update" in course.arena("team", "add", "--csv", "new.csv", status=2).stderr
     said = course.arena("team", "add", "--csv", "new.csv", "--update", "--students")
     (new,) = table(said.stdout)
-    assert (new["ID"], course.registry.team_with(new["token"]).name) == ("011", "wrens")
+    assert (new["ID"], course.registry.team_with_hash(hash_token(new["token"])).name) == (
+        "011",
+        "wrens",
+    )
     assert course.registry.team("larks").token_hash == token
     for change in (
         "007, old moves from owls to larks.",

@@ -11,7 +11,7 @@ from arena.competition.intake.roster_file import read_roster
 from arena.competition.ledger import Ledger
 from arena.competition.registry import submissions
 from arena.competition.registry.records import SubmissionState
-from arena.competition.registry.registry import MetadataKey, RateLimitKind, Registry
+from arena.competition.registry.registry import MetadataKey, RateLimitKind, Registry, hash_token
 from arena.config.calendar import ExtraTime
 from arena.config.competition import Competition
 from arena.packages.manifest import Manifest
@@ -27,11 +27,11 @@ def registry(tmp_path):
 
 def test_a_token_is_printed_alone_and_stored_only_as_a_hash(tmp_path):
     token = arena("team", "add", "owls", "--out", tmp_path).stdout.removesuffix("\n")
-    assert Registry(tmp_path).team_with(token).name == "owls"
+    assert Registry(tmp_path).team_with_hash(hash_token(token)).name == "owls"
     assert not [path for path in tmp_path.iterdir() if token.encode() in path.read_bytes()]
     arena("team", "extend", "owls", "36h", "--out", tmp_path)
     arena("team", "revoke", "owls", "--out", tmp_path)
-    assert Registry(tmp_path).team_with(token) is None
+    assert Registry(tmp_path).team_with_hash(hash_token(token)) is None
     listed = arena("team", "list", "--out", tmp_path).stdout.splitlines()[-1]
     assert listed.split() == ["owls", "revoked", "0", "36.0", "h"]
 
@@ -65,7 +65,10 @@ def test_a_roster_gives_each_team_a_token(tmp_path):
     tokens = {row["team"]: row["token"] for row in csv.DictReader(io.StringIO(said))}
     registry = Registry(tmp_path / "results")
     assert list(tokens) == ["Owls, Inc", "'=1+1"]
-    assert [registry.team_with(token).name for token in tokens.values()] == ["Owls, Inc", "=1+1"]
+    assert [registry.team_with_hash(hash_token(token)).name for token in tokens.values()] == [
+        "Owls, Inc",
+        "=1+1",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -160,7 +163,10 @@ def test_a_roster_gets_tidy_names_and_a_stored_name_keeps_working(tmp_path):
     (tmp_path / "roster.csv").write_text("ID,Team\n1,Old  Owls\n2,猫\u3000組\n3,猫 組\n", "utf-8")
     flags = "--csv", tmp_path / "roster.csv", "--update", "--students", "--out", registry.folder
     rows = list(csv.DictReader(io.StringIO(arena("team", "add", *flags).stdout)))
-    assert [registry.team_with(row["token"]).name for row in rows] == ["猫 組", "猫 組"]
+    assert [registry.team_with_hash(hash_token(row["token"])).name for row in rows] == [
+        "猫 組",
+        "猫 組",
+    ]
     assert [team.name for team in registry.teams()] == ["Old  Owls", "猫 組"]
     assert "No team is new, so there are no new tokens." in arena("team", "add", *flags).stderr
 

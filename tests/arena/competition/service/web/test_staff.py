@@ -7,6 +7,7 @@ import pytest
 
 from arena.competition.organiser import Organiser
 from arena.competition.registry import log
+from arena.competition.registry.registry import hash_token
 from tests.support.command import arena
 from tests.support.competition import RANDOM, Service, bot
 from tests.support.pages import ROOT
@@ -56,7 +57,7 @@ def test_a_token_from_the_command_works_until_its_holder_is_removed(service):
     assert tutor.get("games/connect-four").ok
     assert tutor.get("team").url == service.web + "staff"
     assert "not taken" in words(tutor.upload("bot.py", RANDOM))
-    assert service.registry.team_with(token) is None
+    assert service.registry.team_with_hash(hash_token(token)) is None
     arena(*remove.split(), cwd=service.file.parent)
     assert "sign-in" in tutor.get("staff").url
     assert Visitor(service.web).post("sign-in", token=token).status_code == 403
@@ -123,8 +124,8 @@ def test_a_double_click_renews_a_token_once(service, assistant):
     form = {"csrf": assistant.csrf(), "team": team.name}
     pages = [words(assistant.post("staff/renew", **form)) for _ in range(2)]
     (token,) = {re.search("[0-9a-f]{48}", page)[0] for page in pages}
-    assert service.registry.team_with(token).name == team.name
-    assert service.registry.team_with(team.token) is None
+    assert service.registry.team_with_hash(hash_token(token)).name == team.name
+    assert service.registry.team_with_hash(hash_token(team.token)) is None
     assert last_line(service) == ("assistant (staff)", f"Gave {team.name} a new token.")
 
 

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from arena.competition.ladder.unrated import own_seats
+from arena.competition.registry.registry import hash_token
 from arena.store.versions import open_resolver
 from tests.support.command import wait_until
 from tests.support.competition import MANIFEST, RANDOM, Service, bot, zipped
@@ -218,7 +219,7 @@ def test_a_visitor_signs_up_and_gets_a_token_that_works(service):
     visitor = Visitor(service.web)
     welcome = visitor.post("sign-up", name=" <i>Zoë</i> ", code="sesame")
     token = re.search(r"[0-9a-f]{48}", words(welcome))[0]
-    assert service.registry.team_with(token).name == "<i>Zoë</i>"
+    assert service.registry.team_with_hash(hash_token(token)).name == "<i>Zoë</i>"
     assert "<i>Zoë</i>" in visitor.text("team")
     assert "no-store" in welcome.headers["Cache-Control"]
     assert token not in service.log
@@ -240,7 +241,7 @@ def test_a_double_click_on_sign_up_makes_one_team_and_shows_its_token_both_times
         answers = list(pool.map(lambda click: click.post("sign-up", **form), clicks))
     answers.append(clicks[0].post("sign-up", **form))  # A reload, which has the new cookie.
     (token,) = {re.search(r"[0-9a-f]{48}", words(answer))[0] for answer in answers}
-    assert service.registry.team_with(token).name == "twice"
+    assert service.registry.team_with_hash(hash_token(token)).name == "twice"
     assert all(map(is_signed_in, clicks))
     assert other.post("sign-up", **form).status_code == 403
     clicks[0].post("sign-out")
