@@ -15,6 +15,7 @@ from engine.game import Board, Game
 from engine.hangs import RulesHang
 from engine.rulings import Ground, Ruling
 from engine.state import IllegalAction, Question, State, seen_by
+from engine.words import counted
 
 MAX_ACTION_BYTES = 16 << 10
 """The largest Action that answers an open question."""
@@ -220,8 +221,7 @@ def _only_answer(question: Question[Any]) -> list[Any]:
 def check_choices(question: Question[Any], choices: Sequence[int]) -> None:
     """Raises IllegalAnswer unless the choices answer the question."""
     if len(choices) != question.picks:
-        made = f"{len(choices)} choice{'s' * (len(choices) != 1)}"
-        raise IllegalAnswer(f"made {made} instead of {question.picks}")
+        raise IllegalAnswer(f"made {counted(len(choices), 'choice')} instead of {question.picks}")
     for choice, times in Counter(choices).items():
         if not 0 <= choice < len(question.options):
             last = len(question.options) - 1

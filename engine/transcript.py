@@ -9,6 +9,7 @@ from engine.match import Answer, IllegalAnswer, Match
 from engine.replay import BrokenReplay, Note, Replay
 from engine.rulings import Ground
 from engine.state import Audience, Outcome, State, seen_indexes
+from engine.words import counted, listed
 
 
 def narrate(replay: Replay, seat: int | None = None, *, decisions: bool = False) -> Iterator[str]:
@@ -125,7 +126,7 @@ def marked(sentence: str, audience: Audience, board: Board) -> str:
 
 def describe_outcome(outcome: Outcome) -> str:
     """Who won and after how long, and the scores if the game has any."""
-    length = f"after {outcome.turns} turn{'s' * (outcome.turns != 1)}"
+    length = f"after {counted(outcome.turns, 'turn')}"
     winners: dict[str, list[int]] = {}
     for seat, (side, rank) in enumerate(zip(outcome.sides, outcome.ranks, strict=True)):
         if rank == min(outcome.ranks):
@@ -135,7 +136,8 @@ def describe_outcome(outcome: Outcome) -> str:
     else:
         held = {side: _seats(seats) for side, seats in winners.items()}
         names = listed([side if side == by else f"{side} ({by})" for side, by in held.items()])
-        verdict = f"Won by {names} {length}."
+        result = "Won by" if len(winners) == 1 else "A draw for first place between"
+        verdict = f"{result} {names} {length}."
     if len(set(outcome.ranks)) > 2:
         verdict += f" Ranks by seat: {', '.join(map(str, outcome.ranks))}."
     if outcome.scores is not None:
@@ -144,8 +146,6 @@ def describe_outcome(outcome: Outcome) -> str:
 
 
 def _seats(seats: Collection[int]) -> str:
-    return f"seat{'s' * (len(seats) > 1)} {listed([str(seat) for seat in sorted(seats)])}"
-
-
-def listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return (
+        f"{'seats' if len(seats) > 1 else 'seat'} {listed([str(seat) for seat in sorted(seats)])}"
+    )

@@ -8,6 +8,7 @@ import numpy as np
 
 from leaderboards.files.headings import GameColumns, ask_for_order, simplify
 from leaderboards.files.table import BadTable, Column, Table, is_missing, listed, quoted
+from leaderboards.output.words import counted
 from leaderboards.rating.results import Flags, Floats
 
 # A game's result is the sign of the first player's lead, or NaN if the game was not finished.
@@ -103,7 +104,7 @@ def refuse_level_scores(found: GameColumns, read: Callable[[Sequence[str]], Tabl
 
 def _left_out(games: Flags, reason: str) -> Iterator[str]:
     if count := int(games.sum()):
-        yield f"Left out {count:,} game{'s' * (count != 1)} with {reason}."
+        yield f"Left out {counted(count, 'game')} with {reason}."
 
 
 def _any_true(games: Table, names: Sequence[str]) -> Flags:

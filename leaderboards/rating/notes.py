@@ -56,7 +56,7 @@ def role_advantage(matchup: RoleMatchup) -> str:
         if is_clear:
             return f"Playing as {role} gives an advantage of {size} over playing as {over}."
         return f"Playing as {role} gives no clear advantage over playing as {over} ({size})."
-    seats = f"{matchup.seats} seat{'s' * (matchup.seats > 1)} as {role}"
+    seats = f"{matchup.seats} {'seats' if matchup.seats > 1 else 'seat'} as {role}"
     deal = f"With {seats} and {matchup.over_seats} as {over}"
     if is_clear:
         return f"{deal}, playing as {role} gives an advantage of {size}."

@@ -35,7 +35,10 @@ def test_a_seats_story_has_only_what_it_saw():
         (Outcome("ab", [1, 1], 1), "A draw after 1 turn."),
         (Outcome("abab", [2, 1, 2, 1], 9), "Won by b (seats 1 and 3) after 9 turns."),
         (Outcome(["seat 0", "seat 1"], [1, 2], 9), "Won by seat 0 after 9 turns."),
-        (Outcome("abc", [2, 1, 1], 9), "Won by b (seat 1) and c (seat 2) after 9 turns."),
+        (
+            Outcome("abc", [2, 1, 1], 9),
+            "A draw for first place between b (seat 1) and c (seat 2) after 9 turns.",
+        ),
         (
             Outcome("abc", [3, 1, 2], 9, [0, 7, 5]),
             "Won by b (seat 1) after 9 turns. Ranks by seat: 3, 1, 2. Scores by seat: 0, 7, 5.",

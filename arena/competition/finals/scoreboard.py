@@ -20,7 +20,7 @@ from arena.competition.registry.served_file import served_competition
 from arena.competition.rules.finals import PublishedFinal
 from arena.competition.rules.points import combine, ranked
 from arena.competition.rules.rounds import Round
-from engine.transcript import listed
+from engine.words import listed
 from leaderboards.rating.standings import Placing, Standings
 
 _WHY_NOT_RANKED = {

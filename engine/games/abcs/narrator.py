@@ -7,6 +7,7 @@ from copsarena.v1.abcs_pb2 import Abcs
 from engine import Narrator
 from engine.games.abcs.cards import CARDS, Card
 from engine.games.abcs.pieces import DEN, LOOT_SPACES, STATION, Row
+from engine.words import counted
 
 _ENCOUNTERS = {
     Abcs.PHASE_PLAN: "Raid",
@@ -76,7 +77,7 @@ class AbcsNarrator(Narrator):
         absent += [f", {view.cops.jailed} in jail"] * bool(view.cops.jailed)
         lines.append(f"Cops: {view.cops.available} on duty{''.join(absent)}.")
         for seat, gang in enumerate(view.gangs, 1):
-            name, loot = _gang(setup, seat).capitalize(), _count(len(gang.den), "piece")
+            name, loot = _gang(setup, seat).capitalize(), counted(len(gang.den), "piece")
             lines.append(f"{name}: {gang.free} free, {gang.jailed} in jail, {loot} of loot.")
         if view.target and setup.gangs > 1:
             lines.append(f"The cops' target is the Den of {_gang(setup, view.target)}.")
@@ -108,10 +109,6 @@ def _gang(setup: Abcs.Setup, seat: int) -> str:
     return "the gang" if setup.gangs == 1 else f"gang {seat}"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def _sting(sting: Abcs.Sting) -> str:
     return f"from {_the(sting.start)} to {_the(sting.end)}"
 
@@ -128,11 +125,11 @@ def _plans(setup: Abcs.Setup, shown: Abcs.Plans) -> str:
 
 
 def _encounter(setup: Abcs.Setup, encounter: Abcs.Encounter) -> str:
-    who = _count(encounter.robbers, "robber")
+    who = counted(encounter.robbers, "robber")
     if setup.gangs > 1:
         who += " of " + " and ".join(_gang(setup, seat) for seat in encounter.gangs)
     if encounter.cops:
-        who += f" against {_count(encounter.cops, 'cop')}"
+        who += f" against {counted(encounter.cops, 'cop')}"
     if encounter.die:
         who += f", a roll of {encounter.die}"
     kind, fate = _ENCOUNTERS[encounter.phase], _FATES[encounter.fate]
@@ -147,7 +144,7 @@ def _draw(setup: Abcs.Setup, draw: Abcs.Draw) -> str:
         f"{_gang(setup, lost.gang)} loses the {_row(lost.piece)} loot" for lost in draw.recoveries
     ]
     if effect.cop_misses:
-        parts.append(f"a cop misses {_count(effect.cop_misses, 'turn')}")
+        parts.append(f"a cop misses {counted(effect.cop_misses, 'turn')}")
     if effect.jails_cop:
         parts.append("a cop is jailed for good")
     if effect.hires:

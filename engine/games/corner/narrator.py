@@ -3,6 +3,7 @@
 from copsarena.v1.corner_pb2 import Corner
 from engine.game import Narrator
 from engine.games.corner.pieces import Space
+from engine.words import counted
 
 _PURPOSES = {
     Corner.PURPOSE_OPENING: " in the opening",
@@ -32,10 +33,6 @@ def _place(setup: Corner.Setup, position: int) -> str:
     return f"{_space(setup.track[position])} ({position})"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 class CornerNarrator(Narrator):
     def event(self, setup: Corner.Setup, event: Corner.Event) -> str:
         match event.WhichOneof("kind"):
@@ -58,7 +55,7 @@ class CornerNarrator(Narrator):
                 return f"Seat {event.spun.seat} spins {sector}."
             case "coins":
                 coins = event.coins
-                change = f"{'takes' if coins.by > 0 else 'pays'} {_count(abs(coins.by), 'coin')}"
+                change = f"{'takes' if coins.by > 0 else 'pays'} {counted(abs(coins.by), 'coin')}"
                 return f"Seat {coins.seat} {change} and has {coins.now}."
             case "rank":
                 change = "promoted" if event.rank.by > 0 else "demoted"
@@ -74,7 +71,7 @@ class CornerNarrator(Narrator):
 
     def action(self, setup: Corner.Setup, action: Corner.Action) -> str:
         if action.distance:
-            return f"move {_count(action.distance, 'space')}"
+            return f"move {counted(action.distance, 'space')}"
         if action.promote:
             return f"pay {setup.promotion_price} coins for a promotion"
         return "keep the coins"

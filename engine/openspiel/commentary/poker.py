@@ -6,7 +6,7 @@ from typing import Any
 
 from copsarena.v1.openspiel_pb2 import OpenSpiel
 from engine.openspiel.commentary.base import CHANCE, Commentary, Remark
-from engine.transcript import listed
+from engine.words import listed
 
 _RANKS = "23456789TJQK"
 """Kuhn and Leduc poker use the highest of these, one more than they have seats."""

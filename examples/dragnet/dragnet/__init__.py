@@ -33,7 +33,7 @@ class DragnetNarrator(Narrator):
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 GAME = Game(
