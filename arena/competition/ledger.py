@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Self
 
 from arena.competition.registry import finals, submissions
@@ -34,7 +34,11 @@ class Ledger:
     ) -> None:
         self.registry, self.rounds, self.now = registry, rounds, time.time()
         self.teams = {team.name: team for team in ([only] if only else registry.teams())}
-        self._only = only.name if only else None
+        # In Python 3.11 a cached_property has one lock for all objects. With it, a team's page
+        # would wait while another thread reads the receipts of every team.
+        self._receipts = cache(partial(submissions.receipts, registry, only.name if only else None))
+        self._attempts = cache(partial(finals.attempts, registry))
+        self._former_names = cache(registry.former_names)
         self._entries: dict[int, dict[str, Receipt]] = {}
         self._counting: dict[int, dict[str, Attempt]] = {}
 
@@ -63,17 +67,17 @@ class Ledger:
     @cached_property
     def unrated_bots(self) -> set[str]:
         """The names of the bots of disqualified and removed teams. Their matches don't count."""
-        removed = (name for name, now in self._former_names.items() if now is None)
+        removed = (name for name, now in self._former_names().items() if now is None)
         return {name for team in (*self.disqualified, *removed) for name in bots_of(team)}
 
     @cached_property
     def renamed_bots(self) -> dict[str, str]:
         """The present name of each bot that results may still have under an earlier one."""
-        renamed = ((bots_of(old), bots_of(now)) for old, now in self._former_names.items() if now)
+        renamed = ((bots_of(old), bots_of(now)) for old, now in self._former_names().items() if now)
         return {old: now for names in renamed for old, now in zip(*names, strict=True)}
 
     def sent(self, team: str) -> Sequence[Receipt]:
-        return self._receipts.get(team, ())
+        return self._receipts().get(team, ())
 
     def round_for(self, team: str, moment: float) -> Round | None:
         return entries.round_for(self.rounds, self.teams[team], self.sent(team), moment)
@@ -138,7 +142,7 @@ class Ledger:
         return list(self.teams), rounds
 
     def attempts(self, round: Round) -> list[Attempt]:
-        return [attempt for attempt in self._attempts if attempt.round == round.number]
+        return [attempt for attempt in self._attempts() if attempt.round == round.number]
 
     def final(self, round: Round) -> PublishedFinal | None:
         return published_final(self.attempts(round))
@@ -183,15 +187,3 @@ class Ledger:
         for team, receipt in self.receipts(round).items():
             if team not in self.disqualified and receipt.state_under(round.terms) is state:
                 yield team, receipt
-
-    @cached_property
-    def _receipts(self) -> dict[str, list[Receipt]]:
-        return submissions.receipts(self.registry, self._only)
-
-    @cached_property
-    def _former_names(self) -> dict[str, str | None]:
-        return self.registry.former_names()
-
-    @cached_property
-    def _attempts(self) -> list[Attempt]:
-        return finals.attempts(self.registry)

@@ -221,5 +221,8 @@ class LiveScoreboard:
     def expire_unless_it_matches(self, closing_state: object) -> None:
         """Standings also change with no command, as when extra time ends."""
         with self._lock:
-            if self._kept and self._kept[1].ledger.closing_state() != closing_state:
+            kept = self._kept
+        # The comparison is slow in a large competition, so no request may wait for it.
+        if kept and kept[1].ledger.closing_state() != closing_state:
+            with self._lock:
                 self._kept = None

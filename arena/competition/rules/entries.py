@@ -39,6 +39,8 @@ def has_withdrawn(round: Round, team: Team, sent: Sequence[Receipt]) -> bool:
 
 def awaits_check(round: Round, team: Team, sent: Sequence[Receipt]) -> bool:
     """Whether a verdict that is still to come may change the team's entry."""
+    if all(each.state_under(round.terms) is not SubmissionState.PENDING for each in sent):
+        return False
     found = entry(round, team, sent)
     if found and found.state_under(round.terms) is SubmissionState.PENDING:
         return True

@@ -59,7 +59,7 @@ class Timekeeper:
     async def run(self) -> None:
         """Runs until it is cancelled, or a round's ladder cannot be opened."""
         head_start = self._service.registry.count_teams() * _HEAD_START_PER_TEAM
-        looks = [self._recheck, self._publish, self._estimate_final, self._play_what_is_due]
+        looks = [self._follow_entries, self._estimate_final, self._play_what_is_due]
         steps = map(partial(_repeat, head_start), looks)
         tasks = list(map(asyncio.create_task, [self._follow_deadlines(), *steps]))
         try:
@@ -83,24 +83,20 @@ class Timekeeper:
     def _ledger(self) -> Ledger:
         return Ledger(self._service.registry, self._service.begun_rounds)
 
-    async def _recheck(self) -> None:
+    async def _follow_entries(self) -> None:
         ledger = await asyncio.to_thread(self._ledger)
         for round in reversed(ledger.rounds):
             for entry in await asyncio.to_thread(ledger.awaiting_recheck, round):
                 self._submissions.recheck(round, entry)
+        await asyncio.to_thread(self._publish, ledger)
 
-    async def _publish(self) -> None:
+    def _publish(self, ledger: Ledger) -> None:
         """Standings also change without any command, as when extra time ends or a team signs up."""
-
-        def publish() -> None:
-            ledger = self._ledger()
-            logged, state = log.length(ledger.registry), ledger.closing_state()
-            if (logged, state) != self._published_state:
-                self._scoreboard.expire_unless_it_matches(state)
-                self._organiser.publish()
-                self._published_state = logged, state
-
-        await asyncio.to_thread(publish)
+        logged, state = log.length(ledger.registry), ledger.closing_state()
+        if (logged, state) != self._published_state:
+            self._scoreboard.expire_unless_it_matches(state)
+            self._organiser.publish()
+            self._published_state = logged, state
 
     async def _estimate_final(self) -> None:
         """Once a day, and more often as the deadline nears and the teams' bots change."""

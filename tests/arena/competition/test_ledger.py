@@ -1,12 +1,15 @@
 """Which bot counts in which round, and which settings a round has. No match is played."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from threading import Event
 
 import pytest
 
 from arena.competition.finals.play import is_due
+from arena.competition.ledger import Ledger
 from arena.competition.registry import submissions
 from arena.competition.registry.records import SubmissionState
 from arena.competition.rules.lateness import describe_late_period, notice
@@ -188,3 +191,28 @@ def test_a_final_waits_for_a_day_of_extra_time_that_has_25_hours(tmp_path):
     ledger = course.ledger()
     ledger.now = datetime.fromisoformat("2020-10-25T17:45:00+01:00").timestamp()
     assert ledger.open_reason(ledger.current) == "owls may submit until 2020-10-25 18:00:00+01:00."
+
+
+def test_one_teams_ledger_does_not_wait_while_another_thread_reads_every_team(
+    tmp_path, monkeypatch
+):
+    course = weeks(tmp_path, week(1, 1))
+    course.send("owls", "a", NOW, hours=0)
+    receipts, has_begun, may_end = submissions.receipts, Event(), Event()
+
+    def slow_for_all(registry, only=None):
+        if only is None:
+            has_begun.set()
+            may_end.wait()
+        return receipts(registry, only)
+
+    monkeypatch.setattr(submissions, "receipts", slow_for_all)
+    whole = course.ledger()
+    own = Ledger(course.registry, whole.rounds, whole.teams["owls"])
+    with ThreadPoolExecutor(2) as threads:
+        try:
+            threads.submit(whole.sent, "owls")
+            assert has_begun.wait(30)
+            assert len(threads.submit(own.sent, "owls").result(30)) == 1
+        finally:
+            may_end.set()

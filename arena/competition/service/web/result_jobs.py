@@ -49,6 +49,10 @@ class NotLoaded(Exception):
 _loaded: OrderedDict[Path, tuple[float, SiteData]] = OrderedDict()
 
 
+def get_ready() -> None:
+    """A process that is sent this job imports this module, and so all that the others need."""
+
+
 def rate(view: ResultsView, title: str, house_bots: Collection[str]) -> Rated:
     with read(view.folder) as store:
         began, data = time.monotonic(), _site(store, view, title, house_bots).data

@@ -1,5 +1,6 @@
 """Serves the public pages: the front page, and the pages of each ladder and each final."""
 
+import asyncio
 import math
 import mimetypes
 from collections.abc import Callable, Mapping
@@ -97,7 +98,7 @@ class ResultPages:
         self._current, self._finished = _Rater(service), _Rater(service)
         self._gathering = ThrottledThread(_OVERVIEW_SHARE)
         self._overviews = RefreshingCache[Overview](self._gathering, 1)
-        self._writer = JobProcess()
+        self._writer, self._is_writer_started = JobProcess(), False
         self._writing = ThrottledThread(_PAGE_SHARE, lambda: self._writer.cpu_time)
         self._pages = RefreshingCache[_Content | None](self._writing, _MAX_PAGES)
         self._turns = Turns(math.inf)
@@ -114,9 +115,9 @@ class ResultPages:
         )
         return await self._overviews.get(key, gather, _OVERVIEW_FRESH_FOR)
 
-    async def version_ratings(self) -> VersionRatings:
+    async def version_ratings(self, overview: Overview) -> VersionRatings:
         """The last that were worked out for the current ladder. It hardly waits for newer ones."""
-        view = (await self.overview()).views[""]
+        view = overview.views[""]
         with suppress(Exception):  # The cache logs a failure, and the rest of the page matters.
             await within(_TEAM_PAGE_PATIENCE, self._current.rated(view))
         return self._current.versions.get(view.folder, {})
@@ -128,7 +129,7 @@ class ResultPages:
             is_public or whole in _ASSETS or self._sessions.holder_of(forms.get_cookie(request))
         ):
             return redirect(request, "sign-in")
-        overview = await self.overview()
+        overview, _ = await asyncio.gather(self.overview(), self._start_writer())
         if f"{whole}/" in overview.views:
             return redirect(request, f"{whole}/")
         if whole.startswith(addresses.BRACKET):
@@ -147,6 +148,12 @@ class ResultPages:
             return Response(status_code=304, headers=headers)
         media_type = mimetypes.guess_type(whole)[0] or "text/html"  # A folder gives its index.
         return Response(content.body, headers=headers, media_type=media_type)
+
+    async def _start_writer(self) -> None:
+        """The first overview and the start of this process each take seconds, so they overlap."""
+        if not self._is_writer_started:
+            self._is_writer_started = True
+            await self._writing.run(partial(self._writer.call, result_jobs.get_ready))
 
     def _turn(self, request: Request) -> AbstractAsyncContextManager[None]:
         """Each visitor has one page made at a time. A team is a visitor of its own."""

@@ -106,13 +106,14 @@ class StaffPages:
     ) -> Response:
         team, service = self._team_named(name), self._service
         ledger, versions = self._operations.ledger(team), await self._operations.versions(team)
+        overview = await self._results.overview()
         values = {
             "team": team,
             "own": (await asyncio.to_thread(ledger.submissions, service.round)).get(team.name),
             "sent": self._operations.submissions(team),
             "versions": versions,
-            "ratings": await self._results.version_ratings() if versions else {},
-            "views": (await self._results.overview()).views,
+            "ratings": await self._results.version_ratings(overview) if versions else {},
+            "views": overview.views,
             "rounds": [round for round in service.rounds if round.deadline],
             "done": done,
             "round": self._service.round,

@@ -78,22 +78,23 @@ class TeamPages:
     async def _home(
         self, request: Request, team: Team, refusal: Exception | None = None
     ) -> Response:
-        status, round = await self._operations.status(team), self._operations.round_for(team)
-        ledger = self._operations.ledger(team)
+        getting = self._operations.status(team), self._results.overview()
+        status, overview = await asyncio.gather(*getting)
+        round, ledger = self._operations.round_for(team), self._operations.ledger(team)
         own = (await asyncio.to_thread(ledger.submissions, round)).get(team.name)
         values = {
             "team": team,
             "status": status,
             "own": own,
             "sent": self._operations.submissions(team),
-            "ratings": await self._results.version_ratings() if status.versions else {},
+            "ratings": await self._results.version_ratings(overview) if status.versions else {},
             "round": round,
             "rounds": self._operations.rounds_to_choose(team),
             "now": time.time(),
             "has_withdrawn": not own and ledger.has_withdrawn(team.name, round),
             "played": self._service.round,
             "opponents": sorted(self._service.ladder.entrants, key=str.casefold),
-            "views": (await self._results.overview()).views,
+            "views": overview.views,
             "matches": self._background.matches_of(team),
         }
         return forms.form_page(request, "team.html", values, refusal, refresh=True)
