@@ -139,7 +139,12 @@ def _long_shots(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
     return np.asarray(rng.choice([1.0, -19.0], shape, p=[0.95, 0.05]))
 
 
-DUELS = {"normal": _normal, "rare large pots": _pots, "small gains, rare losses": _long_shots}
+DUELS: dict[str, Noise] = {
+    "normal": _normal,
+    "rare large pots": _pots,
+    "small gains, rare losses": _long_shots,
+    "small losses, rare gains": lambda rng, shape: -_long_shots(rng, shape),
+}
 
 
 def main() -> None:

@@ -184,24 +184,23 @@ class ScoreSPRT(SPRT):
         # A hypothesis is a lead in standard deviations, and those are estimated too. One large
         # loss both lowers the mean and raises the deviation. So each result is corrected, to first
         # order, for what it adds to the deviation. Otherwise that loss would count twice.
-        leads, variance, mean = self._leads(), self._sd() ** 2, expected_score(elo)
-        spreads = np.array(
-            [self._spreads[x] / self._counts[x] if x in self._counts else variance for x in leads]
-        )
-        results, weights = self._as_results(leads)
-        corrected = results - (mean - 0.5) * (spreads / variance - 1) / 2
-        return _log_likelihood(corrected, weights, mean)
+        seen, mean = self._weighted(), expected_score(elo)
+        spreads = np.array([self._spreads[lead] / self._counts[lead] for lead in seen])
+        results, weights = self._as_results(seen)
+        corrected = results - (mean - 0.5) * (spreads / self._sd() ** 2 - 1) / 2
+        # The unseen results stay as they are, so that every hypothesis remains possible.
+        unseen, tiny = self._as_results(self._unseen())
+        return _log_likelihood(np.append(corrected, unseen), np.append(weights, tiny), mean)
 
     def _distribution(self) -> tuple[Floats, Floats]:
-        return self._as_results(self._leads())
+        return self._as_results({**self._unseen(), **self._weighted()})
 
-    def _leads(self) -> dict[float, float]:
+    def _unseen(self) -> dict[float, float]:
         # Either bot might yet get the lowest possible score while the other gets the highest one
         # seen. Allowing for that keeps a bot with small gains and rare losses from passing early.
         possible = min(self._highest - self._lowest_possible, _MAX_SURPRISE * self._sd())
         largest = max(possible, self._highest - self._lowest, 2 * self._sd())
-        unseen = {largest * (2 * result - 1): weight for result, weight in _UNSEEN.items()}
-        return {**unseen, **self._weighted()}
+        return {largest * (2 * result - 1): weight for result, weight in _UNSEEN.items()}
 
     def _as_results(self, counts: dict[float, float]) -> tuple[Floats, Floats]:
         leads, weights = (np.fromiter(column, np.float64) for column in (counts, counts.values()))

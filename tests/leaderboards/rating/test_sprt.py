@@ -129,3 +129,21 @@ def test_a_large_loss_counts_once_although_it_also_raises_the_standard_deviation
     for new in np.random.default_rng(0).permutation(np.repeat(groups, counts, axis=0)):
         test.add_group(new, -new)
     assert test.llr == pytest.approx(likeliest(30) - likeliest(0), rel=0.1)
+
+
+@pytest.mark.parametrize("elo", [5, 50, 100, 200, 400, 2000])
+@pytest.mark.parametrize("ties", [0, 2, 10, 40, 200])
+def test_ties_and_one_loss_speak_against_a_bot_however_wide_the_hypotheses(elo, ties):
+    worse, better = ScoreSPRT(-elo, elo, 0), ScoreSPRT(-elo, elo, 0)
+    for new, old in [([0], [0])] * ties + [([0], [1])]:
+        worse.add_group(new, old)
+        better.add_group(old, new)
+    assert worse.llr < 0 < better.llr
+
+
+def test_a_run_of_small_losses_does_not_fail_a_bot_that_may_yet_win_a_large_pot():
+    # A bot that is 50 Elo better by winning 20 once in 20 matches starts like this one time in 5.
+    test = ScoreSPRT(0, 50, lowest_possible=-20)
+    for _ in range(16):
+        test.add_group([-0.37, -0.37], [0.37, 0.37])
+    assert test.verdict is None
