@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from arena.competition.errors import Unavailable
 from arena.competition.finals.scoreboard import LiveScoreboard
 from arena.competition.ladder.context import ServiceContext
 from arena.competition.registry import log
@@ -153,7 +154,8 @@ class ResultPages:
         """The first overview and the start of this process each take seconds, so they overlap."""
         if not self._is_writer_started:
             self._is_writer_started = True
-            await self._writing.run(partial(self._writer.call, result_jobs.get_ready))
+            with suppress(Unavailable):  # The next job starts another.
+                await self._writing.run(partial(self._writer.call, result_jobs.get_ready))
 
     def _turn(self, request: Request) -> AbstractAsyncContextManager[None]:
         """Each visitor has one page made at a time. A team is a visitor of its own."""
