@@ -68,6 +68,6 @@ $(BIN)/pip:
 .venv-bench/.peers: benchmarks/peers-games.txt benchmarks/peers-ratings.txt | .venv/.dev
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install --quiet --disable-pip-version-check $(addprefix -r ,$^)
-	.venv-bench/bin/pip install --quiet --disable-pip-version-check --no-deps kaggle-environments
+	.venv-bench/bin/pip install --quiet --disable-pip-version-check --no-deps kaggle-environments==1.33.3
 	$(call INHERIT,.venv-bench)
 	touch $@
