@@ -112,14 +112,15 @@ class SPRT:
         if count:
             self._counts[key] += count
             self._faults[key] += count * has_fault
-            self.llr = self._support(self.elo1) - self._support(self.elo0)
+            self.llr = self._ratio(expected_score(self.elo0), expected_score(self.elo1))
         if self.verdict is None and abs(self.llr) >= self.bounds[1]:
             self.verdict = Verdict.ELO1 if self.llr > 0 else Verdict.ELO0
         return self.verdict
 
-    def _support(self, elo: float) -> float:
-        """Returns the log-likelihood of a hypothesis."""
-        return _log_likelihood(*self._distribution(), expected_score(elo))
+    def _ratio(self, null: float, alternative: float) -> float:
+        """Returns the log-likelihood ratio of two mean results."""
+        seen = self._distribution()
+        return _log_likelihood(*seen, alternative) - _log_likelihood(*seen, null)
 
     def _weighted(self) -> dict[float, float]:
         weight = self.repeats.weight
@@ -180,17 +181,22 @@ class ScoreSPRT(SPRT):
     def _sd(self) -> float:
         return math.sqrt(self._squares / max(self._seats, 1)) or 1.0
 
-    def _support(self, elo: float) -> float:
+    def _ratio(self, null: float, alternative: float) -> float:
         # A hypothesis is a lead in standard deviations, and those are estimated too. One large
         # loss both lowers the mean and raises the deviation. So each result is corrected, to first
         # order, for what it adds to the deviation. Otherwise that loss would count twice.
-        seen, mean = self._weighted(), expected_score(elo)
+        seen = self._weighted()
         spreads = np.array([self._spreads[lead] / self._counts[lead] for lead in seen])
+        added = (spreads / self._sd() ** 2 - 1) / 2
         results, weights = self._as_results(seen)
-        corrected = results - (mean - 0.5) * (spreads / self._sd() ** 2 - 1) / 2
         # The unseen results stay as they are, so that every hypothesis remains possible.
         unseen, tiny = self._as_results(self._unseen())
-        return _log_likelihood(np.append(corrected, unseen), np.append(weights, tiny), mean)
+        weights = np.append(weights, tiny)
+
+        def support(mean: float) -> float:
+            return _log_likelihood(np.append(results - (mean - 0.5) * added, unseen), weights, mean)
+
+        return support(alternative) - support(null)
 
     def _distribution(self) -> tuple[Floats, Floats]:
         return self._as_results({**self._unseen(), **self._weighted()})
